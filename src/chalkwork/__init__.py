@@ -1,0 +1,63 @@
+"""The mathematics of machine learning, with the working shown.
+
+Names load on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chalkwork import distributions, examples
+    from chalkwork.engine.parallel import set_threads
+    from chalkwork.errors import CheckError, FitWarning, InputError, LimitError
+    from chalkwork.io.tables import read_table
+    from chalkwork.models.cluster.kmeans import KMeans
+    from chalkwork.models.hmm.model import HMM
+    from chalkwork.models.loading import load
+    from chalkwork.models.mixture.model import Mixture
+    from chalkwork.working.steps import Working
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "HMM",
+    "CheckError",
+    "FitWarning",
+    "InputError",
+    "KMeans",
+    "LimitError",
+    "Mixture",
+    "Working",
+    "distributions",
+    "examples",
+    "load",
+    "read_table",
+    "set_threads",
+]
+
+_HOMES = {
+    "CheckError": "errors",
+    "FitWarning": "errors",
+    "HMM": "models.hmm.model",
+    "InputError": "errors",
+    "KMeans": "models.cluster.kmeans",
+    "LimitError": "errors",
+    "Mixture": "models.mixture.model",
+    "Working": "working.steps",
+    "load": "models.loading",
+    "read_table": "io.tables",
+    "set_threads": "engine.parallel",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'chalkwork' has no attribute {name!r}")
+    if name not in _HOMES:
+        return import_module(f"chalkwork.{name}")
+    globals()[name] = getattr(import_module(f"chalkwork.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__
