@@ -1,0 +1,130 @@
+"""The rows of a large text file, through DuckDB with nothing left for it to guess."""
+
+import csv
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import numpy as np
+
+from chalkwork.errors import InputError
+from chalkwork.io.dialect import Dialect, read_lines
+from chalkwork.io.duck import connection, literal, plain_name
+from chalkwork.io.grid import Cells, Hint, Record
+from chalkwork.io.layout import Layout
+from chalkwork.io.spelling import MISSING_LABELS
+from chalkwork.language import _
+
+GAPS = ", ".join(map(literal, sorted(MISSING_LABELS)))
+PLAIN_DATE = r"[12]\d{3}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?"
+
+
+class Miscount(Exception):
+    """DuckDB's rows are not one for each line, so some line needs a closer look."""
+
+
+@dataclass(frozen=True)
+class BulkReader:
+    path: Path
+    codec: str
+    dialect: Dialect
+    layout: Layout
+    lines: int
+    lookalikes: bool
+
+    def rows(self) -> Iterator[Record]:
+        return self.layout.body(self.dialect.records(read_lines(self.path, self.codec)))
+
+    def fetch(self, hints: Mapping[int, Hint]) -> dict[int, Cells]:
+        if self.codec == "utf-8-sig" and self.dialect.separator != " ":
+            skip = self.layout.first_line - 1
+            with suppress(duckdb.Error, Miscount):
+                return self._query(self.path, self.dialect, skip, self._last_line() - skip, hints)
+        # Going through the rows one by one names any fault, and leaves a copy that DuckDB accepts.
+        with TemporaryDirectory() as folder:
+            copy, count = Path(folder, "table"), 0
+            with copy.open("w", encoding="utf-8", newline="") as file:
+                writer = csv.writer(file, lineterminator="\n")
+                for record in self.rows():
+                    writer.writerow(record.cells)
+                    count += 1
+            try:
+                return self._query(copy, Dialect(","), 0, count, hints)
+            except duckdb.OutOfMemoryException:
+                raise MemoryError from None
+            except (duckdb.Error, Miscount) as error:
+                reason = str(error).partition("\n")[0]
+                raise InputError(
+                    _("The table cannot be read ({reason}): save it again.", reason=reason)
+                ) from error
+
+    def _last_line(self) -> int:
+        """The number of the last line that is not blank."""
+        with self.path.open("rb") as file:
+            file.seek(max(0, self.path.stat().st_size - 100_000))
+            end = file.read()
+        filled = end.rstrip(b" \r\n" + self.dialect.separator.encode())
+        return self.lines - end.count(b"\n", len(filled)) + 1
+
+    def _query(
+        self, path: Path, dialect: Dialect, skip: int, count: int, hints: Mapping[int, Hint]
+    ) -> dict[int, Cells]:
+        names = [f"c{index}" for index in range(len(self.layout.names))]
+        quote = literal('"' if dialect.quoted else "")
+        plain = {index: self._plain_value(f"c{index}", hint) for index, hint in hints.items()}
+        # Blank rows are left out here, so that one among the data shows as a miscount.
+        filled = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE trim(concat({', '.join(names)})) <> '' END"
+        with plain_name(path) as name, connection() as database:
+            source = f"""read_csv(
+                {name}, auto_detect = false, header = false, skip = {skip}, delim = {literal(dialect.separator)},
+                quote = {quote}, escape = {quote}, comment = '', strict_mode = true, null_padding = false,
+                ignore_errors = false, compression = 'none', hive_partitioning = false,
+                columns = {dict.fromkeys(names, "VARCHAR")}
+            ) WHERE {"true" if self.layout.keeps_gaps else filled}"""
+
+            def select(terms: Mapping[int, str]) -> dict[int, np.ndarray]:
+                listed = ", ".join(f"{term} AS v{index}" for index, term in terms.items())
+                found = database.execute(f"SELECT {listed} FROM {source}").fetchnumpy()
+                rows = len(next(iter(found.values())))
+                if rows != count and not (self.layout.keeps_gaps and rows == self.lines - skip > count):
+                    raise Miscount
+                return {index: found[f"v{index}"][:count] for index in terms}
+
+            first = select({index: term or f"coalesce(c{index}, '')" for index, term in plain.items()})
+            odd = {
+                index: f"CASE WHEN {term} IS NULL THEN c{index} END"
+                for index, term in plain.items()
+                if term and np.ma.is_masked(first[index])
+            }
+            texts = select(odd) if odd else {}
+
+        columns = {}
+        for index, values in first.items():
+            if index in texts:
+                rows = np.flatnonzero(~np.ma.getmaskarray(texts[index]))
+                values = np.ma.filled(
+                    values, np.array("NaT" if values.dtype.kind == "M" else "nan", values.dtype)
+                )
+                columns[index] = Cells(values, rows, np.asarray(texts[index])[rows], hints[index].mark)
+            elif plain[index]:
+                columns[index] = Cells.typed(np.asarray(values))
+            else:
+                columns[index] = Cells(None, np.arange(count), np.asarray(values))
+        return columns
+
+    def _plain_value(self, cell: str, hint: Hint) -> str | None:
+        """SQL for a cell's value where it is plainly written, and NULL where it needs a closer look."""
+        if hint.kind == "date":
+            return f"(CASE WHEN regexp_full_match({cell}, '{PLAIN_DATE}') THEN try_cast({cell} AS TIMESTAMP) END)"
+        if hint.kind != "number":
+            return None
+        spelled = f"replace({cell}, ',', '.')" if hint.mark == "," else cell
+        value = f"try_cast({spelled} AS DOUBLE)"
+        doubts = ([] if hint.mark == "." else ["."]) + (["_", "+-"] if self.lookalikes else [])
+        if doubts:
+            doubtful = " OR ".join(f"contains({cell}, '{doubt}')" for doubt in doubts)
+            value = f"CASE WHEN {doubtful} THEN NULL ELSE {value} END"
+        return f"coalesce({value}, CASE WHEN coalesce({cell}, '') IN ({GAPS}) THEN 'nan'::DOUBLE END)"

@@ -1,0 +1,78 @@
+"""What every file format is turned into before its cells are given a meaning."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkwork.io.spelling import Cell
+from chalkwork.language import Message
+
+
+class Record(NamedTuple):
+    line: int
+    cells: Sequence[Cell]
+
+
+class Cells(NamedTuple):
+    """One column: the values that its format has read already, and the text at the other rows."""
+
+    values: np.ndarray | None
+    rows: np.ndarray
+    texts: np.ndarray
+    mark: str | None = None  # the decimal mark that ``values`` were read with
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell] | np.ndarray) -> "Cells":
+        column = np.asarray(cells, dtype=object)
+        if float not in set(map(type, cells)):
+            return cls(None, np.arange(len(column)), column)
+        rows = np.flatnonzero([type(cell) is str for cell in cells])
+        texts = column[rows]
+        column[rows] = np.nan
+        return cls(column.astype(float), rows, texts)
+
+    @classmethod
+    def typed(cls, values: np.ndarray) -> "Cells":
+        return cls(values, np.empty(0, int), np.empty(0, object))
+
+
+class Hint(NamedTuple):
+    """What a column's first rows hold, so that a format can read the plain cells in bulk."""
+
+    kind: str
+    mark: str | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    names: list[str]  # "" where the file gives none
+    fetch: Callable[[Mapping[int, Hint]], dict[int, Cells]]
+    place: Callable[[int], Message]  # where a row of the table is in the file; -1 is the last
+    head: Sequence[Sequence[Cell]] = ()
+    tail: Sequence[Sequence[Cell]] = ()
+    separator: str | None = None
+    notes: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def in_memory(
+        cls,
+        names: list[str],
+        records: list[Record],
+        place: Callable[[int], Message],
+        separator: str | None = None,
+    ) -> "Grid":
+        rows = [record.cells for record in records]
+        return cls(
+            names,
+            lambda hints: {index: Cells.of([row[index] for row in rows]) for index in hints},
+            lambda row: place(records[row].line),
+            head=rows[:HEAD_ROWS],
+            tail=rows[-TAIL_ROWS:],
+            separator=separator,
+        )
+
+
+HEAD_ROWS = 200
+TAIL_ROWS = 3

@@ -1,0 +1,71 @@
+"""Parquet files, whose columns come with their types."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from chalkwork.errors import InputError
+from chalkwork.io.duck import connection, identifier, plain_name
+from chalkwork.io.grid import Cells, Grid, Hint
+from chalkwork.io.spelling import tidy
+from chalkwork.io.table_limits import check_shape
+from chalkwork.language import _
+
+
+def read_parquet(path: Path) -> Grid:
+    with _opened(path) as (database, source):
+        schema = [row[:2] for row in database.execute(f"DESCRIBE FROM {source}").fetchall()]
+        (count,) = database.execute(f"SELECT count(*) FROM {source}").fetchone()
+    if not count:
+        raise InputError(_("The file is empty: save the table in it again."))
+    check_shape(count, len(schema))
+
+    def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
+        terms = [f"{_term(*schema[index], hint)} AS v{index}" for index, hint in hints.items()]
+        with _opened(path) as (database, source):
+            found = database.execute(f"SELECT {', '.join(terms)} FROM {source}").fetchnumpy()
+        return {index: _cells(found[f"v{index}"]) for index in hints}
+
+    return Grid([tidy(name) for name, _type in schema], fetch, lambda row: _("row {row}", row=row + 1))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, str]]:
+    try:
+        with plain_name(path) as name, connection() as database:
+            yield database, f"read_parquet({name}, hive_partitioning = false)"
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
+    except duckdb.Error as error:
+        raise InputError(_("The Parquet file is damaged or cut off: save or copy it again.")) from error
+
+
+def _term(name: str, sql_type: str, hint: Hint) -> str:
+    column = identifier(name)
+    if hint.kind != "text":
+        if re.fullmatch(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT", sql_type):
+            return f"{column}::BIGINT"
+        if re.fullmatch(r"FLOAT|DOUBLE", sql_type):
+            return f"{column}::DOUBLE"
+        if re.fullmatch(r"DECIMAL\(\d+,\d+\)", sql_type):
+            return f"{column}::VARCHAR::DOUBLE"  # By way of text, it is correctly rounded.
+        if re.fullmatch(r"DATE|TIMESTAMP[A-Z_ ]*", sql_type):
+            return f"make_timestamp(epoch_us({column}))"
+    return f"coalesce({column}::VARCHAR, '')"
+
+
+def _cells(values: np.ndarray) -> Cells:
+    if values.dtype == object:
+        return Cells.of(np.asarray(values))
+    if not np.ma.is_masked(values):
+        return Cells.typed(np.asarray(values))
+    if values.dtype.kind == "M":
+        return Cells.typed(np.ma.filled(values, np.datetime64("NaT")))
+    if values.dtype.kind == "i" and np.ma.filled(abs(values) >= 2**53, False).any():
+        return Cells.of(np.where(np.ma.getmaskarray(values), "", np.asarray(values).astype(str)).tolist())
+    return Cells.typed(np.ma.filled(values.astype(float), np.nan))

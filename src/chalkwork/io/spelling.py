@@ -1,0 +1,121 @@
+"""How one cell may be spelled: a number, a date, a gap or a word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal
+
+Cell = str | float
+Kind = Literal["empty", "missing", "number", "date", "word"]
+
+# Among labels only these are gaps: "None", "Na" and "?" can be real answers.
+MISSING_LABELS = frozenset(
+    {
+        "",
+        "NA",
+        "N/A",
+        "n/a",
+        "na",
+        "N.A.",
+        "n.a.",
+        "#N/A",
+        "<NA>",
+        "NaN",
+        "nan",
+        "NULL",
+        "null",
+        "-",
+        "–",
+        "—",
+    }
+)
+MISSING_VALUES = frozenset(
+    {text.lower() for text in MISSING_LABELS}
+    | {"none", "nat", "-nan", "--", "——", ".", "..", "...", "?", "\\n"}
+)
+
+
+def _number(point: str, group: str) -> re.Pattern[str]:
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}(?=[{point}]|$)"
+    )
+    digits = (
+        rf"(?:\d+|{grouped if group == ',' else grouped.partition('|')[0]})(?:[{point}]\d*)?|[{point}]\d+"
+    )
+    return re.compile(rf"[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf(?:inity)?)", re.ASCII | re.IGNORECASE)
+
+
+# By decimal mark. Thousands come in threes, or as in India's 12,34,567.
+NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+# Not NFKC, which would turn 10² into 102.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
+    ord(odd): ord(plain) for odd, plain in zip("−–\xa0\u202f\u2009\u3000", "--    ", strict=True)
+}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+CLOCK = r"(?:[T ]\s*\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?)?"
+YEAR_LAST = re.compile(r"(\d\d?)(?:[/-]|\.(?=\d+\.\d{4}))(\d\d?)(?:[./-](?=\d{4})|/)(\d{4}|\d\d)(?!\d)")
+DATE = re.compile(
+    rf"(?:[12]\d{{3}}(?:[-/.]\d\d?[-/.]\d\d?|-(?:0[1-9]|1[0-2])|年\d\d?月(?:\d\d?日)?)|{YEAR_LAST.pattern}"
+    rf"|\d\d?[ -]{_MONTH}[ -](?:\d\d){{1,2}}|{_MONTH} (?:\d\d?,? )?\d{{4}}){CLOCK}",
+    re.ASCII | re.IGNORECASE,
+)
+
+# A spreadsheet may start a new cell at a semicolon, a tab or a line break, whatever we meant.
+_CELL_START, _FORMULA = r"(^|[;\t\r\n])", r"""(?=['"\s\x00]*[=+\-@＝＋－＠])"""
+_UNGUARDED, _GUARDED = re.compile(_CELL_START + _FORMULA), re.compile(_CELL_START + "'" + _FORMULA)
+
+
+def guard_formula(text: str) -> str:
+    """Put an apostrophe before whatever a spreadsheet would run."""
+    return _UNGUARDED.sub(r"\1'", text)
+
+
+def unguard_formula(text: str) -> str:
+    return _GUARDED.sub(r"\1", text) if "'" in text else text
+
+
+def tidy(text: str) -> str:
+    """Without surrounding space and invisible padding, and with accents composed."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    text = re.sub(r"\r\n?", "\n", re.sub("[\0\ufeff\u200b]", "", text))
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def narrow(text: str) -> str:
+    """With ASCII for full-width characters, true minus signs and special spaces."""
+    return text if text.isascii() else text.translate(_NARROW)
+
+
+def fold(text: str) -> str:
+    """The form in which two names are the same but for case, width and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+
+
+def kind_of(cell: Cell) -> Kind:
+    if not isinstance(cell, str):
+        return "number"
+    text = narrow(tidy(cell))
+    if not text:
+        return "empty"
+    if NUMBER["."].fullmatch(text) or NUMBER[","].fullmatch(text):
+        return "number"
+    if text.lower() in MISSING_VALUES:
+        return "missing"
+    return "date" if DATE.fullmatch(text) else "word"
+
+
+def marks_shown(texts: Iterable[str]) -> set[str]:
+    """The decimal marks that some of these numbers cannot be read without."""
+    shown = set()
+    for text in texts:
+        point, comma = NUMBER["."].fullmatch(text), NUMBER[","].fullmatch(text)
+        if bool(point) != bool(comma):
+            shown.add("." if point else ",")
+    return shown
+
+
+def to_number(text: str, mark: str) -> float | None:
+    """The nearest float to a narrowed text, if it is a number with this decimal mark."""
+    return float(text.translate(_PLAIN[mark])) if NUMBER[mark].fullmatch(text) else None

@@ -1,0 +1,176 @@
+"""Reading a table as people really save it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from chalkwork.errors import InputError
+from chalkwork.io import table_limits
+from chalkwork.io.column_values import Column, Conventions, written_numbers
+from chalkwork.io.columns import match_name
+from chalkwork.io.grid import Grid, Hint
+from chalkwork.io.spelling import kind_of, marks_shown
+from chalkwork.io.totals import refuse_labelled_totals, refuse_summed_row
+from chalkwork.language import _
+
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PACKED_STARTS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"%PDF", b"\x89PNG")
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    columns: Sequence[str] | None = None,
+    keep_others: bool = False,
+    text: Sequence[str] = (),
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+) -> pd.DataFrame:
+    """Read a CSV or other text table, a workbook or a Parquet file.
+
+    Whatever is left as None is worked out from the file. Where the file can be read in two ways,
+    or a cell does not fit its column, an ``InputError`` names the cell and the mend.
+
+    Args:
+        columns: The columns to read, in this order. A fault in another does not matter.
+        keep_others: Return every column, in the file's order. One outside ``columns`` that has a
+            fault comes back as text.
+        text: Columns to keep as written, in which only an empty cell is missing.
+        separator: One character, or "tab", "space" or "none".
+        decimal: "." or ",".
+        dates: "dmy" or "mdy", for dates such as 01/02/2024.
+        header: Whether the first row of the table names the columns.
+        sheet: A sheet's name, or its number from 1. ``frame.attrs["sheet"]`` names the one read.
+    """
+    for option, value, allowed in (("decimal", decimal, [".", ","]), ("dates", dates, ["dmy", "mdy"])):
+        if value is not None and value not in allowed:
+            raise InputError(
+                _(
+                    "--{option} must be “{first}” or “{second}”.",
+                    option=option,
+                    first=allowed[0],
+                    second=allowed[1],
+                )
+            )
+    with _regular_file(path) as file:
+        with file.open("rb") as opened:
+            start = opened.read(8)
+        if start.startswith(WORKBOOK_STARTS):
+            from chalkwork.io.workbook import read_workbook
+
+            grid = read_workbook(file, sheet, header)
+        elif sheet is not None:
+            raise InputError(_("Only a workbook has sheets: leave out --sheet."))
+        elif start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
+            from chalkwork.io.parquet import read_parquet
+
+            grid = read_parquet(file)
+        elif start.startswith(PACKED_STARTS):
+            raise InputError(_("The file is compressed or is not a table: unpack it, or save it as CSV."))
+        else:
+            from chalkwork.io.delimited import read_delimited
+
+            grid = read_delimited(file, encoding, separator, decimal, header)
+        return _frame(grid, columns, keep_others, text, decimal, dates)
+
+
+@contextmanager
+def _regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """The file, or a copy of what comes down a pipe, which can be read only once."""
+    try:
+        file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book.xlsx")
+        if file.is_file():
+            table_limits.check_bytes(file.stat().st_size)
+            yield file
+            return
+        from tempfile import TemporaryDirectory
+
+        with file.open("rb") as pipe, TemporaryDirectory() as folder:
+            with Path(folder, "table").open("wb") as copy:
+                while block := pipe.read(1 << 20):
+                    table_limits.check_bytes(copy.tell() + len(block))
+                    copy.write(block)
+            yield Path(folder, "table")
+    except OSError as error:
+        raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from error
+
+
+def _frame(
+    grid: Grid,
+    columns: Sequence[str] | None,
+    keep_others: bool,
+    text: Sequence[str],
+    decimal: str | None,
+    dates: str | None,
+) -> pd.DataFrame:
+    samples = list(zip(*grid.head, strict=True)) or [()] * len(grid.names)
+    spacers = {
+        index
+        for index, sample in enumerate(samples)
+        if not grid.names[index] and all(kind_of(cell) == "empty" for cell in sample)
+    }
+    names = _names(grid.names, spacers)
+    needed = range(len(names)) if not columns else _positions(names, columns)
+    wanted = range(len(names)) if keep_others else needed
+    as_text = _positions(names, text)
+    for index in needed:
+        if names.count(names[index]) > 1:
+            raise InputError(
+                _(
+                    "Two columns are named “{name}”: rename one, or choose others with --columns.",
+                    name=names[index],
+                )
+            )
+    refuse_labelled_totals(grid, names, as_text)
+
+    marks = set()
+    for index, sample in enumerate(samples):
+        numbers = written_numbers(sample)
+        if index not in as_text and len(numbers) > sum(kind_of(cell) == "word" for cell in sample):
+            marks |= marks_shown(numbers)
+    conventions = Conventions(decimal, dates, grid.separator, marks)
+    hints = {
+        index: Hint("text") if index in as_text else conventions.hint(samples[index]) for index in wanted
+    }
+
+    read: dict[str, Any] = {}
+    for index, cells in grid.fetch(hints).items():
+        column = Column(
+            names[index], cells, grid.place if index in needed else lambda row: _("row {row}", row=row + 1)
+        )
+        try:
+            values = column.as_written() if index in as_text else column.read(conventions)
+        except InputError:
+            if index in needed:
+                raise
+            values = column.as_written()
+        if index not in spacers or pd.notna(values).any():
+            read.setdefault(names[index], values)
+    refuse_summed_row(grid, read.items(), as_text)
+    frame = pd.DataFrame(read, copy=False)
+    frame.attrs.update(grid.notes)
+    return frame
+
+
+def _names(given: Sequence[str], spacers: set[int]) -> list[str]:
+    """Call unnamed columns column1, column2 and so on by position, not counting blank ones."""
+    names = list(given)
+    for number, index in enumerate(sorted(range(len(given)), key=spacers.__contains__), 1):
+        if not given[index]:
+            names[index] = f"column{number}"
+            while names[index] in given:
+                names[index] += "_"
+    return names
+
+
+def _positions(names: list[str], chosen: Sequence[str]) -> list[int]:
+    chosen = [chosen] if isinstance(chosen, str) else chosen
+    return list(dict.fromkeys(names.index(match_name(names, name)) for name in chosen))

@@ -1,0 +1,82 @@
+"""Rows that sum up a table or comment on it, and would be misread as data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from chalkwork.errors import InputError
+from chalkwork.io.grid import Grid
+from chalkwork.io.spelling import Cell, fold, kind_of
+from chalkwork.language import _
+
+TOTAL = re.compile(r"(grand |sub-? ?)?totals?( \(.*\))?|sum|summe|gesamt|[合总共小] ?计|总和|汇总|[合總]計")
+MEAN = re.compile(r"mean|average|avg|平均值?|均值")
+NOTE = re.compile(r"(sources?|notes?|注|备注|(数据|资料)?来源) ?:.*|[*#©].* .*|(\S+ ){4}.*")
+
+
+def refuse_labelled_totals(grid: Grid, names: Sequence[str], as_text: Collection[int]) -> None:
+    """Refuse a row called "Total" or the like, unless that is a level that the column repeats."""
+    head = [(row, _label(cells, as_text)) for row, cells in enumerate(grid.head)]
+    tail = [(row, _label(cells, as_text)) for row, cells in enumerate(grid.tail, -len(grid.tail))]
+    seen = Counter(label for _row, label in head)
+    has_numbers = any(kind_of(cell) == "number" for cells in grid.head[:20] for cell in cells)
+    for row, label in head + tail if has_numbers else []:
+        if label is None:
+            continue
+        column, text = label
+        cells = (grid.head if row >= 0 else grid.tail)[row]
+        total = TOTAL.fullmatch(text) and (seen[label] <= 1 or text.startswith(("sub", "小")))
+        alone = len(cells) > 1 and sum(kind_of(cell) != "empty" for cell in cells) == 1
+        if total or (row < 0 and alone and NOTE.fullmatch(text)):
+            raise InputError(
+                _(
+                    "“{text}” at {place}, column “{name}”, marks a row of totals or a note: "
+                    "delete the row, or name the column in --text if it is data.",
+                    text=" ".join(str(cells[column]).split())[:40],
+                    place=grid.place(row),
+                    name=names[column],
+                )
+            )
+
+
+def refuse_summed_row(grid: Grid, columns: Iterable[tuple[str, object]], as_text: Collection[int]) -> None:
+    """Refuse a last row whose numbers are the sums, or the labelled means, of those above."""
+    if not grid.tail:
+        return
+    label = _label(grid.tail[-1], as_text)
+    averaged = label is not None and MEAN.fullmatch(label[1]) is not None
+    matches, terms = [], 0
+    for name, values in columns:
+        if isinstance(values, np.ndarray) and values.dtype.kind in "if" and len(values) > 2:
+            last, above = float(values[-1]), values[:-1]
+            with np.errstate(all="ignore"):
+                total = float(above.sum(dtype=float))
+                if total != total:
+                    above = above[~np.isnan(above)]
+                    total = float(above.sum())
+            if not np.isfinite(last) or not last or not len(above):
+                continue
+            wanted, tolerance = (total / len(above), 5e-3) if averaged else (total, 1e-9)
+            if abs(last - wanted) <= tolerance * abs(last):
+                matches.append(name)
+                # 1, 2, 3 is no total: a sum counts only if it has too many terms to be chance.
+                terms += max(0, np.count_nonzero(above) - 1) if last > 2 * np.median(np.abs(above)) else 0
+    unlabelled = any(kind_of(cell) == "empty" for cell in grid.tail[-1])
+    if matches and (averaged or terms >= (2 if unlabelled else 7)):
+        raise InputError(
+            _(
+                "The last row ({place}) holds the total or mean of column “{name}”: delete the row.",
+                place=grid.place(-1),
+                name=matches[0],
+            )
+        )
+
+
+def _label(cells: Sequence[Cell], as_text: Collection[int]) -> tuple[int, str] | None:
+    """The first word among a row's first cells, and its column."""
+    for column, cell in enumerate(cells[:3]):
+        if kind_of(cell) == "word":
+            return None if column in as_text else (column, fold(str(cell)).rstrip(": "))
+    return None

@@ -1,0 +1,118 @@
+"""One sheet of an Excel or OpenDocument workbook."""
+
+import datetime
+import zipfile
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from chalkwork.errors import InputError
+from chalkwork.io.grid import HEAD_ROWS, Grid, Record
+from chalkwork.io.layout import find_layout
+from chalkwork.io.spelling import Cell, fold, kind_of
+from chalkwork.io.table_limits import check_bytes, check_shape
+from chalkwork.language import Message, _
+
+
+def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> Grid:
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                check_bytes(sum(member.file_size for member in archive.infolist()))
+        # An open file is known by its content, whatever its name ends in.
+        with path.open("rb") as file:
+            book = _interruptibly(lambda: CalamineWorkbook.from_filelike(file))
+        name, rows = _chosen_sheet(book, sheet)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            _("The file is damaged, locked or not a workbook: save it as xlsx or CSV, without a password.")
+        ) from error
+
+    def place(line: int) -> Message:
+        return _("row {row} of sheet “{sheet}”", row=line, sheet=name)
+
+    layout = find_layout(rows[:HEAD_ROWS], header, place)
+    grid = Grid.in_memory(layout.names, list(layout.body(rows)), place)
+    grid.notes["sheet"] = name
+    return grid
+
+
+def _chosen_sheet(book: CalamineWorkbook, sheet: str | int | None) -> tuple[str, list[Record]]:
+    sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
+    names = [entry.name for entry in sheets]
+    if sheet is not None:
+        matches = [name for name in names if isinstance(sheet, str) and fold(name) == fold(sheet)]
+        matches += [name for number, name in enumerate(names, 1) if str(number) == str(sheet)]
+        if not matches:
+            raise InputError(
+                _("There is no sheet “{sheet}”: the sheets are {names}.", sheet=sheet, names=names)
+            )
+        return matches[0], _records(book, matches[0])
+    fallback: tuple[str, list[Record]] = ("", [])
+    for entry in sheets:
+        if entry.visible == SheetVisibleEnum.Visible:
+            rows = _records(book, entry.name)
+            # A cover or a page of notes often comes first: it is one column of words.
+            cells = [
+                [kind for kind in map(kind_of, row.cells) if kind != "empty"] for row in rows[:HEAD_ROWS]
+            ]
+            if sum(len(kinds) > 1 or kinds == ["number"] for kinds in cells) > 1:
+                return entry.name, rows
+            if len(rows) > len(fallback[1]):
+                fallback = entry.name, rows
+    return fallback
+
+
+def _records(book: CalamineWorkbook, name: str) -> list[Record]:
+    try:
+        sheet = _interruptibly(lambda: book.get_sheet_by_name(name, load_merged_cells=True))
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = _interruptibly(lambda: book.get_sheet_by_name(name, load_merged_cells=False)), []
+    if sheet.start is None:
+        return []
+    check_shape(sheet.height, sheet.width)
+    rows = [
+        [cell if type(cell) in (float, str) else _plain(cell) for cell in row]
+        for row in sheet.iter_rows(preserve_errors=True)
+    ]
+    # A cell merged down several rows holds for each of them.
+    for (top, left), (bottom, right) in merged:
+        column = left - sheet.start[1]
+        if left == right and 0 <= column < sheet.width:
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+    return [Record(line, row) for line, row in enumerate(rows, 1) if line > sheet.start[0]]
+
+
+def _plain(cell: Any) -> Cell:
+    if isinstance(cell, CellError):
+        return cell.value
+    if isinstance(cell, datetime.date | datetime.time):
+        return cell.isoformat()
+    return float(cell) if type(cell) is int else str(cell)
+
+
+def _interruptibly(work: Callable[[], Any]) -> Any:
+    """Run one long native call beside the main thread, which stays free to hear Ctrl-C."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome.result()

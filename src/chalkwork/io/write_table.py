@@ -1,0 +1,114 @@
+"""Writing a table that opens properly in a spreadsheet, and never runs there."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from chalkwork.errors import InputError
+from chalkwork.io.atomic import replacing
+from chalkwork.io.spelling import guard_formula
+from chalkwork.language import _
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PARQUET = (".parquet", ".pq")
+OTHER_FORMATS = (
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".et"),
+    *(".json", ".feather", ".arrow", ".gz", ".zip"),
+)
+
+
+def check_output_name(path: str | os.PathLike[str]) -> None:
+    """Refuse a name that promises a format we do not write. It costs no import of pandas."""
+    suffix = Path(path).suffix.lower()
+    if suffix in OTHER_FORMATS:
+        raise InputError(
+            _(
+                "Tables are not written as {suffix}: end the name in .csv, which Excel opens, or .parquet.",
+                suffix=suffix,
+            )
+        )
+
+
+def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
+    """Write the frame's columns, without its index, as CSV or (by the name's ending) TSV or Parquet."""
+    check_output_name(path)
+    import duckdb
+    import pandas as pd
+
+    from chalkwork.io.duck import connection, identifier, literal
+
+    suffix = Path(path).suffix.lower()
+    parquet = suffix in PARQUET
+    names = [str(name) for name in frame.columns]
+    if not names:
+        raise InputError(_("The table has no columns to write."))
+    # Our own names, as DuckDB would rename one of "a" and "A".
+    keys = [f"c{index}" for index in range(len(names))]
+    plain = {key: _plain(frame.iloc[:, index], guard=not parquet) for index, key in enumerate(keys)}
+    if parquet:
+        terms = [f"{key} AS {identifier(name or key)}" for key, name in zip(keys, names, strict=True)]
+        options = "FORMAT parquet"
+    else:
+        terms = list(keys)
+        if frame.iloc[:, 0].hasnans:  # A row of empty cells would be taken for a blank line.
+            empty = " AND ".join(f"{key} IS NULL" for key in keys)
+            terms[0] = f"CASE WHEN {empty} THEN 'NA' ELSE c0::VARCHAR END"
+        separator = "\t" if suffix == ".tsv" else ","
+        # The byte-order mark tells Excel that the text is UTF-8.
+        header = "\ufeff" + separator.join(_heading(name) for name in names) + "\n"
+        ending = "\n" if len(frame) else ""
+        options = (
+            f"FORMAT csv, HEADER false, DELIMITER {literal(separator)}, COMPRESSION 'none', "
+            f"PREFIX {literal(header)}, SUFFIX {literal(ending)}"
+        )
+    with replacing(path) as draft, connection() as database:
+        database.register("frame", pd.DataFrame(plain, copy=False))
+        target = literal(str(draft.absolute()))
+        try:
+            database.execute(
+                f"COPY (SELECT {', '.join(terms)} FROM frame) TO {target} ({options}, USE_TMP_FILE false)"
+            )
+        except duckdb.IOException as error:
+            raise OSError(0, str(error).rpartition(": ")[2]) from error
+
+
+def _heading(name: str) -> str:
+    text = guard_formula(name.replace("\0", ""))
+    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;|"\t\r\n') else text
+
+
+def _plain(values: "pd.Series", guard: bool) -> Any:
+    """A column as numbers, moments or Python strings, which DuckDB takes without pyarrow."""
+    import numpy as np
+    import pandas as pd
+
+    values = values.reset_index(drop=True)
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.categories.dtype.kind in "iuf":
+        values = values.astype(object)
+    values = values.infer_objects() if values.dtype == object else values
+    if values.dtype.kind == "M":
+        moments = values.dt.tz_convert(None) if values.dt.tz else values
+        if guard and (moments.dropna() == moments.dropna().dt.normalize()).all():
+            return pd.Series(
+                np.where(moments.isna(), None, moments.to_numpy("datetime64[D]").astype(str)), dtype=object
+            )
+        return moments
+    if values.dtype.kind in "iufb":
+        return values.astype(float) if values.dtype.kind == "f" else values
+    cells = values.to_numpy(object, na_value=None).tolist()
+    # Only real text is guarded, so a negative number among objects stays a number.
+    shown = {
+        text: guard_formula(text) if guard else text
+        for text in {cell for cell in cells if isinstance(cell, str)}
+    }
+
+    def show(cell: Any) -> str | None:
+        if cell is None:
+            return None
+        return (
+            str(cell) if not guard or isinstance(cell, int | float | np.number) else guard_formula(str(cell))
+        )
+
+    return pd.Series([shown[cell] if isinstance(cell, str) else show(cell) for cell in cells], dtype=object)
