@@ -16,7 +16,8 @@ _EXAMPLES = {
     ),
     "co2": (
         _("Weekly carbon dioxide at Mauna Loa, 1958 to 2001, in parts per million, with gaps."),
-        "Keeling and Whorf (2004), Carbon Dioxide Information Analysis Center; via statsmodels. Public domain.",
+        "Keeling and Whorf (2004), Carbon Dioxide Information Analysis Center; "
+        "via statsmodels. Public domain.",
     ),
     "macrodata": (
         _("Quarterly figures for the economy of the United States, 1959 to 2009."),

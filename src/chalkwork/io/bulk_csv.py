@@ -1,7 +1,7 @@
 """The rows of a large text file, through DuckDB with nothing left for it to guess."""
 
 import csv
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from chalkwork.io.spelling import MISSING_LABELS
 from chalkwork.language import _
 
 GAPS = ", ".join(map(literal, sorted(MISSING_LABELS)))
+INK = r"[^\s\pZ\x00\x{feff}\x{200b}]"
 PLAIN_DATE = r"[12]\d{3}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?"
 
 
@@ -75,27 +76,35 @@ class BulkReader:
         names = [f"c{index}" for index in range(len(self.layout.names))]
         quote = literal('"' if dialect.quoted else "")
         plain = {index: self._plain_value(f"c{index}", hint) for index, hint in hints.items()}
-        # Blank rows are left out here, so that one among the data shows as a miscount.
-        filled = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE trim(concat({', '.join(names)})) <> '' END"
         with plain_name(path) as name, connection() as database:
+            # DuckDB 2.0 would move try_cast into the reader, where one odd cell fails the whole query.
+            with suppress(duckdb.Error):
+                database.execute("SET disabled_optimizers = 'type_pushdown'")
             source = f"""read_csv(
-                {name}, auto_detect = false, header = false, skip = {skip}, delim = {literal(dialect.separator)},
-                quote = {quote}, escape = {quote}, comment = '', strict_mode = true, null_padding = false,
-                ignore_errors = false, compression = 'none', hive_partitioning = false,
+                {name}, auto_detect = false, header = false, skip = {skip}, compression = 'none',
+                delim = {literal(dialect.separator)}, quote = {quote}, escape = {quote}, comment = '',
+                strict_mode = true, null_padding = false, ignore_errors = false, hive_partitioning = false,
                 columns = {dict.fromkeys(names, "VARCHAR")}
-            ) WHERE {"true" if self.layout.keeps_gaps else filled}"""
+            )"""
 
             def select(terms: Mapping[int, str]) -> dict[int, np.ndarray]:
                 listed = ", ".join(f"{term} AS v{index}" for index, term in terms.items())
                 found = database.execute(f"SELECT {listed} FROM {source}").fetchnumpy()
                 rows = len(next(iter(found.values())))
-                if rows != count and not (self.layout.keeps_gaps and rows == self.lines - skip > count):
+                beyond = (cell for values in found.values() for cell in values[count:].tolist())
+                if rows < count or any(str(cell).strip() not in ("", "None", "nan") for cell in beyond):
                     raise Miscount
                 return {index: found[f"v{index}"][:count] for index in terms}
 
             first = select({index: term or f"coalesce(c{index}, '')" for index, term in plain.items()})
+            if path == self.path and not self.layout.keeps_gaps and not _all_filled(first.values(), count):
+                filled = (
+                    f"SELECT count(*) FROM {source} WHERE regexp_matches(concat({', '.join(names)}), '{INK}')"
+                )
+                if database.execute(filled).fetchone() != (count,):
+                    raise Miscount
             odd = {
-                index: f"CASE WHEN {term} IS NULL THEN c{index} END"
+                index: f"CASE WHEN {term} IS NULL AND c{index} NOT IN ({GAPS}) THEN c{index} END"
                 for index, term in plain.items()
                 if term and np.ma.is_masked(first[index])
             }
@@ -105,9 +114,7 @@ class BulkReader:
         for index, values in first.items():
             if index in texts:
                 rows = np.flatnonzero(~np.ma.getmaskarray(texts[index]))
-                values = np.ma.filled(
-                    values, np.array("NaT" if values.dtype.kind == "M" else "nan", values.dtype)
-                )
+                values = np.ma.filled(values, np.datetime64("NaT") if values.dtype.kind == "M" else np.nan)
                 columns[index] = Cells(values, rows, np.asarray(texts[index])[rows], hints[index].mark)
             elif plain[index]:
                 columns[index] = Cells.typed(np.asarray(values))
@@ -118,7 +125,8 @@ class BulkReader:
     def _plain_value(self, cell: str, hint: Hint) -> str | None:
         """SQL for a cell's value where it is plainly written, and NULL where it needs a closer look."""
         if hint.kind == "date":
-            return f"(CASE WHEN regexp_full_match({cell}, '{PLAIN_DATE}') THEN try_cast({cell} AS TIMESTAMP) END)"
+            plain = f"regexp_full_match({cell}, '{PLAIN_DATE}')"
+            return f"(CASE WHEN {plain} THEN try_cast({cell} AS TIMESTAMP) END)"
         if hint.kind != "number":
             return None
         spelled = f"replace({cell}, ',', '.')" if hint.mark == "," else cell
@@ -126,5 +134,18 @@ class BulkReader:
         doubts = ([] if hint.mark == "." else ["."]) + (["_", "+-"] if self.lookalikes else [])
         if doubts:
             doubtful = " OR ".join(f"contains({cell}, '{doubt}')" for doubt in doubts)
-            value = f"CASE WHEN {doubtful} THEN NULL ELSE {value} END"
+            value = f"(CASE WHEN {doubtful} THEN NULL ELSE {value} END)"
+        if not hint.has_gaps:
+            return value
         return f"coalesce({value}, CASE WHEN coalesce({cell}, '') IN ({GAPS}) THEN 'nan'::DOUBLE END)"
+
+
+def _all_filled(columns: Iterable[np.ndarray], count: int) -> bool:
+    """Whether each row has a number or a date, which shows that none is blank."""
+    filled = np.zeros(count, bool)
+    for values in columns:
+        if values.dtype != object:
+            filled |= ~np.isnan(np.asarray(values)) & ~np.ma.getmaskarray(values)
+            if filled.all():
+                return True
+    return False

@@ -1,66 +1,27 @@
 """Giving a column's cells one meaning: numbers, dates, truth values or labels."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from chalkwork.errors import InputError
 from chalkwork.io import spelling
-from chalkwork.io.grid import Cells, Hint
+from chalkwork.io.conventions import Conventions
+from chalkwork.io.grid import Cells
 from chalkwork.io.layout import cell_text
-from chalkwork.io.spelling import Cell, fold, kind_of, marks_shown, narrow, tidy, to_number
+from chalkwork.io.spelling import fold, kind_of, narrow, tidy, to_number
 from chalkwork.language import Message, _
 
 EXACT_INTEGERS = 2**53
 # Beside these codes, NA is North America or Namibia.
 NEIGHBOURS_OF_NA = frozenset({"EU", "EMEA", "APAC", "LATAM", "AF", "ZA"})
+# Such as (0.4), 0.4- and <0.5: not numbers as they stand, but no reason to call a column text.
+DRESSED = re.compile(r"[(<>≤≥~≈]?=? ?-?\d[\d.,]*[)*−-]?")
 WITH_UNIT = re.compile(
     r"[-+]?([$€£¥￥] ?)?[-+]?\d[\d.,]*(%|‰| ?[$€£¥℃元]| ?°[CF]?| [^\W\d][\w/²³]{0,4}|[kcm]?[gm])?"
 )
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """What the caller said, and what the whole file shows, about how values are written."""
-
-    decimal: str | None
-    dates: str | None
-    separator: str | None
-    marks: set[str]
-
-    def mark_for(self, numbers: Sequence[str]) -> str | None:
-        """The decimal mark of these numbers, or None if they can be read in two ways."""
-        if self.decimal:
-            return self.decimal
-        if shown := marks_shown(numbers):
-            votes = (
-                Counter(mark for text in numbers for mark in marks_shown([text])) if len(shown) > 1 else None
-            )
-            return votes.most_common(1)[0][0] if votes else shown.pop()
-        if not any("," in text for text in numbers):
-            if not any("." in text for text in numbers) or (self.separator != ";" and "," not in self.marks):
-                return "."
-            if self.separator == ",":
-                return None
-        return next(iter(self.marks)) if len(self.marks) == 1 else None
-
-    def hint(self, sample: Sequence[Cell]) -> Hint:
-        kinds = Counter(map(kind_of, sample))
-        numbers = written_numbers(sample)
-        if kinds["date"] > kinds["word"] + kinds["number"]:
-            return Hint("date")
-        if len(numbers) <= kinds["word"] or any(re.fullmatch(r"[+-]?\d{16,}", text) for text in numbers):
-            return Hint("unknown")
-        marked = self.decimal or any("." in text or "," in text for text in numbers)
-        return Hint("number", self.mark_for(numbers) if marked else None)
-
-
-def written_numbers(cells: Sequence[Cell]) -> list[str]:
-    return [narrow(tidy(cell)) for cell in cells if isinstance(cell, str) and kind_of(cell) == "number"]
 
 
 class Column:
@@ -75,13 +36,10 @@ class Column:
         self.texts = [tidy(text) for text in numbering]
         self.counts = np.bincount(self.codes, minlength=len(self.texts))
 
-    def fault(self, message: Message, text: int) -> InputError:
-        """The error for the first cell that holds this text."""
-        where = self.place(self._row(text))
-        cell = _(
-            "“{text}” at {place}, column “{name}”", text=_short(self.texts[text]), place=where, name=self.name
-        )
-        return InputError(message._replace(slots={**message.slots, "cell": cell}))
+    def cell(self, text: int) -> Message:
+        """The first cell that holds this text, for an error to name."""
+        shown, where = _short(self.texts[text]), self.place(self._row(text))
+        return _("“{text}” ({place}, column “{name}”)", text=shown, place=where, name=self.name)
 
     def _row(self, text: int) -> int:
         return int(self.cells.rows[np.argmax(self.codes == text)])
@@ -101,6 +59,9 @@ class Column:
         known = self.cells.values
         if known is not None and not self.texts:
             return _whole_if_possible(known)
+        spread = self.texts[:: len(self.texts) // 1000 + 1]
+        if known is None and all(kind_of(text) == "word" for text in spread):
+            return self._labels(np.ones(len(self.texts), bool))  # Spares a look at each of a million names.
         kinds = np.array([kind_of(text) for text in self.texts])
         number, date, word = (kinds == kind for kind in ("number", "date", "word"))
         read = 0 if known is None else int(pd.notna(known).sum())
@@ -114,12 +75,18 @@ class Column:
             from chalkwork.io.dates import read_dates
 
             if read and not dated:
-                raise self.fault(
-                    _("The date {cell} is among numbers: correct the column.", cell=None), int(date.argmax())
-                )
-            stamps = read_dates(self.texts, date | word | number, conventions.dates, self.fault)
+                self._refuse_strays(date)
+            stamps = read_dates(self.texts, date | word | number, conventions.dates, self.cell)
             return self._merged(known if dated else None, stamps)
-        if outweigh(number, word | date, read):
+        dressed = np.array(
+            [
+                kind == "word" and bool(DRESSED.fullmatch(text))
+                for kind, text in zip(kinds.tolist(), self.texts, strict=True)
+            ]
+        )
+        if (read or number.any() or dressed.sum() > 5) and outweigh(
+            number | dressed, (word | date) & ~dressed, read
+        ):
             self._refuse_strays(word | date)
             return self._numbers(number, conventions)
         if not (word | date).any():
@@ -138,41 +105,41 @@ class Column:
             return
         first = int(stray.argmax())
         if self._row(first) == 0:
-            message = _(
-                "The cell {cell} is not a number: delete the row if it holds units or more headings, "
-                "correct the cell, or name the column in --text.",
-                cell=None,
+            raise InputError(
+                _(
+                    "The cell {cell} is not a number: delete the row if it holds units or more headings, "
+                    "correct the cell, or name the column in --text.",
+                    cell=self.cell(first),
+                )
             )
-        else:
-            message = _(
+        raise InputError(
+            _(
                 "The cell {cell} is not a number: correct it, empty it, or name the column in --text.",
-                cell=None,
+                cell=self.cell(first),
             )
-        raise self.fault(message, first)
+        )
 
     def _numbers(self, number: np.ndarray, conventions: Conventions) -> np.ndarray | pd.Series:
         at = np.flatnonzero(number)
         texts = [narrow(self.texts[index]) for index in at]
         mark = self.cells.mark or conventions.mark_for(texts)
         if mark is None:
-            raise self.fault(
+            raise InputError(
                 _(
                     "The number {cell} could have a decimal mark or a thousands separator: "
                     "give the file's decimal mark with --decimal . or --decimal ,",
-                    cell=None,
-                ),
-                next(index for index, text in zip(at, texts, strict=True) if "," in text or "." in text),
+                    cell=self.cell(at[["," in text or "." in text for text in texts].index(True)]),
+                )
             )
         found = [to_number(text, mark) for text in texts]
         if None in found:
-            raise self.fault(
+            raise InputError(
                 _(
                     "The number {cell} does not fit the decimal mark “{mark}”: "
                     "correct it, or give the right --decimal.",
-                    cell=None,
+                    cell=self.cell(at[found.index(None)]),
                     mark=mark,
-                ),
-                at[found.index(None)],
+                )
             )
         values = np.full(len(self.texts), np.nan)
         values[at] = found
@@ -186,11 +153,11 @@ class Column:
 
     def _labels(self, word: np.ndarray) -> np.ndarray | pd.Series:
         present = set(self.texts)
-        gaps = set(spelling.MISSING_LABELS)
+        gaps = {""} if self.cells.has_nulls else set(spelling.MISSING_LABELS)
         if present & NEIGHBOURS_OF_NA:
-            gaps.remove("NA")
+            gaps.discard("NA")
         if "+" in present:
-            gaps.remove("-")
+            gaps.discard("-")
         levels = [index for index, text in enumerate(self.texts) if text not in gaps]
         gap = np.ones(len(self.texts), bool)
         gap[levels] = False
@@ -212,13 +179,12 @@ class Column:
         # A few values such as "10 mg" and "20 mg", each repeated, are levels.
         few_levels = len(words) <= 5 and self.counts[words].min(initial=2) > 1
         if len(units) == 1 and units.isdisjoint({None, (None, None)}) and not few_levels:
-            raise self.fault(
+            raise InputError(
                 _(
                     "The cell {cell} has a unit beside its number: "
                     "move the unit to the header, or name the column in --text.",
-                    cell=None,
-                ),
-                words[0],
+                    cell=self.cell(words[0]),
+                )
             )
 
     def _refuse_near_twins(self, levels: list[int]) -> None:
@@ -227,14 +193,13 @@ class Column:
             text = self.texts[index]
             other = usual.setdefault(fold(text).rstrip(".。") or text, text)
             if other != text:
-                raise self.fault(
+                raise InputError(
                     _(
                         "The label {cell} differs from “{other}” only in case, width or punctuation: "
                         "spell them alike, or name the column in --text to keep both.",
-                        cell=None,
+                        cell=self.cell(index),
                         other=_short(other),
-                    ),
-                    index,
+                    )
                 )
 
 
@@ -244,7 +209,7 @@ def _short(text: str) -> str:
 
 
 def _strings(texts: np.ndarray) -> pd.Series:
-    return pd.Series(texts, dtype=pd.StringDtype("python", na_value=np.nan))
+    return pd.Series(texts, dtype=pd.StringDtype(na_value=np.nan))
 
 
 def _whole_if_possible(values: np.ndarray) -> np.ndarray:

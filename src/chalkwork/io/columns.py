@@ -1,7 +1,6 @@
 """Deciding which columns of a table are features, and which is its time axis."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,35 +9,12 @@ import numpy as np
 import pandas as pd
 
 from chalkwork.errors import InputError
+from chalkwork.io.column_roles import is_number, is_whole, packed_dates, role_of
 from chalkwork.io.spelling import fold
 from chalkwork.language import Message, _
 
 MOST_LISTED = 30
 MOST_WHOLE_LEVELS = 20
-
-# Each is matched against a whole name, in lower case with spaces between its words.
-IDENTIFIER = re.compile(
-    r"(.* )?(id|uuid|zip|zipcode|postcode)|id .*|(row|obs|record|case|sample|serial|subject) ?(no|nr|num|number|id)"
-    r"|.*(编号|序号|学号|工号|编码|代码|邮编)|[^ -~]+id"
-)
-COUNTER = re.compile(r"index|idx|row|rownames|obs|no|nr|#|unnamed 0|index level 0|索引|行号")
-YEAR = re.compile(r"(.* )?(year|yr)|years|jahr|année|año|年|.*(年份|年度)")
-DATE = re.compile(r"(.* )?(date|datetime|timestamp)|date .*|.*(日期|时间戳)")
-CLOCK = re.compile(
-    r"(t|time|step|time ?step|period|epoch|frame|year|yr|day|week|month|quarter|hour|时间|时刻|年|月|日|周|期)"
-    r"( (s|ms|sec|seconds|min|h|秒))?"
-)
-CALENDAR = {
-    "quarter": 4,
-    "qtr": 4,
-    "季度": 4,
-    "month": 12,
-    "月": 12,
-    "月份": 12,
-    "week": 53,
-    "day": 366,
-    "日": 31,
-}
 
 
 @dataclass(frozen=True)
@@ -76,11 +52,11 @@ def time_values(frame: pd.DataFrame, column: str) -> np.ndarray:
     values = frame[find_column(frame, column)]
     if values.dtype.kind == "M":
         return np.asarray(values.dt.tz_localize(None))
-    if not _is_number(values):
+    if not is_number(values):
         raise InputError(
             _("Column “{name}” holds neither numbers nor dates, so it cannot be a time axis.", name=column)
         )
-    dates = _packed_dates(values)
+    dates = packed_dates(values)
     if dates is not None:
         return dates
     return values.to_numpy(float, na_value=np.nan) if values.hasnans else np.asarray(values)
@@ -103,14 +79,14 @@ def choose_columns(
     if not asked:
         left_out |= {name: why for name in free if (why := _nothing_to_learn(frame[name]))}
     free = [name for name in free if name not in left_out and not (asked and _nothing_to_learn(frame[name]))]
-    roles = {name: role for name in free if (role := _role(frame, name))}
+    roles = {name: role for name in free if (role := role_of(frame, name))}
     if not asked and len(roles) == len(free):
         # With nothing else to measure, a rising "time" or a lone 1, 2, 3 is the data.
         roles = {name: role for name, role in roles.items() if role not in ("clock", "counter")} | {
             name: "counter" for name in free[:-1] if roles[name] in ("clock", "counter")
         }
     axes = [name for role in ("date", "year", "clock", "counter") for name in roles if roles[name] == role]
-    time = next((name for name in axes if _is_number(frame[name]) or frame[name].dtype.kind == "M"), None)
+    time = next((name for name in axes if is_number(frame[name]) or frame[name].dtype.kind == "M"), None)
     for name, role in roles.items():
         if name == time:
             left_out[name] = _("it is the time axis")
@@ -121,7 +97,7 @@ def choose_columns(
 
     candidates = asked or [name for name in free if name not in roles]
     if kind == "auto":
-        kind = "numbers" if any(_is_number(frame[name]) for name in candidates) else "labels"
+        kind = "numbers" if any(is_number(frame[name]) for name in candidates) else "labels"
     for name in candidates:
         why = left_out.get(name) or _unsuitable(frame[name], kind, asked=bool(asked))
         if why and asked:
@@ -145,14 +121,6 @@ def choose_columns(
     return Selection(features, time, left_out, kind)
 
 
-def _is_number(values: pd.Series) -> bool:
-    return values.dtype.kind in "iuf"
-
-
-def _is_whole(values: pd.Series) -> bool:
-    return _is_number(values) and all((part.dropna() % 1 == 0).all() for part in (values.iloc[:100], values))
-
-
 def _nothing_to_learn(values: pd.Series) -> Message | None:
     if values.iloc[:100].nunique() > 1:
         return None
@@ -170,80 +138,12 @@ def _unsuitable(values: pd.Series, kind: str, asked: bool) -> Message | None:
     if kind == "numbers":
         if pd.api.types.infer_dtype(values) == "boolean":
             return None if asked else _("it holds true and false, not numbers")
-        return None if _is_number(values) else _("it holds text, not numbers")
-    if _is_number(values):
-        usable = (
-            values.nunique() <= MOST_WHOLE_LEVELS if asked and not _is_whole(values) else _is_whole(values)
-        )
+        return None if is_number(values) else _("it holds text, not numbers")
+    if is_number(values):
+        usable = values.nunique() <= MOST_WHOLE_LEVELS if asked and not is_whole(values) else is_whole(values)
         small = asked or values.nunique() <= MOST_WHOLE_LEVELS
         return None if usable and small else _("it holds measurements, not labels")
     distinct, count = values.nunique(), values.count()
     if not asked and (distinct > max(MOST_WHOLE_LEVELS, count / 2) or distinct == count > 5):
         return _("it holds free text or identifiers")
     return None
-
-
-def _role(frame: pd.DataFrame, name: str) -> str | None:
-    """What a column does other than measure, if anything."""
-    values, words = frame[name], _words(name)
-    if values.dtype.kind == "M":
-        return "date"
-    if not _is_number(values):
-        if IDENTIFIER.fullmatch(words):
-            return "identifier"
-        return "calendar" if DATE.fullmatch(words) or YEAR.fullmatch(words) else None
-    rising = values.is_monotonic_increasing
-    if _packed_dates(values) is not None and (DATE.fullmatch(words) or rising or values.count() >= 10):
-        return "date"
-    if DATE.fullmatch(words):
-        return "date"
-    if YEAR.fullmatch(words) and values.dropna().between(1000, 2200).all():
-        return "year"
-    if words in CALENDAR and _is_whole(values) and values.dropna().between(0, CALENDAR[words]).all():
-        if any(YEAR.fullmatch(_words(other)) for other in frame.columns):
-            return "calendar"
-    if CLOCK.fullmatch(words) and _runs_like_a_clock(values):
-        return "clock"
-    if IDENTIFIER.fullmatch(words) and _is_whole(values):
-        return "identifier"
-    if COUNTER.fullmatch(words) and _is_whole(values) and (words.endswith(" 0") or values.is_unique):
-        return "counter" if rising else "identifier"
-    if rising and len(values) >= 5 and values.iloc[-1] - values.iloc[0] == len(values) - 1:
-        first = values.iloc[0]
-        if (
-            (first in (0, 1) or (1500 <= first <= 2100 and len(values) >= 10))
-            and _is_whole(values)
-            and values.is_unique
-        ):
-            return "counter"
-    return None
-
-
-def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", str(name)))
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
-
-
-def _runs_like_a_clock(values: pd.Series) -> bool:
-    """Whether it mostly moves in even steps, as durations do not, even sorted ones."""
-    steps = np.diff(values.dropna().to_numpy(float))
-    moves = steps[steps != 0]
-    if len(moves) < 2:
-        return False
-    usual = np.median(moves)
-    even = np.mean(np.abs(moves - usual) <= 0.1 * abs(usual))
-    # A long record that only ever rises is a clock too, however uneven.
-    return bool(even >= 0.7 or (len(steps) >= 20 and (steps > 0).all()))
-
-
-def _packed_dates(values: pd.Series) -> np.ndarray | None:
-    """The dates, if every number is one written as YYYYMMDD."""
-    for part in (values.iloc[:100], values):
-        if not part.dropna().between(1500_00_00, 2200_00_00).all():
-            return None
-    if not _is_whole(values) or not values.count():
-        return None
-    packed = values.astype(float)
-    parts = {"year": packed // 10_000, "month": packed // 100 % 100, "day": packed % 100}
-    dates = pd.to_datetime(pd.DataFrame(parts), errors="coerce")
-    return np.asarray(dates, "datetime64[us]") if dates.count() == values.count() else None

@@ -10,15 +10,15 @@ from chalkwork.errors import InputError
 from chalkwork.io.spelling import DATE, YEAR_LAST, narrow
 from chalkwork.language import Message, _
 
-Fault = Callable[[Message, int], InputError]
+NameCell = Callable[[int], Message]
 
 
-def read_dates(texts: list[str], filled: np.ndarray, order: str | None, fault: Fault) -> np.ndarray:
+def read_dates(texts: list[str], filled: np.ndarray, order: str | None, cell: NameCell) -> np.ndarray:
     """The moments that ``texts`` name. One with a time zone is given in UTC."""
     spelled = [narrow(text) if used else "" for text, used in zip(texts, filled, strict=True)]
     spelled = [text if DATE.fullmatch(text) else "" for text in spelled]
     year_last = {index: match for index, text in enumerate(spelled) if (match := YEAR_LAST.match(text))}
-    day_first = order == "dmy" if order or not year_last else _is_day_first(year_last, fault)
+    day_first = order == "dmy" if order or not year_last else _is_day_first(year_last, cell)
     for index, match in year_last.items():
         day, month = (match[1], match[2]) if day_first else (match[2], match[1])
         year = match[3] if len(match[3]) == 4 else ("20" if match[3] < "69" else "19") + match[3]
@@ -38,12 +38,11 @@ def read_dates(texts: list[str], filled: np.ndarray, order: str | None, fault: F
     if wordy.any():
         stamps[wordy] = _parsed(plain[wordy], "mixed")
     if (stray := filled & np.isnat(stamps)).any():
-        raise fault(
+        raise InputError(
             _(
                 "The cell {cell} is not a date: correct it, empty it, or name the column in --text.",
-                cell=None,
-            ),
-            int(stray.argmax()),
+                cell=cell(int(stray.argmax())),
+            )
         )
     return stamps
 
@@ -53,7 +52,7 @@ def _parsed(texts: pd.Series, form: str) -> np.ndarray:
     return np.array(stamps.dt.tz_localize(None), "datetime64[us]")
 
 
-def _is_day_first(dates: dict[int, re.Match[str]], fault: Fault) -> bool:
+def _is_day_first(dates: dict[int, re.Match[str]], cell: NameCell) -> bool:
     for match in dates.values():
         if "." in match[0] or int(match[1]) > 12:
             return True
@@ -61,11 +60,10 @@ def _is_day_first(dates: dict[int, re.Match[str]], fault: Fault) -> bool:
             return False
     for index, match in dates.items():
         if int(match[1]) != int(match[2]):
-            raise fault(
+            raise InputError(
                 _(
                     "The date {cell} could start with the day or the month: give --dates dmy or --dates mdy.",
-                    cell=None,
-                ),
-                index,
+                    cell=cell(index),
+                )
             )
     return True

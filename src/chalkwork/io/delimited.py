@@ -55,7 +55,7 @@ def read_delimited(
             head += more
         layout = find_layout(head, header, line_place)
         check_shape(found.lines - layout.first_line + 1, len(layout.names))
-        if path.stat().st_size <= SMALL_BYTES or len(head) < HEAD_ROWS:
+        if path.stat().st_size <= SMALL_BYTES:
             body = list(layout.body([*head, *records]))
             return Grid.in_memory(layout.names, body, line_place, dialect.separator)
 

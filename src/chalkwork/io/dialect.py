@@ -99,7 +99,8 @@ class Dialect:
         except csv.Error:
             raise InputError(
                 _(
-                    "A quotation mark on line {line} is not closed at the end of its cell: close or remove it.",
+                    "A quotation mark on line {line} is not closed at the end of its cell: "
+                    "close or remove it.",
                     line=line,
                 )
             ) from None
@@ -128,7 +129,7 @@ def find_dialect(lines: Sequence[str], separator: str | None, decimal: str | Non
             )
         )
     dialect = Dialect(separator, declared=bool(declared))
-    # Tab-separated files and plain lists often use quotation marks as ordinary text.
+    # Tab-separated files often use quotation marks as ordinary text.
     if separator == "\t" and len({line.count("\t") for line in filled}) == 1 and '"' not in filled[0]:
         try:
             list(dialect.records(lines))

@@ -30,6 +30,8 @@ def connection() -> Iterator[Any]:
             if "interrupted" in str(error).lower():
                 raise KeyboardInterrupt from None
             raise
+        finally:
+            database.interrupt()  # Or closing would wait for a worker to finish an abandoned query.
 
 
 @contextmanager

@@ -22,6 +22,7 @@ class Cells(NamedTuple):
     rows: np.ndarray
     texts: np.ndarray
     mark: str | None = None  # the decimal mark that ``values`` were read with
+    has_nulls: bool = False  # the format marks its own gaps, so a label such as "NA" is meant
 
     @classmethod
     def of(cls, cells: Sequence[Cell] | np.ndarray) -> "Cells":
@@ -43,6 +44,7 @@ class Hint(NamedTuple):
 
     kind: str
     mark: str | None = None
+    has_gaps: bool = False
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,9 @@ def read_parquet(path: Path) -> Grid:
     check_shape(count, len(schema))
 
     def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
-        terms = [f"{_term(*schema[index], hint)} AS v{index}" for index, hint in hints.items()]
+        terms = [
+            f"{_term(schema[index][0], schema[index][1], hint)} AS v{index}" for index, hint in hints.items()
+        ]
         with _opened(path) as (database, source):
             found = database.execute(f"SELECT {', '.join(terms)} FROM {source}").fetchnumpy()
         return {index: _cells(found[f"v{index}"]) for index in hints}
@@ -61,7 +63,7 @@ def _term(name: str, sql_type: str, hint: Hint) -> str:
 
 def _cells(values: np.ndarray) -> Cells:
     if values.dtype == object:
-        return Cells.of(np.asarray(values))
+        return Cells.of(np.asarray(values))._replace(has_nulls=True)
     if not np.ma.is_masked(values):
         return Cells.typed(np.asarray(values))
     if values.dtype.kind == "M":

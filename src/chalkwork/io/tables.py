@@ -10,8 +10,9 @@ import pandas as pd
 
 from chalkwork.errors import InputError
 from chalkwork.io import table_limits
-from chalkwork.io.column_values import Column, Conventions, written_numbers
+from chalkwork.io.column_values import Column
 from chalkwork.io.columns import match_name
+from chalkwork.io.conventions import Conventions, written_numbers
 from chalkwork.io.grid import Grid, Hint
 from chalkwork.io.spelling import kind_of, marks_shown
 from chalkwork.io.totals import refuse_labelled_totals, refuse_summed_row

@@ -32,7 +32,7 @@ def refuse_labelled_totals(grid: Grid, names: Sequence[str], as_text: Collection
         if total or (row < 0 and alone and NOTE.fullmatch(text)):
             raise InputError(
                 _(
-                    "“{text}” at {place}, column “{name}”, marks a row of totals or a note: "
+                    "“{text}” ({place}, column “{name}”) marks a row of totals or a note: "
                     "delete the row, or name the column in --text if it is data.",
                     text=" ".join(str(cells[column]).split())[:40],
                     place=grid.place(row),
@@ -62,7 +62,8 @@ def refuse_summed_row(grid: Grid, columns: Iterable[tuple[str, object]], as_text
             if abs(last - wanted) <= tolerance * abs(last):
                 matches.append(name)
                 # 1, 2, 3 is no total: a sum counts only if it has too many terms to be chance.
-                terms += max(0, np.count_nonzero(above) - 1) if last > 2 * np.median(np.abs(above)) else 0
+                if abs(last) > 2 * np.median(np.abs(above)):
+                    terms += int(np.count_nonzero(above)) - 1
     unlabelled = any(kind_of(cell) == "empty" for cell in grid.tail[-1])
     if matches and (averaged or terms >= (2 if unlabelled else 7)):
         raise InputError(

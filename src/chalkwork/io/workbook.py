@@ -1,6 +1,7 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
 import datetime
+import re
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -17,7 +18,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from chalkwork.errors import InputError
+from chalkwork.errors import InputError, LimitError
 from chalkwork.io.grid import HEAD_ROWS, Grid, Record
 from chalkwork.io.layout import find_layout
 from chalkwork.io.spelling import Cell, fold, kind_of
@@ -35,6 +36,14 @@ def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> G
             book = _interruptibly(lambda: CalamineWorkbook.from_filelike(file))
         name, rows = _chosen_sheet(book, sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
+        if limit := re.match(r"Cell limit exceeded.* max (\d+)", str(error)):
+            raise LimitError(
+                _(
+                    "The sheet spans more than the limit of {limit} cells: "
+                    "delete any stray cells far from the table, or save it as CSV.",
+                    limit=f"{int(limit[1]):,}",
+                )
+            ) from error
         raise InputError(
             _("The file is damaged, locked or not a workbook: save it as xlsx or CSV, without a password.")
         ) from error

@@ -57,11 +57,11 @@ def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
             terms[0] = f"CASE WHEN {empty} THEN 'NA' ELSE c0::VARCHAR END"
         separator = "\t" if suffix == ".tsv" else ","
         # The byte-order mark tells Excel that the text is UTF-8.
-        header = "\ufeff" + separator.join(_heading(name) for name in names) + "\n"
-        ending = "\n" if len(frame) else ""
+        header = "\ufeff" + separator.join(_heading(name) for name in names)
+        newline = "\n"
         options = (
             f"FORMAT csv, HEADER false, DELIMITER {literal(separator)}, COMPRESSION 'none', "
-            f"PREFIX {literal(header)}, SUFFIX {literal(ending)}"
+            f"PREFIX {literal(header + newline if len(frame) else header)}, SUFFIX {literal(newline)}"
         )
     with replacing(path) as draft, connection() as database:
         database.register("frame", pd.DataFrame(plain, copy=False))
@@ -91,13 +91,12 @@ def _plain(values: "pd.Series", guard: bool) -> Any:
     if values.dtype.kind == "M":
         moments = values.dt.tz_convert(None) if values.dt.tz else values
         if guard and (moments.dropna() == moments.dropna().dt.normalize()).all():
-            return pd.Series(
-                np.where(moments.isna(), None, moments.to_numpy("datetime64[D]").astype(str)), dtype=object
-            )
+            days = pd.Series(moments.to_numpy("datetime64[D]").astype(str), dtype=object)
+            return days.where(moments.notna(), None)
         return moments
     if values.dtype.kind in "iufb":
         return values.astype(float) if values.dtype.kind == "f" else values
-    cells = values.to_numpy(object, na_value=None).tolist()
+    cells = np.where(values.isna(), np.array(None), values.to_numpy(object)).tolist()
     # Only real text is guarded, so a negative number among objects stays a number.
     shown = {
         text: guard_formula(text) if guard else text
