@@ -1,0 +1,231 @@
+"""The Gaussian family. Tied and spherical covariances are constraints on the estimate, and nothing more."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from chalkwork.distributions.families import gaussian_kernels as kernels
+from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family
+from chalkwork.distributions.families.moments import Moments, column_moments
+from chalkwork.engine.arithmetic import BLOCK
+from chalkwork.engine.chunks import Chunk
+from chalkwork.engine.em import Extrapolate
+from chalkwork.engine.lanes import WIDTH, empty
+from chalkwork.engine.parallel import interruptible
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_choice
+from chalkwork.language import _
+
+COVARIANCES = ("full", "diagonal", "tied", "spherical")
+_SHARED_ALONG = {"tied": 0, "spherical": 1}  # the axis of the statistics that a constraint pools
+_FLOOR = 1e-12  # of a column's variance: a standard deviation a millionth of the data's
+_FACTORABLE = 1e-13  # of a component's own variance: less than this is lost to rounding
+
+
+class GaussianFamily(Family):
+    """Parameters: means (k, d), covariances (k, d, d) or as a diagonal (k, d, 1), and their whiteners."""
+
+    name = "gaussian"
+    title = _("Gaussian")
+    parameter_names = ("means", "covariances", "whiteners")
+
+    def __init__(self, columns: Sequence[str], covariance: str = "full") -> None:
+        super().__init__(columns)
+        # "diag" is what scikit-learn and hmmlearn call it.
+        self.covariance = as_choice("diagonal" if covariance == "diag" else covariance, "covariance", COVARIANCES)
+        self.diagonal = self.d == 1 or self.covariance in ("diagonal", "spherical")
+        self.floor = np.zeros(self.d)
+
+    def settings(self) -> dict[str, Any]:
+        return {**super().settings(), "covariance": self.covariance}
+
+    def prepare(self, chunk: Chunk) -> Chunk:
+        if chunk.has_gaps and not self.diagonal:
+            missing = np.isnan(chunk.values).sum(axis=0)
+            chunk = chunk._replace(features=missing)
+        return super().prepare(chunk)
+
+    def pooled(self, moments: Moments, chunks: Sequence[Chunk]) -> Components:
+        variance = moments.scatter[0, :, 0] / moments.weight[0]
+        tiny = (variance < 1e-280) & ((variance > 0) | ((np.abs(moments.mean[0]) < 1e-140) & (moments.mean[0] != 0)))
+        if tiny.any():
+            column = self.columns[int(tiny.argmax())]
+            raise InputError(_("Column “{column}” varies by less than 1e-140: rescale it.", column=column))
+        # One wild value can inflate the variance until the floor binds on sound components.
+        bulk = 1e4 * _quartile_spread(chunks) ** 2
+        scale = np.where((bulk > 0) & (bulk < variance), bulk, variance)
+        if self.covariance == "spherical":
+            scale[:] = scale.mean()
+        self.floor = _FLOOR * np.where(scale > 0, scale, 1.0)
+        return self.estimate(moments, None)
+
+    def components(self, *parameters: np.ndarray) -> Components:
+        means, _covariances, whiteners = parameters
+        scales = whiteners[:, :, 0] if self.diagonal else whiteners.diagonal(axis1=1, axis2=2)
+        return Components(parameters, (np.log(scales * (1 / math.sqrt(2 * math.pi))),))
+
+    def factored(self, means: np.ndarray, covariances: np.ndarray) -> Components:
+        """Components with these covariances, raised to the floor in any direction where they are below it.
+
+        Clipping eigenvalues is the exact maximum under that constraint, so EM still climbs.
+        """
+        k, floored = len(means), None
+        if self.diagonal:
+            low = covariances < self.floor[:, None]
+            if np.count_nonzero(low):
+                floored = low.sum(axis=(1, 2))
+                covariances = np.maximum(covariances, self.floor[:, None])
+            whiteners = covariances**-0.5
+        else:
+            whiteners = np.zeros(self.shapes(k)[2])
+            for j in range(k):
+                factor, failed = dpotrf(covariances[j], 1)
+                whiteners[j, : self.d] = np.inf if failed else dtrtri(factor, 1)[0]
+            floors = np.maximum(_FACTORABLE * covariances.diagonal(axis1=1, axis2=2), self.floor)
+            # A trace of at most 1 proves that the floor does not bind.
+            traces = np.einsum("kab,kab,kb->k", whiteners, whiteners, floors)
+            if not max(traces.tolist()) <= 1:
+                floored = np.zeros(k, dtype=int)
+                for j in np.flatnonzero(traces > 1):
+                    covariances[j], whiteners[j, : self.d], floored[j] = _clipped(covariances[j], floors[j])
+        components = self.components(means, covariances, whiteners)
+        return components if floored is None or not floored.any() else components._replace(floored=tuple(floored.tolist()))
+
+    def log_density(self, components: Components, chunk: Chunk) -> np.ndarray:
+        means, _covariances, whiteners = components.parameters
+        (log_scales,) = components.derived
+        out, centred = empty(len(means), chunk.values.shape[1]), empty(self.d, WIDTH)
+        if chunk.features is None:
+            kernels.log_density(chunk.values, means, whiteners, log_scales, centred, out)
+            return out
+        for j, filled, log_corrections, _uncertainty in self._completions(components, chunk):
+            one = slice(j, j + 1)
+            kernels.log_density(filled, means[one], whiteners[one], log_scales[one], centred, out[one])
+            out[j] += log_corrections
+        out[:, chunk.features == self.d] = 0.0
+        return out
+
+    def statistics(self, chunk: Chunk, weights: np.ndarray, current: Components | None) -> Moments:
+        if self.diagonal or current is None:
+            return column_moments(chunk.values, weights)
+        if chunk.features is None:
+            return _full_moments(chunk.values, weights)
+        weights = weights * (chunk.features < self.d)
+        parts = []
+        for j, filled, _log_corrections, uncertainty in self._completions(current, chunk, weights):
+            part = _full_moments(filled, weights[j : j + 1])
+            parts.append((part.rows, part.weight, part.mean, part.scatter + (uncertainty + uncertainty.T) / 2))
+        return Moments(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _completions(
+        self, components: Components, chunk: Chunk, weights: np.ndarray | None = None
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each component in turn, the chunk as that component would fill it in."""
+        means, _covariances, whiteners = components.parameters
+        d, n = chunk.values.shape
+        assert chunk.features is not None
+        rows, blank = np.flatnonzero((chunk.features > 0) & (chunk.features < d)), chunk.features == d
+        filled, log_corrections = chunk.values.copy(), np.zeros(n)
+        scratch = np.empty(d, dtype=np.intp), np.empty((d + 1, d + 1))
+        for j in interruptible(range(components.k)):
+            filled[:, blank] = means[j, :, None]
+            precision, uncertainty = np.einsum("ab,ac->bc", whiteners[j], whiteners[j]), np.zeros((d, d))
+            row_weights = chunk.weights if weights is None else weights[j]
+            kernels.complete(
+                chunk.values, rows, means[j], precision, row_weights, *scratch, filled, log_corrections, uncertainty
+            )
+            yield j, filled, log_corrections, uncertainty
+
+    def estimate(self, statistics: Moments, previous: Components | None) -> Components:
+        weight, means, scatter = statistics.weight[:, :, None], statistics.mean, statistics.scatter
+        if scatter.shape[2] == 1 and not self.diagonal:
+            scatter = scatter * np.eye(self.d)
+        if (axis := _SHARED_ALONG.get(self.covariance)) is not None:
+            count = weight.shape[axis]
+            weight, scatter = (array.sum(axis, keepdims=True).repeat(count, axis) for array in (weight, scatter))
+        least = NO_WEIGHT * sum(statistics.rows.tolist())
+        if previous is None or statistics.weight.min() > least:
+            return self.factored(means, scatter / weight)
+        old_means, old_covariances, _whiteners = previous.parameters
+        return self.factored(
+            np.where(statistics.weight > least, means, old_means),
+            np.divide(scatter, weight, old_covariances.copy(), where=weight > least),
+        )
+
+    def leap(self, extrapolate: Extrapolate, *trail: Components) -> Components | None:
+        means, covariances = (extrapolate(*(step.parameters[which] for step in trail)) for which in (0, 1))
+        guess = self.factored(means, covariances)
+        return guess if sum(guess.floored) <= sum(trail[-1].floored) else None
+
+    def loosened(self, components: Components, pooled: Components) -> Components:
+        means, covariances, _whiteners = components.parameters
+        collapsed = np.array(components.floored)[:, None, None] > 0
+        return self.factored(means, covariances + collapsed * pooled.parameters[1] / components.k**2)
+
+    def shapes(self, k: int) -> list[tuple[int, ...]]:
+        d = self.d
+        return [(k, d), (k, d, 1), (k, d, 1)] if self.diagonal else [(k, d), (k, d, d), (k, -(-d // 4) * 4, d)]
+
+    def n_parameters(self, k: int) -> int:
+        triangle = self.d * (self.d + 1) // 2
+        spread = {"full": k * triangle, "diagonal": k * self.d, "tied": triangle, "spherical": k}
+        return k * self.d + spread[self.covariance]
+
+    def fewest_rows(self) -> int:
+        return 1 if self.covariance == "tied" else 3 if self.diagonal else self.d + 2
+
+    def means(self, components: Components) -> np.ndarray:
+        return components.parameters[0]
+
+    def variances(self, components: Components) -> np.ndarray:
+        covariances = components.parameters[1]
+        return covariances[:, :, 0] if self.diagonal else covariances.diagonal(axis1=1, axis2=2)
+
+    def sample(self, components: Components, which: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        means, _covariances, whiteners = components.parameters
+        noise = rng.standard_normal((len(which), self.d))
+        if self.diagonal:
+            return means[which] + noise / whiteners[which, :, 0]
+        for j in np.unique(which):
+            noise[which == j] = noise[which == j] @ dtrtri(whiteners[j, : self.d], 1)[0].T
+        return means[which] + noise
+
+    def guess(self, components: Components, chunk: Chunk, probabilities: np.ndarray) -> np.ndarray:
+        if chunk.features is None:
+            return super().guess(components, chunk, probabilities)
+        return np.asarray(sum(filled * probabilities[j] for j, filled, *_rest in self._completions(components, chunk)))
+
+
+def _full_moments(values: np.ndarray, weights: np.ndarray) -> Moments:
+    d = len(values)
+    columns = column_moments(values, weights)
+    scatter = np.zeros((len(weights), d, d))
+    width = min(BLOCK, values.shape[1])
+    kernels.add_scatter(values, weights, columns.mean, empty(d, width), empty(d, width), scatter)
+    return Moments(columns.rows, columns.weight, columns.mean, scatter)
+
+
+def _clipped(covariance: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """The covariance raised to the floor, its whitener, and how many directions were raised."""
+    unit = np.sqrt(floor)
+    values, vectors = np.linalg.eigh(covariance / unit / unit[:, None])
+    roots = np.sqrt(np.maximum(values, 1.0))
+    factor = unit[:, None] * vectors * roots
+    # Factoring the rebuilt matrix would blur its least eigenvalues, and with them the likelihood.
+    triangle = np.linalg.qr((vectors / roots).T[:, ::-1], mode="r")[::-1, ::-1]
+    whitener = triangle * np.sign(triangle.diagonal())[:, None] / unit
+    return factor @ factor.T, whitener, int((values < 1).sum())
+
+
+def _quartile_spread(chunks: Sequence[Chunk]) -> np.ndarray:
+    """Each column's interquartile range, from an even sample of the rows."""
+    stride = chunks[-1].stop // 1024 + 1
+    sample = np.hstack([chunk.values[:, ::stride][:, chunk.weights[::stride] > 0] for chunk in chunks])
+    if sample.size == 0:
+        return np.zeros(len(sample))
+    sample.sort(axis=1)  # NaN sorts last.
+    last, columns = np.maximum((sample == sample).sum(axis=1) - 1, 0), np.arange(len(sample))
+    return sample[columns, last - last // 4] - sample[columns, last // 4]

@@ -1,0 +1,57 @@
+"""The one decorator that compiles a hot loop."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile ``function`` on first use, cached on disk where a folder is writable.
+
+    A kernel is serial, releases the GIL and allocates nothing: its caller passes C-ordered, writable
+    arrays, scratch space included. It may call kernels in its own file or in ``engine``.
+    """
+    # Numba's cache sees edits to the kernel's own file only; the name makes it see the engine's too.
+    function.__qualname__ += f"_{_engine_fingerprint():x}"
+    helper = function.__name__.startswith("_")
+    compiled = numba.njit(
+        nogil=True,
+        error_model="numpy",
+        fastmath={"contract"},  # Nothing stronger: NaN and infinity are ordinary data.
+        forceinline=helper,
+        no_cpython_wrapper=helper,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )(function)
+    if not helper and not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # Raised when no folder is writable.
+            compiled.enable_caching()
+    return cast(F, compiled)
+
+
+@cache
+def _engine_fingerprint() -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def on_first_compile(announce: Callable[[], None]) -> None:
+    """Call ``announce`` once, if and when a kernel turns out not to be in the cache."""
+    pending = [announce]
+
+    class Listener(event.Listener):
+        def on_start(self, _event: Any) -> None:
+            while pending:
+                pending.pop()()
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

@@ -1,0 +1,221 @@
+"""Lists, arrays and pandas or Polars frames as checked matrices."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkwork.errors import InputError, LimitError
+from chalkwork.language import _
+
+
+class Matrix(NamedTuple):
+    cells: np.ndarray  # (rows, columns), not yet copied or converted
+    names: list[str] | None  # the columns' own names, if they came with any
+
+    @property
+    def columns(self) -> list[str]:
+        return self.names or default_names(self.cells.shape[1])
+
+
+class _WrongType(InputError, TypeError):
+    """scikit-learn's callers expect a TypeError for input of the wrong kind altogether."""
+
+
+def default_names(count: int) -> list[str]:
+    return ["x"] if count == 1 else [f"x{number}" for number in range(1, count + 1)]
+
+
+def as_matrix(X: Any, wanted: Sequence[str] | None = None, *, labels: bool = False) -> Matrix:
+    """``X`` as rows and columns; a flat list is one column. A frame gives up the ``wanted`` columns by name.
+
+    The cells are numbers, unless ``labels`` lets them be anything.
+    """
+    names = None
+    if type(X) is not np.ndarray:
+        X, names = _unwrap(X, wanted, labels)
+    if X.ndim == 1:
+        X = X[:, None]
+    if X.ndim != 2 or (X.dtype == object and X.size and isinstance(X.flat[0], list | tuple | np.ndarray)):
+        raise InputError(
+            _("X must be a table with rows of equal length. Join several sequences end to end, and pass lengths.")
+        )
+    if len(X) == 0:
+        raise InputError(_("X has no rows."))
+    if X.shape[1] == 0:
+        raise InputError(_("X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=X.shape))
+    matrix = Matrix(X, names)
+    if X.dtype.kind == "c":
+        raise InputError(_("Complex data not supported: pass the real and imaginary parts as two columns."))
+    return matrix if labels or X.dtype.kind in "fiub" else Matrix(_numbers(matrix), names)
+
+
+def _unwrap(X: Any, wanted: Sequence[str] | None, labels: bool) -> tuple[np.ndarray, list[str] | None]:
+    if hasattr(X, "toarray"):
+        raise _WrongType(_("X is sparse, and this model needs dense data: pass X.toarray()."))
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object if labels else float)), None
+    if hasattr(X, "to_frame"):
+        name = X.name
+        return _frame_cells(X.to_frame(), labels), [name] if isinstance(name, str) and name else None
+    if hasattr(X, "columns") and hasattr(X, "dtypes"):
+        names = list(X.columns) if all(isinstance(name, str) for name in X.columns) else None
+        if names and len(set(names)) < len(names):
+            repeated = next(name for name in names if names.count(name) > 1)
+            raise InputError(_("Two columns are called “{name}”: rename one.", name=repeated))
+        if names and wanted is not None and names != list(wanted):
+            if absent := [name for name in wanted if name not in names]:
+                raise InputError(_("X has no column “{name}”, which the model was fitted on.", name=absent[0]))
+            names = list(wanted)
+            X = X[names]
+        return _frame_cells(X, labels), names
+    if isinstance(X, str) and labels:
+        X = list(X)
+    try:
+        cells = np.asarray(X)
+    except ValueError:
+        cells = np.empty(())  # Ragged: refused by the caller with the other shapes.
+    # NumPy would write a NaN or a number among words as a word.
+    return np.asarray(X, dtype=object) if cells.dtype.kind == "U" else cells, None
+
+
+def _frame_cells(frame: Any, labels: bool) -> np.ndarray:
+    kinds = [str(kind).lower() for kind in frame.dtypes]
+    if all(kind.startswith(("float", "int", "uint", "bool")) for kind in kinds):
+        if labels and len(set(kinds)) == 1:
+            return frame.to_numpy()
+        if not labels:
+            return frame.to_numpy(float, na_value=np.nan) if hasattr(frame, "iloc") else frame.to_numpy()
+    # Column by column, so that a date or a whole number is not turned into its neighbours' type.
+    cells = np.empty(frame.shape, dtype=object)
+    for position, name in enumerate(frame.columns):
+        cells[:, position] = np.fromiter(frame[name].to_list(), dtype=object, count=len(cells))
+    return cells
+
+
+def _numbers(matrix: Matrix) -> np.ndarray:
+    from pandas import isna
+
+    cells = matrix.cells.astype(object if matrix.cells.dtype.kind not in "mM" else str).astype(object)
+    cells[isna(cells)] = np.nan
+    try:
+        return cells.astype(float)
+    except (TypeError, ValueError, OverflowError):
+        for (row, column), cell in np.ndenumerate(cells):
+            try:
+                float(cell)
+            except (TypeError, ValueError, OverflowError) as error:
+                where = {"row": row + 1, "column": matrix.columns[column], "value": str(cell)[:40]}
+                if isinstance(error, TypeError):
+                    raise _WrongType(
+                        _("Row {row} of column “{column}” is “{value}”: {error}.", error=error, **where)
+                    ) from None
+                raise InputError(
+                    _(
+                        "Row {row} of column “{column}” is “{value}”, not a number: mend the cell, "
+                        "leave the column out, or use the categorical family.",
+                        **where,
+                    )
+                ) from None
+        raise
+
+
+def shaped_like(X: Any, cells: np.ndarray, names: Sequence[str] | None) -> Any:
+    """``cells`` in the form that ``X`` came in. A frame keeps its index and the columns not in ``names``."""
+    if hasattr(X, "to_frame"):
+        return type(X)(cells[:, 0], X.index, name=X.name) if hasattr(X, "iloc") else type(X)(X.name, cells[:, 0].tolist())
+    if not hasattr(X, "columns"):
+        return cells[:, 0] if np.ndim(X) < 2 else cells
+    columns = dict(zip(names if names and set(names) <= set(X.columns) else X.columns, cells.T, strict=True))
+    if not hasattr(X, "iloc"):
+        return X.with_columns(type(X)({name: column.tolist() for name, column in columns.items()}).get_columns())
+    X = X.copy()
+    for name, column in columns.items():
+        X[name] = column
+    return X
+
+
+def as_numbers(value: Any, name: str, ndim: int | None = None) -> np.ndarray:
+    """A parameter as a new array of finite doubles. Fractions such as ``"1/3"`` are understood."""
+
+    def number(cell: Any) -> float:
+        top, _slash, bottom = cell.partition("/") if isinstance(cell, str) else (cell, "", "")
+        return float(top) / float(bottom or 1)
+
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "fiub":
+            array = np.vectorize(number, otypes=[float])(array.astype(object))
+        array = np.array(array, dtype=float, order="C")
+    except (TypeError, ValueError, ArithmeticError):
+        array = np.array(np.nan)
+    if not np.isfinite(array).all():
+        raise InputError(_("{name} must hold finite numbers only, in rows of equal length.", name=name))
+    if ndim is not None and (array.ndim != ndim or array.size == 0):
+        shape = [_("one number"), _("a list of numbers"), _("a matrix")][ndim]
+        raise InputError(_("{name} must be {shape}.", name=name, shape=shape))
+    return array
+
+
+def as_probabilities(value: Any, name: str, ndim: int = 1) -> np.ndarray:
+    """Rows that each add up to 1. Rounding in the sixth decimal is forgiven, and taken out."""
+    array = as_numbers(value, name, ndim)
+    if (array < 0).any():
+        raise InputError(_("{name} has a negative probability, {value}.", name=name, value=array.min()))
+    totals = array.sum(axis=-1, keepdims=True)
+    row = int(np.abs(totals - 1).argmax())
+    if abs(totals.flat[row] - 1) > 1e-5:
+        what = _("row {row} of {name}", row=row + 1, name=name) if ndim == 2 else name
+        total = f"{totals.flat[row]:.8g}"
+        raise InputError(_("The probabilities in {what} add up to {total}, not 1.", what=what, total=total))
+    return array / np.where(np.abs(totals - 1) > 1e-12, totals, 1.0)
+
+
+def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
+    if weights is None:
+        return None
+    array = as_numbers(weights, "sample_weight", 1)
+    if len(array) != n_rows:
+        raise InputError(
+            _("{name} has {given} entries, but X has {rows} rows.", name="sample_weight", given=len(array), rows=n_rows)
+        )
+    if array.min() < 0:
+        raise InputError(_("The weight of row {row} is negative.", row=int((array < 0).argmax()) + 1))
+    if array.max() == 0:
+        raise InputError(_("Every weight is zero: at least one row must count."))
+    return array
+
+
+def as_count(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
+        raise InputError(
+            _("{name} must be a whole number, at least {least}, not “{value}”.", name=name, least=least, value=value)
+        )
+    if int(value) > most:
+        raise LimitError(_("{name} is {value}, and the limit is {most}.", name=name, value=value, most=most))
+    return int(value)
+
+
+def as_tolerance(value: Any) -> float:
+    if not isinstance(value, float | Real) or not 0 <= float(value) < math.inf:
+        raise InputError(_("tol must be a number, 0 or more, not “{value}”.", value=value))
+    return float(value)
+
+
+def as_choice(value: Any, name: str, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(
+            _("{name} cannot be “{value}”: choose from {choices}.", name=name, value=value, choices=list(choices))
+        )
+    return value
+
+
+def as_generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            _("A seed must be a whole number, 0 or more, or a NumPy generator, not “{value}”.", value=seed)
+        ) from None

@@ -1,0 +1,58 @@
+"""Symbols and state names: finding the distinct ones in a column, and numbering a column by them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from chalkwork.errors import InputError
+from chalkwork.language import _
+
+Label = str | int | float | bool
+
+
+def as_label(value: Any, name: str) -> Label:
+    """A plain Python label. 3.0 is 3, since a gap turns a column of whole numbers into floats."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise InputError(_("“{name}” holds “{value}”, but a label must be text or a finite number.", name=name, value=value))
+
+
+def as_labels(values: Iterable[Any], name: str) -> list[Label]:
+    labels = [as_label(value, name) for value in values]
+    if len(set(labels)) < len(labels):
+        raise InputError(_("The labels in {name} must all differ.", name=name))
+    return labels
+
+
+def _factorize(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    from pandas import factorize
+
+    try:
+        return factorize(column if column.dtype.kind in "fiubO" else column.astype(object))
+    except TypeError as error:
+        raise InputError(_("Labels must be text or numbers: {error}.", error=error)) from None
+
+
+def distinct_labels(column: np.ndarray, name: str) -> list[Label]:
+    """The labels that occur, sorted, numbers first."""
+    labels = [as_label(value, name) for value in _factorize(column)[1]]
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def label_codes(column: np.ndarray, labels: Sequence[Label]) -> tuple[np.ndarray, int | None]:
+    """Each cell's place in ``labels``, NaN if it is missing; and the first row that has no place."""
+    codes, found = _factorize(column)
+    places: dict[Any, float] = {label: place for place, label in enumerate(labels)}
+    table = np.array([*(places.get(value, -1) for value in found), np.nan])
+    stranger = int((table[codes] < 0).argmax()) if (table < 0).any() else None
+    return table[codes], stranger
+
+
+def label_array(labels: Sequence[Label]) -> np.ndarray:
+    """An array of numbers if the labels are all numbers, and of objects otherwise."""
+    return np.array(labels, dtype=object if any(isinstance(label, str) for label in labels) else None)
