@@ -1,0 +1,242 @@
+"""Arithmetic that is kept as written, so that it can be both shown and evaluated.
+
+Operands stay in the order given and nothing is simplified. Values are decimals with an almost unlimited
+exponent: the probability of a long sequence is far below the least double.
+"""
+
+import decimal
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from chalkwork.working.writers import Writer
+
+ARITHMETIC = decimal.Context(prec=40, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
+DIGITS = 4
+# How tightly each kind of expression binds; one that is too loose for its place gets brackets.
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+
+
+class Expression:
+    binding = _ATOM
+    __array_ufunc__ = None  # So that a NumPy number on the left defers to these operators.
+
+    def evaluate(self, digits: int | None) -> Any:
+        """The value, with every number rounded as it is written at ``digits``; None rounds nothing."""
+        raise TypeError(f"{self!r} has no value")
+
+    def write(self, writer: Writer, digits: int) -> str:
+        raise TypeError(f"{self!r} cannot be written")
+
+    def inside(self, binding: int, writer: Writer, digits: int) -> str:
+        written = self.write(writer, digits)
+        return writer.brackets(written) if self.binding < binding or written.startswith(("-", "−")) else written
+
+    def __add__(self, other: Any) -> "Expression":
+        return Sum((*(self.terms if isinstance(self, Sum) else [("+", self)]), ("+", _wrap(other))))
+
+    def __sub__(self, other: Any) -> "Expression":
+        return Sum((*(self.terms if isinstance(self, Sum) else [("+", self)]), ("−", _wrap(other))))
+
+    def __neg__(self) -> "Expression":
+        return Sum((("−", self),))
+
+    def __mul__(self, other: Any) -> "Expression":
+        return Product((*(self.factors if isinstance(self, Product) else [self]), _wrap(other)))
+
+    def __truediv__(self, other: Any) -> "Expression":
+        return Quotient(self, _wrap(other))
+
+    def __pow__(self, other: Any) -> "Expression":
+        return Power(self, _wrap(other))
+
+
+@dataclass(frozen=True)
+class Number(Expression):
+    """``digits`` is the least number of significant digits to show."""
+
+    value: Any
+    digits: int = DIGITS
+
+    def evaluate(self, digits: int | None) -> Decimal:
+        value = self.value if isinstance(self.value, Decimal) else Decimal(float(self.value))
+        if digits is None or not value.is_finite() or not value:
+            return value
+        # A short decimal, as a textbook's are, is shown whole; so is the whole part of any modest number.
+        if max(digits, self.digits) < 12 and (short := _rounded(value, 7)) == _rounded(value, 12) and abs(value) < 10**7:
+            return short
+        return _rounded(value, max(digits, self.digits, value.adjusted() + 1 if value.adjusted() < 12 else 0))
+
+    def write(self, writer: Writer, digits: int) -> str:
+        value = self.evaluate(digits)
+        if not value.is_finite():
+            return writer.notation("NaN" if value.is_nan() else "−∞" if value < 0 else "∞", ())
+        if not value or -5 < value.adjusted() < 12:
+            return writer.number(f"{value:f}" if value else "0", 0)
+        return writer.number(f"{value.scaleb(-value.adjusted(), ARITHMETIC):f}", value.adjusted())
+
+    def inside(self, binding: int, writer: Writer, digits: int) -> str:
+        written = super().inside(binding, writer, digits)
+        scientific = "×" in written or r"\times" in written
+        return writer.brackets(written) if scientific and binding > _PRODUCT and self.value > 0 else written
+
+
+def _rounded(value: Decimal, digits: int) -> Decimal:
+    context = ARITHMETIC.copy()
+    context.prec = digits
+    return context.normalize(value)
+
+
+@dataclass(frozen=True)
+class Symbol(Expression):
+    """Notation such as ``α_{#}(#)``: Unicode, with ``_{…}`` and ``^{…}``, and a ``#`` for each name or index."""
+
+    template: str
+    names: tuple[Any, ...] = ()
+    value: float | None = None
+
+    def evaluate(self, digits: int | None) -> Decimal:
+        return super().evaluate(digits) if self.value is None else Decimal(self.value)
+
+    def write(self, writer: Writer, digits: int) -> str:
+        return writer.notation(self.template, self.names)
+
+
+@dataclass(frozen=True)
+class Sum(Expression):
+    terms: tuple[tuple[str, Expression], ...]
+    binding = _SUM
+
+    def evaluate(self, digits: int | None) -> Any:
+        return sum(term.evaluate(digits) * (1 if sign == "+" else -1) for sign, term in self.terms)
+
+    def write(self, writer: Writer, digits: int) -> str:
+        (sign, first), *rest = self.terms
+        written = first.write(writer, digits) if sign == "+" else writer.minus + first.inside(_PRODUCT, writer, digits)
+        for sign, term in rest:
+            written += f" {'+' if sign == '+' else writer.minus} {term.inside(_PRODUCT, writer, digits)}"
+        return written
+
+
+@dataclass(frozen=True)
+class Product(Expression):
+    factors: tuple[Expression, ...]
+    binding = _PRODUCT
+
+    def evaluate(self, digits: int | None) -> Any:
+        return reduce(np.dot, (factor.evaluate(digits) for factor in self.factors))
+
+    def write(self, writer: Writer, digits: int) -> str:
+        written = self.factors[0].inside(_PRODUCT, writer, digits)
+        for factor in self.factors[1:]:
+            written += "" if isinstance(factor, Symbol) and factor.value else writer.times
+            written += factor.inside(_PRODUCT, writer, digits)
+        return written
+
+
+@dataclass(frozen=True)
+class Quotient(Expression):
+    top: Expression
+    bottom: Expression
+    binding = _PRODUCT
+
+    def evaluate(self, digits: int | None) -> Any:
+        return self.top.evaluate(digits) / self.bottom.evaluate(digits)
+
+    def write(self, writer: Writer, digits: int) -> str:
+        if writer.stacks_fractions:
+            return rf"\frac{{{self.top.write(writer, digits)}}}{{{self.bottom.write(writer, digits)}}}"
+        return f"{self.top.inside(_PRODUCT, writer, digits)} / {self.bottom.inside(_POWER, writer, digits)}"
+
+
+@dataclass(frozen=True)
+class Power(Expression):
+    base: Expression
+    power: Expression
+    binding = _POWER
+
+    def evaluate(self, digits: int | None) -> Any:
+        base, power = self.base.evaluate(digits), self.power.evaluate(digits)
+        if isinstance(base, np.ndarray):
+            return _decimals(np.linalg.matrix_power(base.astype(float), int(power)))
+        return base**power if power else Decimal(1)
+
+    def write(self, writer: Writer, digits: int) -> str:
+        return writer.power(self.base.inside(_ATOM, writer, digits), self.power.write(writer, digits))
+
+
+_FUNCTIONS: dict[str, Callable[..., Decimal]] = {
+    "exp": Decimal.exp,
+    "ln": Decimal.ln,
+    "√": Decimal.sqrt,
+    "max": lambda *values: max(values),
+    "min": lambda *values: min(values),
+    "Γ": lambda x: Decimal(math.lgamma(x)).exp(),
+    "!": lambda x: Decimal(math.lgamma(x + 1)).exp(),
+}
+
+
+@dataclass(frozen=True)
+class Call(Expression):
+    function: str
+    arguments: tuple[Expression, ...]
+
+    def evaluate(self, digits: int | None) -> Decimal:
+        return _FUNCTIONS[self.function](*(argument.evaluate(digits) for argument in self.arguments))
+
+    def write(self, writer: Writer, digits: int) -> str:
+        if self.function == "!":
+            return self.arguments[0].inside(_ATOM, writer, digits) + "!"
+        return writer.call(self.function, [argument.write(writer, digits) for argument in self.arguments])
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix(Expression):
+    entries: np.ndarray
+
+    def evaluate(self, digits: int | None) -> np.ndarray:
+        return np.array([[Number(entry).evaluate(digits) for entry in row] for row in self.entries], dtype=object)
+
+    def write(self, writer: Writer, digits: int) -> str:
+        return writer.matrix([[Number(entry).write(writer, digits) for entry in row] for row in self.entries])
+
+
+def _decimals(array: np.ndarray) -> np.ndarray:
+    return Matrix(array).evaluate(None)
+
+
+def _wrap(value: Any) -> Expression:
+    return value if isinstance(value, Expression) else Number(value)
+
+
+def symbol(template: str, *names: Any) -> Symbol:
+    return Symbol(template, names)
+
+
+def call(function: str, *arguments: Any) -> Call:
+    return Call(function, tuple(map(_wrap, arguments)))
+
+
+def total(terms: Iterable[Any]) -> Expression:
+    signed = tuple(("+", _wrap(term)) for term in terms)
+    return signed[0][1] if len(signed) == 1 else Sum(signed)
+
+
+def from_log(log: float) -> Number:
+    """The number whose logarithm this is, however small."""
+    return Number(ARITHMETIC.exp(Decimal(float(log))))
+
+
+def resolving(value: float, spread: float) -> Number:
+    """``value`` with enough digits to tell apart values a hundredth of ``spread`` from it."""
+    if not (0 < spread < abs(value) < math.inf):
+        return Number(value)
+    return Number(value, min(max(DIGITS, math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)) + 3), 16))
+
+
+PI = Symbol("π", value=math.pi)

@@ -1,0 +1,73 @@
+"""The look that all pictures share, and how one gets onto a page."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from chalkwork.errors import chosen_language
+from chalkwork.language import Message
+from chalkwork.working.writers import visible
+
+# The first six are Okabe and Ito's, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B4C9A", "#8C6D31", "#B2182B", "#667788")
+GREY = "#8A9099"
+_CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "SimHei", "WenQuanYi Zen Hei")
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+class Drawing(Figure):
+    """A figure that shows in a notebook without pyplot, and knows its language."""
+
+    lang = "en"
+
+    def words(self, text: Any) -> str:
+        """A label that stays text: a pair of dollar signs would start matplotlib's mathematics."""
+        words = visible(text.render(self.lang) if isinstance(text, Message) else text)
+        return (words if len(words) <= 48 else words[:47] + "…").replace("$", r"\$")
+
+    def _repr_html_(self) -> str:
+        return inline_svg(self)
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    installed = {font.name for font in fontManager.ttflist}
+    return {
+        "font.family": ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed)],
+        "font.size": 9.5,
+        "text.usetex": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": GREY,
+        "axes.formatter.limits": (-5, 7),
+        "legend.frameon": False,
+    }
+
+
+@contextmanager
+def drawing(lang: str | None, height: float) -> Iterator[Drawing]:
+    with matplotlib.rc_context(_style()):
+        figure = Drawing(figsize=(8, height), layout="constrained")
+        figure.lang = chosen_language(lang)
+        yield figure
+
+
+def inline_svg(figure: Figure) -> str:
+    """Text stays text, so the browser's fonts draw whatever matplotlib's lack."""
+    buffer = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "chalkwork"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    svg = buffer.getvalue()
+    return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)

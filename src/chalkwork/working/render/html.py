@@ -1,0 +1,114 @@
+"""A page with no scripts and nothing to fetch: MathML, inline SVG and an embedded maths font."""
+
+import base64
+import html
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from math_core import LatexToMathML
+
+from chalkwork.language import _, ngettext
+from chalkwork.working.expressions import DIGITS, Number
+from chalkwork.working.render.base import Renderer
+from chalkwork.working.steps import Picture, Working
+from chalkwork.working.writers import LatexWriter, TextWriter, visible
+
+_ASSETS = Path(__file__).parent.parent / "assets"
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; font-src data:; img-src data:"
+
+
+@cache
+def _style() -> str:
+    font = base64.b64encode((_ASSETS / "maths.woff2").read_bytes()).decode()
+    face = f'@font-face{{font-family:"chalkwork maths";src:url(data:font/woff2;base64,{font})}}'
+    return f"<style>{face}\n{(_ASSETS / 'working.css').read_text(encoding='utf-8')}</style>"
+
+
+class HtmlRenderer(Renderer):
+    gap = "\n"
+
+    def __init__(self, lang: str) -> None:
+        super().__init__(lang, LatexWriter(lang, self._set_aside))
+        self._texts: list[str] = []
+        self._converter = LatexToMathML()
+
+    def _set_aside(self, text: str) -> str:
+        """A user's text never passes through the LaTeX parser: a token holds its place."""
+        self._texts.append(text)
+        return rf"\text{{TEXT{len(self._texts) - 1}END}}"
+
+    def _mathml(self, latex: str) -> str:
+        mathml = self._converter.convert_with_local_state(latex, displaystyle=False)
+        return re.sub(r"TEXT(\d+)END", lambda token: self.escape(self._texts[int(token[1])]), mathml)
+
+    def fragment(self, working: Working) -> str:
+        # A notebook's MathJax would otherwise read dollar signs in users' text as mathematics.
+        classes, lang = "chalkwork tex2jax_ignore mathjax_ignore", {"en": "en", "zh": "zh-Hans"}[self.lang]
+        return f'{_style()}\n<article class="{classes}" lang="{lang}">\n{self.document(working)}\n</article>'
+
+    def page(self, working: Working) -> str:
+        checked = ngettext(
+            "Made with chalkwork, which worked out the {count} equation on this page again and found it true.",
+            "Made with chalkwork, which worked out all {count} equations on this page again and found them true.",
+            count=working.check(),
+        )
+        footer = checked if checked.slots["count"] else _("Made with chalkwork.")
+        return f"""<!doctype html>
+<html lang="{self.lang}">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{self.escape(visible(working.title.render(self.lang)))}</title>
+<link rel="icon" href="data:,">
+</head>
+<body class="chalkwork-page">
+{self.fragment(working)}
+<footer>{self.inline(footer)}</footer>
+</body>
+</html>
+"""
+
+    def escape(self, text: str) -> str:
+        return html.escape(text)
+
+    def maths(self, written: str) -> str:
+        return self._mathml(written)
+
+    def number(self, number: Number) -> str:
+        """As text, in the font of the words around it."""
+        mantissa, _e, exponent = number.write(TextWriter(self.lang), DIGITS).replace("-", "−").partition("e")
+        return f"{mantissa}×10<sup>{exponent}</sup>" if exponent else mantissa
+
+    def marked(self, cell: str) -> str:
+        return f"<mark>{cell}</mark>"
+
+    def heading(self, text: str, level: int) -> str:
+        return f"<h{level}>{text}</h{level}>"
+
+    def paragraph(self, text: str) -> str:
+        return f"<p>{text}</p>"
+
+    def numbered(self, steps: Sequence[str], first: int) -> str:
+        return f'<ol start="{first}">\n' + "\n".join(f"<li>{step}</li>" for step in steps) + "\n</ol>"
+
+    def equation(self, parts: Sequence[tuple[str, str]]) -> str:
+        # Browsers do not break a formula, so each side is a formula of its own, free to wrap.
+        sides = (rf"\displaystyle {{}}{self.writer.notation(relation, ())} {side}" for relation, side in parts)
+        return f'<div class="equation">{"".join(map(self._mathml, sides))}</div>'
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
+        def line(tag: str, cells: Sequence[str]) -> str:
+            kinds = [' class="number"' if right else "" for right in numeric]
+            return f"<tr>{''.join(f'<{tag}{kind}>{cell}</{tag}>' for kind, cell in zip(kinds, cells, strict=True))}</tr>"
+
+        body = "\n".join(line("td", row) for row in rows)
+        return f'<div class="table"><table><thead>{line("th", header)}</thead><tbody>\n{body}\n</tbody></table></div>'
+
+    def picture(self, picture: Picture) -> str:
+        from chalkwork.working.figures import inline_svg
+
+        svg = inline_svg(picture.draw(self.lang))
+        return f"<figure><div>{svg}</div><figcaption>{self.inline(picture.caption)}</figcaption></figure>"

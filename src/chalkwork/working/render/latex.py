@@ -1,0 +1,63 @@
+"""LaTeX."""
+
+import re
+from collections.abc import Sequence
+
+from chalkwork.working.render.base import Renderer
+from chalkwork.working.steps import Working
+from chalkwork.working.writers import LatexWriter, Writer
+
+_SPELT_OUT = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
+_ESCAPES = str.maketrans(
+    {character: rf"\text{name}{{}}" for character, name in _SPELT_OUT.items()}
+    | {character: "\\" + character for character in "{}$&#%_"}
+    # Straight after a line break, these would be read as its options.
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+)
+_CHINESE = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
+_LONG_EQUATION = 110
+
+
+def aligned(parts: Sequence[tuple[str, str]], writer: Writer) -> str:
+    """One line, or if that would be long, a line for each side."""
+    (_none, name), *rest = parts
+    sides = [f"{writer.notation(relation, ())} {side}" for relation, side in rest]
+    if len(line := " ".join([name, *sides])) <= _LONG_EQUATION:
+        return line
+    return r"\begin{aligned}" + name + " &" + r" \\ &".join(sides) + r"\end{aligned}"
+
+
+class LatexRenderer(Renderer):
+    def __init__(self, lang: str) -> None:
+        super().__init__(lang, LatexWriter(lang, lambda text: rf"\text{{{self.escape(text)}}}"))
+
+    def standalone(self, working: Working) -> str:
+        """A document that has Chinese in it needs XeLaTeX."""
+        body = self.document(working)
+        kind = "ctexart" if _CHINESE.search(body) else "article"
+        preamble = rf"\documentclass{{{kind}}}", r"\usepackage{amsmath}", r"\usepackage[margin=2cm]{geometry}"
+        return "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])
+
+    def escape(self, text: str) -> str:
+        return text.translate(_ESCAPES)
+
+    def maths(self, written: str) -> str:
+        return rf"\({written}\)"
+
+    def marked(self, cell: str) -> str:
+        return rf"\underline{{{cell}}}"
+
+    def heading(self, text: str, level: int) -> str:
+        return rf"\{'sub' * (level - 1)}section*{{{text}}}"
+
+    def numbered(self, steps: Sequence[str], first: int) -> str:
+        items = (rf"\item[{number}.] {step}" for number, step in enumerate(steps, first))
+        return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}"])
+
+    def equation(self, parts: Sequence[tuple[str, str]]) -> str:
+        return rf"\quad\(\displaystyle {aligned(parts, self.writer)}\)\smallskip"
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
+        top, *lines = (" & ".join(cells) + r" \\" for cells in [header, *rows])
+        opening = rf"\begin{{center}}\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}"
+        return "\n".join([opening, r"\hline", top, r"\hline", *lines, r"\hline", r"\end{tabular}\end{center}"])

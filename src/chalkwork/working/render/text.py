@@ -1,0 +1,59 @@
+"""Plain text for a terminal."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from chalkwork.working.render.base import Renderer, hanging
+from chalkwork.working.writers import TextWriter
+
+_INDENT = "  "
+_LONG_EQUATION = 96
+
+
+class TextRenderer(Renderer):
+    gap = "\n"
+
+    def __init__(self, lang: str, width: int | None) -> None:
+        super().__init__(lang, TextWriter(lang))
+        self.width = width
+
+    def escape(self, text: str) -> str:
+        return text
+
+    def maths(self, written: str) -> str:
+        return written
+
+    def marked(self, cell: str) -> str:
+        return f"*{cell}"
+
+    def heading(self, text: str, level: int) -> str:
+        return text if level == 1 else f"\n{text}\n{'-' * cell_len(text)}"
+
+    def paragraph(self, text: str) -> str:
+        if self.width is None:
+            return text
+        from rich.console import Console
+        from rich.text import Text
+
+        return "\n".join(line.plain.rstrip() for line in Text(text).wrap(Console(), max(self.width - 5, 20)))
+
+    def numbered(self, steps: Sequence[str], first: int) -> str:
+        return "\n".join(hanging(steps, first))
+
+    def equation(self, parts: Sequence[tuple[str, str]]) -> str:
+        name, *sides = (f"{relation} {side}".lstrip() for relation, side in parts)
+        line = " ".join([name, *sides])
+        if cell_len(line) > (self.width or _LONG_EQUATION) - 6:
+            line = f"{name} " + f"\n{_INDENT}{' ' * min(cell_len(name), 16)} ".join(sides)
+        return _INDENT + line
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
+        widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+
+        def line(cells: Sequence[str]) -> str:
+            spaces = [" " * (width - cell_len(cell)) for width, cell in zip(widths, cells, strict=True)]
+            aligned = (space + cell if right else cell + space for space, cell, right in zip(spaces, cells, numeric, strict=True))
+            return (_INDENT + "  ".join(aligned)).rstrip()
+
+        return "\n".join(map(line, [header, *rows]))
