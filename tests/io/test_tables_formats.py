@@ -152,7 +152,7 @@ def test_ctrl_c_in_duckdb_is_a_keyboard_interrupt():
     try:
         with pytest.raises(KeyboardInterrupt), connection() as database:
             timer.start()
-            database.execute("SELECT sum(sin(range)) FROM range(400000000)").fetchnumpy()
+            database.columns("SELECT sum(sin(range)) FROM range(400000000)")
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, previous)

@@ -79,7 +79,7 @@ class BulkReader:
         with plain_name(path) as name, connection() as database:
             # DuckDB 2.0 would move try_cast into the reader, where one odd cell fails the whole query.
             with suppress(duckdb.Error):
-                database.execute("SET disabled_optimizers = 'type_pushdown'")
+                database.rows("SET disabled_optimizers = 'type_pushdown'")
             source = f"""read_csv(
                 {name}, auto_detect = false, header = false, skip = {skip}, compression = 'none',
                 delim = {literal(dialect.separator)}, quote = {quote}, escape = {quote}, comment = '',
@@ -89,7 +89,7 @@ class BulkReader:
 
             def select(terms: Mapping[int, str]) -> dict[int, np.ndarray]:
                 listed = ", ".join(f"{term} AS v{index}" for index, term in terms.items())
-                found = database.execute(f"SELECT {listed} FROM {source}").fetchnumpy()
+                found = database.columns(f"SELECT {listed} FROM {source}")
                 rows = len(next(iter(found.values())))
                 beyond = (cell for values in found.values() for cell in values[count:].tolist())
                 if rows < count or any(str(cell).strip() not in ("", "None", "nan") for cell in beyond):
@@ -101,7 +101,7 @@ class BulkReader:
                 filled = (
                     f"SELECT count(*) FROM {source} WHERE regexp_matches(concat({', '.join(names)}), '{INK}')"
                 )
-                if database.execute(filled).fetchone() != (count,):
+                if database.rows(filled)[0] != (count,):
                     raise Miscount
             odd = {
                 index: f"CASE WHEN {term} IS NULL AND c{index} NOT IN ({GAPS}) THEN c{index} END"

@@ -11,6 +11,8 @@ from typing import Any
 
 import duckdb
 
+from chalkwork.io.interrupt import interruptibly
+
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -18,20 +20,26 @@ SETTINGS: dict[str, Any] = {
 }
 
 
+class Database:
+    """Queries that Ctrl-C ends at once. Left to itself, DuckDB may finish one first."""
+
+    def __init__(self, native: Any) -> None:
+        self.native = native
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return interruptibly(lambda: self.native.execute(sql).fetchall(), self.native.interrupt)
+
+    def columns(self, sql: str) -> dict[str, Any]:
+        return interruptibly(lambda: self.native.execute(sql).fetchnumpy(), self.native.interrupt)
+
+
 @contextmanager
-def connection() -> Iterator[Any]:
-    """A private database, in which Ctrl-C is a ``KeyboardInterrupt``."""
-    with duckdb.connect(config=SETTINGS) as database:
-        try:
-            # With the default buffer, the reading threads spend half their time waiting for Python.
-            database.execute("SET streaming_buffer_size = '4GB'; SET enable_progress_bar = false")
-            yield database
-        except (RuntimeError, duckdb.InterruptException) as error:
-            if "interrupted" in str(error).lower():
-                raise KeyboardInterrupt from None
-            raise
-        finally:
-            database.interrupt()  # Or closing would wait for a worker to finish an abandoned query.
+def connection() -> Iterator[Database]:
+    with duckdb.connect(config=SETTINGS) as native:
+        database = Database(native)
+        # With the default buffer, the reading threads spend half their time waiting for Python.
+        database.rows("SET streaming_buffer_size = '4GB'; SET enable_progress_bar = false")
+        yield database
 
 
 @contextmanager

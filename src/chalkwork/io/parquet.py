@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.duck import connection, identifier, plain_name
+from chalkwork.io.duck import Database, connection, identifier, plain_name
 from chalkwork.io.grid import Cells, Grid, Hint
 from chalkwork.io.spelling import tidy
 from chalkwork.io.table_limits import check_shape
@@ -19,8 +18,8 @@ from chalkwork.language import _
 
 def read_parquet(path: Path) -> Grid:
     with _opened(path) as (database, source):
-        schema = [row[:2] for row in database.execute(f"DESCRIBE FROM {source}").fetchall()]
-        (count,) = database.execute(f"SELECT count(*) FROM {source}").fetchone()
+        schema = [row[:2] for row in database.rows(f"DESCRIBE FROM {source}")]
+        (count,) = database.rows(f"SELECT count(*) FROM {source}")[0]
     if not count:
         raise InputError(_("The file is empty: save the table in it again."))
     check_shape(count, len(schema))
@@ -30,14 +29,14 @@ def read_parquet(path: Path) -> Grid:
             f"{_term(schema[index][0], schema[index][1], hint)} AS v{index}" for index, hint in hints.items()
         ]
         with _opened(path) as (database, source):
-            found = database.execute(f"SELECT {', '.join(terms)} FROM {source}").fetchnumpy()
+            found = database.columns(f"SELECT {', '.join(terms)} FROM {source}")
         return {index: _cells(found[f"v{index}"]) for index in hints}
 
     return Grid([tidy(name) for name, _type in schema], fetch, lambda row: _("row {row}", row=row + 1))
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Any, str]]:
+def _opened(path: Path) -> Iterator[tuple[Database, str]]:
     try:
         with plain_name(path) as name, connection() as database:
             yield database, f"read_parquet({name}, hive_partitioning = false)"

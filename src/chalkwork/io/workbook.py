@@ -3,10 +3,7 @@
 import datetime
 import re
 import zipfile
-from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from python_calamine import (
@@ -20,6 +17,7 @@ from python_calamine import (
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.grid import HEAD_ROWS, Grid, Record
+from chalkwork.io.interrupt import interruptibly
 from chalkwork.io.layout import find_layout
 from chalkwork.io.spelling import Cell, fold, kind_of
 from chalkwork.io.table_limits import check_bytes, check_shape
@@ -33,7 +31,7 @@ def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> G
                 check_bytes(sum(member.file_size for member in archive.infolist()))
         # An open file is known by its content, whatever its name ends in.
         with path.open("rb") as file:
-            book = _interruptibly(lambda: CalamineWorkbook.from_filelike(file))
+            book = interruptibly(lambda: CalamineWorkbook.from_filelike(file))
         name, rows = _chosen_sheet(book, sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         if limit := re.match(r"Cell limit exceeded.* max (\d+)", str(error)):
@@ -85,10 +83,10 @@ def _chosen_sheet(book: CalamineWorkbook, sheet: str | int | None) -> tuple[str,
 
 def _records(book: CalamineWorkbook, name: str) -> list[Record]:
     try:
-        sheet = _interruptibly(lambda: book.get_sheet_by_name(name, load_merged_cells=True))
+        sheet = interruptibly(lambda: book.get_sheet_by_name(name, load_merged_cells=True))
         merged = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        sheet, merged = _interruptibly(lambda: book.get_sheet_by_name(name, load_merged_cells=False)), []
+        sheet, merged = interruptibly(lambda: book.get_sheet_by_name(name, load_merged_cells=False)), []
     if sheet.start is None:
         return []
     check_shape(sheet.height, sheet.width)
@@ -111,17 +109,3 @@ def _plain(cell: Any) -> Cell:
     if isinstance(cell, datetime.date | datetime.time):
         return cell.isoformat()
     return float(cell) if type(cell) is int else str(cell)
-
-
-def _interruptibly(work: Callable[[], Any]) -> Any:
-    """Run one long native call beside the main thread, which stays free to hear Ctrl-C."""
-    outcome: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return outcome.result()

@@ -64,10 +64,10 @@ def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
             f"PREFIX {literal(header + newline if len(frame) else header)}, SUFFIX {literal(newline)}"
         )
     with replacing(path) as draft, connection() as database:
-        database.register("frame", pd.DataFrame(plain, copy=False))
+        database.native.register("frame", pd.DataFrame(plain, copy=False))
         target = literal(str(draft.absolute()))
         try:
-            database.execute(
+            database.rows(
                 f"COPY (SELECT {', '.join(terms)} FROM frame) TO {target} ({options}, USE_TMP_FILE false)"
             )
         except duckdb.IOException as error:
