@@ -30,7 +30,9 @@ class Distribution:
 
     def _fields(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()}
+        return {
+            name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()
+        }
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._fields() == other._fields()
@@ -43,11 +45,21 @@ class Distribution:
             value.flags.writeable = False
         object.__setattr__(self, name, value)
 
-    def _number(self, name: str, *, above: float = -np.inf, least: float = -np.inf, most: float = np.inf) -> None:
+    def _number(
+        self, name: str, *, above: float = -np.inf, least: float = -np.inf, most: float = np.inf
+    ) -> None:
         value = float(as_numbers(getattr(self, name), name, 0))
         if value <= above or not least <= value <= most:
-            allowed = f"> {above:g}" if above > -np.inf else f"≥ {least:g}" if most == np.inf else f"{least:g} … {most:g}"
-            raise InputError(_("{name} must be {allowed}, not {value}.", name=name, allowed=allowed, value=value))
+            allowed = (
+                f"> {above:g}"
+                if above > -np.inf
+                else f"≥ {least:g}"
+                if most == np.inf
+                else f"{least:g} … {most:g}"
+            )
+            raise InputError(
+                _("{name} must be {allowed}, not {value}.", name=name, allowed=allowed, value=value)
+            )
         self._set(name, value)
 
     @cached_property
@@ -123,7 +135,9 @@ class MultivariateNormal(Distribution):
             raise InputError(_("cov must be {size} by {size}, to match the mean.", size=len(mean)))
         # Judged as a correlation matrix, so that the units do not matter.
         positive = (cov.diagonal() > 0).all()
-        correlation = cov / np.sqrt(cov.diagonal()) / np.sqrt(cov.diagonal())[:, None] if positive else 0 * cov
+        correlation = (
+            cov / np.sqrt(cov.diagonal()) / np.sqrt(cov.diagonal())[:, None] if positive else 0 * cov
+        )
         if np.abs(correlation - correlation.T).max() > 1e-8:
             raise InputError(_("cov must be symmetric."))
         if np.linalg.eigvalsh(correlation)[0] <= 1e-14:
@@ -188,8 +202,12 @@ class Categorical(_Derived):
 
     def __post_init__(self) -> None:
         named = isinstance(self.probabilities, Mapping)
-        values = as_probabilities(list(self.probabilities.values()) if named else self.probabilities, "probabilities")
-        symbols = as_labels(self.probabilities if named else list(self.symbols) or range(len(values)), "symbols")
+        values = as_probabilities(
+            list(self.probabilities.values()) if named else self.probabilities, "probabilities"
+        )
+        symbols = as_labels(
+            self.probabilities if named else list(self.symbols) or range(len(values)), "symbols"
+        )
         if len(symbols) != len(values):
             raise InputError(_("{name} needs {count} entries.", name="symbols", count=len(values)))
         self._set("probabilities", values)

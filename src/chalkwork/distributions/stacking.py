@@ -28,9 +28,13 @@ _FAMILY_NAMES = {kind: name for name, kind in _CLASSES.items()} | {
 }
 
 
-def stack(distributions: Sequence[named.Distribution], family: Family | None = None) -> tuple[Family, Components]:
+def stack(
+    distributions: Sequence[named.Distribution], family: Family | None = None
+) -> tuple[Family, Components]:
     """The distributions as components of ``family``, or of the simplest family that holds them."""
-    rows: list[Any] = [item.parts if isinstance(item, named.Independent) else [item] for item in distributions]
+    rows: list[Any] = [
+        item.parts if isinstance(item, named.Independent) else [item] for item in distributions
+    ]
     kinds = {_FAMILY_NAMES.get(type(row[0]), "") for row in rows}
     if len(kinds) != 1 or "" in kinds:
         raise InputError(_("The components must be distributions from cw.distributions, all of one family."))
@@ -59,7 +63,9 @@ def stack(distributions: Sequence[named.Distribution], family: Family | None = N
 
 def _gaussians(rows: list[Any], d: int, family: Family | None) -> tuple[Family, Components]:
     means = np.array([np.hstack([part.mean for part in row]) for row in rows])
-    blocks = [[[[part.sd**2]] if isinstance(part, named.Normal) else part.cov for part in row] for row in rows]
+    blocks = [
+        [[[part.sd**2]] if isinstance(part, named.Normal) else part.cov for part in row] for row in rows
+    ]
     covariances = np.array([row[0] if len(row) == 1 else block_diag(*row) for row in blocks])
     variances = covariances.diagonal(axis1=1, axis2=2)
     if not isinstance(family, GaussianFamily):

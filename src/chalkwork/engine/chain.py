@@ -111,6 +111,13 @@ class Chain:
         triples = zip(logs, incoming, log_scales, strict=True)
         return [(log + message)[:, : len(scale)] - scale for log, message, scale in triples], log_scales
 
+    def log_backward(self, group: list[Segment], scores: Scores, length: int) -> np.ndarray:
+        """For the group's first sequence, of ``length`` steps, the unscaled backward messages as (steps, k)."""
+        incoming, log_scales, _entering = self._log_sweep(self._logs[1], group, parallel_map(scores, group))
+        messages = np.hstack([part[:, : segment.size] for part, segment in zip(incoming, group, strict=True)])
+        later = np.concatenate(log_scales)[1:length]
+        return messages[:, :length].T + np.append(np.cumsum(later[::-1])[::-1], 0.0)[:, None]
+
     def smooth(self, sequences: Sequences, scores: Scores, collect: Collect) -> Expectations:
         """Forward-backward. Each segment's posterior goes to ``collect`` while it is still in cache."""
         return Expectations(*map_reduce(lambda group: self._smooth(group, scores, collect), sequences.groups))
@@ -165,7 +172,9 @@ class Chain:
             firsts = segment.first_steps
             first_mass = (potentials[:, firsts] * self.start[:, None]).sum(axis=0)
             incoming[:, firsts] = 1.0
-            if not (math.isfinite(log_total) and incoming.min() > kernels.SAFE and (first_mass > 1e-20).all()):
+            if not (
+                math.isfinite(log_total) and incoming.min() > kernels.SAFE and (first_mass > 1e-20).all()
+            ):
                 return None
             if out is not None:
                 incoming[:, firsts] = self.start[:, None]
@@ -240,7 +249,9 @@ class Chain:
             posterior = filtered + backward[place]
             softmax(posterior, self._zeros, segment.weights, np.empty(len(segment.weights)))
             before = np.column_stack([entering[place], filtered])
-            kernels.add_log_pairs(before, self._logs[0].matrix, forward[place], posterior, segment.firsts, moves)
+            kernels.add_log_pairs(
+                before, self._logs[0].matrix, forward[place], posterior, segment.firsts, moves
+            )
             log_total = float(log_scales[place].sum())
             return Sums((log_total, _starts(segment, posterior), moves, collect(segment, posterior)))
 

@@ -40,12 +40,16 @@ def as_matrix(X: Any, wanted: Sequence[str] | None = None, *, labels: bool = Fal
         X = X[:, None]
     if X.ndim != 2 or (X.dtype == object and X.size and isinstance(X.flat[0], list | tuple | np.ndarray)):
         raise InputError(
-            _("X must be a table with rows of equal length. Join several sequences end to end, and pass lengths.")
+            _(
+                "X must be a table with rows of equal length. Join several sequences end to end, and pass lengths."
+            )
         )
     if len(X) == 0:
         raise InputError(_("X has no rows."))
     if X.shape[1] == 0:
-        raise InputError(_("X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=X.shape))
+        raise InputError(
+            _("X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=X.shape)
+        )
     matrix = Matrix(X, names)
     if X.dtype.kind == "c":
         raise InputError(_("Complex data not supported: pass the real and imaginary parts as two columns."))
@@ -67,7 +71,9 @@ def _unwrap(X: Any, wanted: Sequence[str] | None, labels: bool) -> tuple[np.ndar
             raise InputError(_("Two columns are called “{name}”: rename one.", name=repeated))
         if names and wanted is not None and names != list(wanted):
             if absent := [name for name in wanted if name not in names]:
-                raise InputError(_("X has no column “{name}”, which the model was fitted on.", name=absent[0]))
+                raise InputError(
+                    _("X has no column “{name}”, which the model was fitted on.", name=absent[0])
+                )
             names = list(wanted)
             X = X[names]
         return _frame_cells(X, labels), names
@@ -125,12 +131,18 @@ def _numbers(matrix: Matrix) -> np.ndarray:
 def shaped_like(X: Any, cells: np.ndarray, names: Sequence[str] | None) -> Any:
     """``cells`` in the form that ``X`` came in. A frame keeps its index and the columns not in ``names``."""
     if hasattr(X, "to_frame"):
-        return type(X)(cells[:, 0], X.index, name=X.name) if hasattr(X, "iloc") else type(X)(X.name, cells[:, 0].tolist())
+        return (
+            type(X)(cells[:, 0], X.index, name=X.name)
+            if hasattr(X, "iloc")
+            else type(X)(X.name, cells[:, 0].tolist())
+        )
     if not hasattr(X, "columns"):
         return cells[:, 0] if np.ndim(X) < 2 else cells
     columns = dict(zip(names if names and set(names) <= set(X.columns) else X.columns, cells.T, strict=True))
     if not hasattr(X, "iloc"):
-        return X.with_columns(type(X)({name: column.tolist() for name, column in columns.items()}).get_columns())
+        return X.with_columns(
+            type(X)({name: column.tolist() for name, column in columns.items()}).get_columns()
+        )
     X = X.copy()
     for name, column in columns.items():
         X[name] = column
@@ -179,7 +191,12 @@ def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
     array = as_numbers(weights, "sample_weight", 1)
     if len(array) != n_rows:
         raise InputError(
-            _("{name} has {given} entries, but X has {rows} rows.", name="sample_weight", given=len(array), rows=n_rows)
+            _(
+                "{name} has {given} entries, but X has {rows} rows.",
+                name="sample_weight",
+                given=len(array),
+                rows=n_rows,
+            )
         )
     if array.min() < 0:
         raise InputError(_("The weight of row {row} is negative.", row=int((array < 0).argmax()) + 1))
@@ -191,7 +208,12 @@ def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
 def as_count(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise InputError(
-            _("{name} must be a whole number, at least {least}, not “{value}”.", name=name, least=least, value=value)
+            _(
+                "{name} must be a whole number, at least {least}, not “{value}”.",
+                name=name,
+                least=least,
+                value=value,
+            )
         )
     if int(value) > most:
         raise LimitError(_("{name} is {value}, and the limit is {most}.", name=name, value=value, most=most))
@@ -207,7 +229,12 @@ def as_tolerance(value: Any) -> float:
 def as_choice(value: Any, name: str, choices: Sequence[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(
-            _("{name} cannot be “{value}”: choose from {choices}.", name=name, value=value, choices=list(choices))
+            _(
+                "{name} cannot be “{value}”: choose from {choices}.",
+                name=name,
+                value=value,
+                choices=list(choices),
+            )
         )
     return value
 

@@ -19,7 +19,9 @@ def as_label(value: Any, name: str) -> Label:
         return int(value)
     if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    raise InputError(_("“{name}” holds “{value}”, but a label must be text or a finite number.", name=name, value=value))
+    raise InputError(
+        _("“{name}” holds “{value}”, but a label must be text or a finite number.", name=name, value=value)
+    )
 
 
 def as_labels(values: Iterable[Any], name: str) -> list[Label]:

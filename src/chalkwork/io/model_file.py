@@ -40,7 +40,9 @@ def write(path: str | os.PathLike[str], contents: Contents) -> None:
 
 
 def damaged(path: str | os.PathLike[str]) -> InputError:
-    return InputError(_("{path} is cut off or damaged: copy it again, or fit and save the model again.", path=path))
+    return InputError(
+        _("{path} is cut off or damaged: copy it again, or fit and save the model again.", path=path)
+    )
 
 
 def read(path: str | os.PathLike[str]) -> Contents:
@@ -51,7 +53,9 @@ def read(path: str | os.PathLike[str]) -> Contents:
     with file:
         # The header is the first member, so its name is there even if the rest is lost.
         if _HEADER.encode() not in file.read(64):
-            raise InputError(_("{path} is not a chalkwork model file, or it is cut off at the start.", path=path))
+            raise InputError(
+                _("{path} is not a chalkwork model file, or it is cut off at the start.", path=path)
+            )
         try:
             with zipfile.ZipFile(file) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:

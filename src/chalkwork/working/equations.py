@@ -40,7 +40,9 @@ class Equation:
             if found == shown or not (found.is_finite() and shown.is_finite()):
                 return found == shown
             # A sum is only as exact as its largest term, and e^x only as exact as x.
-            terms = [term for _sign, term in self.expression.terms] if isinstance(self.expression, Sum) else []
+            terms = (
+                [term for _sign, term in self.expression.terms] if isinstance(self.expression, Sum) else []
+            )
             size = max(abs(found), abs(shown), *(abs(_scalar(term, None)) for term in terms))
             error = abs(found - shown)
             if error <= size * Decimal(self.tolerance + 1e-12 * abs(size.adjusted())):
@@ -84,4 +86,6 @@ class Rising:
         return all(a.value <= b.value + 1e-7 * (1 + abs(b.value)) for a, b in pairwise(self.values))
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:
-        return [("≤" if place else "", value.write(writer, DIGITS)) for place, value in enumerate(self.values)]
+        return [
+            ("≤" if place else "", value.write(writer, DIGITS)) for place, value in enumerate(self.values)
+        ]

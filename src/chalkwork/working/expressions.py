@@ -6,7 +6,7 @@ exponent: the probability of a long sequence is far below the least double.
 
 import decimal
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import reduce
@@ -35,7 +35,9 @@ class Expression:
 
     def inside(self, binding: int, writer: Writer, digits: int) -> str:
         written = self.write(writer, digits)
-        return writer.brackets(written) if self.binding < binding or written.startswith(("-", "−")) else written
+        return (
+            writer.brackets(written) if self.binding < binding or written.startswith(("-", "−")) else written
+        )
 
     def __add__(self, other: Any) -> "Expression":
         return Sum((*(self.terms if isinstance(self, Sum) else [("+", self)]), ("+", _wrap(other))))
@@ -67,10 +69,11 @@ class Number(Expression):
         value = self.value if isinstance(self.value, Decimal) else Decimal(float(self.value))
         if digits is None or not value.is_finite() or not value:
             return value
-        # A short decimal, as a textbook's are, is shown whole; so is the whole part of any modest number.
-        if max(digits, self.digits) < 12 and (short := _rounded(value, 7)) == _rounded(value, 12) and abs(value) < 10**7:
-            return short
-        return _rounded(value, max(digits, self.digits, value.adjusted() + 1 if value.adjusted() < 12 else 0))
+        # A short decimal, as a textbook's are, is shown whole, and only a rounded one keeps trailing zeros.
+        digits = max(digits, self.digits, value.adjusted() + 1 if value.adjusted() < 12 else 0)
+        if (short := _rounded(value, max(digits, 7))) == _rounded(value, max(digits + 2, 13)):
+            return ARITHMETIC.normalize(short)
+        return _rounded(value, digits)
 
     def write(self, writer: Writer, digits: int) -> str:
         value = self.evaluate(digits)
@@ -89,7 +92,7 @@ class Number(Expression):
 def _rounded(value: Decimal, digits: int) -> Decimal:
     context = ARITHMETIC.copy()
     context.prec = digits
-    return context.normalize(value)
+    return context.plus(value)
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,11 @@ class Sum(Expression):
 
     def write(self, writer: Writer, digits: int) -> str:
         (sign, first), *rest = self.terms
-        written = first.write(writer, digits) if sign == "+" else writer.minus + first.inside(_PRODUCT, writer, digits)
+        written = (
+            first.write(writer, digits)
+            if sign == "+"
+            else writer.minus + first.inside(_PRODUCT, writer, digits)
+        )
         for sign, term in rest:
             written += f" {'+' if sign == '+' else writer.minus} {term.inside(_PRODUCT, writer, digits)}"
         return written
@@ -132,7 +139,12 @@ class Product(Expression):
         return reduce(np.dot, (factor.evaluate(digits) for factor in self.factors))
 
     def write(self, writer: Writer, digits: int) -> str:
-        written = self.factors[0].inside(_PRODUCT, writer, digits)
+        first = self.factors[0]
+        written = (
+            first.write(writer, digits)
+            if isinstance(first, Number)
+            else first.inside(_PRODUCT, writer, digits)
+        )
         for factor in self.factors[1:]:
             written += "" if isinstance(factor, Symbol) and factor.value else writer.times
             written += factor.inside(_PRODUCT, writer, digits)
@@ -200,7 +212,9 @@ class Matrix(Expression):
     entries: np.ndarray
 
     def evaluate(self, digits: int | None) -> np.ndarray:
-        return np.array([[Number(entry).evaluate(digits) for entry in row] for row in self.entries], dtype=object)
+        return np.array(
+            [[Number(entry).evaluate(digits) for entry in row] for row in self.entries], dtype=object
+        )
 
     def write(self, writer: Writer, digits: int) -> str:
         return writer.matrix([[Number(entry).write(writer, digits) for entry in row] for row in self.entries])
@@ -227,6 +241,14 @@ def total(terms: Iterable[Any]) -> Expression:
     return signed[0][1] if len(signed) == 1 else Sum(signed)
 
 
+def abridged(terms: Sequence[Any] | np.ndarray, most: int = 5) -> Expression:
+    """A sum of at most ``most`` terms: the last stands for all that are left."""
+    if len(terms) <= most:
+        return total(terms)
+    with decimal.localcontext(ARITHMETIC):
+        return total([*terms[: most - 1], total(terms[most - 1 :]).evaluate(None)])
+
+
 def from_log(log: float) -> Number:
     """The number whose logarithm this is, however small."""
     return Number(ARITHMETIC.exp(Decimal(float(log))))
@@ -236,7 +258,9 @@ def resolving(value: float, spread: float) -> Number:
     """``value`` with enough digits to tell apart values a hundredth of ``spread`` from it."""
     if not (0 < spread < abs(value) < math.inf):
         return Number(value)
-    return Number(value, min(max(DIGITS, math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)) + 3), 16))
+    return Number(
+        value, min(max(DIGITS, math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)) + 3), 16)
+    )
 
 
 PI = Symbol("π", value=math.pi)

@@ -17,9 +17,27 @@ from chalkwork.language import Message
 from chalkwork.working.writers import visible
 
 # The first six are Okabe and Ito's, which readers with colour blindness can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B4C9A", "#8C6D31", "#B2182B", "#667788")
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#6B4C9A",
+    "#8C6D31",
+    "#B2182B",
+    "#667788",
+)
 GREY = "#8A9099"
-_CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "SimHei", "WenQuanYi Zen Hei")
+_CHINESE_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "SimHei",
+    "WenQuanYi Zen Hei",
+)
 
 
 def colour(number: int) -> str:
@@ -66,7 +84,10 @@ def drawing(lang: str | None, height: float) -> Iterator[Drawing]:
 def inline_svg(figure: Figure) -> str:
     """Text stays text, so the browser's fonts draw whatever matplotlib's lack."""
     buffer = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "chalkwork"}), warnings.catch_warnings():
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "chalkwork"}),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     svg = buffer.getvalue()

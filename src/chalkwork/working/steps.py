@@ -54,7 +54,12 @@ class Working:
     """Steps in one language, to print, to put in a document or on a page, or to check."""
 
     def __init__(
-        self, title: Message, steps: Sequence[Step | Section], lang: str | None = None, *, numbered: bool = True
+        self,
+        title: Message,
+        steps: Sequence[Step | Section],
+        lang: str | None = None,
+        *,
+        numbered: bool = True,
     ) -> None:
         self.title, self.steps, self.lang, self.numbered = title, list(steps), chosen_language(lang), numbered
 
@@ -67,7 +72,9 @@ class Working:
         for equation in equations:
             if not equation.holds():
                 parts = equation.parts(TextWriter(self.lang))
-                raise CheckError("This is false:" + "".join(f"{relation} {side} " for relation, side in parts))
+                raise CheckError(
+                    "This is false:" + "".join(f"{relation} {side} " for relation, side in parts)
+                )
         return len(equations)
 
     def text(self, width: int | None = None) -> str:

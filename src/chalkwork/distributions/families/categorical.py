@@ -66,12 +66,18 @@ class CategoricalFamily(Family):
         self.n_symbols = int(self.sizes.sum())
         if self.n_symbols > MOST_SYMBOLS:
             raise LimitError(
-                _("The data has {count} symbols, and the limit is {most}.", count=self.n_symbols, most=MOST_SYMBOLS)
+                _(
+                    "The data has {count} symbols, and the limit is {most}.",
+                    count=self.n_symbols,
+                    most=MOST_SYMBOLS,
+                )
             )
 
     @classmethod
     def seen_in(cls, columns: Sequence[str], cells: np.ndarray) -> "CategoricalFamily":
-        return cls(columns, [distinct_labels(column, name) for name, column in zip(columns, cells.T, strict=True)])
+        return cls(
+            columns, [distinct_labels(column, name) for name, column in zip(columns, cells.T, strict=True)]
+        )
 
     def settings(self) -> dict[str, Any]:
         return {**super().settings(), "symbols": self.symbols}

@@ -35,9 +35,11 @@ class GaussianFamily(Family):
     def __init__(self, columns: Sequence[str], covariance: str = "full") -> None:
         super().__init__(columns)
         # "diag" is what scikit-learn and hmmlearn call it.
-        self.covariance = as_choice("diagonal" if covariance == "diag" else covariance, "covariance", COVARIANCES)
+        self.covariance = as_choice(
+            "diagonal" if covariance == "diag" else covariance, "covariance", COVARIANCES
+        )
         self.diagonal = self.d == 1 or self.covariance in ("diagonal", "spherical")
-        self.floor = np.zeros(self.d)
+        self.floor = np.full(self.d, 1e-280)
 
     def settings(self) -> dict[str, Any]:
         return {**super().settings(), "covariance": self.covariance}
@@ -50,7 +52,9 @@ class GaussianFamily(Family):
 
     def pooled(self, moments: Moments, chunks: Sequence[Chunk]) -> Components:
         variance = moments.scatter[0, :, 0] / moments.weight[0]
-        tiny = (variance < 1e-280) & ((variance > 0) | ((np.abs(moments.mean[0]) < 1e-140) & (moments.mean[0] != 0)))
+        tiny = (variance < 1e-280) & (
+            (variance > 0) | ((np.abs(moments.mean[0]) < 1e-140) & (moments.mean[0] != 0))
+        )
         if tiny.any():
             column = self.columns[int(tiny.argmax())]
             raise InputError(_("Column “{column}” varies by less than 1e-140: rescale it.", column=column))
@@ -92,7 +96,11 @@ class GaussianFamily(Family):
                 for j in np.flatnonzero(traces > 1):
                     covariances[j], whiteners[j, : self.d], floored[j] = _clipped(covariances[j], floors[j])
         components = self.components(means, covariances, whiteners)
-        return components if floored is None or not floored.any() else components._replace(floored=tuple(floored.tolist()))
+        return (
+            components
+            if floored is None or not floored.any()
+            else components._replace(floored=tuple(floored.tolist()))
+        )
 
     def log_density(self, components: Components, chunk: Chunk) -> np.ndarray:
         means, _covariances, whiteners = components.parameters
@@ -117,7 +125,9 @@ class GaussianFamily(Family):
         parts = []
         for j, filled, _log_corrections, uncertainty in self._completions(current, chunk, weights):
             part = _full_moments(filled, weights[j : j + 1])
-            parts.append((part.rows, part.weight, part.mean, part.scatter + (uncertainty + uncertainty.T) / 2))
+            parts.append(
+                (part.rows, part.weight, part.mean, part.scatter + (uncertainty + uncertainty.T) / 2)
+            )
         return Moments(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _completions(
@@ -135,7 +145,15 @@ class GaussianFamily(Family):
             precision, uncertainty = np.einsum("ab,ac->bc", whiteners[j], whiteners[j]), np.zeros((d, d))
             row_weights = chunk.weights if weights is None else weights[j]
             kernels.complete(
-                chunk.values, rows, means[j], precision, row_weights, *scratch, filled, log_corrections, uncertainty
+                chunk.values,
+                rows,
+                means[j],
+                precision,
+                row_weights,
+                *scratch,
+                filled,
+                log_corrections,
+                uncertainty,
             )
             yield j, filled, log_corrections, uncertainty
 
@@ -145,7 +163,9 @@ class GaussianFamily(Family):
             scatter = scatter * np.eye(self.d)
         if (axis := _SHARED_ALONG.get(self.covariance)) is not None:
             count = weight.shape[axis]
-            weight, scatter = (array.sum(axis, keepdims=True).repeat(count, axis) for array in (weight, scatter))
+            weight, scatter = (
+                array.sum(axis, keepdims=True).repeat(count, axis) for array in (weight, scatter)
+            )
         least = NO_WEIGHT * sum(statistics.rows.tolist())
         if previous is None or statistics.weight.min() > least:
             return self.factored(means, scatter / weight)
@@ -167,7 +187,9 @@ class GaussianFamily(Family):
 
     def shapes(self, k: int) -> list[tuple[int, ...]]:
         d = self.d
-        return [(k, d), (k, d, 1), (k, d, 1)] if self.diagonal else [(k, d), (k, d, d), (k, -(-d // 4) * 4, d)]
+        return (
+            [(k, d), (k, d, 1), (k, d, 1)] if self.diagonal else [(k, d), (k, d, d), (k, -(-d // 4) * 4, d)]
+        )
 
     def n_parameters(self, k: int) -> int:
         triangle = self.d * (self.d + 1) // 2
@@ -196,7 +218,9 @@ class GaussianFamily(Family):
     def guess(self, components: Components, chunk: Chunk, probabilities: np.ndarray) -> np.ndarray:
         if chunk.features is None:
             return super().guess(components, chunk, probabilities)
-        return np.asarray(sum(filled * probabilities[j] for j, filled, *_rest in self._completions(components, chunk)))
+        return np.asarray(
+            sum(filled * probabilities[j] for j, filled, *_rest in self._completions(components, chunk))
+        )
 
 
 def _full_moments(values: np.ndarray, weights: np.ndarray) -> Moments:

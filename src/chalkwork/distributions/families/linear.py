@@ -58,7 +58,9 @@ class LinearFamily(Family):
         seen = statistics.weight[:, : self.d] > NO_WEIGHT * sum(statistics.rows.tolist())
         parameters, at_floor = self.from_means(statistics.mean)
         if previous is not None and not seen.all():
-            parameters = [np.where(seen, new, old) for new, old in zip(parameters, previous.parameters, strict=True)]
+            parameters = [
+                np.where(seen, new, old) for new, old in zip(parameters, previous.parameters, strict=True)
+            ]
         components = self.components(*parameters)
         if at_floor is not None and (at_floor := at_floor & seen).any():
             return components._replace(floored=tuple(at_floor.sum(axis=1).tolist()))
@@ -145,7 +147,7 @@ class ExponentialFamily(LinearFamily):
     title = _("Exponential")
     parameter_names = ("rates",)
     needs = _("the exponential family needs 0 or more")
-    floor = np.zeros(1)  # The least mean: a component on zeros alone would have an infinite density.
+    floor = np.full(1, 1e-280)  # The least mean: a component on zeros alone would have an infinite density.
 
     def outside(self, values: np.ndarray) -> np.ndarray:
         return values < 0

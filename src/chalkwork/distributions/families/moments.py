@@ -28,7 +28,9 @@ class Moments:
         gap = other.mean - self.mean
         across = gap[:, :, None] if self.scatter.shape[2] == 1 else gap[:, None, :]
         between = (gap * (share * self.weight))[:, :, None] * across
-        return Moments(self.rows + other.rows, weight, self.mean + gap * share, self.scatter + other.scatter + between)
+        return Moments(
+            self.rows + other.rows, weight, self.mean + gap * share, self.scatter + other.scatter + between
+        )
 
 
 def column_moments(values: np.ndarray, weights: np.ndarray, with_scatter: bool = True) -> Moments:
@@ -46,7 +48,9 @@ def pooled_moments(chunks: Sequence[Chunk]) -> Moments:
 
 def refuse_empty_columns(pooled: Moments, columns: Sequence[str]) -> None:
     if not pooled.weight.all():
-        raise InputError(_("Column “{column}” has no values: leave it out.", column=columns[int(pooled.weight.argmin())]))
+        raise InputError(
+            _("Column “{column}” has no values: leave it out.", column=columns[int(pooled.weight.argmin())])
+        )
 
 
 @kernel

@@ -60,7 +60,10 @@ class Renderer(ABC):
         rows = [[self.inline(cell) for cell in row] for row in table.rows]
         for row, column in table.marked:
             rows[row][column] = self.marked(rows[row][column])
-        numeric = [any(isinstance(cell, Real | Number) for cell in column) for column in zip(*table.rows, strict=True)]
+        numeric = [
+            any(isinstance(cell, Real | Number) for cell in column)
+            for column in zip(*table.rows, strict=True)
+        ]
         return self.table([self.inline(cell) for cell in table.header], rows, numeric)
 
     def inline(self, value: Any) -> str:

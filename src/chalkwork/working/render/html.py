@@ -96,7 +96,9 @@ class HtmlRenderer(Renderer):
 
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
         # Browsers do not break a formula, so each side is a formula of its own, free to wrap.
-        sides = (rf"\displaystyle {{}}{self.writer.notation(relation, ())} {side}" for relation, side in parts)
+        sides = (
+            rf"\displaystyle {{}}{self.writer.notation(relation, ())} {side}" for relation, side in parts
+        )
         return f'<div class="equation">{"".join(map(self._mathml, sides))}</div>'
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:

@@ -7,7 +7,14 @@ from chalkwork.working.render.base import Renderer
 from chalkwork.working.steps import Working
 from chalkwork.working.writers import LatexWriter, Writer
 
-_SPELT_OUT = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
+_SPELT_OUT = {
+    "\\": "backslash",
+    "^": "asciicircum",
+    "~": "asciitilde",
+    "<": "less",
+    ">": "greater",
+    "|": "bar",
+}
 _ESCAPES = str.maketrans(
     {character: rf"\text{name}{{}}" for character, name in _SPELT_OUT.items()}
     | {character: "\\" + character for character in "{}$&#%_"}
@@ -59,5 +66,9 @@ class LatexRenderer(Renderer):
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
         top, *lines = (" & ".join(cells) + r" \\" for cells in [header, *rows])
-        opening = rf"\begin{{center}}\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}"
-        return "\n".join([opening, r"\hline", top, r"\hline", *lines, r"\hline", r"\end{tabular}\end{center}"])
+        opening = (
+            rf"\begin{{center}}\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}"
+        )
+        return "\n".join(
+            [opening, r"\hline", top, r"\hline", *lines, r"\hline", r"\end{tabular}\end{center}"]
+        )

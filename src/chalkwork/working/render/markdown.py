@@ -12,7 +12,14 @@ _REFERENCES = str.maketrans({character: f"&#{ord(character)};" for character in 
 # The two engines disagree on escapes inside \text, so these characters are set outside it.
 _AS_MATHS = {
     **{character: "\\" + character for character in "$&#%_"},
-    **{"\\": r"\backslash", "{": r"\lbrace", "}": r"\rbrace", "[": r"\lbrack", "]": r"\rbrack", "|": r"\vert"},
+    **{
+        "\\": r"\backslash",
+        "{": r"\lbrace",
+        "}": r"\rbrace",
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        "|": r"\vert",
+    },
     **{"<": r"\lt", ">": r"\gt", "*": r"\ast", "~": r"\sim", "^": r"\hat{}", "`": r"\grave{}"},
 }
 _SPECIAL = re.compile(f"([{re.escape(''.join(_AS_MATHS))}])")
@@ -20,7 +27,9 @@ _SPECIAL = re.compile(f"([{re.escape(''.join(_AS_MATHS))}])")
 
 def _quote(text: str) -> str:
     pieces = (piece for piece in _SPECIAL.split(text) if piece)
-    return "".join(f"{{{_AS_MATHS[piece]}}}" if piece in _AS_MATHS else rf"\text{{{piece}}}" for piece in pieces)
+    return "".join(
+        f"{{{_AS_MATHS[piece]}}}" if piece in _AS_MATHS else rf"\text{{{piece}}}" for piece in pieces
+    )
 
 
 class MarkdownRenderer(Renderer):

@@ -53,7 +53,10 @@ class TextRenderer(Renderer):
 
         def line(cells: Sequence[str]) -> str:
             spaces = [" " * (width - cell_len(cell)) for width, cell in zip(widths, cells, strict=True)]
-            aligned = (space + cell if right else cell + space for space, cell, right in zip(spaces, cells, numeric, strict=True))
+            aligned = (
+                space + cell if right else cell + space
+                for space, cell, right in zip(spaces, cells, numeric, strict=True)
+            )
             return (_INDENT + "  ".join(aligned)).rstrip()
 
         return "\n".join(map(line, [header, *rows]))

@@ -1,0 +1,113 @@
+"""The working of one row's density under one component, for each family."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import mul
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from chalkwork.distributions.families import Components, Family
+from chalkwork.distributions.families.categorical import CategoricalFamily
+from chalkwork.distributions.families.gaussian import GaussianFamily
+from chalkwork.engine.chunks import cut
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import PI, Expression, Matrix, Number, call, from_log, symbol
+
+_MOST_FACTORS = 2
+_LARGEST_MATRIX = 3
+_ONE, _TWO = Number(1), Number(2)
+
+# Each takes a value and then the parameters, as numbers or as symbols.
+_FORMULAS: dict[str, Callable[..., Expression]] = {
+    "gaussian": lambda x, mean, sd: (
+        call("exp", -((x - mean) ** 2 / (_TWO * sd**2))) / (sd * call("√", _TWO * PI))
+    ),
+    "poisson": lambda x, rate: rate**x * call("exp", -rate) / call("!", x),
+    "bernoulli": lambda x, p: p**x * (_ONE - p) ** (_ONE - x),
+    "exponential": lambda x, rate: rate * call("exp", -(rate * x)),
+    "gamma": lambda x, shape, rate: (
+        rate**shape * x ** (shape - 1) * call("exp", -(rate * x)) / call("Γ", shape)
+    ),
+}
+LETTERS = {"gaussian": "μσ", "poisson": "λ", "bernoulli": "p", "exponential": "λ", "gamma": "ab"}
+
+
+def column_parameters(family: Family, components: Components) -> list[np.ndarray]:
+    """A numeric family's parameters in the order of `LETTERS`, each as (k, d)."""
+    if isinstance(family, GaussianFamily):
+        return [family.means(components), np.sqrt(family.variances(components))]
+    return list(components.parameters)
+
+
+def density_equations(
+    family: Family, components: Components, j: int, row: np.ndarray, name: Expression, *, with_rule: bool
+) -> list[Equation]:
+    """Equations that end with ``name``, the density of the observed cells of the encoded ``row``."""
+    observed = np.flatnonzero(~np.isnan(row))
+    if len(observed) == 0:
+        return []
+    value = _density(family, components, j, row)
+    if isinstance(family, GaussianFamily) and not family.diagonal:
+        return _joint_gaussian(components, j, row, observed, name, value, with_rule)
+    rule = None
+    if isinstance(family, CategoricalFamily):
+        shown = observed[: 4 * _MOST_FACTORS]
+        table = components.parameters[0][j]
+        factors: list[Expression] = [Number(table[family.offsets[a] + int(row[a])]) for a in shown]
+    else:
+        shown, formula = observed[:_MOST_FACTORS], _FORMULAS[family.name]
+        parameters = column_parameters(family, components)
+        factors = [formula(Number(row[a]), *(Number(array[j, a]) for array in parameters)) for a in shown]
+        if with_rule and family.d == 1:
+            rule = formula(symbol("x"), *map(symbol, LETTERS[family.name]))
+    if len(shown) < len(observed):  # The remaining columns, as one factor.
+        others = row.copy()
+        others[shown] = np.nan
+        factors.append(_density(family, components, j, others))
+    return [Equation(name, reduce(mul, factors), value, rule, _TOLERANCES.get(family.name, 1e-6))]
+
+
+# The terms of these log-densities can be 1e10 times their sum.
+_TOLERANCES = {"poisson": 1e-3, "gamma": 1e-3}
+
+
+def _density(family: Family, components: Components, j: int, row: np.ndarray) -> Number:
+    (chunk,) = cut(row[None], None, (0, 1))
+    return from_log(family.log_density(components, family.prepare(chunk))[j, 0])
+
+
+def _joint_gaussian(
+    components: Components,
+    j: int,
+    row: np.ndarray,
+    observed: np.ndarray,
+    name: Expression,
+    value: Any,
+    with_rule: bool,
+) -> list[Equation]:
+    mean, covariance, whitener = (array[j] for array in components.parameters)
+    gap, m = (row - mean)[observed], len(observed)
+    # The observed block's factor comes from the whitener, which keeps digits that the covariance has lost.
+    factor = solve_triangular(whitener[: len(row)], np.eye(len(row)), lower=True)
+    triangle = np.linalg.qr(factor[observed].T, mode="r")
+    distance = float(np.sum(solve_triangular(triangle, gap, trans="T") ** 2))
+    determinant = from_log(2 * np.log(np.abs(triangle.diagonal())).sum())
+
+    def formula(squared: Expression, size: Expression, det: Expression) -> Expression:
+        return call("exp", -(squared / 2)) / call("√", (_TWO * PI) ** size * det)
+
+    squared, equations = symbol("D^{2}"), []
+    if m <= _LARGEST_MATRIX and not components.floored:
+        quadratic = (
+            Matrix(gap[None]) * Matrix(covariance[np.ix_(observed, observed)]) ** -1 * Matrix(gap[:, None])
+        )
+        rule = symbol("(x − μ)^{T} Σ^{−1} (x − μ)") if with_rule else None
+        equations.append(Equation(squared, quadratic, distance, rule, 1e-3))
+    rule = formula(squared, symbol("d"), symbol("det Σ")) if with_rule else None
+    tolerance = 1e-6 * (1 + distance) * (1e4 if components.floored or m < len(row) else 1)
+    return [
+        *equations,
+        Equation(name, formula(Number(distance), Number(m), determinant), value, rule, min(tolerance, 0.5)),
+    ]

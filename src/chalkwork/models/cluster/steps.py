@@ -1,0 +1,146 @@
+"""The working of k-means."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chalkwork.distributions.families.tables import MOST_COLUMNS, MOST_ROWS, part_shown
+from chalkwork.language import Message, _, ngettext
+from chalkwork.models.cluster.lloyd import Lloyd, assign
+from chalkwork.working.equations import Equation, Rising
+from chalkwork.working.expressions import Number, abridged, resolving, symbol, total
+from chalkwork.working.steps import Picture, Section, Step, Table
+
+if TYPE_CHECKING:
+    from chalkwork.models.cluster.kmeans import KMeans
+
+
+def _table(model: "KMeans", centres: np.ndarray, sizes: np.ndarray | None = None) -> list[Any]:
+    shown, spreads = centres[:MOST_ROWS, :MOST_COLUMNS], np.ptp(centres, axis=0)
+    rows = [
+        [j, *([] if sizes is None else [sizes[j]]), *map(resolving, centre, spreads)]
+        for j, centre in enumerate(shown)
+    ]
+    header = [_("cluster"), *([] if sizes is None else [_("rows")]), *model.columns_[:MOST_COLUMNS]]
+    cut = _(
+        "The table shows the first {shown} of {whole} columns.", shown=MOST_COLUMNS, whole=centres.shape[1]
+    )
+    return [
+        Table(header, rows),
+        part_shown(len(rows), len(centres)),
+        cut if centres.shape[1] > MOST_COLUMNS else None,
+    ]
+
+
+def stopping(model: "KMeans") -> Message:
+    facts = {"count": model.n_iter_, "value": Number(model.inertia_, 6)}
+    if model.converged_:
+        return ngettext(
+            "The centres settled after {count} iteration, at an inertia of {value}.",
+            "The centres settled after {count} iterations, at an inertia of {value}.",
+            **facts,
+        )
+    return ngettext(
+        "The fit stopped at its limit of {count} iteration, at an inertia of {value}.",
+        "The fit stopped at its limit of {count} iterations, at an inertia of {value}.",
+        **facts,
+    )
+
+
+def summary(model: "KMeans") -> list[Step]:
+    centres = Step(_("The centres:"), *_table(model, model._centres, model.sizes_))
+    return [centres, *map(Step, [stopping(model), *model._notes()])]
+
+
+def parameters(model: "KMeans") -> list[Step]:
+    text = _(
+        "k-means looks for the centres with the least inertia: the sum of the squared distances from each row to its "
+        "nearest centre. Distances are in the columns' own units, so a column of large numbers counts for more."
+    )
+    return [Step(text, *_table(model, model._centres, model.sizes_))]
+
+
+def findings(model: "KMeans", X: Any, time: Any, sample_weight: Any = None) -> list[Step]:
+    caption = _("Each point has the colour of its cluster, and a cross marks each centre.")
+    return [
+        Step(_("This is the data as the model sees it."), Picture(lambda lang: model.plot(X, lang), caption))
+    ]
+
+
+def fitting(model: "KMeans") -> list[Section]:
+    def draw(lang: str) -> Any:
+        from chalkwork.models.pictures import convergence
+
+        return convergence(model.history_.tolist(), _("inertia"), lang)
+
+    steps = [
+        Step(stopping(model), Picture(draw, _("The inertia at each iteration."))),
+        *map(Step, model._notes()),
+    ]
+    return [Section(_("Convergence"), steps, numbered=False)]
+
+
+def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]:
+    chunks = model._read(X, sample_weight)
+    lloyd, start, first = Lloyd(chunks), model._start, chunks[0]
+    before, sums = lloyd.expect(start)
+    centres = lloyd.maximize(sums, start)
+    labels = assign(first, start).labels.astype(int)
+    steps = [
+        Step(
+            _(
+                "Two moves take turns, and neither can raise the inertia. Here is the first round, from these centres."
+            ),
+            *_table(model, start),
+        )
+    ]
+    if len(usable := np.flatnonzero(~np.isnan(first.values[0]) & (first.weights > 0))):
+        i = int(usable[0])
+        j, row = int(labels[i]), first.values[:, i]
+        distances = np.array([assign(first, centre[None]).distances[i] for centre in start[:MOST_ROWS]])
+
+        def distance(c: int) -> Equation:
+            squares = [
+                (Number(x) - centre) ** 2 for x, centre in zip(row, start[c], strict=True) if not np.isnan(x)
+            ]
+            return Equation(symbol("d_{#}^{2}", c), abridged(squares, 4), distances[c])
+
+        members = usable[labels[usable] == j][:3]
+        values, weights = first.values[0, members], first.weights[members]
+        terms = [Number(x) if w == 1 else Number(w) * x for x, w in zip(values, weights, strict=True)]
+        count, others = sums[1, j, 0], sums[1, j, 0] - weights.sum()
+        if others > 1e-9 * count:
+            terms.append(Number(sums[0, j, 0] - weights @ (values - start[j, 0]) + others * start[j, 0]))
+        blur = 1e-12 * np.abs([*values, start[j, 0]]).max() / max(abs(centres[j, 0]), 1e-300)
+        steps += [
+            Step(
+                _(
+                    "Give each row to its nearest centre. Row {row} goes to cluster {cluster}.",
+                    row=i + 1,
+                    cluster=j,
+                ),
+                *(distance(int(c)) for c in np.sort(distances.argsort(kind="stable")[:4])),
+            ),
+            Step(
+                _(
+                    "Move each centre to the mean of its rows, the point with the least sum of squared distances to them. "
+                    "For “{column}”, the first rows are written out, and any others are the last term.",
+                    column=model.columns_[0],
+                ),
+                Equation(
+                    symbol("c_{#}", j),
+                    total(terms) / count,
+                    resolving(centres[j, 0], np.ptp(centres[:, 0])),
+                    tolerance=1e-6 + blur,
+                ),
+                *_table(model, centres),
+            ),
+        ]
+    inertias = [Number(-objective, 6) for objective in (lloyd.expect(centres)[0], before)]
+    steps.append(
+        Step(
+            _("The new inertia is no more than the old. The rounds repeat until the centres stop moving."),
+            Rising(inertias),
+        )
+    )
+    return [Section(_("Lloyd's algorithm: assign, then move"), steps)]

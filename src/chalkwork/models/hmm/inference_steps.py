@@ -1,0 +1,265 @@
+"""The working of the forward algorithm, Viterbi and smoothing. Messages are shown unscaled, as in a textbook."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chalkwork.distributions.families.density_steps import density_equations
+from chalkwork.distributions.families.tables import row_cells, share
+from chalkwork.engine.chain import BestPath
+from chalkwork.language import _
+from chalkwork.models.hmm.trace import Head, Trace
+from chalkwork.models.latent.steps import nats
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import Expression, Number, abridged, call, from_log, symbol
+from chalkwork.working.steps import Block, Step, Table
+
+if TYPE_CHECKING:
+    from chalkwork.models.hmm.model import HMM
+
+_STATES_WORKED = 3
+_STATES_TABLED = 5
+
+
+def _leading(scores: np.ndarray, most: int) -> list[int]:
+    return sorted(np.argsort(-scores, kind="stable")[:most].tolist())
+
+
+def _steps_worked(model: "HMM", head: Head) -> range:
+    """Every later step of a hand-size problem, and otherwise only the second."""
+    return range(1, head.length if head.length * model._k <= 12 and head.length <= 4 else 2)
+
+
+def _table(
+    model: "HMM",
+    head: Head,
+    scores: np.ndarray,
+    columns: Sequence[tuple[str, Callable[[int, int], Any]]],
+    marks: np.ndarray,
+) -> list[Block]:
+    """A row for each step and, for each lettered quantity, a column for each state. ``marks`` picks states."""
+    standing = (scores - scores.max(axis=1, keepdims=True)).max(axis=0)
+    standing[marks] = np.inf
+    states = _leading(standing, _STATES_TABLED // len(columns) + len(columns) - 1)
+    names, cells = row_cells(model._family, head.values.T, 1)
+    header = [
+        symbol("t"),
+        *names,
+        *(symbol(letter + "(#)", model._states[j]) for letter, _cell in columns for j in states),
+    ]
+    rows = [
+        [t + 1, *cells[t], *(cell(t, j) for _letter, cell in columns for j in states)]
+        for t in range(len(cells))
+    ]
+    marked = frozenset(
+        (t, len(header) - len(states) + states.index(j)) for t, j in enumerate(marks.tolist()) if j in states
+    )
+    blocks: list[Block] = [Table(header, rows, marked)]
+    if len(rows) < head.n_rows:
+        blocks.append(_("The first {shown} of {whole} steps.", shown=len(rows), whole=head.n_rows))
+    if len(states) < model._k:
+        blocks.append(_("These are {shown} of the {whole} states.", shown=len(states), whole=model._k))
+    return blocks
+
+
+def _first_step(model: "HMM", head: Head, letter: str, logs: np.ndarray) -> list[Equation]:
+    return [
+        Equation(
+            symbol(letter + "_{1}(#)", model._states[j]),
+            Number(model.start_[j]) * from_log(head.log_emissions[0, j]),
+            from_log(logs[0, j]),
+        )
+        for j in _leading(logs[0], _STATES_WORKED)
+    ]
+
+
+def _arrivals(model: "HMM", logs: np.ndarray, j: int) -> list[Expression]:
+    return [from_log(log) * model.transition_[i, j] for i, log in enumerate(logs)]
+
+
+def forward(model: "HMM", trace: Trace) -> list[Step]:
+    head, logs, names = trace.head, trace.log_forward, model._states
+    worked, last = _leading(logs[0], _STATES_WORKED), len(logs) - 1
+    densities = [
+        equation
+        for j in worked
+        for equation in density_equations(
+            model._family,
+            model._components,
+            j,
+            head.values[0],
+            symbol("p(x_{1} | #)", names[j]),
+            with_rule=j == worked[0],
+        )
+    ]
+    steps = [
+        Step(
+            _(
+                "Adding up every possible path would take for ever, but paths that reach the same state can be "
+                "carried on together. Let {alpha} be the probability of the first t observations and of being in state j "
+                "at step t. At step 1 it is the chance of starting in j, times that of j emitting what was seen.",
+                alpha=symbol("α_{t}(j)"),
+            ),
+            *densities,
+            *_first_step(model, head, "α", logs),
+            _("A step with nothing observed has an emission factor of 1.")
+            if np.isnan(head.values).all(axis=1).any()
+            else None,
+        )
+    ]
+    if last:
+        steps.append(
+            Step(
+                _(
+                    "To be in j at the next step, the chain must come from some state i. Add those ways, then emit: {rule}.",
+                    rule=symbol("α_{t}(j) = (∑_{i} α_{t−1}(i) A(i, j)) p(x_{t} | j)"),
+                ),
+                *(
+                    Equation(
+                        symbol("α_{#}(#)", t + 1, names[j]),
+                        abridged(_arrivals(model, logs[t - 1], j), 4) * from_log(head.log_emissions[t, j]),
+                        from_log(logs[t, j]),
+                    )
+                    for t in _steps_worked(model, head)
+                    for j in _leading(logs[t], _STATES_WORKED)
+                ),
+                *_table(
+                    model, head, logs, [("α", lambda t, j: from_log(logs[t, j]))], np.zeros(0, dtype=int)
+                ),
+            )
+        )
+    prefix, evidence = from_log(trace.log_prefixes[-1]), symbol("p(x_{1:#})", last + 1)
+    log_prefix = call("ln", prefix) if trace.log_prefixes[-1] > -1e15 else Number(trace.log_prefixes[-1])
+    more = last + 1 < head.n_rows
+    steps.append(
+        Step(
+            _(
+                "The chain is in exactly one state at step {t}, so that row adds up to the probability of the data so far.",
+                t=last + 1,
+            ),
+            Equation(evidence, abridged([from_log(log) for log in logs[last]]), prefix),
+            _("The other {count} steps add their part to its logarithm.", count=head.n_rows - last - 1)
+            if more
+            else None,
+            Equation(
+                symbol("ℓ"),
+                log_prefix + (trace.log_likelihood - trace.log_prefixes[-1]) if more else log_prefix,
+                nats(trace.log_likelihood),
+            ),
+        )
+    )
+    return steps
+
+
+def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
+    logs, names, count = path.trellis, model._states, len(path.trellis)
+
+    def best(t: int, j: int) -> Equation:
+        arrivals = _arrivals(model, logs[t - 1], j)
+        with np.errstate(divide="ignore"):
+            rivals = _leading(logs[t - 1] + np.log(model.transition_[:, j]), _STATES_WORKED + 1)
+        expression = call("max", *(arrivals[i] for i in rivals)) * from_log(head.log_emissions[t, j])
+        return Equation(symbol("δ_{#}(#)", t + 1, names[j]), expression, from_log(logs[t, j]))
+
+    def cell(t: int, j: int) -> Any:
+        value = from_log(logs[t, j])
+        return [value, symbol("←"), names[path.pointers[t, j]]] if t and logs[t, j] > -np.inf else value
+
+    steps = [
+        Step(
+            _(
+                "Now keep only the best way into each state, where the forward algorithm added them all. Let {delta} be "
+                "the probability of the best path that is in j at step t, with its observations: {rule}.",
+                delta=symbol("δ_{t}(j)"),
+                rule=symbol("δ_{t}(j) = max_{i} (δ_{t−1}(i) A(i, j)) p(x_{t} | j)"),
+            ),
+            *_first_step(model, head, "δ", logs),
+            *(
+                best(t, j)
+                for t in _steps_worked(model, head)
+                if t < count
+                for j in _leading(logs[t], _STATES_WORKED)
+            ),
+        ),
+        Step(
+            _(
+                "Each arrow is a back-pointer: the state that the best way came from. Start at the largest value of "
+                "the final step and follow the arrows back. That path is marked."
+            ),
+            *_table(model, head, logs, [("δ", cell)], path.states[:count]),
+        ),
+    ]
+    states = [names[j] for j in path.states[:count]]
+    if count == head.n_rows:
+        finish = Equation(
+            symbol("p(#, x_{1:#})", _("path"), count),
+            call("max", *(from_log(logs[-1, j]) for j in _leading(logs[-1], _STATES_TABLED))),
+            from_log(path.log_score),
+        )
+        return [*steps, Step(_("The likeliest path is {states}.", states=states), finish)]
+    text = _(
+        "The likeliest path begins {states}. With the data, the whole path has a log-probability of {value}.",
+        states=states,
+        value=nats(path.log_score),
+    )
+    return [*steps, Step(text)]
+
+
+def smoothing(model: "HMM", trace: Trace) -> list[Step]:
+    head, names, logs = trace.head, model._states, trace.log_backward
+    filtered = np.exp(trace.log_forward - trace.log_prefixes[:, None])
+    steps = []
+    if logs is not None:
+        worked = _leading(trace.smoothed[0], _STATES_WORKED)
+
+        def backward(i: int) -> Equation:
+            ways = [
+                Number(move) * from_log(emission) * from_log(log)
+                for move, emission, log in zip(
+                    model.transition_[i], head.log_emissions[1], logs[1], strict=True
+                )
+            ]
+            return Equation(symbol("β_{1}(#)", names[i]), abridged(ways, 3), from_log(logs[0, i]))
+
+        steps += [
+            Step(
+                _(
+                    "Later observations are evidence too. Let {beta} be the probability of everything after step t, given "
+                    "state i at t. It is 1 at the last step, and is built backwards: {rule}.",
+                    beta=symbol("β_{t}(i)"),
+                    rule=symbol("β_{t}(i) = ∑_{j} A(i, j) p(x_{t+1} | j) β_{t+1}(j)"),
+                ),
+                *(backward(i) for i in worked if len(logs) > 1),
+            ),
+            Step(
+                _(
+                    "Given the state, past and future are independent, so {product} is the probability of the whole "
+                    "sequence together with that state. Its share of the total is the smoothed probability.",
+                    product=symbol("α_{t}(j) β_{t}(j)"),
+                ),
+                *(
+                    Equation(
+                        symbol("γ_{1}(#)", names[j]),
+                        from_log(trace.log_forward[0, j])
+                        * from_log(logs[0, j])
+                        / from_log(trace.log_first_sequence),
+                        trace.smoothed[0, j],
+                        tolerance=1e-6 + 1e-12 * abs(trace.log_first_sequence),
+                    )
+                    for j in worked
+                    if trace.smoothed[0, j] > 1e-30 or trace.log_forward[0, j] == -np.inf
+                ),
+            ),
+        ]
+    columns = [("f", lambda t, j: share(filtered[t, j])), ("γ", lambda t, j: share(trace.smoothed[t, j]))]
+    comparison = _(
+        "The filtered probability f, a row of {alpha} scaled to add up to 1, uses only the data so far: it is what you "
+        "could have known at the time. The smoothed probability {gamma} uses all of it.",
+        alpha=symbol("α"),
+        gamma=symbol("γ"),
+    )
+    return [
+        *steps,
+        Step(comparison, *_table(model, head, trace.smoothed, columns, trace.smoothed.argmax(axis=1))),
+    ]

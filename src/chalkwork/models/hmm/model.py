@@ -1,0 +1,274 @@
+"""The hidden Markov model estimator."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from chalkwork.distributions.named import Distribution
+from chalkwork.engine.chain import BestPath
+from chalkwork.engine.sequences import Segment
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count
+from chalkwork.io.labels import Label, as_labels, label_array
+from chalkwork.io.model_file import Contents
+from chalkwork.language import Message, _, ngettext
+from chalkwork.models.base import read_only
+from chalkwork.models.hmm.data import Series, as_series, known_states
+from chalkwork.models.hmm.problem import HMMProblem, Parameters, count_parameters, naming_the_impossible_row
+from chalkwork.models.hmm.typed import as_allowed, typed_parameters
+from chalkwork.models.latent.fitting import bic
+from chalkwork.models.latent.model import TYPICAL_K, LatentModel, Sample
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from chalkwork.models.hmm.results import Forecast, Path
+
+
+class HMM(LatentModel):
+    """A hidden state moves as a Markov chain, and each state emits rows from its own distribution.
+
+    Several sequences are joined end to end in ``X``, with their ``lengths``. ``allowed`` is a matrix that is
+    false for each forbidden transition; a zero in ``init``'s transition matrix forbids one too. States are
+    ordered by their means unless ``init``, ``allowed`` or known states give them a meaning. The other
+    settings are those of `Mixture`.
+    """
+
+    _STEPS = "chalkwork.models.hmm.steps"
+    _K_SETTING = "n_states"
+    _MOST_K = 1024
+    _Parameters = Parameters
+
+    def __init__(
+        self,
+        n_states: int | str = "auto",
+        family: str = "gaussian",
+        covariance: str = "full",
+        init: "HMM | None" = None,
+        n_init: int | str = "auto",
+        max_iter: int = 1000,
+        tol: float = 1e-8,
+        random_state: Any = None,
+        max_k: int = 30,
+        allowed: Any = None,
+    ) -> None:
+        self.n_states = n_states
+        self.family = family
+        self.covariance = covariance
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.max_k = max_k
+        self.allowed = allowed
+
+    @classmethod
+    def from_parameters(
+        cls,
+        start: Any,
+        transition: Any,
+        emissions: Any,
+        states: Sequence[Label] | None = None,
+        symbols: Sequence[Label] | None = None,
+    ) -> Self:
+        """A model that is ready to use. Each argument is a list in state order, or a dict by state name.
+
+        An emission is a distribution, a dict ``{symbol: probability}`` or a row of probabilities of ``symbols``.
+        """
+        family, parameters, names = typed_parameters(start, transition, emissions, states, symbols)
+        model = cls._typed_in(family, parameters)
+        model._states, model._allowed = names, parameters.transition > 0
+        return model._start_from_itself()
+
+    def fit(self, X: Any, lengths: Any = None, states: Any = None) -> Self:
+        """Baum-Welch. ``states`` has a label for each row whose state is known, and None, NaN or -1 elsewhere."""
+        matrix, family = self._training_data(X, None)
+        allowed = None if self.allowed is None else as_allowed(self.allowed)
+        names = None if self.init is None else self.init._states
+        k = self._requested_k(family, None if allowed is None else len(allowed))
+        known = None
+        if states is not None:
+            known, labels = known_states(states, len(matrix.cells), k, names)
+            if known.max() < 0:
+                known = None
+            else:
+                names, k = labels, self._requested_k(family, len(labels))
+        if self.init is not None:
+            possible = self.init.transition_ > 0
+            if allowed is not None and (allowed.shape != possible.shape or (possible & ~allowed).any()):
+                raise InputError(_("init has a transition that allowed forbids: set it to 0."))
+            allowed = possible
+        series = as_series(family, matrix.cells, lengths, k or TYPICAL_K, known)
+        self._fit(HMMProblem(series, allowed), k, matrix.names, reorder=names is None and allowed is None)
+        self._states, self._allowed = names or list(range(self._k)), allowed
+        self._warn()
+        return self
+
+    @property
+    def n_states_(self) -> int:
+        return self._k
+
+    @property
+    def states_(self) -> np.ndarray:
+        """The states' names; 0, 1, 2 and so on unless they were given others."""
+        self._check_fitted()
+        return label_array(self._states)
+
+    @property
+    def start_(self) -> np.ndarray:
+        self._check_fitted()
+        return read_only(self._parameters.start)
+
+    @property
+    def transition_(self) -> np.ndarray:
+        """Entry (i, j) is the probability of moving from state i to state j."""
+        self._check_fitted()
+        return read_only(self._parameters.transition)
+
+    @property
+    def emissions_(self) -> list[Distribution]:
+        return self._distributions()
+
+    @property
+    def n_parameters_(self) -> int:
+        k = self._k
+        return count_parameters(self._family, k, self._allowed)
+
+    def _read(self, X: Any, lengths: Any, states: Any = None) -> Series:
+        cells = self._cells(X)
+        known = None if states is None else known_states(states, len(cells), self._k, self._states)[0]
+        return as_series(self._family, cells, lengths, self._k, known)
+
+    def _totals(self, X: Any, lengths: Any) -> tuple[float, float]:
+        """The log-likelihood, and the number of rows that have something observed."""
+        series = self._read(X, lengths)
+        total = self._parameters.chain().log_normaliser(series.sequences, series.scores(self._components))
+        return total, sum(float(chunk.observed_weights().sum()) for chunk in series.chunks) or 1.0
+
+    def log_likelihood(self, X: Any, lengths: Any = None) -> float:
+        """The total over the sequences; minus infinity if the model cannot produce them."""
+        return self._totals(X, lengths)[0]
+
+    def score(self, X: Any, lengths: Any = None) -> float:
+        """The mean log-likelihood of a row."""
+        total, rows = self._totals(X, lengths)
+        return total / rows
+
+    def bic(self, X: Any, lengths: Any = None) -> float:
+        total, rows = self._totals(X, lengths)
+        return bic(total, self.n_parameters_, rows)
+
+    def filter(self, X: Any, lengths: Any = None) -> np.ndarray:
+        """The probability of each state at each step, given that step and those before it only."""
+        series = self._read(X, lengths)
+        with naming_the_impossible_row():
+            return self._parameters.chain().filter(series.sequences, series.scores(self._components))
+
+    def smooth(self, X: Any, lengths: Any = None, states: Any = None) -> np.ndarray:
+        """The probability of each state at each step, given the whole sequence and any known ``states``."""
+        return self._smooth(self._read(X, lengths, states))
+
+    def _smooth(self, series: Series) -> np.ndarray:
+        out = np.empty((series.sequences.n_rows, self._k))
+
+        def keep(segment: Segment, posterior: np.ndarray) -> int:
+            out[segment.rows] = posterior[:, : segment.size].T
+            return 0
+
+        with naming_the_impossible_row():
+            self._parameters.chain().smooth(series.sequences, series.scores(self._components), keep)
+        return out
+
+    def _best_path(self, series: Series, trellis_rows: int = 0) -> BestPath:
+        with naming_the_impossible_row():
+            return self._parameters.chain().best_path(
+                series.sequences, series.scores(self._components), trellis_rows
+            )
+
+    def _named(self, path: np.ndarray) -> np.ndarray:
+        return path if self._states == list(range(self._k)) else self.states_[path]
+
+    def predict(self, X: Any, lengths: Any = None, states: Any = None) -> np.ndarray:
+        """The likeliest whole path of states, by Viterbi's algorithm."""
+        return self._named(self._best_path(self._read(X, lengths, states)).states)
+
+    def viterbi(self, X: Any, lengths: Any = None, states: Any = None) -> "Path":
+        """`predict`, with the path's probability and its working."""
+        from chalkwork.models.hmm.results import best_path
+
+        return best_path(self, self._read(X, lengths, states))
+
+    def forecast(self, X: Any, steps: int = 1, lengths: Any = None) -> "Forecast":
+        """The states and emissions of the ``steps`` steps after the last row."""
+        from chalkwork.models.hmm.results import forecast
+
+        steps = as_count(steps, "steps", most=10_000_000 // self._k)
+        return forecast(self, self.filter(X, lengths)[-1], steps)
+
+    def impute(self, X: Any, lengths: Any = None) -> Any:
+        """``X`` with each missing cell set to its mean, or likeliest symbol, given its whole sequence."""
+        series = self._read(X, lengths)
+        smoothed = self._smooth(series)
+        return self._imputed(
+            X, series.chunks, lambda c: np.pad(smoothed[c.rows].T, ((0, 0), (0, len(c.weights) - c.size)))
+        )
+
+    def sample(self, n: int = 1, rng: Any = None) -> Sample:
+        """One sequence of ``n`` rows, and its states."""
+        self._check_fitted()
+        generator = self._generator(rng)
+        path = self._parameters.chain().sample(as_count(n, "n", 0), generator)
+        return Sample(self._draw(path, generator), self._named(path))
+
+    def _name(self, j: int) -> Message:
+        return _("state {name}", name=self._states[j])
+
+    def _title(self) -> Message:
+        return ngettext(
+            "{family} hidden Markov model with {count} state",
+            "{family} hidden Markov model with {count} states",
+            count=self._k,
+            family=self._family.title,
+        )
+
+    def plot(
+        self,
+        X: Any = None,
+        lang: str | None = None,
+        *,
+        lengths: Any = None,
+        states: Any = None,
+        time: Any = None,
+    ) -> "Figure":
+        """``time`` gives each row its place on the horizontal axis."""
+        from chalkwork.models.hmm.pictures import picture
+
+        self._check_fitted()
+        return picture(self, None if X is None else self._read(X, lengths, states), time, lang)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "model": "hmm",
+            "n_states": self._k,
+            "states": self._states,
+            "start": self.start_.tolist(),
+            "transition": self.transition_.tolist(),
+            "emissions": [emission.to_dict() for emission in self.emissions_],
+            **super().to_dict(),
+        }
+
+    def _contents(self) -> Contents:
+        header, arrays = super()._contents()
+        if self._allowed is not None:
+            arrays["allowed"] = self._allowed.astype(float)
+        return Contents({**header, "states": self._states}, arrays)
+
+    def _restore(self, contents: Contents) -> None:
+        self._states = as_labels(contents.header["states"], "states")
+        k = len(self._states)
+        if k != contents.header["k"]:
+            raise ValueError("states")
+        self._allowed = contents.array("allowed", (k, k)) > 0 if "allowed" in contents.arrays else None
+        super()._restore(contents)

@@ -1,0 +1,194 @@
+"""The working of an HMM: what it is, and how it learns."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chalkwork.distributions.families.tables import (
+    MOST_ROWS,
+    covariance_table,
+    parameter_table,
+    part_shown,
+    share,
+)
+from chalkwork.distributions.families.update_steps import update_steps
+from chalkwork.language import _
+from chalkwork.models.hmm import inference_steps
+from chalkwork.models.hmm.problem import Parameters
+from chalkwork.models.hmm.trace import Round, traced
+from chalkwork.models.latent.steps import fit_sentences, nats
+from chalkwork.models.latent.steps import fitting as fitting
+from chalkwork.working.equations import Equation, Rising
+from chalkwork.working.expressions import Number, abridged, symbol
+from chalkwork.working.steps import Block, Picture, Section, Step, Table
+
+if TYPE_CHECKING:
+    from chalkwork.models.hmm.model import HMM
+
+_WIDEST_MATRIX = 8
+_MOST_STRETCHES = 8
+
+
+def _emissions(model: "HMM", parameters: Parameters) -> list[Block]:
+    return parameter_table(model._family, parameters.components, [(_("state"), model._states)])
+
+
+def _moves(model: "HMM", start: np.ndarray, moves: np.ndarray, share: Any = Number) -> list[Any]:
+    names = model._states
+    if model._k <= _WIDEST_MATRIX:
+        rows = [
+            [name, *map(share, (first, *row))] for name, first, row in zip(names, start, moves, strict=True)
+        ]
+        return [Table([_("state"), _("start"), *(_("to {name}", name=name) for name in names)], rows)]
+    leaving = moves - np.diag(moves.diagonal() + 1)
+    rows = [
+        [names[i], share(start[i]), share(moves[i, i]), names[j], share(moves[i, j])]
+        for i, j in enumerate(leaving.argmax(axis=1)[:MOST_ROWS])
+    ]
+    header = [_("state"), _("start"), _("stay"), _("likeliest move"), _("that move")]
+    return [Table(header, rows), part_shown(len(rows), model._k)]
+
+
+def summary(model: "HMM") -> list[Step]:
+    return [
+        Step(_("What each state emits:"), *_emissions(model, model._parameters)),
+        Step(
+            _("The probabilities of starting in each state, and of moving:"),
+            *_moves(model, model.start_, model.transition_, share),
+        ),
+        *fit_sentences(model),
+    ]
+
+
+def stretches(path: np.ndarray, lengths: Any, time: Any) -> Step:
+    """Where the likeliest path stays in one state, by row number or by ``time``."""
+    time = None if time is None else np.asarray(time)
+    openings = np.cumsum([0] if lengths is None else [0, *lengths[:-1]], dtype=np.intp)
+    changes = np.setdiff1d(np.flatnonzero(path[1:] != path[:-1]) + 1, openings)
+    firsts = np.union1d(openings, changes)
+    lasts = np.append(firsts[1:], len(path)) - 1
+
+    def when(row: int) -> Any:
+        if time is None:
+            return int(row) + 1
+        if time.dtype.kind == "M":
+            return np.datetime_as_string(time[row], unit="auto")
+        return Number(time[row], 8) if time.dtype.kind in "fiu" else time[row]
+
+    rows = [
+        [when(a), when(b), path[a], int(b - a) + 1]
+        for a, b in zip(firsts[:_MOST_STRETCHES], lasts, strict=False)
+    ]
+    text = _("The likeliest path changes state {count} times.", count=len(changes))
+    if len(changes) == 1:
+        text = _(
+            "The likeliest path changes state once, at {when}.",
+            when=when(changes[0]) if time is not None else _("row {row}", row=when(changes[0])),
+        )
+    return Step(
+        text, Table([_("from"), _("to"), _("state"), _("rows")], rows), part_shown(len(rows), len(firsts))
+    )
+
+
+def parameters(model: "HMM") -> list[Step]:
+    return [
+        Step(
+            _(
+                "A state that we cannot see moves from step to step. It starts as state j with probability {start}, "
+                "and moves from i to j with probability {move}, whatever happened earlier. It must go somewhere, so "
+                "each row of moves adds up to 1.",
+                start=symbol("π(j)"),
+                move=symbol("A(i, j)"),
+            ),
+            *_moves(model, model.start_, model.transition_),
+            Equation(symbol("∑_{j} A(#, j)", model._states[0]), abridged(model.transition_[0]), 1.0),
+        ),
+        Step(
+            _(
+                "At each step the state emits what we do see. {emission} is the probability, or density, of state j emitting x.",
+                emission=symbol("p(x | j)"),
+            ),
+            *_emissions(model, model._parameters),
+            covariance_table(model._family, model._components, _("state"), model._states),
+        ),
+    ]
+
+
+def findings(model: "HMM", X: Any, time: Any, lengths: Any = None, states: Any = None) -> list[Step]:
+    caption = _(
+        "Each point has the colour of its state on the likeliest path, and any black line follows that state's mean. "
+        "Below is the probability of each state, given the whole sequence."
+    )
+    drawn = Picture(lambda lang: model.plot(X, lang, lengths=lengths, states=states, time=time), caption)
+    path = stretches(model.predict(X, lengths, states), lengths, time)
+    return [Step(path.text, drawn, *path.content)]
+
+
+def working(model: "HMM", X: Any, lengths: Any = None, states: Any = None) -> list[Section]:
+    trace = traced(model, model._read(X, lengths, states))
+    sections = [
+        Section(_("The forward algorithm: how likely is the data?"), inference_steps.forward(model, trace)),
+        Section(
+            _("Viterbi: which path of states is likeliest?"),
+            inference_steps.viterbi(model, trace.head, trace.path),
+        ),
+        Section(_("Smoothing: what does hindsight add?"), inference_steps.smoothing(model, trace)),
+    ]
+    if trace.learning is not None:
+        sections.append(
+            Section(_("Baum–Welch: where do the parameters come from?"), _learning(model, trace.learning))
+        )
+    return sections
+
+
+def _learning(model: "HMM", learning: Round) -> list[Step]:
+    (before, starts, moves, emitted), after, log_likelihood, apart, others = learning
+    names, start = model._states, model._start
+    i = int(moves.sum(axis=1).argmax())
+    shown = np.sort(np.argsort(-moves[i], kind="stable")[:2]) if moves[i].sum() > 1e-20 else []
+    # A start that breaks a constraint on the covariance can have a likelihood that the model cannot reach.
+    rose = log_likelihood >= before - 1e-7 * (1 + abs(before))
+    return [
+        Step(
+            _(
+                "If we could see the states, fitting would be counting and averaging. Baum–Welch, which is EM for "
+                "this model, uses expected counts in their place. Here is its first round, from this start."
+            ),
+            *_moves(model, start.start, start.transition),
+            *_emissions(model, start),
+        ),
+        Step(
+            _(
+                "The E-step: the forward and backward passes give the expected number of starts, and of each move."
+            ),
+            *_moves(model, starts, moves),
+        ),
+        Step(
+            _("The M-step: the new probability of a move is its share of all the moves out of that state."),
+            *(
+                Equation(
+                    symbol("A(#, #)", names[i], names[j]),
+                    Number(moves[i, j]) / abridged(moves[i]),
+                    after.transition[i, j],
+                )
+                for j in shown
+            ),
+            _(
+                "For the emissions, a row's share in a state is its smoothed probability {gamma}.",
+                gamma=symbol("γ"),
+            ),
+        ),
+        *update_steps(apart, others, emitted, after.components, names, "γ"),
+        Step(
+            _(
+                "These updates maximise a lower bound on the log-likelihood that touches it at the old parameters, so "
+                "the log-likelihood cannot fall. The rounds repeat until it stops rising."
+            ),
+            *_emissions(model, after),
+            Rising([nats(before), nats(log_likelihood)])
+            if rose
+            else _(
+                "This start does not obey the model's constraints, so the guarantee begins with the next round."
+            ),
+        ),
+    ]

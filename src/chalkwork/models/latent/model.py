@@ -1,0 +1,360 @@
+"""The estimator that `Mixture` and `HMM` extend."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import DensityMixin
+
+from chalkwork.distributions.families import FAMILIES, Components, Family
+from chalkwork.distributions.families.categorical import CategoricalFamily
+from chalkwork.distributions.families.gaussian import COVARIANCES, GaussianFamily
+from chalkwork.distributions.named import Distribution
+from chalkwork.distributions.stacking import stack, unstack
+from chalkwork.engine import progress
+from chalkwork.engine.chunks import Chunk, gather
+from chalkwork.engine.em import Run, best_run
+from chalkwork.errors import InputError, LimitError
+from chalkwork.io.arrays import (
+    Matrix,
+    as_choice,
+    as_count,
+    as_generator,
+    as_probabilities,
+    as_tolerance,
+    shaped_like,
+)
+from chalkwork.io.model_file import Contents
+from chalkwork.language import Message, _
+from chalkwork.models.base import Model, is_auto
+from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic, choose_k
+from chalkwork.models.latent.starts import Starts
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_PARAMETERS = 50_000_000
+# Chunks are cut once for all the k that a search tries.
+TYPICAL_K = 6
+
+
+class Sample(NamedTuple):
+    X: np.ndarray
+    labels: np.ndarray  # the component or state behind each row
+
+
+class LatentModel(DensityMixin, Model):
+    """``_parameters`` is a named tuple of probability arrays and then ``components``."""
+
+    family: str
+    covariance: str
+    n_init: int | str
+    max_iter: int
+    tol: float
+    max_k: int
+    random_state: Any
+
+    _K_SETTING: ClassVar[str]
+    _MOST_K: ClassVar[int]
+    _Parameters: ClassVar[Any]
+
+    def _adopt(
+        self, family: Family, parameters: Any, start: Any, record: Record | None, names: list[str] | None
+    ) -> None:
+        self._family, self._parameters, self._start, self._record = family, parameters, start, record
+        self._set_columns(family.d, names)
+
+    @classmethod
+    def _typed_in(cls, family: Family, parameters: Any) -> Self:
+        k = as_count(parameters.components.k, cls._K_SETTING, most=cls._MOST_K)
+        model = cls(
+            **{cls._K_SETTING: k}, family=family.name, covariance=getattr(family, "covariance", "full")
+        )
+        model._adopt(family, parameters, parameters, None, None)
+        return model
+
+    def _start_from_itself(self) -> Self:
+        """So that ``fit`` goes on from the parameters that were typed in."""
+        self.init = copy.copy(self)
+        return self
+
+    # Fitting
+
+    def _family_name(self) -> str:
+        name = as_choice(self.family, "family", list(FAMILIES))
+        if self.init is None:
+            return name
+        if not isinstance(self.init, type(self)):
+            raise InputError(
+                _("init must be a {model}, fitted or made by from_parameters.", model=type(self).__name__)
+            )
+        self.init._check_fitted()
+        return self.init._family.name if name == "gaussian" else name
+
+    def _training_data(self, X: Any, y: Any) -> tuple[Matrix, Family]:
+        name = self._family_name()
+        as_choice("diagonal" if self.covariance == "diag" else self.covariance, "covariance", COVARIANCES)
+        matrix = self._training_matrix(X, y, labels=name == "categorical")
+        if name == "gaussian":
+            return matrix, GaussianFamily(matrix.columns, self.covariance)
+        if name != "categorical":
+            return matrix, FAMILIES[name](matrix.columns)
+        known = getattr(self.init, "_family", None)
+        if isinstance(known, CategoricalFamily) and known.d == len(matrix.columns):
+            return matrix, CategoricalFamily(matrix.columns, known.symbols)
+        return matrix, CategoricalFamily.seen_in(matrix.columns, matrix.cells)
+
+    def _requested_k(self, family: Family, implied: int | None = None) -> int | None:
+        """None asks for a search. ``implied`` is the k that other arguments fix."""
+        setting = getattr(self, self._K_SETTING)
+        implied = self.init._k if self.init is not None else implied
+        if is_auto(setting) and implied is None:
+            _refuse_too_large(family, 1)
+            return None
+        k = as_count(implied if is_auto(setting) else setting, self._K_SETTING, most=self._MOST_K)
+        if implied not in (None, k):
+            raise InputError(
+                _(
+                    "{name} is {k}, but the other arguments describe {implied}.",
+                    name=self._K_SETTING,
+                    k=k,
+                    implied=implied,
+                )
+            )
+        _refuse_too_large(family, k)
+        return k
+
+    def _fit(
+        self, problem: LatentProblem[Any], k: int | None, names: list[str] | None, *, reorder: bool
+    ) -> None:
+        family, max_iter, tol = problem.family, as_count(self.max_iter, "max_iter"), as_tolerance(self.tol)
+        n_init = None if is_auto(self.n_init) else as_count(self.n_init, "n_init")
+        most = as_count(self.max_k, "max_k", most=self._MOST_K)
+        pooled = family.calibrate(problem.chunks)
+        if k is not None and self.init is None and problem.n_rows < k:
+            raise InputError(
+                _("There are too few rows (n_samples={rows}) for k = {k}.", rows=problem.n_rows, k=k)
+            )
+        source = (
+            None if self.init is not None else Starts(family, problem.chunks, as_generator(self.random_state))
+        )
+        n_starts = {}
+
+        def fit(k: int) -> Run[Any]:
+            if source is None:
+                starts = [self._given_start(family)]
+            else:
+                starts = list(
+                    problem.starts(source, pooled.take([0] * k), n_init or problem.default_starts(k))
+                )
+            n_starts[k] = len(starts)
+            return best_run(problem, starts, max_iter, tol)
+
+        with progress.stage(_("Fitting")):
+            if k is None:
+                run, candidates = choose_k(
+                    problem, fit, min(most, MOST_PARAMETERS // max(family.n_parameters(1), 1))
+                )
+            else:
+                run, candidates = fit(k), []
+        if run.objective == -np.inf:
+            problem.refuse_impossible(run.parameters)
+        k = run.parameters.components.k
+        order = np.lexsort(family.means(run.parameters.components).T[::-1]) if reorder else np.arange(k)
+        rows = run.statistics[-1].rows[order]
+        record = Record(
+            run.history,
+            run.converged,
+            n_starts[k],
+            problem.scale,
+            rows.tolist(),
+            problem.starved(rows),
+            candidates,
+        )
+        self._adopt(family, run.parameters.take(order), run.start.take(order), record, names)
+
+    def _given_start(self, family: Family) -> Any:
+        given = self.init._parameters
+        return given._replace(components=stack(self.init._distributions(), family)[1])
+
+    # What was fitted
+
+    @property
+    def _components(self) -> Components:
+        self._check_fitted()
+        return self._parameters.components
+
+    @property
+    def _k(self) -> int:
+        return self._components.k
+
+    def _distributions(self) -> list[Distribution]:
+        components = self._components
+        return unstack(self._family, components)
+
+    @property
+    def _fit_record(self) -> Record:
+        self._check_fitted()
+        if self._record is None:
+            raise AttributeError("this model was made by from_parameters, so it has no fit to describe")
+        return self._record
+
+    @property
+    def log_likelihood_(self) -> float:
+        """The total over the training rows, at the fitted parameters."""
+        return self._fit_record.history[-1]
+
+    @property
+    def history_(self) -> np.ndarray:
+        """The log-likelihood at the winning start, and after each iteration."""
+        return np.array(self._fit_record.history)
+
+    @property
+    def converged_(self) -> bool:
+        return self._fit_record.converged
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self._fit_record.history) - 1
+
+    @property
+    def stop_reason_(self) -> str:
+        """``"converged"`` or ``"max_iter"``."""
+        return "converged" if self.converged_ else "max_iter"
+
+    @property
+    def selection_(self) -> "pd.DataFrame":
+        """A row for each k that was tried; none if k was given."""
+        import pandas as pd
+
+        return pd.DataFrame(self._fit_record.candidates, columns=Candidate._fields)
+
+    @property
+    @abstractmethod
+    def n_parameters_(self) -> int: ...
+
+    @abstractmethod
+    def _name(self, j: int) -> Message:
+        """Component ``j`` as a sentence would call it."""
+
+    def _notes(self) -> list[Message]:
+        if (record := self._record) is None:
+            return []
+        notes = []
+        if not record.converged and self.tol > 0:
+            notes.append(
+                _("Stopped at max_iter = {count} before converging: raise max_iter.", count=self.n_iter_)
+            )
+        if floored := [self._name(j) for j, count in enumerate(self._components.floored) if count]:
+            notes.append(
+                _(
+                    "The spread of {names} is held at its floor: the rows there repeat a value or lie on a line. "
+                    "The likelihood depends on that floor.",
+                    names=floored,
+                )
+            )
+        if record.starved:
+            names = [self._name(j) for j in record.starved]
+            notes.append(_("Starved, with too few rows to estimate well: {names}.", names=names))
+        if record.candidates and 1 < self._k == self.max_k:
+            notes.append(_("BIC was still falling at max_k = {k}: raise max_k, or give k.", k=self._k))
+        return notes
+
+    # Using it
+
+    def _cells(self, X: Any) -> np.ndarray:
+        self._check_fitted()
+        return self._matrix(X, labels=self._family.name == "categorical").cells
+
+    def _generator(self, rng: Any) -> np.random.Generator:
+        return as_generator(self.random_state if rng is None else rng)
+
+    def _draw(self, which: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self._family.decode(self._family.sample(self._components, which, rng))
+
+    def _imputed(self, X: Any, chunks: list[Chunk], probabilities: Callable[[Chunk], np.ndarray]) -> Any:
+        """``X`` in the form it came in, with each missing cell filled."""
+        family = self._family
+
+        def one(chunk: Chunk) -> np.ndarray:
+            if not chunk.has_gaps:
+                return chunk.values
+            guess = family.guess(self._components, chunk, probabilities(chunk))
+            return np.where(np.isnan(chunk.values), guess, chunk.values)
+
+        filled = family.decode(gather(one, chunks, np.empty((chunks[-1].stop, family.d))))
+        return shaped_like(X, filled, self._names)
+
+    def to_dict(self) -> dict[str, Any]:
+        result = {"columns": self.columns_, "family": self._family.name, "n_parameters": self.n_parameters_}
+        if isinstance(self._family, GaussianFamily):
+            result["covariance"] = self._family.covariance
+        if (record := self._record) is not None:
+            result |= {
+                "log_likelihood": self.log_likelihood_,
+                "bic": bic(self.log_likelihood_, self.n_parameters_, record.n_rows),
+                "converged": record.converged,
+                "stop_reason": self.stop_reason_,
+                "n_iter": self.n_iter_,
+                "selection": [candidate._asdict() for candidate in record.candidates],
+            }
+        return {**result, "notes": self.notes_}
+
+    # Files
+
+    def _contents(self) -> Contents:
+        family, arrays = self._family, {}
+        for prefix, parameters in ("", self._parameters), ("initial_", self._start):
+            *probabilities, components = parameters
+            names = *parameters._fields[:-1], *family.parameter_names
+            arrays |= {
+                prefix + name: array
+                for name, array in zip(names, (*probabilities, *components.parameters), strict=True)
+            }
+        header = {
+            "family": {"name": family.name, **family.settings()},
+            "k": self._k,
+            "floored": self._components.floored,
+            "fit": self._record and self._record._asdict(),
+        }
+        return Contents(header, arrays)
+
+    def _restore(self, contents: Contents) -> None:
+        settings, k = dict(contents.header["family"]), as_count(contents.header["k"], "k", most=self._MOST_K)
+        family = FAMILIES[settings.pop("name")](**settings)
+
+        def parameters(prefix: str) -> Any:
+            fields = self._Parameters._fields[:-1]
+            chances = [
+                contents.array(prefix + name, (k, k) if name == "transition" else (k,)) for name in fields
+            ]
+            shapes = zip(family.parameter_names, family.shapes(k), strict=True)
+            components = family.components(*(contents.array(prefix + name, shape) for name, shape in shapes))
+            for name, array in zip(fields, chances, strict=True):
+                as_probabilities(array, name, array.ndim)
+            return self._Parameters(
+                *chances, components._replace(floored=() if prefix else tuple(contents.header["floored"]))
+            )
+
+        if record := contents.header["fit"]:
+            record = Record(**{**record, "candidates": [Candidate(*row) for row in record["candidates"]]})
+        start = parameters("initial_")
+        if self.init is not None:
+            self.init = None
+            self._adopt(family, start, start, None, self._names)
+            self._start_from_itself()
+        self._adopt(family, parameters(""), start, record, self._names)
+
+
+def _refuse_too_large(family: Family, k: int) -> None:
+    if (count := family.n_parameters(k)) > MOST_PARAMETERS:
+        raise LimitError(
+            _(
+                "This model would have {count} parameters, and the limit is {most}: "
+                "use fewer columns or components, or a diagonal covariance.",
+                count=count,
+                most=MOST_PARAMETERS,
+            )
+        )

@@ -1,0 +1,86 @@
+"""The picture of a mixture: densities for one column, ellipses for more, a table of shades for symbols."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chalkwork.distributions.families.categorical import CategoricalFamily
+from chalkwork.distributions.named import MultivariateNormal
+from chalkwork.language import _
+from chalkwork.models import pictures
+from chalkwork.working.figures import Drawing, colour, drawing
+
+if TYPE_CHECKING:
+    from chalkwork.models.mixture.model import Mixture
+
+
+def picture(model: "Mixture", X: Any, lang: str | None) -> Drawing:
+    family, names = model._family, [model._name(j) for j in range(model._k)]
+    cells = np.empty((0, family.d)) if X is None else model._cells(X)
+    with drawing(lang, min(1.8 + 0.35 * model._k, 9) if family.discrete else 4.4) as figure:
+        if family.discrete:
+            columns: list[Any] = list(family.columns)
+            if isinstance(family, CategoricalFamily):
+                pairs = zip(family.columns, family.symbols, strict=True)
+                columns = [
+                    f"{name} = {symbol}" if family.d > 1 else symbol
+                    for name, alphabet in pairs
+                    for symbol in alphabet[:30]
+                ]
+            tables = (
+                family.split(model._components.parameters[0])
+                if isinstance(family, CategoricalFamily)
+                else model._components.parameters
+            )
+            pictures.heat_map(figure, np.hstack([table[:, :30] for table in tables]), names, columns)
+        else:
+            (_densities if family.d == 1 else _ellipses)(figure, model, cells.astype(float))
+            pictures.legend(figure, names)
+    return figure
+
+
+def _densities(figure: Drawing, model: "Mixture", cells: np.ndarray) -> None:
+    axes, family, counts = figure.subplots(), model._family, model._family.name == "poisson"
+    values = cells[~np.isnan(cells)]
+    means, sds = family.means(model._components)[:, 0], np.sqrt(family.variances(model._components)[:, 0])
+    reach = values if len(values) and np.ptp(values) > 0 else np.r_[means - 4 * sds, means + 4 * sds]
+    low, high = reach.min() - 0.05 * np.ptp(reach), reach.max() + 0.05 * np.ptp(reach)
+    grid = np.linspace(low if family.name == "gaussian" else max(low, 1e-3 * high), high, 400)
+    bins: Any = int(np.clip(1.5 * np.sqrt(len(values)), 8, 80))
+    if counts:
+        grid = np.unique(np.floor(grid))
+        bins = np.arange(grid[0] - 0.5, grid[-1] + 1) if np.ptp(grid) < 100 else bins
+    heights = np.zeros(1)
+    if len(values):
+        heights, edges = np.histogram(values, bins, density=True)
+        axes.stairs(heights, edges, fill=True, color="#DDE0E4")
+    curves = np.array(
+        [
+            weight * np.exp(part.log_prob(grid))
+            for weight, part in zip(model.weights_, model.components_, strict=True)
+        ]
+    )
+    for j, curve in enumerate(curves):
+        axes.plot(grid, curve, "o-" if counts and len(grid) < 100 else "-", color=colour(j), markersize=3)
+    axes.plot(grid, curves.sum(axis=0), "--", color="black", linewidth=1)
+    # A collapsed component's spike would flatten everything else.
+    top = min(max(curves.sum(axis=0).max(), heights.max()), 3 * heights.max() or np.inf)
+    axes.set(
+        xlabel=figure.words(family.columns[0]), ylabel=figure.words(_("density")), ylim=(0, 1.05 * top or 1)
+    )
+
+
+def _ellipses(figure: Drawing, model: "Mixture", cells: np.ndarray) -> None:
+    family = model._family
+    means, variances = family.means(model._components), family.variances(model._components)
+    pair = pictures.telling_columns(means, np.sqrt(variances.mean(axis=0)), 2)
+    cells = cells[pictures.thinned(len(cells))]
+    labels = model.predict(cells) if len(cells) else np.zeros(0, dtype=int)
+    axes = pictures.scatter(figure, cells, labels, means, pair, family.columns)
+    angles = np.linspace(0, 2 * np.pi, 80)
+    for j, component in enumerate(model.components_):
+        if isinstance(component, MultivariateNormal):
+            sds = np.sqrt(variances[j, pair])
+            lag = np.arccos(np.clip(component.cov[pair[0], pair[1]] / sds.prod(), -1, 1))
+            x, y = means[j, pair][:, None] + 2 * sds[:, None] * np.cos([angles, angles + lag])
+            axes.plot(x, y, color=colour(j), linewidth=1.3)

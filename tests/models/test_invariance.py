@@ -1,0 +1,93 @@
+"""The answer must not depend on units, origin, float width, row order or the names of levels.
+
+Every model goes through these tests: add a new one to MODELS.
+"""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from oracles import COVARIANCES, sticky_hmm, with_gaps
+
+import chalkwork as cw
+
+MODELS = [
+    *(
+        kind(2, covariance=covariance, random_state=0)
+        for kind in (cw.Mixture, cw.HMM)
+        for covariance in COVARIANCES
+    ),
+    *(
+        kind(2, family, random_state=0)
+        for kind in (cw.Mixture, cw.HMM)
+        for family in ("exponential", "gamma")
+    ),
+    cw.Mixture(random_state=0),
+    cw.HMM(random_state=0),
+    cw.KMeans(2, random_state=0),
+]
+every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: "".join(repr(model).split()))
+
+
+def data(model, seed=0):
+    return with_gaps(sticky_hmm(getattr(model, "family", "gaussian")).sample(200, rng=seed).X, 0.05)
+
+
+def answer(model, X):
+    """Something free of units that depends on every parameter."""
+    model.fit(X)
+    if isinstance(model, cw.KMeans):
+        return model.transform(X) / np.sqrt(model.inertia_ / len(X))
+    return model.smooth(X) if isinstance(model, cw.HMM) else model.predict_proba(X)
+
+
+@every_model
+@settings(max_examples=8)
+@given(
+    seed=st.integers(0, 1000),
+    powers=st.lists(st.sampled_from([-6, -2.5, 0, 3.3, 6]), min_size=3, max_size=3),
+    shift=st.sampled_from([0, 1e3, 1e9, -1e9]),
+)
+def test_units_and_origin(model, seed, powers, shift):
+    X = data(model, seed)
+    one_unit = isinstance(model, cw.KMeans) or model.covariance == "spherical"
+    units = 10.0 ** np.array(powers[:1] * 3 if one_unit else powers)
+    moved = (X + shift * (getattr(model, "family", "gaussian") == "gaussian")) * units
+    before = answer(model, X)
+    log_likelihood = getattr(model, "log_likelihood_", None)
+    assert_allclose(answer(model, moved), before, atol=1e-4)
+    if log_likelihood is not None:
+        jacobian = (~np.isnan(X) * np.log(units)).sum()
+        assert model.log_likelihood_ + jacobian == pytest.approx(log_likelihood, abs=1e-3)
+    assert model.explain(moved).check() > 0
+
+
+@every_model
+def test_float_width_and_layout(model):
+    X = data(model).astype(np.float32)
+    frozen = np.asfortranarray(X.astype(">f8"))
+    frozen.flags.writeable = False
+    assert (
+        answer(model, X).tolist() == answer(model, X.astype(float)).tolist() == answer(model, frozen).tolist()
+    )
+
+
+@every_model
+def test_row_order(model):
+    X = data(model)
+    if isinstance(model, cw.HMM):  # The order of the sequences, that is.
+        first, second = (model.fit(rows, [100, 100]).transition_ for rows in (X, np.roll(X, 100, axis=0)))
+        assert_allclose(first, second, atol=1e-3)
+    else:
+        order = np.random.default_rng(0).permutation(len(X))
+        assert_allclose(answer(model, X[order]), answer(model, X)[order], atol=1e-7)
+
+
+@pytest.mark.parametrize("kind", [cw.Mixture, cw.HMM])
+def test_names_of_levels(kind):
+    X = sticky_hmm("categorical", 4).sample(300, rng=0).X
+    renamed = np.vectorize({"a": "z", "b": "k", "c": "B"}.get)(X)
+    model = kind(2, "categorical", random_state=0)
+    # The levels now sort the other way, and so do the components.
+    assert_allclose(answer(model, renamed)[:, ::-1], answer(model, X), atol=2e-3)
