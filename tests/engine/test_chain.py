@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from oracles import enumerate_paths, log
 from scipy.special import logsumexp
 
-from chalkwork.engine.chain import Chain, ImpossibleStep
+from chalkwork.engine.chain import Chain
+from chalkwork.engine.log_chain import ImpossibleStep
 from chalkwork.engine.sequences import Sequences
 
 
@@ -57,7 +58,7 @@ def test_the_chain_agrees_with_enumerating_every_path(seed, k, lengths, spread, 
             for part in parts
             for t in range(len(part))
         ]
-        for call in chain.filter, chain.best_path, lambda *both: chain.smooth(*both, lambda *_: 0):
+        for call in chain.filter, chain.logs.best_path, lambda *both: chain.smooth(*both, lambda *_: 0):
             with pytest.raises(ImpossibleStep) as caught:
                 call(sequences, scores)
             assert caught.value.row == prefixes.index(-np.inf)
@@ -75,7 +76,7 @@ def test_the_chain_agrees_with_enumerating_every_path(seed, k, lengths, spread, 
         for t in range(len(part))
     ]
     assert_allclose(chain.filter(sequences, scores), filtered, rtol=1e-9, atol=1e-40)
-    path = chain.best_path(sequences, scores)
+    path = chain.logs.best_path(sequences, scores)
     assert_allclose(path.log_score, sum(one.best for one in truth), rtol=1e-11, atol=1e-11)
     assert path.states.tolist() == np.concatenate([one.path for one in truth]).tolist()
 
@@ -101,7 +102,7 @@ def test_long_chains_of_many_states_agree_with_a_plain_recursion(k, sparse):
     assert_allclose(expected.log_normaliser, total, rtol=1e-12)
     assert_allclose(smoothed, np.exp(alpha + beta - total), atol=1e-9)
     assert_allclose(expected.moves, moves, atol=1e-7)
-    path = chain.best_path(sequences, scores_of(table)).states
+    path = chain.logs.best_path(sequences, scores_of(table)).states
     score = (
         log(start)[path[0]] + log(transition)[path[:-1], path[1:]].sum() + table[np.arange(700), path].sum()
     )

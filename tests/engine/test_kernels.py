@@ -16,7 +16,7 @@ def test_softmax_is_exact_to_rounding():
     rng = np.random.default_rng(0)
     scores, weights = rng.uniform(-1, 0, (5, 4096)) * rng.choice([1e-3, 1, 30, 690], 4096), rng.random(4096)
     shares, totals = scores.copy(), np.empty(4096)
-    total = softmax(shares, np.zeros(5), weights, totals)
+    total = softmax(scores, np.zeros(5), weights, shares, totals)
     plain = np.exp(scores - scores.max(axis=0))
     assert_allclose(shares, plain / plain.sum(axis=0) * weights, rtol=2e-15)
     assert_allclose(totals, logsumexp(scores, axis=0), rtol=1e-15, atol=1e-15)
@@ -26,7 +26,7 @@ def test_softmax_is_exact_to_rounding():
 def test_minus_infinity_is_ordinary_data():
     scores, totals = np.zeros((2, 16)), np.empty(16)
     scores[0, :2] = scores[1, 0] = -np.inf
-    assert softmax(scores, np.zeros(2), np.ones(16), totals) == -np.inf
+    assert softmax(scores, np.zeros(2), np.ones(16), scores, totals) == -np.inf
     assert scores[:, :3].tolist() == [[0, 0, 0.5], [0, 1, 0.5]]
     assert totals[:2].tolist() == [-np.inf, 0]
 

@@ -21,10 +21,21 @@ from chalkwork.engine.lanes import (
 # ln 2 in two parts; the first has trailing zeros, so whole multiples of it are exact.
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
-_ATANH_SERIES = tuple(2 / power for power in range(21, 0, -2))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13))
+_ATANH_SERIES = tuple(2 / power for power in range(1, 27, 2))
 # Columns taken at a time by a product, so that its operands stay in the nearest cache.
 BLOCK = 17 * WIDTH
+
+
+@kernel
+def _series(c: tuple[float, ...], x: Lanes) -> Lanes:
+    """``Σ c[i] xⁱ`` for 13 coefficients, grouped (Estrin) so that few multiplications wait on each other."""
+    x2 = x * x
+    x4 = x2 * x2
+    low = (c[1] + c[2] * x) + (c[3] + c[4] * x) * x2
+    middle = (c[5] + c[6] * x) + (c[7] + c[8] * x) * x2
+    high = (c[9] + c[10] * x) + (c[11] + c[12] * x) * x2
+    return c[0] + x * (low + x4 * (middle + x4 * high))
 
 
 @kernel
@@ -33,10 +44,7 @@ def _exp(x: Lanes) -> Lanes:
     clipped = larger(x, -700.0)
     power = (clipped * (1 / math.log(2.0)) + _ROUNDER) - _ROUNDER
     rest = (clipped - power * _LN2_HIGH) - power * _LN2_LOW
-    series = spread(0.0)
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
-    return where(x > -700.0, series * power_of_two(power), 0.0)
+    return where(x > -700.0, _series(_EXP_SERIES, rest) * power_of_two(power), 0.0)
 
 
 @kernel
@@ -45,38 +53,42 @@ def _log(x: Lanes) -> Lanes:
     power = exponent(x * math.sqrt(2.0))
     mantissa = x * power_of_two(0.0 - power)
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
-    series = spread(0.0)
-    for coefficient in _ATANH_SERIES:
-        series = series * (ratio * ratio) + coefficient
-    return series * ratio + power * math.log(2.0)
+    return _series(_ATANH_SERIES, ratio * ratio) * ratio + power * math.log(2.0)
 
 
 @kernel
-def softmax(scores: np.ndarray, offsets: np.ndarray, weights: np.ndarray, log_totals: np.ndarray) -> float:
-    """Turn each column of ``scores + offsets`` into shares that add up to its weight, in place.
+def softmax(
+    scores: np.ndarray, offsets: np.ndarray, weights: np.ndarray, shares: np.ndarray, log_totals: np.ndarray
+) -> float:
+    """Turn each column of ``scores + offsets`` into ``shares`` that add up to its weight.
 
     Writes each column's log-sum-exp to ``log_totals`` and returns their weighted sum. A column of
-    minus infinities gets shares of 0.
+    minus infinities gets shares of 0. ``shares`` may be ``scores`` itself.
     """
     k, n = scores.shape
     weighted = spread(0.0)
-    for t in range(0, n, WIDTH):
-        top = spread(-np.inf)
+    # Short loops over a block, not one long one over a column: the processor overlaps them better.
+    for start in range(0, n, BLOCK):
+        stop = min(start + BLOCK, n)
+        for t in range(start, stop, WIDTH):
+            top = spread(-np.inf)
+            for j in range(k):
+                top = larger(load(scores, j, t) + offsets[j], top)
+            store(log_totals, t, top)
         for j in range(k):
-            top = larger(load(scores, j, t) + offsets[j], top)
-        mass = spread(0.0)
-        for j in range(k):
-            share = _exp(load(scores, j, t) + offsets[j] - top)
-            store(scores, j, t, share)
-            mass += share
-        mass = larger(mass, 1.0)
-        weight = load(weights, t)
-        scale = weight / mass
-        for j in range(k):
-            store(scores, j, t, load(scores, j, t) * scale)
-        log_total = top + _log(mass)
-        store(log_totals, t, log_total)
-        weighted += where(weight > 0.0, weight * log_total, 0.0)
+            for t in range(start, stop, WIDTH):
+                store(shares, j, t, _exp(load(scores, j, t) + offsets[j] - load(log_totals, t)))
+        for t in range(start, stop, WIDTH):
+            mass = spread(0.0)
+            for j in range(k):
+                mass += load(shares, j, t)
+            mass, weight = larger(mass, 1.0), load(weights, t)
+            scale = weight / mass
+            for j in range(k):
+                store(shares, j, t, load(shares, j, t) * scale)
+            log_total = load(log_totals, t) + _log(mass)
+            store(log_totals, t, log_total)
+            weighted += where(weight > 0.0, weight * log_total, 0.0)
     return total(weighted)
 
 

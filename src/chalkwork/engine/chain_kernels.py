@@ -1,8 +1,8 @@
 """The chain's recursions over one segment of time.
 
-Matrices have a row for each state and a column for each step. ``carry`` is the message at the step just
-outside the segment; a kernel leaves in it the message for the next segment. ``restarts`` marks the steps
-where a recursion begins afresh from ``fresh``: the first of a sequence, or going backwards its last.
+Matrices have a row for each state and a column for each step. ``carry`` is the message about to enter the
+segment; a kernel leaves in it the message for the next one. ``ends`` marks the steps after which a recursion
+begins afresh from ``fresh``: the last of a sequence, or going backwards its first.
 """
 
 import math
@@ -11,13 +11,14 @@ import numpy as np
 
 from chalkwork.engine.arithmetic import BLOCK, _add_products
 from chalkwork.engine.kernel import kernel
-from chalkwork.engine.lanes import WIDTH, larger, load, spread, store, total, where
+from chalkwork.engine.lanes import WIDTH, entry, larger, load, spread, store, total, where
 
 # Scaled messages are lifted by this much, so that none underflows and each bounds the true one from
 # above. The mass so invented is at most LIFT / overlap of the total at each step (see `combine`).
 LIFT = 1e-140
 SAFE = 1e-90
 NEGLIGIBLE = 1e-100
+_LEAST_MASS, _MOST_MASS = 1e-12, 1e3
 
 
 @kernel
@@ -25,42 +26,49 @@ def sweep(
     potentials: np.ndarray,
     matrix: np.ndarray,
     fresh: np.ndarray,
-    restarts: np.ndarray,
+    ends: np.ndarray,
     backwards: bool,
     carry: np.ndarray,
-    message: np.ndarray,
     incoming: np.ndarray,
 ) -> float:
     """The scaled recursion ``m ← (m ∘ potential) @ matrix``. Returns the sum of the log scales.
 
     Backward is forward with time reversed and ``matrix`` transposed. ``incoming`` receives the message
-    that reaches each step, before that step's potential.
+    that reaches each step, before that step's potential. ``carry`` has a second row for scratch.
     """
-    k, size = len(potentials), len(restarts)
-    scale, product, log_scales = 1.0, 1.0, 0.0
+    k, size = len(potentials), len(ends)
+    log_scales = 0.0
     for step in range(size):
-        t = size - 1 - step if backwards else step
-        for j in range(0, k, WIDTH):
-            even, odd = spread(0.0), spread(0.0)  # Two sums halve the wait on each multiply-add.
-            for i in range(0, k, 2):
-                even += carry[i] * load(matrix, i, j)
-                odd += carry[i + 1] * load(matrix, i + 1, j)
-            store(message, j, (load(fresh, j) if restarts[t] else (even + odd) * scale) + LIFT)
+        t = np.uintp(size - 1 - step if backwards else step)
+        # Each step waits on the last, so what counts is how few operations lie between two messages.
+        # Hence two running sums, rescaling only now and then, and a short cut when the states fit in lanes.
+        if k <= WIDTH and not ends[t]:
+            even, odd = spread(LIFT), spread(0.0)
+            for i in range(k):
+                incoming[i, t] = carry[0, i]
+                even, odd = odd + carry[0, i] * (potentials[i, t] * load(matrix, i, 0)), even
+            if _LEAST_MASS < total(even + odd) < _MOST_MASS:
+                store(carry, 0, 0, even + odd)
+                continue
         mass = 0.0
         for i in range(k):
-            incoming[i, t] = message[i]
-            carry[i] = message[i] * potentials[i, t]
-            mass += carry[i]
-        scale = 1.0 / mass
-        product *= mass
-        if not 1e-150 < product < 1e150:
-            log_scales += math.log(product)
-            product = 1.0
+            incoming[i, t] = carry[0, i]
+            carry[1, i] = weight = carry[0, i] * potentials[i, t]
+            mass += weight
+        if ends[t] or not _LEAST_MASS < mass < _MOST_MASS:
+            log_scales += math.log(mass)
+            for i in range(k):
+                carry[1, i] /= mass
+        for j in range(0, k, WIDTH):
+            even, odd = spread(LIFT), spread(0.0)
+            for i in range(0, k, 2):
+                even += entry(carry, 1, i) * load(matrix, i, j)
+                odd += entry(carry, 1, i + 1) * load(matrix, i + 1, j)
+            store(carry, 0, j, load(fresh, j) + LIFT if ends[t] else even + odd)
     for i in range(k):
-        carry[i] *= scale
         for t in range(size, incoming.shape[1]):
             incoming[i, t] = 1.0
-    return log_scales + math.log(product)
+    return log_scales
 
 
 @kernel
@@ -70,39 +78,46 @@ def combine(
     backward: np.ndarray,
     weights: np.ndarray,
     linked: np.ndarray,
-    carry: np.ndarray,
+    row_sums: np.ndarray,
+    previous: np.ndarray,
     before: np.ndarray,
     after: np.ndarray,
     pairs: np.ndarray,
 ) -> bool:
-    """Overwrite ``forward`` with the posterior of each state, and add to ``pairs``.
+    """Overwrite ``backward`` with the posterior of each state, and add to ``pairs``.
 
-    ``pairs`` times the transition matrix is the expected count of each move. Returns whether the two
-    sweeps overlap enough at every step for the lift not to matter.
+    ``pairs`` times the transition matrix is the expected count of each move. ``previous`` is the forward
+    message times the potential at the step before the segment. Returns whether the two sweeps overlap
+    enough at every step for the lift not to matter.
     """
     k, n = potentials.shape
-    unsafe = spread(0.0)
+    unsafe, leaving = spread(0.0), LIFT
+    for i in range(k):
+        leaving += previous[i] * row_sums[i]
     for start in range(0, n, BLOCK):
         width = min(BLOCK, n - start)
         for i in range(k):
-            before[i, 0] = before[i, BLOCK] if start else carry[i]
+            before[i, 0] = before[i, BLOCK] if start else previous[i] / leaving
         for offset in range(0, width, WIDTH):
             t = start + offset
-            mass, overlap = spread(0.0), spread(0.0)
+            # The sweeps' scales are arbitrary, so both sides of each move are brought to a total of 1.
+            arriving, onward, overlap = spread(0.0), spread(LIFT), spread(0.0)
             for i in range(k):
                 filtered = load(forward, i, t) * load(potentials, i, t)
-                mass += filtered
+                arriving += load(forward, i, t)
+                onward += filtered * row_sums[i]
                 overlap += filtered * load(backward, i, t)
             real = load(weights, t) > 0.0
             unsafe += where(real, where(overlap > SAFE, 0.0, 1.0), 0.0)
-            per_mass, per_overlap = where(real, 1.0 / mass, 0.0), where(real, 1.0 / overlap, 0.0)
+            per_onward, per_overlap = 1.0 / onward, where(real, 1.0 / overlap, 0.0)
+            arriving = arriving * load(linked, t)
             for i in range(k):
                 predicted, potential = load(forward, i, t), load(potentials, i, t)
                 evidence = potential * load(backward, i, t) * per_overlap
                 posterior = predicted * evidence
-                store(forward, i, t, where(posterior > NEGLIGIBLE, posterior, 0.0))
-                store(before, i, offset + 1, predicted * potential * per_mass)
-                store(after, i, offset, evidence * load(linked, t))
+                store(backward, i, t, where(posterior > NEGLIGIBLE, posterior, 0.0))
+                store(before, i, offset + 1, predicted * potential * per_onward)
+                store(after, i, offset, evidence * arriving)
         _add_products(before, after, 0, width, False, pairs)
     return total(unsafe) == 0.0
 
@@ -112,21 +127,22 @@ def log_sweep(
     scores: np.ndarray,
     log_matrix: np.ndarray,
     log_fresh: np.ndarray,
-    restarts: np.ndarray,
+    ends: np.ndarray,
     backwards: bool,
     carry: np.ndarray,
     incoming: np.ndarray,
     log_scales: np.ndarray,
 ) -> None:
-    """`sweep` in logarithms: slower, and never underflows."""
-    k, size = len(scores), len(restarts)
+    """`sweep` in logarithms, rescaled at every step: slower, and never underflows."""
+    k, size = len(scores), len(ends)
     for step in range(size):
         t = size - 1 - step if backwards else step
-        for j in range(k):
-            incoming[j, t] = log_fresh[j] if restarts[t] else _log_sum_exp(carry, log_matrix[:, j])
-        log_scales[t] = _log_sum_exp(incoming[:, t], scores[:, t])
+        log_scales[t] = _log_sum_exp(carry[0, :k], scores[:, t])
         for i in range(k):
-            carry[i] = incoming[i, t] + scores[i, t] - log_scales[t]
+            incoming[i, t] = carry[0, i]
+            carry[1, i] = carry[0, i] + scores[i, t] - log_scales[t]
+        for j in range(k):
+            carry[0, j] = log_fresh[j] if ends[t] else _log_sum_exp(carry[1, :k], log_matrix[:, j])
 
 
 @kernel
@@ -147,14 +163,14 @@ def add_log_pairs(
     log_matrix: np.ndarray,
     log_incoming: np.ndarray,
     posterior: np.ndarray,
-    restarts: np.ndarray,
+    firsts: np.ndarray,
     counts: np.ndarray,
 ) -> None:
     """Add the expected count of each move: P(now j) times P(came from i | now j, the past)."""
     k = len(posterior)
-    for t in range(len(restarts)):
+    for t in range(len(firsts)):
         for j in range(k):
-            if posterior[j, t] > NEGLIGIBLE and not restarts[t]:
+            if posterior[j, t] > NEGLIGIBLE and not firsts[t]:
                 for i in range(k):
                     log_share = log_before[i, t] + log_matrix[i, j] - log_incoming[j, t]
                     if log_share > -700.0:
@@ -166,48 +182,54 @@ def best_sweep(
     scores: np.ndarray,
     log_matrix: np.ndarray,
     log_fresh: np.ndarray,
-    restarts: np.ndarray,
+    ends: np.ndarray,
+    backwards: bool,
     carry: np.ndarray,
-    work: np.ndarray,
     pointers: np.ndarray,
-    tops: np.ndarray,
-) -> None:
-    """Viterbi's recursion, with the best score at each step taken out into ``tops``.
+) -> float:
+    """Viterbi's recursion. Returns what it took out of the messages to keep them near 0.
 
-    Overwrites ``scores`` with the best path's score into each state, less the earlier ``tops``. At a
-    sequence's first step every pointer leads to the best final state of the sequence before it.
+    ``pointers[t, j]`` is the best state at ``t`` if the next step swept is in ``j``; at an end, regardless.
+    ``carry[1]`` is left with the best score of each state at the last step swept; ``carry[2]`` is scratch.
     """
-    k = len(scores)
-    top, leader = 0.0, 0
-    for i in range(k):
-        if carry[i] > carry[leader]:
-            leader = i
-    for t in range(len(restarts)):
+    k, size = len(scores), len(ends)
+    removed = 0.0
+    for step in range(size):
+        t = np.uintp(size - 1 - step if backwards else step)
+        top = -np.inf
         for j in range(0, k, WIDTH):
             best, source = spread(-np.inf), spread(0.0)
             for i in range(k):
-                candidate = carry[i] + load(log_matrix, i, j)
+                if j == 0:
+                    carry[1, i] = score = carry[0, i] + scores[i, t]
+                    top = score if score > top else top
+                else:
+                    score = carry[1, i]
+                candidate = score + load(log_matrix, i, j)
                 source = where(candidate > best, i, source)
                 best = larger(candidate, best)
-            store(work, 0, j, load(log_fresh, j) if restarts[t] else best - top)
-            store(work, 1, j, spread(leader) if restarts[t] else source)
-        top = -np.inf
+            store(carry, 0, j, best)
+            store(carry, 2, j, source)
+        if ends[t] or not -1e3 < top < 1e3:
+            removed += top
+            leader = 0
+            while leader < k - 1 and carry[1, leader] != top:
+                leader += 1
+            for j in range(0, k, WIDTH):
+                store(carry, 0, j, load(log_fresh, j) if ends[t] else load(carry, 0, j) - top)
+                store(carry, 1, j, load(carry, 1, j) - top)
+                store(carry, 2, j, spread(leader) if ends[t] else load(carry, 2, j))
         for i in range(k):
-            pointers[t, i] = int(work[1, i])
-            score = work[0, i] + scores[i, t]
-            scores[i, t] = carry[i] = score
-            leader = i if score > top else leader
-            top = max(top, score)
-        tops[t] = top
-    for i in range(k):
-        carry[i] -= top
+            pointers[t, i] = np.int32(carry[2, i])
+    return removed
 
 
 @kernel
-def trace_back(pointers: np.ndarray, state: int, path: np.ndarray) -> None:
-    for t in range(len(path) - 1, -1, -1):
-        path[t] = state
-        state = pointers[t, state]
+def follow(pointers: np.ndarray, backwards: bool, state: int, path: np.ndarray) -> None:
+    """Retrace a sweep, from the ``state`` of the step just beyond it."""
+    for step in range(len(path)):
+        t = step if backwards else len(path) - 1 - step
+        path[t] = state = pointers[t, np.uintp(state)]
 
 
 @kernel

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from chalkwork.engine.parallel import parallel_map
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 
-_CELLS_PER_CHUNK = 2**17
+_CELLS_PER_CHUNK = 3 * 2**16
 _LARGEST = 1e140  # Sums of squares must stay finite.
 
 
@@ -54,21 +55,39 @@ def even_bounds(start: int, stop: int, most: int) -> list[int]:
     return [start + (stop - start) * piece // pieces for piece in range(pieces + 1)]
 
 
-def cut(X: np.ndarray, weights: np.ndarray | None, bounds: Sequence[int]) -> list[Chunk]:
-    """Copy ``X``, of any real type and layout, into chunks of doubles."""
+@lru_cache(maxsize=8)
+def unit_weights(size: int) -> np.ndarray:
+    """Shared by all the chunks of this size, so never to be written to."""
+    weights = np.zeros(padded(size))
+    weights[:size] = 1.0
+    return weights
+
+
+def cut(
+    X: np.ndarray,
+    weights: np.ndarray | None,
+    bounds: Sequence[int],
+    finish: Callable[[Chunk], Chunk] = lambda chunk: chunk,
+) -> list[Chunk]:
+    """Copy ``X``, of any real type and layout, into chunks of doubles, and ``finish`` each."""
+    sizes = (X.shape[1] * padded(stop - start) for start, stop in pairwise(bounds))
+    offsets = dict(zip(bounds, accumulate(sizes, initial=0), strict=True))
+    (memory,) = empty(1, offsets[bounds[-1]])  # In one piece, it gets the system's large pages.
 
     def one(bound: tuple[int, int]) -> Chunk:
         start, stop = bound
         size = stop - start
-        values = empty(X.shape[1], padded(size))
+        values = memory[offsets[start] : offsets[stop]].reshape(X.shape[1], -1)
         values[:, :size] = X[start:stop].T
         values[:, size:] = values[:, size - 1 : size]
-        row_weights = np.zeros(values.shape[1])
-        row_weights[:size] = 1.0 if weights is None else weights[start:stop]
+        row_weights = unit_weights(size)
+        if weights is not None:
+            row_weights = row_weights.copy()
+            row_weights[:size] = weights[start:stop]
         low, high = values.min(), values.max()
         if has_gaps := math.isnan(low):
             low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-        return Chunk(values, row_weights, start, stop, has_gaps, low, high)
+        return finish(Chunk(values, row_weights, start, stop, has_gaps, low, high))
 
     return parallel_map(one, list(pairwise(bounds)))
 

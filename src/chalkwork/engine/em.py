@@ -32,6 +32,10 @@ class Problem(ABC, Generic[P]):
     def maximize(self, statistics: Any, parameters: P) -> P:
         """The best parameters for ``statistics``; where those say nothing, the old values."""
 
+    def objective(self, parameters: P) -> float:
+        """The objective alone, which may be cheaper. It is all that the last iteration needs."""
+        return self.expect(parameters)[0]
+
     def collapse(self, parameters: P) -> int:
         """How badly the parameters have degenerated; 0 when they are sound."""
         return 0
@@ -86,7 +90,10 @@ class Run(Generic[P]):
     def _step(self) -> None:
         before, self.previous = self.objective, self.parameters
         self.parameters = self.problem.maximize(self.statistics, self.parameters)
-        objective, self.statistics = self.problem.expect(self.parameters)
+        if self.iterations + 1 < self.max_iter:
+            objective, self.statistics = self.problem.expect(self.parameters)
+        else:
+            objective = self.problem.objective(self.parameters)
         self.history.append(objective)
         self._trail.append(self.parameters)
         gain = objective - before

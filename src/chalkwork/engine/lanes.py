@@ -25,6 +25,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)
 _POSITIONS = ir.VectorType(ir.IntType(32), WIDTH)
+_ZIPPED = [lane + side for lane in range(WIDTH) for side in (0, WIDTH)]
 
 
 class _Vector(types.Type):
@@ -94,6 +95,19 @@ def _broadcast(builder: Any, number: Any) -> Any:
     return builder.shuffle_vector(first, first, _POSITIONS([0] * WIDTH))
 
 
+def _emit_entry(builder: Any, address: Any) -> Any:
+    return _broadcast(builder, builder.load(builder.bitcast(address, ir.DoubleType().as_pointer())))
+
+
+def _emit_prefetch(builder: Any, address: Any) -> Any:
+    byte_address, word = builder.bitcast(address, cgutils.voidptr_t), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for line in range(0, 8 * WIDTH, 64):  # The constants say: data, to be read, into the second-level cache.
+        builder.call(function, [builder.gep(byte_address, [word(line)]), word(0), word(2), word(1)])
+    return _DOUBLES(ir.Undefined)
+
+
 def _emit_store(builder: Any, address: Any, lanes: Any) -> Any:
     builder.store(lanes, address, align=8)
     return lanes
@@ -148,6 +162,17 @@ def load(array: np.ndarray, *index: int) -> Lanes:
     return array[index[:-1]][index[-1] : index[-1] + WIDTH].reshape(WIDTH).copy()
 
 
+@_compiled_as(_LANES, _emit_entry)
+def entry(array: np.ndarray, *index: int) -> Lanes:
+    """``array[index]`` in every lane, without the test for a negative index that Numba would add."""
+    return np.full(WIDTH, array[index])
+
+
+@_compiled_as(_LANES, _emit_prefetch)
+def prefetch(array: np.ndarray, *index: int) -> None:
+    """Ask for the lanes at ``array[index]`` ahead of need. The index may lie beyond the array."""
+
+
 @_compiled_as(_LANES, _emit_store)
 def store(array: np.ndarray, *index_then_lanes: Any) -> None:
     *row, start, lanes = index_then_lanes
@@ -170,6 +195,18 @@ def larger(a: Lanes, b: Lanes) -> Lanes:
     return np.where(a > b, a, b)
 
 
+@_compiled_as(_LANES, lambda builder, a, b: builder.shuffle_vector(a, b, _POSITIONS(_ZIPPED[:WIDTH])))
+def zip_low(a: Lanes, b: Lanes) -> Lanes:
+    """``a[0], b[0], a[1], b[1], …`` as far as the lanes go."""
+    return np.append(a, b)[_ZIPPED[:WIDTH]]
+
+
+@_compiled_as(_LANES, lambda builder, a, b: builder.shuffle_vector(a, b, _POSITIONS(_ZIPPED[WIDTH:])))
+def zip_high(a: Lanes, b: Lanes) -> Lanes:
+    """The rest of what `zip_low` begins."""
+    return np.append(a, b)[_ZIPPED[WIDTH:]]
+
+
 @_compiled_as(types.float64, _emit_total)
 def total(lanes: Lanes) -> float:
     return lanes.sum()
@@ -187,16 +224,23 @@ def exponent(lanes: Lanes) -> Lanes:
     return np.frexp(lanes)[1] - 1.0
 
 
+def widened(count: int) -> int:
+    """The least multiple of the width that holds ``count``."""
+    return -(-count // WIDTH) * WIDTH
+
+
 def padded(count: int) -> int:
     """The least odd multiple of the width that holds ``count``; odd, so rows avoid sharing cache sets."""
-    return (-(-count // WIDTH) | 1) * WIDTH
+    return widened(count) | WIDTH
+
+
+def aligned(rows: int, columns: int) -> np.ndarray:
+    """An uninitialised matrix that starts on a cache line, so that no load or store straddles two."""
+    memory = np.empty(rows * columns + 7)
+    start = -memory.ctypes.data % 64 // 8
+    return memory[start : start + rows * columns].reshape(rows, columns)
 
 
 def empty(rows: int, columns: int) -> np.ndarray:
-    """An uninitialised matrix that starts on a cache line, if it is large enough for that to pay."""
-    size = rows * columns
-    if size < 1024:
-        return np.empty((rows, columns))
-    memory = np.empty(size + 7)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + size].reshape(rows, columns)
+    """`aligned`, if the matrix is large enough for that to pay."""
+    return np.empty((rows, columns)) if rows * columns < 2048 else aligned(rows, columns)

@@ -9,7 +9,7 @@ import numpy as np
 from chalkwork.distributions.families.moments import Moments, pooled_moments, refuse_empty_columns
 from chalkwork.engine.chunks import Chunk, cut, refuse_cells, refuse_huge
 from chalkwork.engine.em import Extrapolate
-from chalkwork.engine.parallel import map_reduce, parallel_map
+from chalkwork.engine.parallel import map_reduce
 from chalkwork.language import Message
 
 # A weight below this share of the whole is rounding, and no ground for an estimate.
@@ -59,7 +59,7 @@ class Family(ABC):
         return {"columns": self.columns}
 
     def chunks(self, cells: np.ndarray, weights: np.ndarray | None, bounds: Sequence[int]) -> list[Chunk]:
-        return parallel_map(self.prepare, cut(self.encode(cells), weights, bounds))
+        return cut(self.encode(cells), weights, bounds, self.prepare)
 
     def encode(self, cells: np.ndarray) -> np.ndarray:
         return cells

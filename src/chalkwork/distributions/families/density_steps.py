@@ -74,8 +74,8 @@ _TOLERANCES = {"poisson": 1e-3, "gamma": 1e-3}
 
 
 def _density(family: Family, components: Components, j: int, row: np.ndarray) -> Number:
-    (chunk,) = cut(row[None], None, (0, 1))
-    return from_log(family.log_density(components, family.prepare(chunk))[j, 0])
+    (chunk,) = cut(row[None], None, (0, 1), family.prepare)
+    return from_log(family.log_density(components, chunk)[j, 0])
 
 
 def _joint_gaussian(

@@ -13,7 +13,7 @@ from chalkwork.distributions.families.moments import Moments, column_moments
 from chalkwork.engine.arithmetic import BLOCK
 from chalkwork.engine.chunks import Chunk
 from chalkwork.engine.em import Extrapolate
-from chalkwork.engine.lanes import WIDTH, empty
+from chalkwork.engine.lanes import empty
 from chalkwork.engine.parallel import interruptible
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
@@ -105,13 +105,13 @@ class GaussianFamily(Family):
     def log_density(self, components: Components, chunk: Chunk) -> np.ndarray:
         means, _covariances, whiteners = components.parameters
         (log_scales,) = components.derived
-        out, centred = empty(len(means), chunk.values.shape[1]), empty(self.d, WIDTH)
+        out = empty(len(means), chunk.values.shape[1])
         if chunk.features is None:
-            kernels.log_density(chunk.values, means, whiteners, log_scales, centred, out)
+            kernels.log_density(chunk.values, means, whiteners, log_scales, out)
             return out
         for j, filled, log_corrections, _uncertainty in self._completions(components, chunk):
             one = slice(j, j + 1)
-            kernels.log_density(filled, means[one], whiteners[one], log_scales[one], centred, out[one])
+            kernels.log_density(filled, means[one], whiteners[one], log_scales[one], out[one])
             out[j] += log_corrections
         out[:, chunk.features == self.d] = 0.0
         return out
@@ -224,12 +224,12 @@ class GaussianFamily(Family):
 
 
 def _full_moments(values: np.ndarray, weights: np.ndarray) -> Moments:
-    d = len(values)
-    columns = column_moments(values, weights)
-    scatter = np.zeros((len(weights), d, d))
-    width = min(BLOCK, values.shape[1])
-    kernels.add_scatter(values, weights, columns.mean, empty(d, width), empty(d, width), scatter)
-    return Moments(columns.rows, columns.weight, columns.mean, scatter)
+    k, d, width = len(weights), len(values), min(BLOCK, values.shape[1])
+    rows, means, scatter = np.zeros(k), np.zeros((k, d)), np.zeros((k, d, d))
+    kernels.joint_passes(
+        values, weights, empty(d, width), empty(d, width), rows, means, np.zeros((k, d)), scatter
+    )
+    return Moments(rows, rows.repeat(d).reshape(k, d), means, scatter)
 
 
 def _clipped(covariance: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:

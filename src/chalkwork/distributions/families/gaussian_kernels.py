@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkwork.engine.arithmetic import BLOCK, _add_products
 from chalkwork.engine.kernel import kernel
-from chalkwork.engine.lanes import WIDTH, load, spread, store, where
+from chalkwork.engine.lanes import WIDTH, entry, load, spread, store, total, where
 
 
 @kernel
@@ -19,7 +19,6 @@ def log_density(
     means: np.ndarray,
     whiteners: np.ndarray,
     log_scales: np.ndarray,
-    centred: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """``Σ log_scales − |z|² / 2``. With a diagonal whitener, missing cells drop out of both sums."""
@@ -40,45 +39,61 @@ def log_density(
             for a in range(d):
                 log_scale += log_scales[j, a]
             for t in range(start, stop, WIDTH):
-                for a in range(d):
-                    store(centred, a, 0, load(values, a, t) - means[j, a])
                 squares = spread(0.0)
                 for a in range(0, d, 4):
                     z0, z1, z2, z3 = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
                     for b in range(min(a + 4, d)):
-                        gap = load(centred, b, 0)
-                        z0 += whiteners[j, a, b] * gap
-                        z1 += whiteners[j, a + 1, b] * gap
-                        z2 += whiteners[j, a + 2, b] * gap
-                        z3 += whiteners[j, a + 3, b] * gap
+                        gap = load(values, b, t) - means[j, b]
+                        z0 += entry(whiteners, j, a, b) * gap
+                        z1 += entry(whiteners, j, a + 1, b) * gap
+                        z2 += entry(whiteners, j, a + 2, b) * gap
+                        z3 += entry(whiteners, j, a + 3, b) * gap
                     squares += (z0 * z0 + z1 * z1) + (z2 * z2 + z3 * z3)
                 store(out, j, t, log_scale - 0.5 * squares)
 
 
 @kernel
-def add_scatter(
+def joint_passes(
     values: np.ndarray,
     weights: np.ndarray,
-    means: np.ndarray,
     centred: np.ndarray,
     weighted: np.ndarray,
+    rows: np.ndarray,
+    means: np.ndarray,
+    errors: np.ndarray,
     scatter: np.ndarray,
 ) -> None:
-    """Add ``Σ weight · (x − mean)(x − mean)ᵀ`` to each component's matrix."""
-    d, n = values.shape
+    """Each component's weight, mean and ``Σ weight · (x − mean)(x − mean)ᵀ``, into arrays of zeros."""
+    (d, n), k = values.shape, len(weights)
+    for start in range(0, n, 4 * BLOCK):
+        _add_products(weights, values, start, min(start + 4 * BLOCK, n), False, means)
+    for j in range(k):
+        mass = spread(0.0)
+        for t in range(0, n, WIDTH):
+            mass += load(weights, j, t)
+        rows[j] = total(mass)
+        for a in range(d):
+            means[j, a] /= max(rows[j], 5e-324)
     for start in range(0, n, BLOCK):
         width = min(BLOCK, n - start)
-        for j in range(len(means)):
+        for j in range(k):
             for a in range(d):
+                residual, mean = spread(0.0), means[j, a]
                 for t in range(0, width, WIDTH):
-                    gap = load(values, a, start + t) - means[j, a]
+                    gap = load(values, a, start + t) - mean
+                    pull = gap * load(weights, j, start + t)
                     store(centred, a, t, gap)
-                    store(weighted, a, t, gap * load(weights, j, start + t))
+                    store(weighted, a, t, pull)
+                    residual += pull
+                errors[j, a] += total(residual)
             _add_products(weighted, centred, 0, width, True, scatter[j])
-    for j in range(len(means)):
+    for j in range(k):
         for a in range(d):
-            for b in range(a):
-                scatter[j, b, a] = scatter[j, a, b]
+            # The residuals' own mean is the first pass's rounding error.
+            error = errors[j, a] / max(rows[j], 5e-324)
+            means[j, a] += error
+            for b in range(a + 1):
+                scatter[j, a, b] = scatter[j, b, a] = scatter[j, a, b] - error * errors[j, b]
 
 
 @kernel

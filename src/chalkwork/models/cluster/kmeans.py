@@ -9,7 +9,6 @@ from chalkwork.distributions.families.moments import refuse_empty_columns
 from chalkwork.engine import progress
 from chalkwork.engine.chunks import Chunk, cut, even_bounds, gather, refuse_huge, rows_per_chunk
 from chalkwork.engine.em import Run
-from chalkwork.engine.parallel import map_reduce
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import (
     Matrix,
@@ -67,9 +66,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Mo
         n, d = matrix.cells.shape
         if n < k:
             raise InputError(_("There are too few rows (n_samples={rows}) for k = {k}.", rows=n, k=k))
-        chunks = _chunks(matrix, as_weights(sample_weight, n), k)
+        weights = as_weights(sample_weight, n)
+        chunks = _chunks(matrix, weights, k)
         lloyd = Lloyd(chunks)
-        if any(chunk.has_gaps for chunk in chunks):
+        if lloyd.has_gaps:
             refuse_empty_columns(lloyd.moments, matrix.columns)
         with progress.stage(_("Fitting k-means")):
             if isinstance(self.init, str):
@@ -84,9 +84,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Mo
         self._set_columns(d, matrix.names)
         self.cluster_centers_, self._start = run.parameters[order], run.start[order]
         self.history_ = -np.array(run.history)
-        self.sizes_ = run.statistics[1].max(axis=1)[order]
         self.converged_ = run.converged
         self.labels_ = self._labels(chunks)
+        self.sizes_ = np.bincount(self.labels_ + 1, weights, k + 1)[1:].astype(float)
         self._warn()
         return self
 
@@ -140,8 +140,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Mo
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of ``X``."""
-        chunks, centres = self._read(X, sample_weight), self._centres
-        return -map_reduce(lambda chunk: assign(chunk, centres).inertia, chunks)
+        return Lloyd(self._read(X, sample_weight)).objective(self._centres)
 
     def _notes(self) -> list[Message]:
         notes = []

@@ -9,6 +9,7 @@ import numpy as np
 from chalkwork.distributions.families.moments import Moments, pooled_moments
 from chalkwork.engine.chunks import Chunk
 from chalkwork.engine.em import Problem, Run
+from chalkwork.engine.lanes import WIDTH, aligned, empty, widened
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.models.cluster import kernels
 
@@ -29,7 +30,7 @@ class Lloyd(Problem[np.ndarray]):
     """The parameters are the (k, d) centres, and the objective is minus the inertia."""
 
     def __init__(self, chunks: Sequence[Chunk]) -> None:
-        self.chunks = chunks
+        self.chunks, self.has_gaps = chunks, any(chunk.has_gaps for chunk in chunks)
         # The inertia that rounding the centres could account for.
         largest = max(
             (max(-chunk.low, chunk.high) for chunk in chunks if chunk.low == chunk.low), default=0.0
@@ -44,18 +45,30 @@ class Lloyd(Problem[np.ndarray]):
     def _mean_variance(self) -> float:
         return float(self.moments.scatter.sum() / self.moments.weight.sum())
 
-    def expect(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+    def expect(self, parameters: np.ndarray) -> tuple[float, tuple[np.ndarray, np.ndarray]]:
+        """The statistics are each centre's total pull, and the weight behind it, in each column."""
+        k, d = parameters.shape
+        width = widened(d + 1)
+        centres = empty(k, width)
+        centres[:, :d], centres[:, d:] = parameters, 0.0
+
         def one(chunk: Chunk) -> Sums:
-            labels, _distances, inertia = assign(chunk, parameters)
-            sums = np.zeros((2, *parameters.shape))
-            kernels.add_pulls(chunk.values, chunk.weights, labels, parameters, sums)
-            return Sums((-inertia, sums))
+            allocate = aligned if chunk.size > 1000 else empty
+            sums, tile = allocate(2 * k, width), allocate(WIDTH + 1, WIDTH)
+            sums.fill(0.0)
+            return Sums((kernels.pull(chunk.values, chunk.weights, self.has_gaps, centres, tile, sums), sums))
 
-        objective, sums = map_reduce(one, self.chunks)
-        return objective, sums
+        inertia, sums = map_reduce(one, self.chunks)
+        return -inertia, (
+            sums[:k, :d],
+            sums[k:, :d] if self.has_gaps else sums[:k, d, None].repeat(d, axis=1),
+        )
 
-    def maximize(self, statistics: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-        pulls, weights = statistics[0], statistics[1]
+    def objective(self, parameters: np.ndarray) -> float:
+        return -map_reduce(lambda chunk: assign(chunk, parameters).inertia, self.chunks)
+
+    def maximize(self, statistics: tuple[np.ndarray, np.ndarray], parameters: np.ndarray) -> np.ndarray:
+        pulls, weights = statistics
         if np.count_nonzero(weights) == weights.size:
             return parameters + pulls / weights
         centres = parameters + pulls / np.where(weights > 0, weights, 1.0)

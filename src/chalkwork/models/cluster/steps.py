@@ -108,9 +108,9 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
         members = usable[labels[usable] == j][:3]
         values, weights = first.values[0, members], first.weights[members]
         terms = [Number(x) if w == 1 else Number(w) * x for x, w in zip(values, weights, strict=True)]
-        count, others = sums[1, j, 0], sums[1, j, 0] - weights.sum()
+        count, others = sums[1][j, 0], sums[1][j, 0] - weights.sum()
         if others > 1e-9 * count:
-            terms.append(Number(sums[0, j, 0] - weights @ (values - start[j, 0]) + others * start[j, 0]))
+            terms.append(Number(sums[0][j, 0] - weights @ (values - start[j, 0]) + others * start[j, 0]))
         blur = 1e-12 * np.abs([*values, start[j, 0]]).max() / max(abs(centres[j, 0]), 1e-300)
         steps += [
             Step(

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.distributions.families import Components, Family
-from chalkwork.engine.chain import Scores
 from chalkwork.engine.chunks import Chunk, rows_per_chunk
-from chalkwork.engine.sequences import Segment, Sequences
+from chalkwork.engine.sequences import Scores, Segment, Sequences
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_matrix, as_numbers
 from chalkwork.io.labels import Label, distinct_labels, label_codes

@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkwork.distributions.families.density_steps import density_equations
 from chalkwork.distributions.families.tables import row_cells, share
-from chalkwork.engine.chain import BestPath
+from chalkwork.engine.log_chain import BestPath
 from chalkwork.language import _
 from chalkwork.models.hmm.trace import Head, Trace
 from chalkwork.models.latent.steps import nats
@@ -153,7 +153,8 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
 
 
 def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
-    logs, names, count = path.trellis, model._states, len(path.trellis)
+    logs, pointers = model._parameters.chain().logs.trellis(head.log_emissions)
+    names, count = model._states, len(logs)
 
     def best(t: int, j: int) -> Equation:
         arrivals = _arrivals(model, logs[t - 1], j)
@@ -164,7 +165,7 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
 
     def cell(t: int, j: int) -> Any:
         value = from_log(logs[t, j])
-        return [value, symbol("←"), names[path.pointers[t, j]]] if t and logs[t, j] > -np.inf else value
+        return [value, symbol("←"), names[pointers[t, j]]] if t and logs[t, j] > -np.inf else value
 
     steps = [
         Step(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from chalkwork.distributions.named import Distribution
-from chalkwork.engine.chain import BestPath
+from chalkwork.engine.log_chain import BestPath
 from chalkwork.engine.sequences import Segment
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
@@ -181,11 +181,9 @@ class HMM(LatentModel):
             self._parameters.chain().smooth(series.sequences, series.scores(self._components), keep)
         return out
 
-    def _best_path(self, series: Series, trellis_rows: int = 0) -> BestPath:
+    def _best_path(self, series: Series) -> BestPath:
         with naming_the_impossible_row():
-            return self._parameters.chain().best_path(
-                series.sequences, series.scores(self._components), trellis_rows
-            )
+            return self._parameters.chain().logs.best_path(series.sequences, series.scores(self._components))
 
     def _named(self, path: np.ndarray) -> np.ndarray:
         return path if self._states == list(range(self._k)) else self.states_[path]

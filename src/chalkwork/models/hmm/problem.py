@@ -8,8 +8,9 @@ import numpy as np
 
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.base import NO_WEIGHT, leap_probabilities
-from chalkwork.engine.chain import Chain, Expectations, ImpossibleStep
+from chalkwork.engine.chain import Chain, Expectations
 from chalkwork.engine.em import Extrapolate
+from chalkwork.engine.log_chain import ImpossibleStep
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.models.hmm.data import Series
@@ -70,6 +71,11 @@ class HMMProblem(LatentProblem[Parameters]):
         except ImpossibleStep:
             return -np.inf, None
         return expectations.log_normaliser, expectations
+
+    def objective(self, parameters: Parameters) -> float:
+        return parameters.chain().log_normaliser(
+            self.series.sequences, self.series.scores(parameters.components)
+        )
 
     def maximize(self, statistics: Expectations, parameters: Parameters) -> Parameters:
         _log_likelihood, starts, moves, emitted = statistics

@@ -35,10 +35,8 @@ class Path(Result):
 def best_path(model: "HMM", series: Series) -> Path:
     model = copy.copy(model)  # The working must outlive a refit.
     first = head(model, series)
-    path = model._best_path(series, len(first.values))
-    shown = path._replace(
-        states=path.states[: len(first.values)].copy(), pointers=path.pointers[: len(first.values)].copy()
-    )
+    path = model._best_path(series)
+    shown = path._replace(states=path.states[: len(first.values)].copy())
     title = _("Viterbi: which path of states is likeliest?")
     return Path(
         model._named(path.states),

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from chalkwork.distributions.families.update_steps import Apart
-from chalkwork.engine.chain import BestPath, Expectations
+from chalkwork.engine.chain import Expectations
+from chalkwork.engine.log_chain import BestPath
 from chalkwork.engine.sequences import Segment
 from chalkwork.models.hmm.data import Series
 from chalkwork.models.hmm.problem import HMMProblem, Parameters, naming_the_impossible_row
@@ -66,15 +67,15 @@ def traced(model: "HMM", series: Series) -> Trace:
 
     with naming_the_impossible_row():
         log_likelihood = chain.smooth(series.sequences, scores, keep).log_normaliser
-        log_filtered, log_scales = chain.log_filter(group[:1], scores)
+        log_filtered, log_scales = chain.logs.filter(group[:1], scores)
         prefixes = np.cumsum(log_scales[0][:count])
         log_forward = log_filtered[0][:, :count].T + prefixes[:, None]
         log_backward, log_first = None, np.nan
         if first.length * model._k**2 <= _MOST_BACKWARD_WORK:
-            log_backward = chain.log_backward(group, scores, first.length)[:count]
-            log_first = float(np.concatenate(chain.log_filter(group, scores)[1])[: first.length].sum())
+            log_backward = chain.logs.backward(group, scores, first.length)[:count]
+            log_first = float(np.concatenate(chain.logs.filter(group, scores)[1])[: first.length].sum())
         learning = None if model._record is None else _round(model, series)
-    path = model._best_path(series, count)
+    path = model._best_path(series)
     return Trace(
         first, log_forward, prefixes, log_backward, log_first, smoothed, log_likelihood, path, learning
     )

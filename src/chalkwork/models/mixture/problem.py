@@ -1,6 +1,7 @@
 """EM for a mixture."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +41,9 @@ def responsibilities(
     family: Family, components: Components, log_weights: np.ndarray, chunk: Chunk
 ) -> Responsibilities:
     shares, log_densities = family.log_density(components, chunk), np.empty(len(chunk.weights))
-    return Responsibilities(shares, log_densities, softmax(shares, log_weights, chunk.weights, log_densities))
+    return Responsibilities(
+        shares, log_densities, softmax(shares, log_weights, chunk.weights, shares, log_densities)
+    )
 
 
 def possible_shares(family: Family, parameters: Parameters, chunk: Chunk) -> np.ndarray:
@@ -74,6 +77,10 @@ class MixtureProblem(LatentProblem[Parameters]):
 
         sums = map_reduce(one, self.chunks)
         return sums[0], sums
+
+    def objective(self, parameters: Parameters) -> float:
+        weigh = partial(responsibilities, self.family, parameters.components, parameters.log_weights())
+        return map_reduce(lambda chunk: weigh(chunk).log_likelihood, self.chunks)
 
     def maximize(self, statistics: Any, parameters: Parameters) -> Parameters:
         statistics = statistics[-1]
