@@ -24,9 +24,7 @@ class Message(NamedTuple):
     def __str__(self) -> str:
         return self.render(default_language())
 
-    def render(
-        self, lang: str, show: Callable[[Any], str] = str, escape: Callable[[str], str] = str
-    ) -> str:
+    def render(self, lang: str, show: Callable[[Any], str] = str, escape: Callable[[str], str] = str) -> str:
         """The sentence in ``lang``, with ``escape`` applied to our words and ``show`` to each slot."""
         from string import Formatter
 

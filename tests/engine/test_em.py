@@ -3,6 +3,7 @@ import pytest
 
 import chalkwork as cw
 from chalkwork.engine.em import Problem, Run, best_run
+from chalkwork.engine.leaps import Leaping
 
 
 class Linkage(Problem):
@@ -29,9 +30,12 @@ class Creep(Problem):
         return 0.99 * x
 
 
-class LeapingCreep(Creep):
+class LeapingCreep(Creep, Leaping):
+    def position(self, x):
+        return np.ravel(x)
+
     def leap(self, extrapolate, *trail):
-        return extrapolate(*trail)
+        return extrapolate(*map(np.array, trail))
 
 
 def test_it_reaches_the_known_estimate():
@@ -77,4 +81,4 @@ def test_a_winner_that_collapses_late_gives_way_to_a_sound_run():
         def collapse(self, x):
             return int(x == 100)
 
-    assert best_run(Spike(), [0, -5], 1000, 1e-8).parameters == -1
+    assert best_run([Run(Spike(), start, 1000, 1e-8) for start in (0, -5)]).parameters == -1

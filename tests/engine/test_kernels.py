@@ -33,7 +33,7 @@ def test_minus_infinity_is_ordinary_data():
 
 def test_the_oracles_agree_with_the_jit_off():
     """As plain Python, a kernel that reads past an array's end fails where the compiled one would not."""
-    chosen = "softmax or minus_infinity or enumerat or exact_with_gaps or same_steps_as_scikit or seeds_fall or statistics_add"
+    chosen = "softmax or infinity or enumerat or exact_with_gaps or as_scikit or seeds_fall or statistics_add"
     command = [
         sys.executable,
         "-m",

@@ -1,9 +1,9 @@
 """Single distributions, as users write and read them. The mathematics lives in the families."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -15,21 +15,18 @@ from chalkwork.language import _
 if TYPE_CHECKING:
     from chalkwork.distributions.families import Components, Family
 
-_immutable = dataclass(frozen=True, eq=False, repr=False)
 
-
-@_immutable
 class Distribution:
     """``mean`` and ``variance`` are numbers, or for several columns arrays."""
 
-    if TYPE_CHECKING:
-        mean: Any
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._fields().items())})"
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self._fields().items())
+        return f"{type(self).__name__}({arguments})"
 
     def _fields(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {name: getattr(self, name) for name in self.__dataclass_fields__}
         return {
             name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()
         }
@@ -110,7 +107,7 @@ class Distribution:
         return {"distribution": type(self).__name__, **values}
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class Normal(Distribution):
     mean: float = 0.0
     sd: float = 1.0
@@ -124,7 +121,7 @@ class Normal(Distribution):
         return np.array([[self.variance]])
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class MultivariateNormal(Distribution):
     mean: np.ndarray
     cov: np.ndarray
@@ -146,7 +143,6 @@ class MultivariateNormal(Distribution):
         self._set("cov", (cov + cov.T) / 2)
 
 
-@_immutable
 class _Derived(Distribution):
     """A distribution whose mean is not one of its parameters."""
 
@@ -156,7 +152,7 @@ class _Derived(Distribution):
         return self._shaped(family.means(components)[0].copy())[()]
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class Poisson(_Derived):
     rate: float
 
@@ -164,7 +160,7 @@ class Poisson(_Derived):
         self._number("rate", least=0)
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class Bernoulli(_Derived):
     p: float
 
@@ -172,7 +168,7 @@ class Bernoulli(_Derived):
         self._number("p", least=0, most=1)
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class Exponential(_Derived):
     rate: float
 
@@ -180,7 +176,7 @@ class Exponential(_Derived):
         self._number("rate", above=0)
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class Gamma(_Derived):
     shape: float
     rate: float
@@ -190,7 +186,7 @@ class Gamma(_Derived):
         self._number("rate", above=0)
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class Categorical(_Derived):
     """From ``{symbol: probability}``, or a list for the symbols 0, 1, 2 and so on.
 
@@ -214,7 +210,7 @@ class Categorical(_Derived):
         self._set("symbols", tuple(symbols))
 
 
-@_immutable
+@dataclass(frozen=True, eq=False, repr=False)
 class Independent(_Derived):
     """Several columns that are independent of each other, with a distribution of one family for each."""
 

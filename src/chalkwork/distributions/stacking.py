@@ -96,7 +96,9 @@ def _one(family: Family, *parameters: np.ndarray) -> named.Distribution:
             return named.Normal(mean[0], np.sqrt(covariance[0, 0]))
         return named.MultivariateNormal(mean, np.diag(covariance[:, 0]) if family.diagonal else covariance)
     if isinstance(family, CategoricalFamily):
-        parts = list(map(named.Categorical, family.split(parameters[0]), family.symbols))
+        parts: list[named.Distribution] = list(
+            map(named.Categorical, family.split(parameters[0]), family.symbols)
+        )
     else:
         parts = list(map(_CLASSES[family.name], *parameters))
     return parts[0] if family.d == 1 else named.Independent(parts)

@@ -66,8 +66,8 @@ def sweep(
                 odd += entry(carry, 1, i + 1) * load(matrix, i + 1, j)
             store(carry, 0, j, load(fresh, j) + LIFT if ends[t] else even + odd)
     for i in range(k):
-        for t in range(size, incoming.shape[1]):
-            incoming[i, t] = 1.0
+        for padding in range(size, incoming.shape[1]):
+            incoming[i, padding] = 1.0
     return log_scales
 
 

@@ -12,11 +12,14 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import lower_builtin, models, register_model
+
+types: Any = numba.types  # Numba's own annotations leave out much of this module.
 
 WIDTH = 16
 Lanes = Any
@@ -157,19 +160,19 @@ _comparison("==")(operator.eq)
 
 
 @_compiled_as(_LANES, lambda builder, address: builder.load(address, align=8))
-def load(array: np.ndarray, *index: int) -> Lanes:
+def load(array: np.ndarray, *index: Any) -> Lanes:
     """The entries that start at ``array[index]`` and run along the last axis."""
     return array[index[:-1]][index[-1] : index[-1] + WIDTH].reshape(WIDTH).copy()
 
 
 @_compiled_as(_LANES, _emit_entry)
-def entry(array: np.ndarray, *index: int) -> Lanes:
+def entry(array: np.ndarray, *index: Any) -> Lanes:
     """``array[index]`` in every lane, without the test for a negative index that Numba would add."""
     return np.full(WIDTH, array[index])
 
 
 @_compiled_as(_LANES, _emit_prefetch)
-def prefetch(array: np.ndarray, *index: int) -> None:
+def prefetch(array: np.ndarray, *index: Any) -> None:
     """Ask for the lanes at ``array[index]`` ahead of need. The index may lie beyond the array."""
 
 

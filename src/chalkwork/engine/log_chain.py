@@ -60,7 +60,7 @@ class LogChain:
         return BestPath(states, map_reduce(one, sequences.groups))
 
     def trellis(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For a few (steps, k) scores, the best log score into each state, and the state that it came from."""
+        """For a few (steps, k) scores: the best log score into each state, and where it came from."""
         way, removed = self._ways[0], 0.0
         carry, best, pointers = (
             way.carry(),
@@ -74,14 +74,14 @@ class LogChain:
         return best, pointers[:-1]
 
     def filter(self, group: list[Segment], scores: Scores) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """For each segment, the (k, size) filtered probabilities and what each step adds to the normaliser."""
+        """For each segment, the (k, size) filtered probabilities, and each step's part of the total."""
         logs = parallel_map(scores, group)
         incoming, log_scales = self._sweep(self._ways[0], group, logs)
         triples = zip(logs, incoming, log_scales, strict=True)
         return [(log + message)[:, : len(scale)] - scale for log, message, scale in triples], log_scales
 
     def backward(self, group: list[Segment], scores: Scores, length: int) -> np.ndarray:
-        """For the group's first sequence, of ``length`` steps, the unscaled backward messages as (steps, k)."""
+        """The unscaled backward messages, as (length, k), of the group's first sequence."""
         incoming, log_scales = self._sweep(self._ways[1], group, parallel_map(scores, group))
         messages = np.hstack([part[:, : segment.size] for part, segment in zip(incoming, group, strict=True)])
         later = np.concatenate(log_scales)[1:length]

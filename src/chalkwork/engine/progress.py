@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from chalkwork.language import Message, default_language
+from chalkwork.language import Message, _, default_language
 
 _PATIENCE_SECONDS = 1.0
 # What each enclosing stage is doing, outermost first.
@@ -18,6 +18,11 @@ def update(doing: Message) -> None:
     """Replace the words of the innermost stage."""
     if stages := _stages.get():
         stages[-1] = doing
+
+
+def count(iteration: int) -> None:
+    if stages := _stages.get():
+        stages[-1] = _("iteration {number}", number=iteration)
 
 
 @contextmanager

@@ -41,7 +41,8 @@ def as_matrix(X: Any, wanted: Sequence[str] | None = None, *, labels: bool = Fal
     if X.ndim != 2 or (X.dtype == object and X.size and isinstance(X.flat[0], list | tuple | np.ndarray)):
         raise InputError(
             _(
-                "X must be a table with rows of equal length. Join several sequences end to end, and pass lengths."
+                "X must be a table with rows of equal length. Join several sequences end to end, and pass "
+                "lengths."
             )
         )
     if len(X) == 0:

@@ -47,7 +47,7 @@ def damaged(path: str | os.PathLike[str]) -> InputError:
 
 def read(path: str | os.PathLike[str]) -> Contents:
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise InputError(_("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from None
     with file:

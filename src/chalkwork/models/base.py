@@ -28,6 +28,7 @@ class NotFitted(InputError, NotFittedError):
 class Model(BaseEstimator, ABC):
     init: Any
     n_features_in_: int
+    feature_names_in_: np.ndarray
     # A module with the functions summary, findings, parameters, fitting and working.
     _STEPS: ClassVar[str]
 
@@ -56,9 +57,10 @@ class Model(BaseEstimator, ABC):
 
     def _set_columns(self, count: int, names: list[str] | None) -> None:
         self.n_features_in_ = count
-        vars(self).pop("feature_names_in_", None)
         if names:
             self.feature_names_in_ = np.array(names, dtype=object)
+        elif self._names:
+            del self.feature_names_in_
 
     def _training_matrix(self, X: Any, y: Any, *, labels: bool = False) -> Matrix:
         """A frame's columns are taken in the order of the starting model's, if there is one."""

@@ -90,7 +90,9 @@ def heat_map(figure: Drawing, table: np.ndarray, rows: Sequence[Any], columns: S
     axes, table = figure.subplots(), table[:30, :30]
     axes.pcolormesh(table, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
     across = [figure.words(name) for name in columns[:30]]
-    slant = {"rotation": 45, "ha": "right"} if max(map(len, across)) * len(across) > 80 else {}
+    slant: dict[str, Any] = (
+        {"rotation": 45, "ha": "right"} if max(map(len, across)) * len(across) > 80 else {}
+    )
     axes.set_xticks(np.arange(len(across)) + 0.5, across, **slant)
     axes.set_yticks(np.arange(len(table)) + 0.5, [figure.words(name) for name in rows[:30]])
     axes.invert_yaxis()

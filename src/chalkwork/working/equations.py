@@ -52,7 +52,7 @@ class Equation:
 
     @cached_property
     def _rounding(self) -> tuple[int, bool]:
-        """The fewest digits at which a reader's calculator gives the result shown, and if it gives it exactly."""
+        """The fewest digits at which a calculator gives the result shown, and whether exactly."""
         with decimal.localcontext(ARITHMETIC):
             shown = self._result.evaluate(DIGITS)
             if not shown.is_finite():

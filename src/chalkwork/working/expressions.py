@@ -69,7 +69,7 @@ class Number(Expression):
         value = self.value if isinstance(self.value, Decimal) else Decimal(float(self.value))
         if digits is None or not value.is_finite() or not value:
             return value
-        # A short decimal, as a textbook's are, is shown whole, and only a rounded one keeps trailing zeros.
+        # A textbook's short decimal is shown whole, and only a rounded one keeps trailing zeros.
         digits = max(digits, self.digits, value.adjusted() + 1 if value.adjusted() < 12 else 0)
         if (short := _rounded(value, max(digits, 7))) == _rounded(value, max(digits + 2, 13)):
             return ARITHMETIC.normalize(short)
@@ -186,8 +186,7 @@ _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "exp": Decimal.exp,
     "ln": Decimal.ln,
     "√": Decimal.sqrt,
-    "max": lambda *values: max(values),
-    "min": lambda *values: min(values),
+    "max": lambda first, *others: max([first, *others]),
     "Γ": lambda x: Decimal(math.lgamma(x)).exp(),
     "!": lambda x: Decimal(math.lgamma(x + 1)).exp(),
 }

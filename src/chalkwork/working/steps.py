@@ -34,7 +34,7 @@ class Picture:
 
 
 class Step:
-    """A sentence that says why, and what follows from it: equations, tables, pictures, sentences, sub-steps."""
+    """A sentence that says why, then any equations, tables, pictures, sentences and sub-steps."""
 
     def __init__(self, text: Message, *content: "Block | None") -> None:
         self.text, self.content = text, [block for block in content if block is not None]

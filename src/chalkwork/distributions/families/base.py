@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkwork.distributions.families.moments import Moments, pooled_moments, refuse_empty_columns
 from chalkwork.engine.chunks import Chunk, cut, refuse_cells, refuse_huge
-from chalkwork.engine.em import Extrapolate
+from chalkwork.engine.leaps import Extrapolate
 from chalkwork.engine.parallel import map_reduce
 from chalkwork.language import Message
 
@@ -116,6 +116,10 @@ class Family(ABC):
     def leap(self, extrapolate: Extrapolate, *trail: Components) -> Components | None:
         paths = zip(*(components.parameters for components in trail), strict=True)
         return self.components(*(leap_positive(extrapolate, *path) for path in paths))
+
+    def position(self, components: Components) -> np.ndarray:
+        """The parameters on a scale where equal moves matter about equally, whatever the data's units."""
+        return 2 * np.sqrt(components.parameters[0])
 
     def loosened(self, components: Components, pooled: Components) -> Components:
         """A start in which no component begins collapsed."""

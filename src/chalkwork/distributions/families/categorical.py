@@ -9,9 +9,9 @@ import numpy as np
 
 from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family, leap_positive
 from chalkwork.engine.chunks import Chunk
-from chalkwork.engine.em import Extrapolate
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.lanes import empty
+from chalkwork.engine.leaps import Extrapolate
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.labels import Label, distinct_labels, label_array, label_codes
 from chalkwork.language import _

@@ -18,11 +18,13 @@ from chalkwork.working.expressions import PI, Expression, Matrix, Number, call, 
 _MOST_FACTORS = 2
 _LARGEST_MATRIX = 3
 _ONE, _TWO = Number(1), Number(2)
+# The terms of these log-densities can be 1e10 times their sum.
+_TOLERANCES = {"poisson": 1e-3, "gamma": 1e-3}
 
 # Each takes a value and then the parameters, as numbers or as symbols.
 _FORMULAS: dict[str, Callable[..., Expression]] = {
     "gaussian": lambda x, mean, sd: (
-        call("exp", -((x - mean) ** 2 / (_TWO * sd**2))) / (sd * call("√", _TWO * PI))
+        _ONE / (sd * call("√", _TWO * PI)) * call("exp", -((x - mean) ** 2 / (_TWO * sd**2)))
     ),
     "poisson": lambda x, rate: rate**x * call("exp", -rate) / call("!", x),
     "bernoulli": lambda x, p: p**x * (_ONE - p) ** (_ONE - x),
@@ -69,10 +71,6 @@ def density_equations(
     return [Equation(name, reduce(mul, factors), value, rule, _TOLERANCES.get(family.name, 1e-6))]
 
 
-# The terms of these log-densities can be 1e10 times their sum.
-_TOLERANCES = {"poisson": 1e-3, "gamma": 1e-3}
-
-
 def _density(family: Family, components: Components, j: int, row: np.ndarray) -> Number:
     (chunk,) = cut(row[None], None, (0, 1), family.prepare)
     return from_log(family.log_density(components, chunk)[j, 0])
@@ -91,14 +89,15 @@ def _joint_gaussian(
     gap, m = (row - mean)[observed], len(observed)
     # The observed block's factor comes from the whitener, which keeps digits that the covariance has lost.
     factor = solve_triangular(whitener[: len(row)], np.eye(len(row)), lower=True)
-    triangle = np.linalg.qr(factor[observed].T, mode="r")
+    triangle = np.asarray(np.linalg.qr(factor[observed].T, mode="r"))
     distance = float(np.sum(solve_triangular(triangle, gap, trans="T") ** 2))
     determinant = from_log(2 * np.log(np.abs(triangle.diagonal())).sum())
 
     def formula(squared: Expression, size: Expression, det: Expression) -> Expression:
-        return call("exp", -(squared / 2)) / call("√", (_TWO * PI) ** size * det)
+        return _ONE / call("√", (_TWO * PI) ** size * det) * call("exp", -(squared / 2))
 
     squared, equations = symbol("D^{2}"), []
+    rule: Expression | None
     if m <= _LARGEST_MATRIX and not components.floored:
         quadratic = (
             Matrix(gap[None]) * Matrix(covariance[np.ix_(observed, observed)]) ** -1 * Matrix(gap[:, None])

@@ -12,8 +12,8 @@ from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family
 from chalkwork.distributions.families.moments import Moments, column_moments
 from chalkwork.engine.arithmetic import BLOCK
 from chalkwork.engine.chunks import Chunk
-from chalkwork.engine.em import Extrapolate
 from chalkwork.engine.lanes import empty
+from chalkwork.engine.leaps import Extrapolate
 from chalkwork.engine.parallel import interruptible
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
@@ -63,44 +63,44 @@ class GaussianFamily(Family):
         scale = np.where((bulk > 0) & (bulk < variance), bulk, variance)
         if self.covariance == "spherical":
             scale[:] = scale.mean()
-        self.floor = _FLOOR * np.where(scale > 0, scale, 1.0)
+        scale[scale == 0] = 1.0
+        self.floor, self._origin, self._unit = _FLOOR * scale, moments.mean, 3 * scale**-0.5
         return self.estimate(moments, None)
 
     def components(self, *parameters: np.ndarray) -> Components:
-        means, _covariances, whiteners = parameters
-        scales = whiteners[:, :, 0] if self.diagonal else whiteners.diagonal(axis1=1, axis2=2)
-        return Components(parameters, (np.log(scales * (1 / math.sqrt(2 * math.pi))),))
+        return self._tested(*parameters)[0]
+
+    def _tested(self, *parameters: np.ndarray) -> tuple[Components, bool]:
+        means, covariances, whiteners = parameters
+        log_scales = np.empty(means.shape)
+        clear = kernels.scale_and_test(covariances, whiteners, self.floor, _FACTORABLE, log_scales)
+        return Components(parameters, (log_scales,)), clear
 
     def factored(self, means: np.ndarray, covariances: np.ndarray) -> Components:
         """Components with these covariances, raised to the floor in any direction where they are below it.
 
         Clipping eigenvalues is the exact maximum under that constraint, so EM still climbs.
         """
-        k, floored = len(means), None
         if self.diagonal:
-            low = covariances < self.floor[:, None]
-            if np.count_nonzero(low):
-                floored = low.sum(axis=(1, 2))
-                covariances = np.maximum(covariances, self.floor[:, None])
+            given, covariances = covariances, np.maximum(covariances, self.floor[:, None])
             whiteners = covariances**-0.5
         else:
-            whiteners = np.zeros(self.shapes(k)[2])
-            for j in range(k):
+            whiteners = np.zeros(self.shapes(len(means))[2])
+            for j in range(len(means)):
                 factor, failed = dpotrf(covariances[j], 1)
                 whiteners[j, : self.d] = np.inf if failed else dtrtri(factor, 1)[0]
-            floors = np.maximum(_FACTORABLE * covariances.diagonal(axis1=1, axis2=2), self.floor)
-            # A trace of at most 1 proves that the floor does not bind.
-            traces = np.einsum("kab,kab,kb->k", whiteners, whiteners, floors)
-            if not max(traces.tolist()) <= 1:
-                floored = np.zeros(k, dtype=int)
-                for j in np.flatnonzero(traces > 1):
-                    covariances[j], whiteners[j, : self.d], floored[j] = _clipped(covariances[j], floors[j])
-        components = self.components(means, covariances, whiteners)
-        return (
-            components
-            if floored is None or not floored.any()
-            else components._replace(floored=tuple(floored.tolist()))
-        )
+        components, clear = self._tested(means, covariances, whiteners)
+        if clear:
+            return components
+        if self.diagonal:
+            floored = (given < covariances).sum(axis=(1, 2)).tolist()
+        else:
+            floored = [0] * len(means)
+            for j, covariance in enumerate(covariances):
+                floor = np.maximum(_FACTORABLE * covariance.diagonal(), self.floor)
+                if not (whiteners[j] ** 2 * floor).sum() <= 1:
+                    covariances[j], whiteners[j, : self.d], floored[j] = _clipped(covariance, floor)
+        return self.components(means, covariances, whiteners)._replace(floored=tuple(floored) * any(floored))
 
     def log_density(self, components: Components, chunk: Chunk) -> np.ndarray:
         means, _covariances, whiteners = components.parameters
@@ -180,6 +180,10 @@ class GaussianFamily(Family):
         guess = self.factored(means, covariances)
         return guess if sum(guess.floored) <= sum(trail[-1].floored) else None
 
+    def position(self, components: Components) -> np.ndarray:
+        means, (log_scales,) = components.parameters[0], components.derived
+        return np.concatenate([(means - self._origin) * self._unit, math.sqrt(2) * log_scales])
+
     def loosened(self, components: Components, pooled: Components) -> Components:
         means, covariances, _whiteners = components.parameters
         collapsed = np.array(components.floored)[:, None, None] > 0
@@ -239,7 +243,7 @@ def _clipped(covariance: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.
     roots = np.sqrt(np.maximum(values, 1.0))
     factor = unit[:, None] * vectors * roots
     # Factoring the rebuilt matrix would blur its least eigenvalues, and with them the likelihood.
-    triangle = np.linalg.qr((vectors / roots).T[:, ::-1], mode="r")[::-1, ::-1]
+    triangle = np.flip(np.linalg.qr((vectors / roots).T[:, ::-1], mode="r"))
     whitener = triangle * np.sign(triangle.diagonal())[:, None] / unit
     return factor @ factor.T, whitener, int((values < 1).sum())
 

@@ -53,6 +53,28 @@ def log_density(
 
 
 @kernel
+def scale_and_test(
+    covariances: np.ndarray, whiteners: np.ndarray, floor: np.ndarray, share: float, log_scales: np.ndarray
+) -> bool:
+    """Fill in ``log_scales``, and say whether every covariance is surely above its floor.
+
+    That floor F is diagonal: ``floor``, or ``share`` of the variances if that is more. A trace of W F Wᵀ
+    well under 1 is proof.
+    """
+    k, d = log_scales.shape
+    diagonal, clear = whiteners.shape[2] == 1, True
+    for j in range(k):
+        trace = 0.0
+        for a in range(d):
+            own = 0 if diagonal else a
+            log_scales[j, a] = math.log(whiteners[j, a, own] / math.sqrt(2 * math.pi))
+            for b in range(a, a + 1 if diagonal else d):
+                trace += whiteners[j, b, own] ** 2 * max(floor[a], share * covariances[j, a, own])
+        clear &= trace < 0.5
+    return clear
+
+
+@kernel
 def joint_passes(
     values: np.ndarray,
     weights: np.ndarray,

@@ -12,9 +12,9 @@ from scipy.special import digamma, gammaln, zeta
 from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family, leap_probabilities
 from chalkwork.distributions.families.moments import Moments, column_moments
 from chalkwork.engine.chunks import Chunk
-from chalkwork.engine.em import Extrapolate
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.lanes import WIDTH, empty, load, store, where
+from chalkwork.engine.leaps import Extrapolate
 from chalkwork.language import _
 
 # Stands for log 0, so that 0 · log 0 is 0. The kernel turns what is left of it back into −∞.
@@ -172,6 +172,9 @@ class ExponentialFamily(LinearFamily):
     def sample(self, components: Components, which: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.exponential(self.means(components)[which])
 
+    def position(self, components: Components) -> np.ndarray:
+        return np.log(components.parameters[0])
+
     def embed(self, chunk: Chunk) -> np.ndarray:
         return np.cbrt(chunk.values)
 
@@ -206,6 +209,9 @@ class GammaFamily(LinearFamily):
             excess = np.log(shapes) - digamma(shapes) - gap
             shapes = 1 / (1 / shapes + excess / (shapes - shapes**2 * zeta(2, shapes)))
         return [shapes, shapes / mean], at_floor
+
+    def position(self, components: Components) -> np.ndarray:
+        return np.array([np.log(components.parameters[0]), 3 * np.log(self.means(components))])
 
     def fewest_rows(self) -> int:
         return 3

@@ -24,7 +24,7 @@ _HEADINGS = {
 }
 
 
-def share(probability: float) -> Number:
+def share(probability: Any) -> Number:
     """A probability for a table, where 1e-80 is better read as 0."""
     return Number(probability if probability > 5e-7 else 0.0)
 

@@ -10,7 +10,7 @@ from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.engine.chunks import Chunk
-from chalkwork.language import _
+from chalkwork.language import Message, _
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, abridged, call, resolving, symbol, total
 from chalkwork.working.steps import Step
@@ -38,7 +38,7 @@ class Apart:
 
 
 def update_steps(
-    apart: Apart, others: Any, whole: Any, after: Components, names: Sequence[Any], letter: str
+    apart: Apart, others: Any, whole: Any, after: Components, names: Sequence[Message], letter: str
 ) -> list[Step]:
     """``letter`` is the symbol for the weights. The component shown is the one most at stake in the rows."""
     family, j = apart.family, int(apart.weights.sum(axis=1).argmax())
@@ -64,8 +64,9 @@ def update_steps(
         steps.append(
             Step(
                 _(
-                    "The gamma's shape has no formula. Newton's method finds the shape {shape} for which {equation}, "
-                    "where s is the log of the mean less the weighted mean of the logs. The rate then matches the mean.",
+                    "The gamma's shape has no formula. Newton's method finds the shape {shape} for which "
+                    "{equation}, where s is the log of the mean less the weighted mean of the logs. The "
+                    "rate then matches the mean.",
                     shape=Number(shape),
                     equation=symbol("ln a − ψ(a) = s"),
                 ),
@@ -77,8 +78,9 @@ def update_steps(
 
 
 class _Sums:
-    def __init__(self, apart: Apart, others: Any, whole: Any, j: int, name: Any, letter: str) -> None:
-        self.others, self.whole, self.j, self.name, self.letter = others, whole, j, name, letter
+    def __init__(self, apart: Apart, others: Any, whole: Any, j: int, title: Message, letter: str) -> None:
+        self.others, self.whole, self.j, self.letter = others, whole, j, letter
+        self.title, self.name = title, title.slots["name"]
         self.family, self.values, self.weights = apart.family, apart.values, apart.weights[j]
 
     def named(self, letter: str) -> Expression:
@@ -99,8 +101,10 @@ class _Sums:
         sd = float(np.sqrt(self.whole.scatter[j, 0, 0] / weight))
         return Step(
             _(
-                "The best mean of “{column}” is the ordinary one, except that each row counts only by its share. "
-                "The first rows are written out, and any others are the last term of each sum.",
+                "For {name}, the best mean of “{column}” is the ordinary one, except that each row counts "
+                "only by its share. The first rows are written out, and any others are the last term of "
+                "each sum.",
+                name=self.title,
                 column=self.family.columns[0],
             ),
             self._weight(rest, weight),
@@ -150,12 +154,14 @@ class _Sums:
             return Step(text, self._scatter(0))
         if family.covariance == "tied":
             text = _(
-                "The covariance is tied, so the squared distances from each mean are pooled over all the components."
+                "The covariance is tied, so the squared distances from each mean are pooled over all the "
+                "components."
             )
             pooled = abridged(scatter[:, 0, 0]) / abridged(weight[:, 0])
         elif family.covariance == "spherical":
             text = _(
-                "The covariance is spherical, so the squared distances from the mean are pooled over all the columns."
+                "The covariance is spherical, so the squared distances from the mean are pooled over all "
+                "the columns."
             )
             pooled = abridged(scatter[j, :, 0]) / abridged(weight[j])
         else:
@@ -167,7 +173,8 @@ class _Sums:
         if family.covariance == "full" and family.d > 1:
             step.content += [
                 _(
-                    "The covariance with “{column}”, whose values are y and whose mean is {mean}, comes from products in the same way.",
+                    "The covariance with “{column}”, whose values are y and whose mean is {mean}, comes "
+                    "from products in the same way.",
                     column=family.columns[1],
                     mean=symbol("ν"),
                 ),
@@ -183,8 +190,10 @@ class _Sums:
         terms = [Number(r) for r in self.weights[self.values[0] == code]]
         return Step(
             _(
-                "The best probability of “{symbol}” in “{column}” is its frequency, except that each row counts only "
-                "by its share. The first rows are written out, and any others are the last term of each sum.",
+                "For {name}, the best probability of “{symbol}” in “{column}” is its frequency, except that "
+                "each row counts only by its share. The first rows are written out, and any others are the "
+                "last term of each sum.",
+                name=self.title,
                 symbol=label,
                 column=family.columns[0],
             ),

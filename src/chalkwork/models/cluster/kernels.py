@@ -97,8 +97,8 @@ def pull(
     """Add each row's weighted gap from its nearest centre to that centre's ``sums``. Returns the inertia.
 
     The rows of ``centres`` and ``sums`` run on past column d to a whole number of lanes. There the centres
-    hold 0 and the data counts as 1, so column d of ``sums`` gets the weight. If there are gaps, row k + j gets
-    the weight of each column's observed cells.
+    hold 0 and the data counts as 1, so column d of ``sums`` gets the weight. If there are gaps, row k + j
+    gets the weight of each column's observed cells.
     """
     (d, n), k = values.shape, len(centres)
     inertia = spread(0.0)

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_CLUSTERS = 65_536
-_DEFAULT_TRIES = 4
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Model):
@@ -61,9 +60,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Mo
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         k = as_count(self.n_clusters, "n_clusters", most=MOST_CLUSTERS)
         max_iter, tol = as_count(self.max_iter, "max_iter"), as_tolerance(self.tol)
-        tries = _DEFAULT_TRIES if is_auto(self.n_init) else as_count(self.n_init, "n_init")
         matrix = self._training_matrix(X, y)
         n, d = matrix.cells.shape
+        # Many clusters gain more from being rearranged than from a fresh start.
+        tries = (3 if k < 8 or n < 1000 else 1) if is_auto(self.n_init) else as_count(self.n_init, "n_init")
         if n < k:
             raise InputError(_("There are too few rows (n_samples={rows}) for k = {k}.", rows=n, k=k))
         weights = as_weights(sample_weight, n)

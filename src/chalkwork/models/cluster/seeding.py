@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from chalkwork.distributions.families.moments import pooled_moments
 from chalkwork.engine.chunks import Chunk, cut
@@ -12,6 +13,8 @@ from chalkwork.engine.lanes import empty
 from chalkwork.engine.parallel import interruptible, parallel_map
 from chalkwork.models.cluster import kernels
 from chalkwork.models.cluster.lloyd import Lloyd, assign
+
+_MOST_TO_REARRANGE = 512
 
 
 class Seeder:
@@ -74,6 +77,44 @@ class Seeder:
             kernels.choose_seeds(values, weights, uniforms[part], closest, work, chosen[part])
         return values.T.take(chosen, axis=0)
 
-    def best(self, k: int, tries: int, max_iter: int, tol: float) -> Run[np.ndarray]:
-        """The best of several runs of k-means on the sample."""
-        return best_run(self._lloyd, (self.seeds(k) for _try in range(tries)), max_iter, tol)
+    def best(
+        self, k: int, tries: int, max_iter: int, tol: float, *, thorough: bool = True
+    ) -> Run[np.ndarray]:
+        """The best of several runs of k-means on the sample.
+
+        With many clusters even the best has some that cover two groups, and some that share one. So a
+        ``thorough`` search then splits the worst and merges the closest, for as long as that helps.
+        """
+        best = best_run([Run(self._lloyd, self.seeds(k), max_iter, tol) for _try in range(tries)])
+        count = k // 4 if thorough and k <= _MOST_TO_REARRANGE else 0
+        while count and best.objective < -self._lloyd.scale:
+            wider = Run(self._lloyd, self._split(best.parameters, count), min(max_iter, 6), tol).climb()
+            merged = _merged(wider.parameters, wider.statistics[1].max(axis=1), count)
+            rival = Run(self._lloyd, merged, max_iter, tol).climb(3)
+            if rival.objective > best.objective * (1 - 1e-4):
+                best = rival.climb()
+            else:
+                count //= 2
+        return best
+
+    def _split(self, centres: np.ndarray, count: int) -> np.ndarray:
+        """With a new centre in each of the costliest clusters, a little towards its farthest row."""
+        labels, distances, _inertia = assign(self.sample, centres)
+        distances *= self.sample.weights > 0
+        costs = np.bincount(labels.astype(np.intp), distances * self.sample.weights, len(centres))
+        worst = np.argsort(-costs, kind="stable")[:count]
+        farthest = self.sample.values[:, [(distances * (labels == j)).argmax() for j in worst]].T
+        return np.vstack([centres, centres[worst] + 0.01 * (farthest - centres[worst])])
+
+
+def _merged(centres: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
+    """With the ``count`` separate pairs joined that add least to the inertia (Ward's criterion)."""
+    centres, sizes, gone = centres.copy(), np.maximum(sizes, 1e-100), []
+    costs = cdist(centres, centres, "sqeuclidean") / (1 / sizes + 1 / sizes[:, None])
+    np.fill_diagonal(costs, np.inf)
+    for _pair in range(count):
+        i, j = divmod(int(costs.argmin()), len(costs))
+        centres[i] += (centres[j] - centres[i]) * (sizes[j] / (sizes[i] + sizes[j]))
+        costs[[i, j]] = costs[:, [i, j]] = np.inf
+        gone.append(j)
+    return np.delete(centres, gone, axis=0)

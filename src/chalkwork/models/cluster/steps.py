@@ -33,7 +33,7 @@ def _table(model: "KMeans", centres: np.ndarray, sizes: np.ndarray | None = None
 
 
 def stopping(model: "KMeans") -> Message:
-    facts = {"count": model.n_iter_, "value": Number(model.inertia_, 6)}
+    facts: dict[str, Any] = {"count": model.n_iter_, "value": Number(model.inertia_, 6)}
     if model.converged_:
         return ngettext(
             "The centres settled after {count} iteration, at an inertia of {value}.",
@@ -54,8 +54,9 @@ def summary(model: "KMeans") -> list[Step]:
 
 def parameters(model: "KMeans") -> list[Step]:
     text = _(
-        "k-means looks for the centres with the least inertia: the sum of the squared distances from each row to its "
-        "nearest centre. Distances are in the columns' own units, so a column of large numbers counts for more."
+        "k-means looks for the centres with the least inertia: the sum of the squared distances from each "
+        "row to its nearest centre. Distances are in the columns' own units, so a column of large numbers "
+        "counts for more."
     )
     return [Step(text, *_table(model, model._centres, model.sizes_))]
 
@@ -89,7 +90,8 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
     steps = [
         Step(
             _(
-                "Two moves take turns, and neither can raise the inertia. Here is the first round, from these centres."
+                "Two moves take turns, and neither can raise the inertia. Here is the first round, from "
+                "these centres."
             ),
             *_table(model, start),
         )
@@ -123,8 +125,9 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
             ),
             Step(
                 _(
-                    "Move each centre to the mean of its rows, the point with the least sum of squared distances to them. "
-                    "For “{column}”, the first rows are written out, and any others are the last term.",
+                    "Move each centre to the mean of its rows, the point with the least sum of squared "
+                    "distances to them. For “{column}”, the first rows are written out, and any others are "
+                    "the last term.",
                     column=model.columns_[0],
                 ),
                 Equation(

@@ -1,4 +1,4 @@
-"""The working of the forward algorithm, Viterbi and smoothing. Messages are shown unscaled, as in a textbook."""
+"""The working of the forward algorithm, Viterbi and smoothing, unscaled as in a textbook."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -38,7 +38,7 @@ def _table(
     columns: Sequence[tuple[str, Callable[[int, int], Any]]],
     marks: np.ndarray,
 ) -> list[Block]:
-    """A row for each step and, for each lettered quantity, a column for each state. ``marks`` picks states."""
+    """A row for each step, and a column for each state of each quantity. ``marks`` picks states."""
     standing = (scores - scores.max(axis=1, keepdims=True)).max(axis=0)
     standing[marks] = np.inf
     states = _leading(standing, _STATES_TABLED // len(columns) + len(columns) - 1)
@@ -96,9 +96,10 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
     steps = [
         Step(
             _(
-                "Adding up every possible path would take for ever, but paths that reach the same state can be "
-                "carried on together. Let {alpha} be the probability of the first t observations and of being in state j "
-                "at step t. At step 1 it is the chance of starting in j, times that of j emitting what was seen.",
+                "Adding up every possible path would take for ever, but paths that reach the same state can "
+                "be carried on together. Let {alpha} be the probability of the first t observations and of "
+                "being in state j at step t. At step 1 it is the chance of starting in j, times that of j "
+                "emitting what was seen.",
                 alpha=symbol("α_{t}(j)"),
             ),
             *densities,
@@ -112,7 +113,8 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
         steps.append(
             Step(
                 _(
-                    "To be in j at the next step, the chain must come from some state i. Add those ways, then emit: {rule}.",
+                    "To be in j at the next step, the chain must come from some state i. Add those ways, "
+                    "then emit: {rule}.",
                     rule=symbol("α_{t}(j) = (∑_{i} α_{t−1}(i) A(i, j)) p(x_{t} | j)"),
                 ),
                 *(
@@ -135,7 +137,8 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
     steps.append(
         Step(
             _(
-                "The chain is in exactly one state at step {t}, so that row adds up to the probability of the data so far.",
+                "The chain is in exactly one state at step {t}, so that row adds up to the probability of "
+                "the data so far.",
                 t=last + 1,
             ),
             Equation(evidence, abridged([from_log(log) for log in logs[last]]), prefix),
@@ -170,8 +173,9 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
     steps = [
         Step(
             _(
-                "Now keep only the best way into each state, where the forward algorithm added them all. Let {delta} be "
-                "the probability of the best path that is in j at step t, with its observations: {rule}.",
+                "Now keep only the best way into each state, where the forward algorithm added them all. "
+                "Let {delta} be the probability of the best path that is in j at step t, with its "
+                "observations: {rule}.",
                 delta=symbol("δ_{t}(j)"),
                 rule=symbol("δ_{t}(j) = max_{i} (δ_{t−1}(i) A(i, j)) p(x_{t} | j)"),
             ),
@@ -185,8 +189,8 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
         ),
         Step(
             _(
-                "Each arrow is a back-pointer: the state that the best way came from. Start at the largest value of "
-                "the final step and follow the arrows back. That path is marked."
+                "Each arrow is a back-pointer: the state that the best way came from. Start at the largest "
+                "value of the final step and follow the arrows back. That path is marked."
             ),
             *_table(model, head, logs, [("δ", cell)], path.states[:count]),
         ),
@@ -226,8 +230,8 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
         steps += [
             Step(
                 _(
-                    "Later observations are evidence too. Let {beta} be the probability of everything after step t, given "
-                    "state i at t. It is 1 at the last step, and is built backwards: {rule}.",
+                    "Later observations are evidence too. Let {beta} be the probability of everything after "
+                    "step t, given state i at t. It is 1 at the last step, and is built backwards: {rule}.",
                     beta=symbol("β_{t}(i)"),
                     rule=symbol("β_{t}(i) = ∑_{j} A(i, j) p(x_{t+1} | j) β_{t+1}(j)"),
                 ),
@@ -235,8 +239,9 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
             ),
             Step(
                 _(
-                    "Given the state, past and future are independent, so {product} is the probability of the whole "
-                    "sequence together with that state. Its share of the total is the smoothed probability.",
+                    "Given the state, past and future are independent, so {product} is the probability of "
+                    "the whole sequence together with that state. Its share of the total is the smoothed "
+                    "probability.",
                     product=symbol("α_{t}(j) β_{t}(j)"),
                 ),
                 *(
@@ -255,8 +260,8 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
         ]
     columns = [("f", lambda t, j: share(filtered[t, j])), ("γ", lambda t, j: share(trace.smoothed[t, j]))]
     comparison = _(
-        "The filtered probability f, a row of {alpha} scaled to add up to 1, uses only the data so far: it is what you "
-        "could have known at the time. The smoothed probability {gamma} uses all of it.",
+        "The filtered probability f, a row of {alpha} scaled to add up to 1, uses only the data so far: it "
+        "is what you could have known at the time. The smoothed probability {gamma} uses all of it.",
         alpha=symbol("α"),
         gamma=symbol("γ"),
     )

@@ -48,7 +48,7 @@ class HMM(LatentModel):
         init: "HMM | None" = None,
         n_init: int | str = "auto",
         max_iter: int = 1000,
-        tol: float = 1e-8,
+        tol: float = 1e-7,
         random_state: Any = None,
         max_k: int = 30,
         allowed: Any = None,
@@ -75,7 +75,7 @@ class HMM(LatentModel):
     ) -> Self:
         """A model that is ready to use. Each argument is a list in state order, or a dict by state name.
 
-        An emission is a distribution, a dict ``{symbol: probability}`` or a row of probabilities of ``symbols``.
+        An emission is a distribution, a dict ``{symbol: probability}`` or the probabilities of ``symbols``.
         """
         family, parameters, names = typed_parameters(start, transition, emissions, states, symbols)
         model = cls._typed_in(family, parameters)
@@ -83,7 +83,7 @@ class HMM(LatentModel):
         return model._start_from_itself()
 
     def fit(self, X: Any, lengths: Any = None, states: Any = None) -> Self:
-        """Baum-Welch. ``states`` has a label for each row whose state is known, and None, NaN or -1 elsewhere."""
+        """Baum-Welch. ``states`` labels each row whose state is known, and is None, NaN or -1 elsewhere."""
         matrix, family = self._training_data(X, None)
         allowed = None if self.allowed is None else as_allowed(self.allowed)
         names = None if self.init is None else self.init._states
@@ -220,8 +220,9 @@ class HMM(LatentModel):
         path = self._parameters.chain().sample(as_count(n, "n", 0), generator)
         return Sample(self._draw(path, generator), self._named(path))
 
-    def _name(self, j: int) -> Message:
-        return _("state {name}", name=self._states[j])
+    @property
+    def _titles(self) -> list[Message]:
+        return [_("state {name}", name=name) for name in self._states]
 
     def _title(self) -> Message:
         return ngettext(

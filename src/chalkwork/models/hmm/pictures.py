@@ -53,12 +53,12 @@ def picture(model: "HMM", series: Series | None, time: Any, lang: str | None) ->
         bottom.set_xlabel(figure.words(x_name))
         if x.dtype.kind == "M":
             bottom.xaxis.set_major_formatter(ConciseDateFormatter(bottom.xaxis.get_major_locator()))
-        pictures.legend(figure, [model._name(j) for j in range(model._k)])
+        pictures.legend(figure, model._titles)
     return figure
 
 
 def _axis(time: Any, count: int) -> tuple[np.ndarray, Any]:
-    """The rows' times if they run one way, as they may not over several sequences; otherwise their numbers."""
+    """The rows' times if they only rise, which over several sequences they may not; else their numbers."""
     if time is not None:
         x = np.asarray(time)
         if x.shape != (count,):
@@ -93,5 +93,5 @@ def forecast_picture(model: "HMM", forecast: "Forecast", lang: str | None) -> Dr
         _bands(figure, bottom, ahead, forecast.probabilities)
         bottom.set_xlabel(figure.words(_("steps ahead")))
         bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
-        pictures.legend(figure, [model._name(j) for j in range(model._k)])
+        pictures.legend(figure, model._titles)
     return figure

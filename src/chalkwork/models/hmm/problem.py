@@ -9,7 +9,7 @@ import numpy as np
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.base import NO_WEIGHT, leap_probabilities
 from chalkwork.engine.chain import Chain, Expectations
-from chalkwork.engine.em import Extrapolate
+from chalkwork.engine.leaps import Extrapolate
 from chalkwork.engine.log_chain import ImpossibleStep
 from chalkwork.errors import InputError
 from chalkwork.language import _
@@ -53,6 +53,8 @@ def count_parameters(family: Family, k: int, allowed: np.ndarray | None) -> int:
 
 
 class HMMProblem(LatentProblem[Parameters]):
+    most_starts = 8
+
     def __init__(self, series: Series, allowed: np.ndarray | None) -> None:
         super().__init__(series.family, series.chunks)
         self.series, self.allowed = series, allowed

@@ -112,7 +112,8 @@ def _forecast_steps(result: Forecast, now: np.ndarray) -> tuple[Message, list[St
     return _("Forecast"), [
         Step(
             _(
-                "The filtered probabilities at the last row hold all that the past can tell. Move them one step by the transition matrix."
+                "The filtered probabilities at the last row hold all that the past can tell. Move them one "
+                "step by the transition matrix."
             ),
             *(
                 Equation(

@@ -10,7 +10,7 @@ from chalkwork.models.hmm.data import Series
 from chalkwork.models.latent.starts import Starts, from_partition
 
 _RECIPES = (
-    ("rows", 3),
+    ("rows", 2),
     ("recent rows", 1),
     ("recent spread", 0),
     ("rows", 0),

@@ -94,9 +94,9 @@ def parameters(model: "HMM") -> list[Step]:
     return [
         Step(
             _(
-                "A state that we cannot see moves from step to step. It starts as state j with probability {start}, "
-                "and moves from i to j with probability {move}, whatever happened earlier. It must go somewhere, so "
-                "each row of moves adds up to 1.",
+                "A state that we cannot see moves from step to step. It starts as state j with probability "
+                "{start}, and moves from i to j with probability {move}, whatever happened earlier. It must "
+                "go somewhere, so each row of moves adds up to 1.",
                 start=symbol("π(j)"),
                 move=symbol("A(i, j)"),
             ),
@@ -105,7 +105,8 @@ def parameters(model: "HMM") -> list[Step]:
         ),
         Step(
             _(
-                "At each step the state emits what we do see. {emission} is the probability, or density, of state j emitting x.",
+                "At each step the state emits what we do see. {emission} is the probability, or density, of "
+                "state j emitting x.",
                 emission=symbol("p(x | j)"),
             ),
             *_emissions(model, model._parameters),
@@ -116,8 +117,8 @@ def parameters(model: "HMM") -> list[Step]:
 
 def findings(model: "HMM", X: Any, time: Any, lengths: Any = None, states: Any = None) -> list[Step]:
     caption = _(
-        "Each point has the colour of its state on the likeliest path, and any black line follows that state's mean. "
-        "Below is the probability of each state, given the whole sequence."
+        "Each point has the colour of its state on the likeliest path, and any black line follows that "
+        "state's mean. Below is the probability of each state, given the whole sequence."
     )
     drawn = Picture(lambda lang: model.plot(X, lang, lengths=lengths, states=states, time=time), caption)
     path = stretches(model.predict(X, lengths, states), lengths, time)
@@ -145,21 +146,23 @@ def _learning(model: "HMM", learning: Round) -> list[Step]:
     (before, starts, moves, emitted), after, log_likelihood, apart, others = learning
     names, start = model._states, model._start
     i = int(moves.sum(axis=1).argmax())
-    shown = np.sort(np.argsort(-moves[i], kind="stable")[:2]) if moves[i].sum() > 1e-20 else []
+    shown = np.sort(np.argsort(-moves[i], kind="stable")[: 2 if moves[i].sum() > 1e-20 else 0])
     # A start that breaks a constraint on the covariance can have a likelihood that the model cannot reach.
     rose = log_likelihood >= before - 1e-7 * (1 + abs(before))
     return [
         Step(
             _(
-                "If we could see the states, fitting would be counting and averaging. Baum–Welch, which is EM for "
-                "this model, uses expected counts in their place. Here is its first round, from this start."
+                "If we could see the states, fitting would be counting and averaging. Baum–Welch, which is "
+                "EM for this model, uses expected counts in their place. Here is its first round, from this "
+                "start."
             ),
             *_moves(model, start.start, start.transition),
             *_emissions(model, start),
         ),
         Step(
             _(
-                "The E-step: the forward and backward passes give the expected number of starts, and of each move."
+                "The E-step: the forward and backward passes give the expected number of starts, and of "
+                "each move."
             ),
             *_moves(model, starts, moves),
         ),
@@ -178,17 +181,17 @@ def _learning(model: "HMM", learning: Round) -> list[Step]:
                 gamma=symbol("γ"),
             ),
         ),
-        *update_steps(apart, others, emitted, after.components, names, "γ"),
+        *update_steps(apart, others, emitted, after.components, model._titles, "γ"),
         Step(
             _(
-                "These updates maximise a lower bound on the log-likelihood that touches it at the old parameters, so "
-                "the log-likelihood cannot fall. The rounds repeat until it stops rising."
+                "These updates maximise a lower bound on the log-likelihood that touches it at the old "
+                "parameters, so the log-likelihood cannot fall. Here it is before and after this round:"
             ),
-            *_emissions(model, after),
             Rising([nats(before), nats(log_likelihood)])
             if rose
             else _(
-                "This start does not obey the model's constraints, so the guarantee begins with the next round."
+                "This start does not obey the model's constraints, so the guarantee begins with the next "
+                "round."
             ),
         ),
     ]

@@ -23,8 +23,10 @@ def typed_parameters(
     symbols: Sequence[Label] | None,
 ) -> tuple[Family, Parameters, list[Label]]:
     if states is None:
-        named = [table for table in (emissions, transition, start) if isinstance(table, Mapping)]
-        states = list(max(named, key=len)) if named else range(len(as_numbers(start, "start", 1)))
+        named: list[Any] = [table for table in (emissions, transition, start) if isinstance(table, Mapping)]
+        states = (
+            sorted(named, key=len, reverse=True)[0] if named else range(len(as_numbers(start, "start", 1)))
+        )
     names = as_labels(states, "states")
 
     def in_order(table: Any, name: str, absent: Any = 0) -> list[Any]:
@@ -40,13 +42,12 @@ def typed_parameters(
                     )
                 )
             table = [table.get(state, absent) for state in names if absent is not None or state in table]
-        if not np.iterable(table) or len(
-            table := list(table.to_numpy() if hasattr(table, "iloc") else table)
-        ) != len(names):
+        entries = list(np.asarray(table) if hasattr(table, "iloc") else table) if np.iterable(table) else []
+        if len(entries) != len(names):
             raise InputError(
                 _("{name} needs an entry for each of the {count} states.", name=name, count=len(names))
             )
-        return table
+        return entries
 
     rows = [in_order(row, "transition") for row in in_order(transition, "transition", None)]
     distributions = [

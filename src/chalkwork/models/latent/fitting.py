@@ -10,7 +10,8 @@ import numpy as np
 from chalkwork.distributions.families import Components, Family
 from chalkwork.engine import progress
 from chalkwork.engine.chunks import Chunk
-from chalkwork.engine.em import Problem, Run
+from chalkwork.engine.em import Problem, Run, best_run
+from chalkwork.engine.leaps import Leaping
 from chalkwork.language import _
 from chalkwork.models.latent.starts import Starts
 
@@ -19,8 +20,10 @@ P = TypeVar("P")
 PATIENCE = 3
 
 
-class LatentProblem(Problem[P]):
+class LatentProblem(Problem[P], Leaping[P]):
     """The parameters end with ``components``, and the statistics end with the family's."""
+
+    most_starts: int
 
     def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
         self.family, self.chunks = family, chunks
@@ -31,6 +34,12 @@ class LatentProblem(Problem[P]):
     def collapse(self, parameters: Any) -> int:
         return max(parameters.components.floored, default=0)
 
+    def position(self, parameters: Any) -> np.ndarray:
+        """The last probabilities, a mixture's weights or a chain's transitions, and the components."""
+        return np.concatenate(
+            [2 * np.sqrt(parameters[-2]), self.family.position(parameters.components)], axis=None
+        )
+
     def starved(self, rows: np.ndarray) -> list[int]:
         """The components whose expected number of rows is too small to estimate them from."""
         least = (self.family.fewest_rows() - 0.5) * min(self.scale / self.n_rows, 1.0)
@@ -39,7 +48,7 @@ class LatentProblem(Problem[P]):
     def default_starts(self, k: int) -> int:
         """Many where a pass is cheap, since small data has the most local optima."""
         work = self.n_rows * self.family.n_parameters(k)
-        return 8 if work < 2e7 else 4 if work < 4e8 else 2
+        return self.most_starts if work < 2e7 else 4 if work < 4e8 else 2
 
     @abstractmethod
     def starts(self, source: Starts, pooled: Components, count: int) -> Iterator[P]:
@@ -51,6 +60,25 @@ class LatentProblem(Problem[P]):
     @abstractmethod
     def refuse_impossible(self, parameters: P) -> None:
         """Raise an error that names a row of probability 0."""
+
+
+def race(
+    problem: LatentProblem[P],
+    source: Starts,
+    pooled: Components,
+    count: int | None,
+    max_iter: int,
+    tol: float,
+) -> tuple[Run[P], int]:
+    """The best run from up to ``count`` starts, and how many there were."""
+    source.clear_cut = False
+    runs: list[Run[P]] = []
+    for start in problem.starts(source, pooled, count or problem.default_starts(pooled.k)):
+        runs.append(run := Run(problem, start, max_iter, tol))
+        if count is None and len(runs) == 1 and run.climb(3).rank()[0] == 0:
+            # EM settles at once only if the components barely overlap.
+            source.clear_cut = run.converged or run.gain_to_come < 1e-5 * problem.scale
+    return best_run(runs), len(runs)
 
 
 class Candidate(NamedTuple):

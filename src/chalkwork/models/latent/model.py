@@ -15,7 +15,7 @@ from chalkwork.distributions.named import Distribution
 from chalkwork.distributions.stacking import stack, unstack
 from chalkwork.engine import progress
 from chalkwork.engine.chunks import Chunk, gather
-from chalkwork.engine.em import Run, best_run
+from chalkwork.engine.em import Run
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import (
     Matrix,
@@ -29,7 +29,7 @@ from chalkwork.io.arrays import (
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model, is_auto
-from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic, choose_k
+from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic, choose_k, race
 from chalkwork.models.latent.starts import Starts
 
 if TYPE_CHECKING:
@@ -140,17 +140,14 @@ class LatentModel(DensityMixin, Model):
         source = (
             None if self.init is not None else Starts(family, problem.chunks, as_generator(self.random_state))
         )
-        n_starts = {}
+        n_starts: dict[int, int] = {}
 
         def fit(k: int) -> Run[Any]:
-            if source is None:
-                starts = [self._given_start(family)]
-            else:
-                starts = list(
-                    problem.starts(source, pooled.take([0] * k), n_init or problem.default_starts(k))
-                )
-            n_starts[k] = len(starts)
-            return best_run(problem, starts, max_iter, tol)
+            with progress.stage(_("starting")):
+                if source is None:
+                    return Run(problem, self._given_start(family), max_iter, tol).climb()
+                run, n_starts[k] = race(problem, source, pooled.take([0] * k), n_init, max_iter, tol)
+                return run
 
         with progress.stage(_("Fitting")):
             if k is None:
@@ -167,7 +164,7 @@ class LatentModel(DensityMixin, Model):
         record = Record(
             run.history,
             run.converged,
-            n_starts[k],
+            n_starts.get(k, 1),
             problem.scale,
             rows.tolist(),
             problem.starved(rows),
@@ -235,9 +232,10 @@ class LatentModel(DensityMixin, Model):
     @abstractmethod
     def n_parameters_(self) -> int: ...
 
+    @property
     @abstractmethod
-    def _name(self, j: int) -> Message:
-        """Component ``j`` as a sentence would call it."""
+    def _titles(self) -> list[Message]:
+        """Each component as a sentence would call it, with its name in the slot ``name``."""
 
     def _notes(self) -> list[Message]:
         if (record := self._record) is None:
@@ -247,16 +245,16 @@ class LatentModel(DensityMixin, Model):
             notes.append(
                 _("Stopped at max_iter = {count} before converging: raise max_iter.", count=self.n_iter_)
             )
-        if floored := [self._name(j) for j, count in enumerate(self._components.floored) if count]:
+        if floored := [self._titles[j] for j, count in enumerate(self._components.floored) if count]:
             notes.append(
                 _(
-                    "The spread of {names} is held at its floor: the rows there repeat a value or lie on a line. "
-                    "The likelihood depends on that floor.",
+                    "The spread of {names} is held at its floor: the rows there repeat a value or lie on a "
+                    "line. The likelihood depends on that floor.",
                     names=floored,
                 )
             )
         if record.starved:
-            names = [self._name(j) for j in record.starved]
+            names = [self._titles[j] for j in record.starved]
             notes.append(_("Starved, with too few rows to estimate well: {names}.", names=names))
         if record.candidates and 1 < self._k == self.max_k:
             notes.append(_("BIC was still falling at max_k = {k}: raise max_k, or give k.", k=self._k))
@@ -305,7 +303,8 @@ class LatentModel(DensityMixin, Model):
     # Files
 
     def _contents(self) -> Contents:
-        family, arrays = self._family, {}
+        family = self._family
+        arrays: dict[str, np.ndarray] = {}
         for prefix, parameters in ("", self._parameters), ("initial_", self._start):
             *probabilities, components = parameters
             names = *parameters._fields[:-1], *family.parameter_names
@@ -324,6 +323,9 @@ class LatentModel(DensityMixin, Model):
     def _restore(self, contents: Contents) -> None:
         settings, k = dict(contents.header["family"]), as_count(contents.header["k"], "k", most=self._MOST_K)
         family = FAMILIES[settings.pop("name")](**settings)
+
+        if family.d != self.n_features_in_:
+            raise ValueError("columns")
 
         def parameters(prefix: str) -> Any:
             fields = self._Parameters._fields[:-1]

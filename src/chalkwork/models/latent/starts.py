@@ -19,12 +19,14 @@ from chalkwork.models.cluster.seeding import Seeder
 
 # A view, and how many runs of k-means to take the best of; 0 takes bare seeds, which vary more.
 Recipe = tuple[str, int]
-_WINDOW = 9
+_REACH = 4  # steps either side, in a moving average
 
 
 class Starts:
     def __init__(self, family: Family, chunks: Sequence[Chunk], rng: np.random.Generator) -> None:
         self.family, self.chunks, self.rng = family, chunks, rng
+        # Set when the first start's components barely overlap: only another k-means could then do better.
+        self.clear_cut = False
         self._views: dict[str, tuple[list[Chunk], Seeder]] = {}
 
     def partitions(self, k: int, recipes: Sequence[Recipe], count: int) -> Iterator[list[np.ndarray]]:
@@ -34,12 +36,17 @@ class Starts:
             return
         seen: list[tuple[str, float]] = []
         for name, tries in islice(cycle(recipes), count):
+            if self.clear_cut:
+                name, tries = "rows", 1
+                if len(seen) > 2:
+                    return
             view, seeder = self._view(name, k)
             if tries:
-                run = seeder.best(k, tries, 20, 1e-3)
-                if any(name == other and abs(run.objective - old) <= -1e-9 * old for other, old in seen):
-                    continue
+                run = seeder.best(k, tries, 20, 1e-3, thorough=not seen)
+                repeat = any(name == other and abs(run.objective - old) <= -1e-4 * old for other, old in seen)
                 seen.append((name, run.objective))
+                if repeat:
+                    continue
             yield _labels(view, run.parameters if tries else seeder.seeds(k, greedy=False))
 
     def _view(self, name: str, k: int) -> tuple[list[Chunk], Seeder]:
@@ -76,9 +83,10 @@ def _remoteness(points: np.ndarray) -> np.ndarray:
 
 
 def _moving_average(points: np.ndarray) -> np.ndarray:
-    from scipy.ndimage import uniform_filter1d
-
-    return uniform_filter1d(points, _WINDOW, axis=1)
+    n, sums = points.shape[1], points.cumsum(axis=1)
+    steps = np.arange(n)
+    last, before = np.minimum(steps + _REACH, n - 1), np.maximum(steps - _REACH - 1, 0)
+    return (sums.take(last, axis=1) - sums.take(before, axis=1)) / (last - before)
 
 
 _DERIVED_VIEWS = {

@@ -26,7 +26,7 @@ def fit_sentences(model: LatentModel) -> list[Step]:
 
 
 def stopping(model: LatentModel) -> Message:
-    facts = {"count": model.n_iter_, "value": nats(model.log_likelihood_)}
+    facts: dict[str, Any] = {"count": model.n_iter_, "value": nats(model.log_likelihood_)}
     if model.converged_:
         return ngettext(
             "EM converged after {count} iteration, at a log-likelihood of {value}.",
@@ -46,14 +46,16 @@ def _convergence(model: LatentModel) -> Step:
     text = _("EM climbs to the nearest peak of the likelihood. It began at {value}.", value=start)
     if record.n_starts > 1:
         text = _(
-            "EM climbs only to the nearest peak of the likelihood, so {count} different starts raced. The winner began at {value}.",
+            "EM climbs only to the nearest peak of the likelihood, so {count} different starts raced. The "
+            "winner began at {value}.",
             count=record.n_starts,
             value=start,
         )
     climb = Picture(
         lambda lang: _pictures().convergence(record.history, _("log-likelihood"), lang),
         _(
-            "The log-likelihood at each iteration. Where progress is slow, an iteration may leap ahead along its path."
+            "The log-likelihood at each iteration. Where progress is slow, an iteration may leap ahead "
+            "along its path."
         ),
     )
     return Step(text, stopping(model), climb)
@@ -74,8 +76,8 @@ def _selection(model: LatentModel) -> Step:
     ]
     return Step(
         _(
-            "A larger k always fits at least as well, so the likelihood alone cannot choose. BIC charges {price} for "
-            "each of the p free parameters, and the least BIC wins: here, k = {k}.",
+            "A larger k always fits at least as well, so the likelihood alone cannot choose. BIC charges "
+            "{price} for each of the p free parameters, and the least BIC wins: here, k = {k}.",
             price=symbol("ln n"),
             k=chosen.k,
         ),
@@ -93,7 +95,8 @@ def _selection(model: LatentModel) -> Step:
         None
         if all(candidate.sound for candidate in record.candidates)
         else _(
-            "A fit is set aside if part of it rests on too few distinct rows, since its likelihood then means little."
+            "A fit is set aside if part of it rests on too few distinct rows, since its likelihood then "
+            "means little."
         ),
         Picture(
             lambda lang: _pictures().selection(record.candidates, chosen.k, lang),

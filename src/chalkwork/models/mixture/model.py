@@ -49,7 +49,7 @@ class Mixture(LatentModel):
         init: "Mixture | None" = None,
         n_init: int | str = "auto",
         max_iter: int = 1000,
-        tol: float = 1e-8,
+        tol: float = 1e-7,
         random_state: Any = None,
         max_k: int = 30,
     ) -> None:
@@ -159,8 +159,9 @@ class Mixture(LatentModel):
         which = generator.choice(self._k, as_count(n, "n", 0), p=self.weights_)
         return Sample(self._draw(which, generator), which)
 
-    def _name(self, j: int) -> Message:
-        return _("component {name}", name=j)
+    @property
+    def _titles(self) -> list[Message]:
+        return [_("component {name}", name=j) for j in range(self._k)]
 
     def _title(self) -> Message:
         return ngettext(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def picture(model: "Mixture", X: Any, lang: str | None) -> Drawing:
-    family, names = model._family, [model._name(j) for j in range(model._k)]
+    family, names = model._family, model._titles
     cells = np.empty((0, family.d)) if X is None else model._cells(X)
     with drawing(lang, min(1.8 + 0.35 * model._k, 9) if family.discrete else 4.4) as figure:
         if family.discrete:

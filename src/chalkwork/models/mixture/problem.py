@@ -10,14 +10,14 @@ from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.base import leap_probabilities
 from chalkwork.engine.arithmetic import softmax
 from chalkwork.engine.chunks import Chunk
-from chalkwork.engine.em import Extrapolate
+from chalkwork.engine.leaps import Extrapolate
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.models.latent.fitting import LatentProblem
 from chalkwork.models.latent.starts import Starts, from_partition
 
-_RECIPES = (("rows", 3), ("rows", 0), ("spread", 0), ("rows", 0), ("rows", 1), ("rows", 0))
+_RECIPES = (("rows", 2), ("rows", 0), ("spread", 0), ("rows", 0), ("rows", 1))
 
 
 class Parameters(NamedTuple):
@@ -28,6 +28,8 @@ class Parameters(NamedTuple):
         return Parameters(self.weights[order], self.components.take(order))
 
     def log_weights(self) -> np.ndarray:
+        if np.count_nonzero(self.weights) == len(self.weights):
+            return np.log(self.weights)
         return np.log(self.weights, np.full(len(self.weights), -np.inf), where=self.weights > 0)
 
 
@@ -62,6 +64,8 @@ def count_parameters(family: Family, k: int) -> int:
 
 
 class MixtureProblem(LatentProblem[Parameters]):
+    most_starts = 5
+
     def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
         # A row with nothing observed says nothing, and would only slow the weights down.
         super().__init__(

@@ -19,7 +19,7 @@ from chalkwork.models.latent.steps import fitting as fitting
 from chalkwork.models.mixture.problem import Parameters
 from chalkwork.models.mixture.trace import Scored, Trace, traced
 from chalkwork.working.equations import Equation, Rising
-from chalkwork.working.expressions import Number, abridged, call, from_log, symbol, total
+from chalkwork.working.expressions import Expression, Number, abridged, call, from_log, symbol, total
 from chalkwork.working.steps import Block, Picture, Section, Step, Table
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _COMPONENTS_WORKED = 3
 
 
 def _table(model: "Mixture", parameters: Parameters) -> list[Block]:
-    leading = [(_("component"), range(model._k)), (_("weight"), parameters.weights)]
+    leading: list[tuple[Any, Any]] = [(_("component"), range(model._k)), (_("weight"), parameters.weights)]
     return parameter_table(model._family, parameters.components, leading)
 
 
@@ -41,8 +41,9 @@ def parameters(model: "Mixture") -> list[Step]:
     return [
         Step(
             _(
-                "Each row is drawn in two stages: pick component j with probability {weight}, its weight, then draw "
-                "from that component's distribution {density}. Only the row is seen, never the pick.",
+                "Each row is drawn in two stages: pick component j with probability {weight}, its weight, "
+                "then draw from that component's distribution {density}. Only the row is seen, never the "
+                "pick.",
                 weight=symbol("π_{j}"),
                 density=symbol("p(x | j)"),
             ),
@@ -58,12 +59,13 @@ def findings(model: "Mixture", X: Any, time: Any, sample_weight: Any = None) -> 
         caption = _("The probability of each value under each component.")
     elif model._family.d == 1:
         caption = _(
-            "The data is in grey. Each curve is a component times its weight, and the dashed curve is their sum."
+            "The data is in grey. Each curve is a component times its weight, and the dashed curve is their "
+            "sum."
         )
     else:
         caption = _(
-            "Each point has the colour of its likeliest component. A cross marks each mean, and a Gaussian's ellipse "
-            "lies two standard deviations from it."
+            "Each point has the colour of its likeliest component. A cross marks each mean, and a "
+            "Gaussian's ellipse lies two standard deviations from it."
         )
     return [
         Step(_("This is the data as the model sees it."), Picture(lambda lang: model.plot(X, lang), caption))
@@ -82,8 +84,9 @@ def working(model: "Mixture", X: Any, sample_weight: Any = None) -> list[Section
         ]
     start = Step(
         _(
-            "If we knew each row's component, fitting would be counting and averaging; if we knew the parameters, "
-            "Bayes' rule would give each row's component. EM does the two in turn. Here is its first round, from this start."
+            "If we knew each row's component, fitting would be counting and averaging; if we knew the "
+            "parameters, Bayes' rule would give each row's component. EM does the two in turn. Here is its "
+            "first round, from this start."
         ),
         *_table(model, model._start),
     )
@@ -116,7 +119,8 @@ def _e_step(model: "Mixture", trace: Trace) -> list[Step]:
     return [
         Step(
             _(
-                "Ask how well each component explains row {row}: the density of that row, if it had been the source.",
+                "Ask how well each component explains row {row}: the density of that row, if it had been "
+                "the source.",
                 row=number,
             ),
             _("The row has a gap, so the density is that of its observed cells alone.")
@@ -129,14 +133,15 @@ def _e_step(model: "Mixture", trace: Trace) -> list[Step]:
         ),
         Step(
             _(
-                "The row could have come from any component, so add the ways, each weighted by how often it is picked."
+                "The row could have come from any component, so add the ways, each weighted by how often it "
+                "is picked."
             ),
             Equation(evidence, abridged(joints), whole, symbol("∑_{j} π_{j} p(x_{#} | j)", number)),
         ),
         Step(
             _(
-                "A component's responsibility for the row is its share of that total. This is Bayes' rule: the "
-                "probability that the component was the source, given the row."
+                "A component's responsibility for the row is its share of that total. This is Bayes' rule: "
+                "the probability that the component was the source, given the row."
             ),
             *(Equation(symbol("r_{#}(#)", number, j), joints[j] / whole, shares[j, 0]) for j in worked),
             *_shares_table(model, trace, trace.before),
@@ -170,8 +175,8 @@ def _m_step(model: "Mixture", trace: Trace) -> list[Step]:
     weighted = (trace.row_weights != 1).any()
     weights = Step(
         _(
-            "Now treat each row as split among the components by its responsibilities. A component's new weight is "
-            "the number of rows that it gets, out of all the rows."
+            "Now treat each row as split among the components by its responsibilities. A component's new "
+            "weight is the number of rows that it gets, out of all the rows."
         ),
         _("Each responsibility is first multiplied by its row's weight.") if weighted else None,
         *(
@@ -184,7 +189,7 @@ def _m_step(model: "Mixture", trace: Trace) -> list[Step]:
             for j in range(min(model._k, _COMPONENTS_WORKED))
         ),
     )
-    updates = update_steps(trace.apart, trace.others, trace.whole, after.components, range(model._k), "r")
+    updates = update_steps(trace.apart, trace.others, trace.whole, after.components, model._titles, "r")
     return [
         weights,
         *updates,
@@ -199,9 +204,10 @@ def _bound(trace: Trace) -> Step:
     floor = trace.expected_after + trace.entropy
     step = Step(
         _(
-            "Why can the likelihood not fall? Let Q be the log-likelihood that we would expect if the components were "
-            "revealed, and H the entropy of the responsibilities. By Jensen's inequality Q + H lies below the "
-            "log-likelihood {ell} for any parameters, and the E-step makes it touch at the old ones.",
+            "Why can the likelihood not fall? Let Q be the log-likelihood that we would expect if the "
+            "components were revealed, and H the entropy of the responsibilities. By Jensen's inequality Q "
+            "+ H lies below the log-likelihood {ell} for any parameters, and the E-step makes it touch at "
+            "the old ones.",
             ell=symbol("ℓ"),
         ),
         Equation(symbol("ℓ"), Number(trace.expected_before) + trace.entropy, nats(before), symbol("Q + H")),
@@ -209,13 +215,15 @@ def _bound(trace: Trace) -> Step:
     if floor < before - 1e-7 * (1 + abs(before)):
         step.content.append(
             _(
-                "This start does not obey the model's constraints, so the guarantee begins with the next round."
+                "This start does not obey the model's constraints, so the guarantee begins with the next "
+                "round."
             )
         )
         return step
     step.content += [
         _(
-            "The M-step raises Q as far as it can, to {new}. That lifts the bound, and the new log-likelihood lies above it.",
+            "The M-step raises Q as far as it can, to {new}. That lifts the bound, and the new "
+            "log-likelihood lies above it.",
             new=symbol("Q′"),
         ),
         Equation(symbol("Q′ + H"), Number(trace.expected_after) + trace.entropy, nats(floor)),
@@ -228,7 +236,7 @@ def _bound(trace: Trace) -> Step:
 def _likelihood(trace: Trace, scored: Scored) -> Step:
     count = len(trace.rows) if len(trace.rows) == trace.n_rows else min(3, len(trace.rows))
     logs, weights = scored.row_totals[:count], trace.row_weights[:count]
-    terms = [call("ln", from_log(log)) if log > -1e15 else Number(log) for log in logs]
+    terms: list[Expression] = [call("ln", from_log(log)) if log > -1e15 else Number(log) for log in logs]
     terms = [
         term if weight == 1 else Number(weight) * term for term, weight in zip(terms, weights, strict=True)
     ]

@@ -50,8 +50,10 @@ class HtmlRenderer(Renderer):
 
     def page(self, working: Working) -> str:
         checked = ngettext(
-            "Made with chalkwork, which worked out the {count} equation on this page again and found it true.",
-            "Made with chalkwork, which worked out all {count} equations on this page again and found them true.",
+            "Made with chalkwork, which worked out the {count} equation on this page again and found it "
+            "true.",
+            "Made with chalkwork, which worked out all {count} equations on this page again and found them "
+            "true.",
             count=working.check(),
         )
         footer = checked if checked.slots["count"] else _("Made with chalkwork.")
@@ -97,17 +99,20 @@ class HtmlRenderer(Renderer):
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
         # Browsers do not break a formula, so each side is a formula of its own, free to wrap.
         sides = (
-            rf"\displaystyle {{}}{self.writer.notation(relation, ())} {side}" for relation, side in parts
+            rf"\displaystyle {relation and '{}'}{self.writer.notation(relation, ())} {side}"
+            for relation, side in parts
         )
         return f'<div class="equation">{"".join(map(self._mathml, sides))}</div>'
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
-        def line(tag: str, cells: Sequence[str]) -> str:
-            kinds = [' class="number"' if right else "" for right in numeric]
-            return f"<tr>{''.join(f'<{tag}{kind}>{cell}</{tag}>' for kind, cell in zip(kinds, cells, strict=True))}</tr>"
+        kinds = [' class="number"' if right else "" for right in numeric]
 
-        body = "\n".join(line("td", row) for row in rows)
-        return f'<div class="table"><table><thead>{line("th", header)}</thead><tbody>\n{body}\n</tbody></table></div>'
+        def line(tag: str, cells: Sequence[str]) -> str:
+            tagged = (f"<{tag}{kind}>{cell}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
+            return f"<tr>{''.join(tagged)}</tr>\n"
+
+        head, body = line("th", header), "".join(line("td", row) for row in rows)
+        return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
 
     def picture(self, picture: Picture) -> str:
         from chalkwork.working.figures import inline_svg

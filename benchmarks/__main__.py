@@ -1,0 +1,41 @@
+"""Times chalkwork beside its peers and compares the answers: python run.py benchmark [WORD ...]
+
+Each WORD picks the groups whose name contains it. The exit status is 1 if a target is missed.
+"""
+
+import os
+import subprocess
+import sys
+
+# Some machines pin OpenBLAS to an old processor, which would slow the peers.
+PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+def main() -> int:
+    if any(pin in os.environ for pin in PINS):
+        unpinned = {name: value for name, value in os.environ.items() if name not in PINS}
+        return subprocess.call([sys.executable, *sys.argv], env=unpinned)
+
+    import defaults
+    import growth
+    import harness
+    import same_start
+    import start_up
+
+    groups = {
+        "mixture": same_start.mixtures,
+        "hmm": same_start.hmms,
+        "viterbi": same_start.viterbi,
+        "kmeans": same_start.kmeans,
+        "small": same_start.small,
+        "default": defaults.rows,
+        "growth": growth.rows,
+        "start-up": start_up.rows,
+    }
+    words = sys.argv[1:]
+    return harness.run(
+        [rows for name, rows in groups.items() if not words or any(word in name for word in words)]
+    )
+
+
+sys.exit(main())

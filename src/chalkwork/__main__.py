@@ -1,0 +1,3 @@
+from chalkwork.cli.app import main
+
+main()
