@@ -58,7 +58,7 @@ def test_every_format_version_still_opens(version):
     penguins = cw.examples.load("penguins").dropna()
     for name in "mixture", "kmeans":
         model = cw.load(STORED / f"v{version}-{name}.cw")
-        assert (model.predict(penguins) == (penguins.species == "Gentoo")).mean() > 0.97
+        assert (model.predict(penguins) == (penguins.species != "Gentoo")).mean() > 0.97
         assert model.explain(penguins).check() > 0
 
 

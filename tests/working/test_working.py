@@ -88,7 +88,7 @@ def test_every_family_s_working_checks_and_is_translated(kind, family, covarianc
     working = model.explain(X, "zh")
     assert working.check() >= 12
     assert all(text.count("。") > 12 for text in all_formats(working))
-    assert set(re.findall("[A-Za-z]{4,}", str(working))) <= {"Viterbi", "Baum", "Welch", "Jensen", "Lloyd"}
+    assert set(re.findall("[A-Za-z]{4,}", str(working))) <= {"Viterbi", "Baum", "Welch", "Jensen", "iter"}
 
 
 @settings(max_examples=150)

@@ -56,7 +56,7 @@ def sweep(
             carry[1, i] = weight = carry[0, i] * potentials[i, t]
             mass += weight
         if ends[t] or not _LEAST_MASS < mass < _MOST_MASS:
-            log_scales += math.log(mass)
+            log_scales += np.log(mass)
             for i in range(k):
                 carry[1, i] /= mass
         for j in range(0, k, WIDTH):
@@ -111,11 +111,13 @@ def combine(
             unsafe += where(real, where(overlap > SAFE, 0.0, 1.0), 0.0)
             per_onward, per_overlap = 1.0 / onward, where(real, 1.0 / overlap, 0.0)
             arriving = arriving * load(linked, t)
+            # What the lift alone puts on a state is no probability at all.
+            least = larger(per_overlap * (1e6 * LIFT), NEGLIGIBLE)
             for i in range(k):
                 predicted, potential = load(forward, i, t), load(potentials, i, t)
                 evidence = potential * load(backward, i, t) * per_overlap
                 posterior = predicted * evidence
-                store(backward, i, t, where(posterior > NEGLIGIBLE, posterior, 0.0))
+                store(backward, i, t, where(posterior > least, posterior, 0.0))
                 store(before, i, offset + 1, predicted * potential * per_onward)
                 store(after, i, offset, evidence * arriving)
         _add_products(before, after, 0, width, False, pairs)

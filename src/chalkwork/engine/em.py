@@ -74,21 +74,26 @@ class Run(Generic[P]):
             if self._leaps is None or not self._leap(self._leaps, stepped):
                 self._step(stepped)
             self._judge()
-            self.converged = self.problem.settled(self, self.tol)
+            self.converged = bool(self.problem.settled(self, self.tol))
         return self
 
     def _step(self, stepped: P) -> None:
         problem, before = self.problem, self.history[-1]
-        if len(self.history) < self.max_iter:
-            objective, self.statistics = problem.expect(stepped)
-        else:
-            objective = problem.objective(stepped)
-        self.parameters = stepped
-        self.history.append(objective)
-        # A given start may break the model's constraints, and at a floor rounding is magnified.
-        fell = objective < before - 1e-5 * (abs(before) + problem.scale) and len(self.history) > 2
-        if math.isnan(objective) or (fell and not problem.collapse(stepped)):
+        last = len(self.history) == self.max_iter
+        objective, statistics = (
+            (problem.objective(stepped), self.statistics) if last else problem.expect(stepped)
+        )
+        # A given start may break the model's constraints, so the first step is free to fall.
+        fall = before - objective if len(self.history) > 1 else 0.0
+        if math.isnan(objective) or (
+            fall > 1e-5 * (abs(before) + problem.scale) and not problem.collapse(stepped)
+        ):
             raise CheckError(f"EM's objective fell from {before!r} to {objective!r}")
+        if fall > 0 and self.tol > 0:  # Rounding, which a floor magnifies, now outweighs the gain.
+            objective = before
+        else:
+            self.parameters, self.statistics = stepped, statistics
+        self.history.append(objective)
 
     def _leap(self, leaps: Anderson[P], stepped: P) -> bool:
         """A leap is kept only if the objective rises."""

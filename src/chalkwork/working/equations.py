@@ -28,7 +28,8 @@ class Equation:
     expression: Expression
     value: Any
     rule: Expression | None = None  # the same thing in symbols
-    tolerance: float = 1e-6
+    tolerance: float = 1e-6  # relative
+    blur: float = 0.0  # absolute, for a small value that is the difference of large ones
 
     @property
     def _result(self) -> Number:
@@ -45,7 +46,7 @@ class Equation:
             )
             size = max(abs(found), abs(shown), *(abs(_scalar(term, None)) for term in terms))
             error = abs(found - shown)
-            if error <= size * Decimal(self.tolerance + 1e-12 * abs(size.adjusted())):
+            if error <= size * Decimal(self.tolerance + 1e-12 * abs(size.adjusted())) + Decimal(self.blur):
                 return True
             # A share that a double holds as 0, or nearly.
             return not isinstance(self._result.value, Decimal) and error < Decimal("1e-99") > abs(shown)
@@ -64,7 +65,7 @@ class Equation:
                 except (np.linalg.LinAlgError, ValueError):
                     continue
                 if error <= unit:
-                    return digits, error == 0
+                    return digits, error == 0 and shown == self._result.evaluate(11)
         return DIGITS, False
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:

@@ -97,7 +97,7 @@ def _rounded(value: Decimal, digits: int) -> Decimal:
 
 @dataclass(frozen=True)
 class Symbol(Expression):
-    """Notation such as ``α_{#}(#)``: Unicode, with ``_{…}`` and ``^{…}``, and a ``#`` for each name or index."""
+    """Notation such as ``α_{#}(#)``: Unicode with ``_{…}`` and ``^{…}``, and a ``#`` for each name."""
 
     template: str
     names: tuple[Any, ...] = ()

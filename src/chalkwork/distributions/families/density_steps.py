@@ -18,8 +18,6 @@ from chalkwork.working.expressions import PI, Expression, Matrix, Number, call, 
 _MOST_FACTORS = 2
 _LARGEST_MATRIX = 3
 _ONE, _TWO = Number(1), Number(2)
-# The terms of these log-densities can be 1e10 times their sum.
-_TOLERANCES = {"poisson": 1e-3, "gamma": 1e-3}
 
 # Each takes a value and then the parameters, as numbers or as symbols.
 _FORMULAS: dict[str, Callable[..., Expression]] = {
@@ -68,7 +66,9 @@ def density_equations(
         others = row.copy()
         others[shown] = np.nan
         factors.append(_density(family, components, j, others))
-    return [Equation(name, reduce(mul, factors), value, rule, _TOLERANCES.get(family.name, 1e-6))]
+    # A Poisson's rate or a gamma's shape sets the size of terms that nearly cancel in the logarithm.
+    size = components.parameters[0][j].sum() if family.name in ("poisson", "gamma") else 0.0
+    return [Equation(name, reduce(mul, factors), value, rule, 1e-6 + 1e-12 * size)]
 
 
 def _density(family: Family, components: Components, j: int, row: np.ndarray) -> Number:

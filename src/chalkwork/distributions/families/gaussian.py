@@ -98,7 +98,7 @@ class GaussianFamily(Family):
             floored = [0] * len(means)
             for j, covariance in enumerate(covariances):
                 floor = np.maximum(_FACTORABLE * covariance.diagonal(), self.floor)
-                if not (whiteners[j] ** 2 * floor).sum() <= 1:
+                if not np.einsum("ab,ab,b", whiteners[j], whiteners[j], floor) <= 1:
                     covariances[j], whiteners[j, : self.d], floored[j] = _clipped(covariance, floor)
         return self.components(means, covariances, whiteners)._replace(floored=tuple(floored) * any(floored))
 

@@ -113,8 +113,7 @@ class _Sums:
                 self._total(terms, rest * self.others.mean[j, 0]) / weight,
                 resolving(mean, sd),
                 symbol(f"∑_{{i}} {self.letter}_{{i}} x_{{i}}") / self.named("N"),
-                # A mean near 0 is a difference of much larger terms.
-                tolerance=1e-6 + 1e-12 * sd / max(abs(mean), 1e-300),
+                blur=1e-12 * sd,
             ),
         )
 
@@ -141,7 +140,7 @@ class _Sums:
             self._total(terms, remainder),
             value,
             symbol(f"∑_{{i}} {self.letter}_{{i}} {rule}"),
-            tolerance=1e-6 + blur / max(abs(value), 1e-300),
+            blur=blur + 1e-12 * self.whole.weight[j, 0] * scales.prod(),
         )
 
     def spread(self, family: GaussianFamily, after: Components, floored: bool) -> Step:

@@ -113,7 +113,7 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
         count, others = sums[1][j, 0], sums[1][j, 0] - weights.sum()
         if others > 1e-9 * count:
             terms.append(Number(sums[0][j, 0] - weights @ (values - start[j, 0]) + others * start[j, 0]))
-        blur = 1e-12 * np.abs([*values, start[j, 0]]).max() / max(abs(centres[j, 0]), 1e-300)
+        blur = 1e-12 * np.abs([*values, start[j, 0]]).max()
         steps += [
             Step(
                 _(
@@ -134,7 +134,7 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
                     symbol("c_{#}", j),
                     total(terms) / count,
                     resolving(centres[j, 0], np.ptp(centres[:, 0])),
-                    tolerance=1e-6 + blur,
+                    blur=blur,
                 ),
                 *_table(model, centres),
             ),

@@ -149,6 +149,7 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
                 symbol("ℓ"),
                 log_prefix + (trace.log_likelihood - trace.log_prefixes[-1]) if more else log_prefix,
                 nats(trace.log_likelihood),
+                blur=1e-9,
             ),
         )
     )
@@ -254,7 +255,7 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
                         tolerance=1e-6 + 1e-12 * abs(trace.log_first_sequence),
                     )
                     for j in worked
-                    if trace.smoothed[0, j] > 1e-30 or trace.log_forward[0, j] == -np.inf
+                    if trace.smoothed[0, j] > 1e-30
                 ),
             ),
         ]

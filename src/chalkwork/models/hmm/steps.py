@@ -193,5 +193,7 @@ def _learning(model: "HMM", learning: Round) -> list[Step]:
                 "This start does not obey the model's constraints, so the guarantee begins with the next "
                 "round."
             ),
+            _("The rounds repeat, now from these emissions, until it stops rising."),
+            *_emissions(model, after),
         ),
     ]

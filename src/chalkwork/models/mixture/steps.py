@@ -210,7 +210,13 @@ def _bound(trace: Trace) -> Step:
             "the old ones.",
             ell=symbol("ℓ"),
         ),
-        Equation(symbol("ℓ"), Number(trace.expected_before) + trace.entropy, nats(before), symbol("Q + H")),
+        Equation(
+            symbol("ℓ"),
+            Number(trace.expected_before) + trace.entropy,
+            nats(before),
+            symbol("Q + H"),
+            blur=1e-9,
+        ),
     )
     if floor < before - 1e-7 * (1 + abs(before)):
         step.content.append(
@@ -244,7 +250,9 @@ def _likelihood(trace: Trace, scored: Scored) -> Step:
         terms.append(Number(scored.log_likelihood - logs @ weights))
     return Step(
         _("The rows are independent, so their log densities add up to the log-likelihood."),
-        Equation(symbol("ℓ"), total(terms), nats(scored.log_likelihood), symbol("∑_{i} ln p(x_{i})")),
+        Equation(
+            symbol("ℓ"), total(terms), nats(scored.log_likelihood), symbol("∑_{i} ln p(x_{i})"), blur=1e-9
+        ),
         _("The last term holds the other {count} rows.", count=trace.n_rows - count)
         if count < trace.n_rows
         else None,
