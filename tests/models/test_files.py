@@ -55,11 +55,13 @@ def test_every_format_version_still_opens(version):
     nile = cw.examples.load("nile")
     assert cw.load(STORED / f"v{version}-hmm.cw").log_likelihood(nile) == pytest.approx(-629.804, abs=1e-3)
     assert cw.load(STORED / f"v{version}-weather.cw").to_dict() == weather().to_dict()
-    penguins = cw.examples.load("penguins").dropna()
-    for name in "mixture", "kmeans":
-        model = cw.load(STORED / f"v{version}-{name}.cw")
-        assert (model.predict(penguins) == (penguins.species != "Gentoo")).mean() > 0.97
-        assert model.explain(penguins).check() > 0
+    penguins = cw.examples.load("penguins")
+    mixture, kmeans = (cw.load(STORED / f"v{version}-{name}.cw") for name in ("mixture", "kmeans"))
+    assert mixture.log_likelihood(penguins) == pytest.approx(mixture.log_likelihood_)
+    gentoo = penguins.loc[penguins.species == "Gentoo", mixture.columns_].mean()
+    assert mixture.components_[0].mean == pytest.approx(gentoo, abs=0.05)
+    assert kmeans.predict(penguins).tolist() == kmeans.labels_.tolist()
+    assert mixture.explain(penguins).check() > 0 and kmeans.explain(penguins).check() > 0
 
 
 def test_a_cut_or_altered_file_is_refused_or_unharmed(tmp_path):

@@ -239,3 +239,11 @@ def test_an_impossible_sequence_is_named():
     for call in model.filter, model.smooth, model.predict, model.explain, model.fit:
         with pytest.raises(cw.InputError, match="Row 3 has probability 0"):
             call("abb")
+
+
+@pytest.mark.parametrize(
+    ("family", "x"), [("gaussian", regimes((0, 20))), ("categorical", list("a" * 20 + "b" * 20))]
+)
+def test_a_new_sequence_may_begin_in_another_state(family, x):
+    model = cw.HMM(2, family, random_state=0).fit(x)
+    assert model.predict(x[-1:])[0] == model.predict(x)[-1] != model.predict(x)[0]

@@ -18,6 +18,8 @@ from chalkwork.working.writers import Writer
 
 ARITHMETIC = decimal.Context(prec=40, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
 DIGITS = 4
+# Below this a logarithm's own rounding leaves no digit of its number to show.
+LEAST_LOG = -1e13
 # How tightly each kind of expression binds; one that is too loose for its place gets brackets.
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 

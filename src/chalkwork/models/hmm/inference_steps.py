@@ -12,7 +12,7 @@ from chalkwork.language import _
 from chalkwork.models.hmm.trace import Head, Trace
 from chalkwork.models.latent.steps import nats
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import Expression, Number, abridged, call, from_log, symbol
+from chalkwork.working.expressions import LEAST_LOG, Expression, Number, abridged, call, from_log, symbol
 from chalkwork.working.steps import Block, Step, Table
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
             )
         )
     prefix, evidence = from_log(trace.log_prefixes[-1]), symbol("p(x_{1:#})", last + 1)
-    log_prefix = call("ln", prefix) if trace.log_prefixes[-1] > -1e15 else Number(trace.log_prefixes[-1])
+    log_prefix = call("ln", prefix) if trace.log_prefixes[-1] > LEAST_LOG else Number(trace.log_prefixes[-1])
     more = last + 1 < head.n_rows
     steps.append(
         Step(
@@ -255,7 +255,7 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
                         tolerance=1e-6 + 1e-12 * abs(trace.log_first_sequence),
                     )
                     for j in worked
-                    if trace.smoothed[0, j] > 1e-30
+                    if trace.smoothed[0, j] > 1e-30 and trace.log_first_sequence > LEAST_LOG
                 ),
             ),
         ]

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
     from chalkwork.models.hmm.results import Forecast, Path
 
+# One sequence makes its own first state certain, and so any that begins elsewhere impossible.
+_LEAST_START = 1e-9
+
 
 class HMM(LatentModel):
     """A hidden state moves as a Markov chain, and each state emits rows from its own distribution.
@@ -101,7 +104,8 @@ class HMM(LatentModel):
                 raise InputError(_("init has a transition that allowed forbids: set it to 0."))
             allowed = possible
         series = as_series(family, matrix.cells, lengths, k or TYPICAL_K, known)
-        self._fit(HMMProblem(series, allowed), k, matrix.names, reorder=names is None and allowed is None)
+        problem = HMMProblem(series, allowed, _LEAST_START if self.init is None and known is None else 0.0)
+        self._fit(problem, k, matrix.names, reorder=names is None and allowed is None)
         self._states, self._allowed = names or list(range(self._k)), allowed
         self._warn()
         return self

@@ -19,7 +19,16 @@ from chalkwork.models.latent.steps import fitting as fitting
 from chalkwork.models.mixture.problem import Parameters
 from chalkwork.models.mixture.trace import Scored, Trace, traced
 from chalkwork.working.equations import Equation, Rising
-from chalkwork.working.expressions import Expression, Number, abridged, call, from_log, symbol, total
+from chalkwork.working.expressions import (
+    LEAST_LOG,
+    Expression,
+    Number,
+    abridged,
+    call,
+    from_log,
+    symbol,
+    total,
+)
 from chalkwork.working.steps import Block, Picture, Section, Step, Table
 
 if TYPE_CHECKING:
@@ -116,6 +125,7 @@ def _e_step(model: "Mixture", trace: Trace) -> list[Step]:
         Number(weight) * from_log(log) for weight, log in zip(weights, log_densities[:, 0], strict=True)
     ]
     evidence, whole = symbol("p(x_{#})", number), from_log(totals[0])
+    tolerance = 1e-6 + 1e-14 * abs(totals[0])
     return [
         Step(
             _(
@@ -143,7 +153,11 @@ def _e_step(model: "Mixture", trace: Trace) -> list[Step]:
                 "A component's responsibility for the row is its share of that total. This is Bayes' rule: "
                 "the probability that the component was the source, given the row."
             ),
-            *(Equation(symbol("r_{#}(#)", number, j), joints[j] / whole, shares[j, 0]) for j in worked),
+            *(
+                Equation(symbol("r_{#}(#)", number, j), joints[j] / whole, shares[j, 0], None, tolerance)
+                for j in worked
+                if totals[0] > LEAST_LOG
+            ),
             *_shares_table(model, trace, trace.before),
         ),
     ]
@@ -242,7 +256,7 @@ def _bound(trace: Trace) -> Step:
 def _likelihood(trace: Trace, scored: Scored) -> Step:
     count = len(trace.rows) if len(trace.rows) == trace.n_rows else min(3, len(trace.rows))
     logs, weights = scored.row_totals[:count], trace.row_weights[:count]
-    terms: list[Expression] = [call("ln", from_log(log)) if log > -1e15 else Number(log) for log in logs]
+    terms: list[Expression] = [call("ln", from_log(log)) if log > LEAST_LOG else Number(log) for log in logs]
     terms = [
         term if weight == 1 else Number(weight) * term for term, weight in zip(terms, weights, strict=True)
     ]
