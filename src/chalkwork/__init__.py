@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from chalkwork import distributions, examples
     from chalkwork.engine.parallel import set_threads
     from chalkwork.errors import CheckError, FitWarning, InputError, LimitError
-    from chalkwork.io.tables import read_table
+    from chalkwork.io.tables.reading import read_table
     from chalkwork.models.cluster.kmeans import KMeans
     from chalkwork.models.hmm.model import HMM
     from chalkwork.models.loading import load
@@ -45,7 +45,7 @@ _HOMES = {
     "Mixture": "models.mixture.model",
     "Working": "working.steps",
     "load": "models.loading",
-    "read_table": "io.tables",
+    "read_table": "io.tables.reading",
     "set_threads": "engine.parallel",
 }
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from chalkwork.errors import InputError
-from chalkwork.io.columns import choose_columns, find_column, time_values
+from chalkwork.io.tables.columns import choose_columns, find_column, time_values
 from chalkwork.language import _
 
 X = [2.5, 0.3, 7.1, 4.4, 1.9, 3.0]

@@ -5,7 +5,7 @@ import pytest
 
 from chalkwork import examples
 from chalkwork.errors import InputError
-from chalkwork.io.columns import choose_columns
+from chalkwork.io.tables.columns import choose_columns
 
 
 @pytest.mark.parametrize(
@@ -32,5 +32,5 @@ def test_unknown_name_lists_the_examples():
 
 
 def test_import_is_light():
-    script = "import sys, chalkwork.examples, chalkwork.io.write_table; print('pandas' in sys.modules)"
+    script = "import sys, chalkwork.examples, chalkwork.io.tables.writing; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

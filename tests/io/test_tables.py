@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io import delimited, table_limits
-from chalkwork.io.tables import read_table
+from chalkwork.io.tables import delimited, limits
+from chalkwork.io.tables.reading import read_table
 
 
 @pytest.fixture(params=["small", "large"])
@@ -217,7 +217,7 @@ def test_a_name_is_never_a_pattern(read):
 def test_limits(read, monkeypatch):
     for limit, value in (("MAX_BYTES", 20), ("MAX_CELLS", 8), ("MAX_COLUMNS", 2)):
         with monkeypatch.context() as patch:
-            patch.setattr(table_limits, limit, value)
+            patch.setattr(limits, limit, value)
             with pytest.raises(LimitError):
                 read(TEXT)
 
@@ -267,7 +267,7 @@ def test_types(tmp_path):
 def test_a_small_file_loads_no_other_reader(tmp_path):
     (tmp_path / "t.csv").write_text(TEXT)
     script = (
-        "import sys; from chalkwork.io.tables import read_table; read_table(sys.argv[1]);"
+        "import sys; from chalkwork.io.tables.reading import read_table; read_table(sys.argv[1]);"
         "print([name for name in ('duckdb', 'chardet', 'python_calamine') if name in sys.modules])"
     )
     assert (

@@ -13,10 +13,10 @@ import polars as pl
 import pytest
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io import table_limits
-from chalkwork.io.duck import connection
-from chalkwork.io.tables import read_table
-from chalkwork.io.write_table import check_output_name, write_table
+from chalkwork.io.tables import limits
+from chalkwork.io.tables.duck import connection
+from chalkwork.io.tables.reading import read_table
+from chalkwork.io.tables.writing import check_output_name, write_table
 
 
 def values(frame):
@@ -73,7 +73,7 @@ def test_workbook_limits(tmp_path, monkeypatch):
     with pytest.raises(LimitError):
         read_table(tmp_path / "far.xlsx")
     path = workbook(tmp_path / "t.xlsx", Data=[["x"]] + [[1]] * 2000)
-    monkeypatch.setattr(table_limits, "MAX_BYTES", 2 * path.stat().st_size)
+    monkeypatch.setattr(limits, "MAX_BYTES", 2 * path.stat().st_size)
     with pytest.raises(LimitError):
         read_table(path)
 

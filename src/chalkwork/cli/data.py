@@ -10,8 +10,8 @@ import pandas as pd
 from chalkwork import examples
 from chalkwork.cli.options import Source
 from chalkwork.errors import InputError
-from chalkwork.io.columns import Selection, choose_columns, find_column, time_values
-from chalkwork.io.tables import read_table
+from chalkwork.io.tables.columns import Selection, choose_columns, find_column, time_values
+from chalkwork.io.tables.reading import read_table
 from chalkwork.language import Message, _, ngettext
 from chalkwork.working.steps import Step
 

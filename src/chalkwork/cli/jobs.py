@@ -1,30 +1,25 @@
 """What `fit` and `apply` do."""
 
-import json
-import os
-import shutil
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import chalkwork as cw
-from chalkwork.cli.data import Data, listed, load
+from chalkwork.cli.data import listed, load
 from chalkwork.cli.options import Results, Source
+from chalkwork.cli.results import check_paths, deliver
 from chalkwork.distributions.families.tables import MOST_ROWS, part_shown
 from chalkwork.engine import progress
 from chalkwork.engine.kernel import on_first_compile
 from chalkwork.errors import FitWarning, InputError
 from chalkwork.io.arrays import as_choice
-from chalkwork.io.write_table import check_output_name, write_table
 from chalkwork.language import _
-from chalkwork.working.steps import Section, Step, Table, Working
+from chalkwork.working.steps import Step, Table
 
 # Each model's class, what it calls k, and the options that it has no use for.
 _MODELS = {
@@ -48,7 +43,7 @@ def fit(
     _refuse_unused(name, {**roles, **settings})
     if name == "kmeans" and settings["k"] is None:
         raise InputError(_("k-means needs -k. To have k chosen for you, fit a mixture."))
-    _check_paths([source.file], results)
+    check_paths([source.file], results)
     family = settings["family"] = settings["family"] and settings["family"].lower()
     with _showing_progress():
         wanted: Any = (
@@ -63,12 +58,12 @@ def fit(
         model.fit(data.X, **data.extras)
         if results.save:
             model.save(results.save)
-        text = _finish(model, data, data.X, results, model.to_dict(), model.summary().steps)
+        text = deliver(model, data, data.X, results, model.to_dict(), model.summary().steps)
     print(text)
 
 
 def apply(path: Path, source: Source, columns: str | None, sequence: str | None, results: Results) -> None:
-    _check_paths([path, source.file], results)
+    check_paths([path, source.file], results)
     with _showing_progress():
         model = cw.load(path)
         name = model.to_dict()["model"]
@@ -109,7 +104,7 @@ def apply(path: Path, source: Source, columns: str | None, sequence: str | None,
             for label in sorted(counts.index, key=lambda x: (isinstance(x, str), x))
         }
         table = Table([_LABELS[name], _("rows")], list(facts["counts"].items())[:MOST_ROWS])
-        text = _finish(
+        text = deliver(
             model, data, X, results, facts, [Step(score, table, part_shown(len(table.rows), len(counts)))]
         )
     print(text)
@@ -127,32 +122,6 @@ def _refuse_unused(name: str, given: Mapping[str, Any]) -> None:
             )
 
 
-def _check_paths(inputs: list[Path | None], results: Results) -> None:
-    """Before any work: every output can be written, and none is an input or another output."""
-    outputs = [path.expanduser() for path in (results.output, results.report, results.save) if path]
-    if results.output:
-        check_output_name(results.output)
-    for path in outputs:
-        folder = path.resolve().parent
-        if path.is_dir() or not (
-            path.is_char_device() or path.is_fifo() or (folder.is_dir() and os.access(folder, os.W_OK))
-        ):
-            raise InputError(
-                _("Cannot write {path}: name a file in a folder that exists and is writable.", path=path)
-            )
-    for first, second in combinations([*(path.expanduser() for path in inputs if path), *outputs], 2):
-        if second in outputs and (
-            first.resolve() == second.resolve()
-            or (first.exists() and second.exists() and first.samefile(second))
-        ):
-            raise InputError(
-                _(
-                    "Writing {path} would overwrite another file of this command: choose another name.",
-                    path=second,
-                )
-            )
-
-
 @contextmanager
 def _showing_progress() -> Iterator[None]:
     on_first_compile(
@@ -163,56 +132,3 @@ def _showing_progress() -> Iterator[None]:
     with progress.stage(_("Reading the table")), warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # The summary has them.
         yield
-
-
-def _finish(
-    model: Any, data: Data, X: pd.DataFrame, results: Results, facts: dict[str, Any], summary: list[Step]
-) -> str:
-    """Write the files that were asked for, and return what to print."""
-    extras, about = data.extras, data.describe()
-    steps = [*about, *summary]
-    if isinstance(model, cw.HMM) and not results.json:
-        from chalkwork.models.hmm.steps import stretches
-
-        steps.append(stretches(model.predict(X, **extras), data.lengths, data.time))
-    if results.output:
-        write_table(_labelled(model, data, X), results.output)
-    if results.report:
-        page = model.report(X, time=data.time, **extras)
-        page.steps[0].steps[:0] = [*data.credit(), *about]
-        page.save(results.report)
-    if written := [path for path in (results.output, results.report, results.save) if path]:
-        steps.append(Step(_("Wrote {paths}.", paths=written)))
-    working = model.explain(X, **extras) if results.explain else None
-    if results.json:
-        read = {"n_rows": len(X), "columns": data.selection.features, "time": data.selection.time}
-        left_out = {column: str(why) for column, why in data.selection.left_out.items()}
-        return json.dumps(
-            {**facts, **read, "left_out": left_out, **({"working": str(working)} if working else {})},
-            allow_nan=False,
-        )
-    sections: list[Step | Section] = [*steps, *(working.steps if working else [])]
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    return Working(model._title(), sections, numbered=False).text(width)
-
-
-def _labelled(model: Any, data: Data, X: pd.DataFrame) -> pd.DataFrame:
-    """The table in the file's order, with each row's label and the probability of each."""
-    extras = data.extras
-    if isinstance(model, cw.HMM):
-        added = {"state": model.predict(X, **extras)}
-        added |= {f"p_{name}": p for name, p in zip(model.states_, model.smooth(X, **extras).T, strict=True)}
-    elif isinstance(model, cw.Mixture):
-        probabilities = model.predict_proba(X)
-        added = {"component": probabilities.argmax(axis=1)} | {
-            f"p_{j}": p for j, p in enumerate(probabilities.T)
-        }
-    else:
-        added = {"cluster": model.predict(X)}
-    prefix = ""
-    while any(prefix + name in data.frame.columns for name in added):
-        prefix += "fitted_"
-    new = pd.DataFrame(
-        {prefix + name: np.asarray(values) for name, values in added.items()}, index=data.frame.index
-    )
-    return pd.concat([data.frame, new], axis=1).sort_index()

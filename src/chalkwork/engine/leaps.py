@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -27,6 +28,11 @@ class Leaping(ABC, Generic[P]):
         """``extrapolate`` applied to each parameter and made valid, if that can be done."""
 
 
+def _mixed(mix: np.ndarray, *path: np.ndarray) -> np.ndarray:
+    # As changes from the last value, so that an origin far away costs no digits.
+    return path[-1] + np.einsum("i,i...", mix, np.subtract(path[:-1], path[-1]))
+
+
 class Anderson(Generic[P]):
     """Anderson acceleration: the mix of the last few steps whose moves most nearly cancel."""
 
@@ -44,22 +50,17 @@ class Anderson(Generic[P]):
         if len(self.trail) < 2:
             return None
         move, changes = self.moves[-1], np.array(self.moves[:-1]) - self.moves[-1]
-        gram = changes @ changes.T
+        # Not BLAS, whose threads would go on spinning while ours work.
+        gram = np.einsum("ia,ja", changes, changes)
         gram.flat[:: len(gram) + 1] *= 1 + self.damping
-        _factor, mix, failed = dposv(gram, -(changes @ move))
+        _factor, mix, failed = dposv(gram, -np.einsum("ia,a", changes, move))
         if failed:
             return None
         # Near a saddle the fixed point lies behind, and the way up is directly away from it.
-        if (mix @ (np.array(self.points[:-1]) - point) + move) @ move <= 0:
+        if np.einsum("a,a", _mixed(mix, *self.points) - origin, move) <= 0:
             mix = -mix
 
-        def extrapolate(*path: np.ndarray) -> np.ndarray:
-            # As changes from the last value, so that an origin far away costs no digits.
-            return path[-1] + (mix @ np.subtract(path[:-1], path[-1]).reshape(len(mix), -1)).reshape(
-                path[-1].shape
-            )
-
-        return self.problem.leap(extrapolate, *self.trail)
+        return self.problem.leap(partial(_mixed, mix), *self.trail)
 
     def learn(self, success: bool) -> None:
         self.damping = max(self.damping / 4, _LEAST_DAMPING) if success else min(self.damping * 16, 10.0)

@@ -37,7 +37,7 @@ def names() -> list[str]:
 
 def load(name: str) -> "pd.DataFrame":
     """A fresh copy of the table, as ``read_table`` gives it."""
-    from chalkwork.io.tables import read_table
+    from chalkwork.io.tables.reading import read_table
 
     return read_table(Path(__file__).with_name(f"{_known(name)}.csv"))
 

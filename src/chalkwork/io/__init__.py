@@ -1,1 +1,1 @@
-"""Files: tables in and out, and saved models."""
+"""Input and output: arrays, labels, tables and saved models."""

@@ -26,7 +26,7 @@ _HEADINGS = {
 
 def share(probability: Any) -> Number:
     """A probability for a table, where 1e-80 is better read as 0."""
-    return Number(probability if probability > 5e-7 else 0.0)
+    return Number(probability if probability > 1e-5 else 0.0)
 
 
 def part_shown(shown: int, whole: int) -> Message | None:

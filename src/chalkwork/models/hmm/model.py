@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from chalkwork.models.hmm.results import Forecast, Path
 
 # One sequence makes its own first state certain, and so any that begins elsewhere impossible.
-_LEAST_START = 1e-9
+_LEAST_START = 1e-6
 
 
 class HMM(LatentModel):

@@ -22,13 +22,13 @@ from chalkwork.io.arrays import (
     as_choice,
     as_count,
     as_generator,
-    as_probabilities,
     as_tolerance,
     shaped_like,
 )
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model, is_auto
+from chalkwork.models.latent import storage
 from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic, choose_k, race
 from chalkwork.models.latent.starts import Starts
 
@@ -303,51 +303,15 @@ class LatentModel(DensityMixin, Model):
     # Files
 
     def _contents(self) -> Contents:
-        family = self._family
-        arrays: dict[str, np.ndarray] = {}
-        for prefix, parameters in ("", self._parameters), ("initial_", self._start):
-            *probabilities, components = parameters
-            names = *parameters._fields[:-1], *family.parameter_names
-            arrays |= {
-                prefix + name: array
-                for name, array in zip(names, (*probabilities, *components.parameters), strict=True)
-            }
-        header = {
-            "family": {"name": family.name, **family.settings()},
-            "k": self._k,
-            "floored": self._components.floored,
-            "fit": self._record and self._record._asdict(),
-        }
-        return Contents(header, arrays)
+        return storage.to_contents(self._family, self._parameters, self._start, self._record)
 
     def _restore(self, contents: Contents) -> None:
-        settings, k = dict(contents.header["family"]), as_count(contents.header["k"], "k", most=self._MOST_K)
-        family = FAMILIES[settings.pop("name")](**settings)
-
-        if family.d != self.n_features_in_:
-            raise ValueError("columns")
-
-        def parameters(prefix: str) -> Any:
-            fields = self._Parameters._fields[:-1]
-            chances = [
-                contents.array(prefix + name, (k, k) if name == "transition" else (k,)) for name in fields
-            ]
-            shapes = zip(family.parameter_names, family.shapes(k), strict=True)
-            components = family.components(*(contents.array(prefix + name, shape) for name, shape in shapes))
-            for name, array in zip(fields, chances, strict=True):
-                as_probabilities(array, name, array.ndim)
-            return self._Parameters(
-                *chances, components._replace(floored=() if prefix else tuple(contents.header["floored"]))
-            )
-
-        if record := contents.header["fit"]:
-            record = Record(**{**record, "candidates": [Candidate(*row) for row in record["candidates"]]})
-        start = parameters("initial_")
+        family, parameters, start, record = storage.from_contents(contents, self._Parameters)
         if self.init is not None:
             self.init = None
             self._adopt(family, start, start, None, self._names)
             self._start_from_itself()
-        self._adopt(family, parameters(""), start, record, self._names)
+        self._adopt(family, parameters, start, record, self._names)
 
 
 def _refuse_too_large(family: Family, k: int) -> None:

@@ -89,7 +89,8 @@ class MixtureProblem(LatentProblem[Parameters]):
     def maximize(self, statistics: Any, parameters: Parameters) -> Parameters:
         statistics = statistics[-1]
         return Parameters(
-            statistics.rows / self.scale, self.family.estimate(statistics, parameters.components)
+            statistics.rows / sum(statistics.rows.tolist()),
+            self.family.estimate(statistics, parameters.components),
         )
 
     def leap(self, extrapolate: Extrapolate, *trail: Parameters) -> Parameters | None:

@@ -11,11 +11,11 @@ import duckdb
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.dialect import Dialect, read_lines
-from chalkwork.io.duck import connection, literal, plain_name
-from chalkwork.io.grid import Cells, Hint, Record
-from chalkwork.io.layout import Layout
-from chalkwork.io.spelling import MISSING_LABELS
+from chalkwork.io.tables.dialect import Dialect, read_lines
+from chalkwork.io.tables.duck import connection, literal, plain_name
+from chalkwork.io.tables.grid import Cells, Hint, Record
+from chalkwork.io.tables.layout import Layout
+from chalkwork.io.tables.spelling import MISSING_LABELS
 from chalkwork.language import _
 
 GAPS = ", ".join(map(literal, sorted(MISSING_LABELS)))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chalkwork.errors import InputError
-from chalkwork.io.spelling import DATE, YEAR_LAST, narrow
+from chalkwork.io.tables.spelling import DATE, YEAR_LAST, narrow
 from chalkwork.language import Message, _
 
 NameCell = Callable[[int], Message]

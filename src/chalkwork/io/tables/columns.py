@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chalkwork.errors import InputError
-from chalkwork.io.column_roles import is_number, is_whole, packed_dates, role_of
-from chalkwork.io.spelling import fold
+from chalkwork.io.tables.column_roles import is_number, is_whole, packed_dates, role_of
+from chalkwork.io.tables.spelling import fold
 from chalkwork.language import Message, _
 
 MOST_LISTED = 30

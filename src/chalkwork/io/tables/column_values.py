@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from chalkwork.errors import InputError
-from chalkwork.io import spelling
-from chalkwork.io.conventions import Conventions
-from chalkwork.io.grid import Cells
-from chalkwork.io.layout import cell_text
-from chalkwork.io.spelling import fold, kind_of, narrow, tidy, to_number
+from chalkwork.io.tables import spelling
+from chalkwork.io.tables.conventions import Conventions
+from chalkwork.io.tables.grid import Cells
+from chalkwork.io.tables.layout import cell_text
+from chalkwork.io.tables.spelling import fold, kind_of, narrow, tidy, to_number
 from chalkwork.language import Message, _
 
 EXACT_INTEGERS = 2**53
@@ -72,7 +72,7 @@ class Column:
             return bool(cells and (cells >= self.counts[others].sum() or distinct > others.sum()))
 
         if dated or (outweigh(date, word | number, 0) and self.counts[date].sum() > read):
-            from chalkwork.io.dates import read_dates
+            from chalkwork.io.tables.dates import read_dates
 
             if read and not dated:
                 self._refuse_strays(date)

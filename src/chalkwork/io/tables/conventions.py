@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from chalkwork.io.grid import Hint
-from chalkwork.io.spelling import Cell, kind_of, marks_shown, narrow, tidy
+from chalkwork.io.tables.grid import Hint
+from chalkwork.io.tables.spelling import Cell, kind_of, marks_shown, narrow, tidy
 
 
 @dataclass(frozen=True)

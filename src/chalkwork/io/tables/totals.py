@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.grid import Grid
-from chalkwork.io.spelling import Cell, fold, kind_of
+from chalkwork.io.tables.grid import Grid
+from chalkwork.io.tables.spelling import Cell, fold, kind_of
 from chalkwork.language import _
 
 TOTAL = re.compile(r"(grand |sub-? ?)?totals?( \(.*\))?|sum|summe|gesamt|[合总共小] ?计|总和|汇总|[合總]計")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkwork.io.spelling import Cell
+from chalkwork.io.tables.spelling import Cell
 from chalkwork.language import Message
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chalkwork.errors import InputError
-from chalkwork.io.grid import Record
-from chalkwork.io.spelling import NUMBER, kind_of, narrow, tidy
+from chalkwork.io.tables.grid import Record
+from chalkwork.io.tables.spelling import NUMBER, kind_of, narrow, tidy
 from chalkwork.language import Message, _
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")

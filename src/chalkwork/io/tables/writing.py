@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from chalkwork.errors import InputError
 from chalkwork.io.atomic import replacing
-from chalkwork.io.spelling import guard_formula
+from chalkwork.io.tables.spelling import guard_formula
 from chalkwork.language import _
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
     import duckdb
     import pandas as pd
 
-    from chalkwork.io.duck import connection, identifier, literal
+    from chalkwork.io.tables.duck import connection, identifier, literal
 
     suffix = Path(path).suffix.lower()
     parquet = suffix in PARQUET

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from chalkwork.io.interrupt import interruptibly
+from chalkwork.io.tables.interrupt import interruptibly
 
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from chalkwork.errors import InputError
-from chalkwork.io import table_limits
-from chalkwork.io.column_values import Column
-from chalkwork.io.columns import match_name
-from chalkwork.io.conventions import Conventions, written_numbers
-from chalkwork.io.grid import Grid, Hint
-from chalkwork.io.spelling import kind_of, marks_shown
-from chalkwork.io.totals import refuse_labelled_totals, refuse_summed_row
+from chalkwork.io.tables import limits
+from chalkwork.io.tables.column_values import Column
+from chalkwork.io.tables.columns import match_name
+from chalkwork.io.tables.conventions import Conventions, written_numbers
+from chalkwork.io.tables.grid import Grid, Hint
+from chalkwork.io.tables.spelling import kind_of, marks_shown
+from chalkwork.io.tables.totals import refuse_labelled_totals, refuse_summed_row
 from chalkwork.language import _
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -65,19 +65,19 @@ def read_table(
         with file.open("rb") as opened:
             start = opened.read(8)
         if start.startswith(WORKBOOK_STARTS):
-            from chalkwork.io.workbook import read_workbook
+            from chalkwork.io.tables.workbook import read_workbook
 
             grid = read_workbook(file, sheet, header)
         elif sheet is not None:
             raise InputError(_("Only a workbook has sheets: leave out --sheet."))
         elif start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
-            from chalkwork.io.parquet import read_parquet
+            from chalkwork.io.tables.parquet import read_parquet
 
             grid = read_parquet(file)
         elif start.startswith(PACKED_STARTS):
             raise InputError(_("The file is compressed or is not a table: unpack it, or save it as CSV."))
         else:
-            from chalkwork.io.delimited import read_delimited
+            from chalkwork.io.tables.delimited import read_delimited
 
             grid = read_delimited(file, encoding, separator, decimal, header)
         return _frame(grid, columns, keep_others, text, decimal, dates)
@@ -89,7 +89,7 @@ def _regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book.xlsx")
         if file.is_file():
-            table_limits.check_bytes(file.stat().st_size)
+            limits.check_bytes(file.stat().st_size)
             yield file
             return
         from tempfile import TemporaryDirectory
@@ -97,7 +97,7 @@ def _regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         with file.open("rb") as pipe, TemporaryDirectory() as folder:
             with Path(folder, "table").open("wb") as copy:
                 while block := pipe.read(1 << 20):
-                    table_limits.check_bytes(copy.tell() + len(block))
+                    limits.check_bytes(copy.tell() + len(block))
                     copy.write(block)
             yield Path(folder, "table")
     except OSError as error:

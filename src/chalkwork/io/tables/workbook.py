@@ -16,11 +16,11 @@ from python_calamine import (
 )
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.grid import HEAD_ROWS, Grid, Record
-from chalkwork.io.interrupt import interruptibly
-from chalkwork.io.layout import find_layout
-from chalkwork.io.spelling import Cell, fold, kind_of
-from chalkwork.io.table_limits import check_bytes, check_shape
+from chalkwork.io.tables.grid import HEAD_ROWS, Grid, Record
+from chalkwork.io.tables.interrupt import interruptibly
+from chalkwork.io.tables.layout import find_layout
+from chalkwork.io.tables.limits import check_bytes, check_shape
+from chalkwork.io.tables.spelling import Cell, fold, kind_of
 from chalkwork.language import Message, _
 
 

@@ -9,10 +9,10 @@ import duckdb
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.duck import Database, connection, identifier, plain_name
-from chalkwork.io.grid import Cells, Grid, Hint
-from chalkwork.io.spelling import tidy
-from chalkwork.io.table_limits import check_shape
+from chalkwork.io.tables.duck import Database, connection, identifier, plain_name
+from chalkwork.io.tables.grid import Cells, Grid, Hint
+from chalkwork.io.tables.limits import check_shape
+from chalkwork.io.tables.spelling import tidy
 from chalkwork.language import _
 
 

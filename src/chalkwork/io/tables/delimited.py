@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkwork.io.dialect import Dialect, find_dialect, find_encoding, line_place, read_lines
-from chalkwork.io.grid import HEAD_ROWS, TAIL_ROWS, Grid
-from chalkwork.io.layout import find_layout, is_blank
-from chalkwork.io.table_limits import check_shape
+from chalkwork.io.tables.dialect import Dialect, find_dialect, find_encoding, line_place, read_lines
+from chalkwork.io.tables.grid import HEAD_ROWS, TAIL_ROWS, Grid
+from chalkwork.io.tables.layout import find_layout, is_blank
+from chalkwork.io.tables.limits import check_shape
 from chalkwork.language import Message
 
 SMALL_BYTES = 200_000
@@ -59,7 +59,7 @@ def read_delimited(
             body = list(layout.body([*head, *records]))
             return Grid.in_memory(layout.names, body, line_place, dialect.separator)
 
-    from chalkwork.io.bulk_csv import BulkReader
+    from chalkwork.io.tables.bulk_csv import BulkReader
 
     reader = BulkReader(path, codec, dialect, layout, found.lines, found.lookalikes)
 

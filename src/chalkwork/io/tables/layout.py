@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from chalkwork.errors import InputError
-from chalkwork.io.grid import Record
-from chalkwork.io.spelling import Cell, Kind, kind_of, narrow, tidy, to_number, unguard_formula
-from chalkwork.io.table_limits import check_shape
+from chalkwork.io.tables.grid import Record
+from chalkwork.io.tables.limits import check_shape
+from chalkwork.io.tables.spelling import Cell, Kind, kind_of, narrow, tidy, to_number, unguard_formula
 from chalkwork.language import Message, _
 
 Place = Callable[[int], Message]
