@@ -121,6 +121,13 @@ def test_a_value_outside_the_family_is_named(kind, family, value):
         (lambda x: cw.HMM().fit(x, [10, 0]), "lengths"),
         (lambda x: cw.HMM().fit(x, states=[0, 1]), "states has 2 entries"),
         (lambda x: cw.HMM(2).fit(x, states=list("abcabcabca")), "3 different labels"),
+        (lambda x: cw.HMM().fit(x, states=[-1, 1] * 5), "only the label “1”"),
+        (lambda x: cw.HMM(allowed=np.ones((2, 2))).fit(x, states=list("ab" * 5)), "by name"),
+        (
+            lambda x: cw.HMM.from_parameters({"a": 1, "b": 0}, np.eye(2), {"b": Normal(), "a": Normal()}),
+            "ambiguous",
+        ),
+        (lambda x: weather().explain().save("working.pdf"), "print the page"),
         (lambda x: cw.HMM(allowed=[[1, 1], [0, 0]]).fit(x), "every row"),
         (lambda x: cw.HMM(allowed=np.eye(2)).fit(x, states=[0] * 5 + [1] * 5), "Row 6 has probability 0"),
         (
@@ -169,7 +176,7 @@ def test_equal_values_hold_a_floor_and_never_win_bic(kind):
         model = kind(2, random_state=0).fit(x)
     assert np.isfinite(model.history_).all() and (np.diff(model.history_) >= -1e-9).all()
     chosen = kind(random_state=0).fit(x)
-    assert chosen.notes_ == [] and not chosen.selection_.sound.all()
+    assert min(part.sd for part in chosen._distributions()) > 0.3
 
 
 @latent_kinds
@@ -178,4 +185,33 @@ def test_a_collapsed_start_never_beats_a_sound_one(kind, seed):
     # A component on the twenty 4.0s alone would have an unbounded likelihood.
     x = regimes((0, 8), 50, 200, 1.5)
     x[90:110] = 4.0
-    assert kind(2, n_init=20, random_state=seed).fit(x).notes_ == []
+    assert min(part.sd for part in kind(2, n_init=20, random_state=seed).fit(x)._distributions()) > 0.5
+
+
+@latent_kinds
+@pytest.mark.parametrize(
+    "wild", [[500], [-9999] * 7, [20] * 300], ids=["one slip", "a stand-in", "a point mass"]
+)
+@pytest.mark.parametrize("k", ["auto", 3])
+def test_wild_or_repeated_values_do_not_hide_the_structure(kind, wild, k):
+    model = kind(k, random_state=0).fit(np.r_[regimes(), wild])
+    assert sorted(part.mean for part in model._distributions()) == pytest.approx(
+        sorted([0, 5, wild[0]]), abs=0.2
+    )
+    assert any("spread of" in note for note in model.notes_)
+
+
+@latent_kinds
+@pytest.mark.parametrize("covariance", ["full", "diagonal"])
+def test_columns_with_few_values_do_not_win_by_collapsing(kind, covariance):
+    rng, model = np.random.default_rng(0), kind(covariance=covariance, random_state=0)
+    assert model.fit(rng.normal(size=2000).round())._k == 1
+    assert model.fit(np.c_[rng.normal(size=500), rng.integers(0, 2, 500)])._k == 1
+    assert model.fit(np.c_[regimes(), regimes(sd=0) > 0])._k == 2
+    assert min(part.sd.min() for part in model.fit(rng.integers(1, 6, (500, 2)))._distributions()) > 0.1
+
+
+def test_a_series_is_matched_by_name_too():
+    nile = cw.examples.load("nile")
+    with pytest.raises(cw.InputError, match="no column “volume”"):
+        cw.HMM(2).fit(nile.volume).predict(nile.year)

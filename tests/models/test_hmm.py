@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hmmlearn import hmm as hmmlearn
 from numpy.testing import assert_allclose
@@ -247,3 +248,38 @@ def test_an_impossible_sequence_is_named():
 def test_a_new_sequence_may_begin_in_another_state(family, x):
     model = cw.HMM(2, family, random_state=0).fit(x)
     assert model.predict(x[-1:])[0] == model.predict(x)[-1] != model.predict(x)[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_left_to_right_chain_whose_levels_recur(seed):
+    rng = np.random.default_rng(seed)
+    stays = rng.integers(15, 45, (5, 4))
+    x = rng.normal(np.concatenate([np.repeat([0, 5, 0, 5], stay) for stay in stays]))
+    model = cw.HMM(allowed=np.eye(4) + np.eye(4, k=1), random_state=seed).fit(x, stays.sum(axis=1))
+    assert_allclose(means(model), [0, 5, 0, 5], atol=0.4)
+
+
+def test_allowed_moves_by_name(tmp_path):
+    allowed, x = {"before": ["before", "after"], "after": ["after"]}, regimes((5, 0), 50, 100)
+    model = cw.HMM(allowed=allowed, random_state=0).fit(x, states=[""] * 90 + ["after"] * 10)
+    assert model.predict(x).tolist() == ["before"] * 50 + ["after"] * 50
+    model.save(tmp_path / "m.cw")
+    assert cw.load(tmp_path / "m.cw").allowed == allowed
+
+
+def test_a_move_that_was_never_seen_stays_possible():
+    x = regimes((0, 60), 100, 200)
+    model = cw.HMM(2, random_state=0).fit(x)
+    assert model.predict(np.tile(x, 2)).tolist() == ([0] * 100 + [1] * 100) * 2
+    assert_allclose(means(cw.HMM(init=model).fit(np.tile(x, 5))), [0, 60], atol=0.3)
+
+
+def test_pandas_labels_say_which_state_is_which():
+    transition = pd.DataFrame([[0.3, 0.7], [0.6, 0.4]], ["Rainy", "Sunny"], ["Sunny", "Rainy"])
+    emissions = pd.DataFrame(
+        [[0.1, 0.4, 0.5], [0.6, 0.3, 0.1]], ["Rainy", "Sunny"], ["walk", "shop", "clean"]
+    )
+    typed = cw.HMM.from_parameters(
+        pd.Series({"Sunny": 0.4, "Rainy": 0.6}), transition, emissions, ["Rainy", "Sunny"]
+    )
+    assert typed.to_dict() == weather().to_dict()

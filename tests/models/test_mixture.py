@@ -173,3 +173,49 @@ def test_a_row_that_no_component_can_produce_is_named():
     for call in model.predict, model.fit:
         with pytest.raises(cw.InputError, match="Row 2 has probability 0"):
             call([0, 2])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_groups_of_unequal_size_and_shape_are_all_found(seed):
+    rng = np.random.default_rng(seed)
+    factors = rng.normal(size=(6, 5, 5)) * rng.uniform(0.15, 0.5, (6, 1, 1))
+    parts = [MultivariateNormal(rng.normal(0, 3, 5), a @ a.T + 0.05 * np.eye(5)) for a in factors]
+    source = cw.Mixture.from_parameters(rng.dirichlet(np.full(6, 2)), parts)
+    X = source.sample(3000, rng=seed).X
+    assert cw.Mixture(6, random_state=seed).fit(X).log_likelihood_ >= source.log_likelihood(X)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_correlated_columns_do_not_outvote_the_one_that_matters(seed):
+    rng = np.random.default_rng(seed)
+    X = np.c_[regimes((0, 8)), rng.normal(size=(600, 1)) + rng.normal(0, 0.3, (600, 5))]
+    assert_allclose(means(cw.Mixture(2, random_state=seed).fit(X))[:, 0], [0, 8], atol=0.2)
+
+
+def test_weights_that_add_up_to_one_choose_the_same_k():
+    x = regimes()
+    plain, shared = (
+        cw.Mixture(random_state=0).fit(x, sample_weight=w) for w in (None, np.full(600, 1 / 600))
+    )
+    assert shared.n_components_ == 2
+    assert shared.bic(x, np.full(600, 1 / 600)) == pytest.approx(plain.bic(x))
+    assert shared.explain().check() == 2
+
+
+def test_a_start_with_identity_covariances_is_fitted_in_full():
+    X = truth("gaussian", 2).sample(500, rng=0).X
+    typed = cw.Mixture.from_parameters([0.5, 0.5], [MultivariateNormal([m, m], np.eye(2)) for m in (0, 4)])
+    assert typed.fit(X).log_likelihood_ == pytest.approx(cw.Mixture(2, random_state=0).fit(X).log_likelihood_)
+
+
+def test_impute_leaves_each_observed_symbol_as_it_was():
+    columns = {
+        "flag": [True, True, False, None],
+        "id": [2**60 + 1, 2**60 + 3, 1, 1],
+        "x": [0.5, 0.5, 2.0, None],
+        "s": list("uvuv"),
+    }
+    for frame in pd.DataFrame(columns), pl.DataFrame(columns):
+        filled = cw.Mixture(1, "categorical").fit(frame).impute(frame)
+        assert filled["id"].to_list() == columns["id"] and filled["x"].to_list() == [0.5, 0.5, 2, 0.5]
+        assert list(map(repr, filled["flag"].to_list())) == ["True", "True", "False", "True"]

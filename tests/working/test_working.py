@@ -150,4 +150,4 @@ def test_a_large_model_s_working_stays_short(kind):
     X = np.random.default_rng(0).normal(size=(3000, 12))
     working = kind(40, n_init=1, max_iter=2, random_state=0).fit(X).explain(X)
     assert working.check() > 0
-    assert len(str(working).splitlines()) < 400 and "30 of 40" in str(working)
+    assert len(str(working).splitlines()) < 400 and "30 of its 40" in str(working)

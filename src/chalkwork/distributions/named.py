@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator, as_matrix, as_numbers, as_probabilities
-from chalkwork.io.labels import Label, as_labels
+from chalkwork.io.labels import Label, as_labels, by_label
 from chalkwork.language import _
 
 if TYPE_CHECKING:
@@ -88,8 +88,10 @@ class Distribution:
             points = points[..., None]
         if points.shape[-1:] != (family.d,):
             raise InputError(_("Each point must have {count} values.", count=family.d))
+        if points.size == 0:
+            return np.empty(points.shape[:-1])
         cells = as_matrix(points.reshape(-1, family.d), labels=labels).cells
-        outside = np.zeros(cells.shape, dtype=bool) if labels else family.outside(cells.astype(float))
+        outside = family.outside(cells) if labels else family.outside(cells.astype(float)) | np.isinf(cells)
         cells = np.where(outside, np.nan, cells)
         chunks = family.chunks(cells, None, even_bounds(0, len(cells), rows_per_chunk(family.d, 1)))
         logs = gather(lambda chunk: family.log_density(components, chunk)[0], chunks, np.empty(len(cells)))
@@ -114,7 +116,7 @@ class Normal(Distribution):
 
     def __post_init__(self) -> None:
         self._number("mean")
-        self._number("sd", least=1e-150, most=1e150)
+        self._number("sd", least=1e-139, most=1e150)
 
     @property
     def cov(self) -> np.ndarray:
@@ -197,6 +199,7 @@ class Categorical(_Derived):
     symbols: Sequence[Label] = ()
 
     def __post_init__(self) -> None:
+        self._set("probabilities", by_label(self.probabilities))
         named = isinstance(self.probabilities, Mapping)
         values = as_probabilities(
             list(self.probabilities.values()) if named else self.probabilities, "probabilities"

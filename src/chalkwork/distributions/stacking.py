@@ -69,7 +69,7 @@ def _gaussians(rows: list[Any], d: int, family: Family | None) -> tuple[Family, 
     covariances = np.array([row[0] if len(row) == 1 else block_diag(*row) for row in blocks])
     variances = covariances.diagonal(axis1=1, axis2=2)
     if not isinstance(family, GaussianFamily):
-        diagonal = d > 1 and np.count_nonzero(covariances) == variances.size
+        diagonal = all(len(row) > 1 for row in rows)
         family = GaussianFamily(default_names(d), "diagonal" if diagonal else "full")
     return family, family.factored(means, variances[:, :, None].copy() if family.diagonal else covariances)
 

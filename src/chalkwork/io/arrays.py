@@ -63,8 +63,9 @@ def _unwrap(X: Any, wanted: Sequence[str] | None, labels: bool) -> tuple[np.ndar
     if isinstance(X, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object if labels else float)), None
     if hasattr(X, "to_frame"):
-        name = X.name
-        return _frame_cells(X.to_frame(), labels), [name] if isinstance(name, str) and name else None
+        if not (isinstance(X.name, str) and X.name):
+            return _frame_cells(X.to_frame(), labels), None
+        X = X.to_frame()
     if hasattr(X, "columns") and hasattr(X, "dtypes"):
         names = list(X.columns) if all(isinstance(name, str) for name in X.columns) else None
         if names and len(set(names)) < len(names):
@@ -142,11 +143,11 @@ def shaped_like(X: Any, cells: np.ndarray, names: Sequence[str] | None) -> Any:
     columns = dict(zip(names if names and set(names) <= set(X.columns) else X.columns, cells.T, strict=True))
     if not hasattr(X, "iloc"):
         return X.with_columns(
-            type(X)({name: column.tolist() for name, column in columns.items()}).get_columns()
+            type(X)({name: column.tolist() for name, column in columns.items()}, strict=False).get_columns()
         )
     X = X.copy()
     for name, column in columns.items():
-        X[name] = column
+        X[name] = column.tolist() if column.dtype == object else column
     return X
 
 
@@ -201,6 +202,15 @@ def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
         )
     if array.min() < 0:
         raise InputError(_("The weight of row {row} is negative.", row=int((array < 0).argmax()) + 1))
+    if array.max() > 1e20:
+        raise LimitError(
+            _(
+                "{name} is {value}, and the limit is {most}.",
+                name="sample_weight",
+                value=array.max(),
+                most=1e20,
+            )
+        )
     if array.max() == 0:
         raise InputError(_("Every weight is zero: at least one row must count."))
     return array

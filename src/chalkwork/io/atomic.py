@@ -14,11 +14,11 @@ from chalkwork.language import _
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft path to write to. It replaces ``path`` only if the block ends well."""
     try:
-        given = Path(path).expanduser()
+        given = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book")
         if given.exists() and not given.is_file():
             yield given  # A pipe or a device is written to, never replaced.
             return
-        target = given.resolve()
+        target = Path(os.path.realpath(given))
         draft = target.with_name(f".{os.urandom(6).hex()}.draft")
         try:
             draft.touch(exist_ok=False)

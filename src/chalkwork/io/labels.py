@@ -58,3 +58,12 @@ def label_codes(column: np.ndarray, labels: Sequence[Label]) -> tuple[np.ndarray
 def label_array(labels: Sequence[Label]) -> np.ndarray:
     """An array of numbers if the labels are all numbers, and of objects otherwise."""
     return np.array(labels, dtype=object if any(isinstance(label, str) for label in labels) else None)
+
+
+def by_label(table: Any) -> Any:
+    """A pandas series or frame that has labels of its own as a dict by them; anything else as it is."""
+    if not hasattr(table, "iloc"):
+        return table
+    if list(table.index) != list(range(len(table))):
+        return dict(table.iterrows() if table.ndim == 2 else table.items())
+    return [row for _index, row in table.iterrows()] if table.ndim == 2 else table.tolist()

@@ -47,7 +47,7 @@ def damaged(path: str | os.PathLike[str]) -> InputError:
 
 def read(path: str | os.PathLike[str]) -> Contents:
     try:
-        file = Path(path).expanduser().open("rb")
+        file = Path(os.path.expanduser(path)).open("rb")  # noqa: PTH111, SIM115
     except OSError as error:
         raise InputError(_("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from None
     with file:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -160,9 +161,11 @@ class Model(BaseEstimator, ABC):
 
 
 def _plain(setting: Any) -> Any:
-    """A setting as JSON. A generator is dropped; a starting model is rebuilt from the saved start."""
+    """A setting as JSON. A generator is dropped; a starting model or a dict is rebuilt from the arrays."""
     if isinstance(setting, Model):
         return "model"
+    if isinstance(setting, Mapping):
+        return "by name"
     if isinstance(setting, np.random.Generator | np.random.RandomState | np.random.SeedSequence):
         return None
     return setting if isinstance(setting, str | None) else np.asarray(setting).tolist()

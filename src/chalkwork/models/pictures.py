@@ -32,15 +32,22 @@ def telling_columns(means: np.ndarray, spreads: np.ndarray, count: int) -> list[
     return sorted(np.argsort(-apartness, kind="stable")[:count].tolist())
 
 
-def legend(figure: Drawing, names: Sequence[Message]) -> None:
-    if len(names) <= len(COLOURS):
-        handles = [Line2D([], [], color=colour(j), marker="o", linestyle="") for j in range(len(names))]
+def legend(figure: Drawing, names: Sequence[Message], black_line: Message | None = None) -> None:
+    entries: list[Any] = [
+        (Line2D([], [], color=colour(j), marker="o", linestyle=""), name) for j, name in enumerate(names)
+    ]
+    entries = entries * (len(names) <= len(COLOURS)) + [(Line2D([], [], color="black"), black_line)] * bool(
+        black_line
+    )
+    if entries:
+        across = min(len(entries), 6 if max(len(figure.words(name)) for name in names) < 12 else 4)
+        # A legend fills its columns first, and is read along its rows.
+        handles, labels = zip(
+            *(entry for column in range(across) for entry in entries[column::across]), strict=True
+        )
+        words = [figure.words(label) for label in labels]
         figure.legend(
-            handles,
-            [figure.words(name) for name in names],
-            loc="outside upper center",
-            ncols=5,
-            handletextpad=0.1,
+            handles, words, loc="outside upper center", ncols=across, handletextpad=0.3, columnspacing=1.2
         )
 
 

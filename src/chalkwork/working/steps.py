@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chalkwork.errors import CheckError, chosen_language
+from chalkwork.errors import CheckError, InputError, chosen_language
 from chalkwork.io.atomic import replacing
-from chalkwork.language import Message
+from chalkwork.language import Message, _
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.writers import TextWriter
 
@@ -114,10 +114,23 @@ class Working:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page, or for a name that ends in .md, .tex or .txt, that format."""
+        check_name(path)
         formats = {".md": self.markdown, ".tex": lambda: self.latex(standalone=True), ".txt": self.text}
         content = formats.get(Path(path).suffix.lower(), self.html)()
         with replacing(path) as draft:
             draft.write_text(content, encoding="utf-8")
+
+
+def check_name(path: str | os.PathLike[str]) -> None:
+    """Refuse a name that promises a format which `Working.save` does not write."""
+    if Path(path).suffix.lower() not in ("", ".html", ".htm", ".md", ".tex", ".txt"):
+        raise InputError(
+            _(
+                "The name {path} must end in .html, .md, .tex or .txt. For a PDF, print the page from a "
+                "browser.",
+                path=path,
+            )
+        )
 
 
 def _equations(blocks: Iterable[Block | Section]) -> Iterator[Equation | Rising]:

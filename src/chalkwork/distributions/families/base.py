@@ -27,6 +27,9 @@ class Components(NamedTuple):
     def k(self) -> int:
         return len(self.parameters[0])
 
+    def with_floored(self, counts: Any) -> "Components":
+        return self._replace(floored=tuple(map(int, counts)) if np.count_nonzero(counts) else ())
+
     def take(self, order: Sequence[int] | np.ndarray) -> "Components":
         return Components(
             tuple(array.take(order, axis=0) for array in self.parameters),
@@ -126,6 +129,24 @@ class Family(ABC):
         collapsed = np.array(components.floored)[:, None] > 0
         pairs = zip(pooled.parameters, components.parameters, strict=True)
         return self.components(*(np.where(collapsed, wide, own) for wide, own in pairs))
+
+    def borrowing(
+        self,
+        components: Components,
+        needy: np.ndarray,
+        starved: np.ndarray,
+        donors: Components,
+        rows: np.ndarray,
+    ) -> Components | None:
+        """With the spread that the ``needy`` lack taken from ``donors``, averaged by their ``rows``.
+
+        A ``starved`` component lacks all of it, and another only what is at the floor.
+        """
+        return None
+
+    def keeping_spread(self, new: Components, old: Components, held: np.ndarray) -> Components:
+        """The best estimate when the ``held`` components must keep the spread that they borrowed."""
+        return new
 
     def shapes(self, k: int) -> list[tuple[int, ...]]:
         """The shape of each parameter."""

@@ -104,8 +104,16 @@ class CategoricalFamily(Family):
         return codes.T
 
     def decode(self, values: np.ndarray) -> np.ndarray:
-        joined = label_array([symbol for alphabet in self.symbols for symbol in alphabet])
+        alphabets = [label_array(alphabet) for alphabet in self.symbols]
+        joined = np.concatenate(
+            alphabets, dtype=object if len({array.dtype for array in alphabets}) > 1 else None
+        )
         return joined[values.astype(np.intp) + self.offsets]
+
+    def outside(self, values: np.ndarray) -> np.ndarray:
+        return np.array(
+            [label_codes(*column)[0] < 0 for column in zip(values.T, self.symbols, strict=True)]
+        ).T
 
     def prepare(self, chunk: Chunk) -> Chunk:
         slots = chunk.values + self.offsets[:, None]

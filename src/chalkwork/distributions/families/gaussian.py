@@ -100,7 +100,7 @@ class GaussianFamily(Family):
                 floor = np.maximum(_FACTORABLE * covariance.diagonal(), self.floor)
                 if not np.einsum("ab,ab,b", whiteners[j], whiteners[j], floor) <= 1:
                     covariances[j], whiteners[j, : self.d], floored[j] = _clipped(covariance, floor)
-        return self.components(means, covariances, whiteners)._replace(floored=tuple(floored) * any(floored))
+        return self.components(means, covariances, whiteners).with_floored(floored)
 
     def log_density(self, components: Components, chunk: Chunk) -> np.ndarray:
         means, _covariances, whiteners = components.parameters
@@ -120,11 +120,11 @@ class GaussianFamily(Family):
         if self.diagonal or current is None:
             return column_moments(chunk.values, weights)
         if chunk.features is None:
-            return _full_moments(chunk.values, weights)
+            return joint_moments(chunk.values, weights)
         weights = weights * (chunk.features < self.d)
         parts = []
         for j, filled, _log_corrections, uncertainty in self._completions(current, chunk, weights):
-            part = _full_moments(filled, weights[j : j + 1])
+            part = joint_moments(filled, weights[j : j + 1])
             parts.append(
                 (part.rows, part.weight, part.mean, part.scatter + (uncertainty + uncertainty.T) / 2)
             )
@@ -189,6 +189,31 @@ class GaussianFamily(Family):
         collapsed = np.array(components.floored)[:, None, None] > 0
         return self.factored(means, covariances + collapsed * pooled.parameters[1] / components.k**2)
 
+    def borrowing(
+        self,
+        components: Components,
+        needy: np.ndarray,
+        starved: np.ndarray,
+        donors: Components,
+        rows: np.ndarray,
+    ) -> Components:
+        means, covariances = components.parameters[0], components.parameters[1].copy()
+        typical = np.average(donors.parameters[1], 0, rows)
+        for j in np.flatnonzero(needy):
+            if starved[j]:
+                covariances[j] = typical
+            elif self.diagonal:
+                covariances[j] = np.where(covariances[j] <= self.floor[:, None], typical, covariances[j])
+            else:
+                covariances[j] = _thickened(covariances[j], typical, self.floor)
+        return self.factored(means, covariances)
+
+    def keeping_spread(self, new: Components, old: Components, held: np.ndarray) -> Components:
+        spreads = (np.where(held[:, None, None], old.parameters[i], new.parameters[i]) for i in (1, 2))
+        return self.components(new.parameters[0], *spreads).with_floored(
+            np.where(held, old.floored or 0, new.floored or 0)
+        )
+
     def shapes(self, k: int) -> list[tuple[int, ...]]:
         d = self.d
         return (
@@ -227,7 +252,9 @@ class GaussianFamily(Family):
         )
 
 
-def _full_moments(values: np.ndarray, weights: np.ndarray) -> Moments:
+def joint_moments(values: np.ndarray, weights: np.ndarray) -> Moments:
+    if len(values) == 1:
+        return column_moments(values, weights)
     k, d, width = len(weights), len(values), min(BLOCK, values.shape[1])
     rows, means, scatter = np.zeros(k), np.zeros((k, d)), np.zeros((k, d, d))
     kernels.joint_passes(
@@ -246,6 +273,15 @@ def _clipped(covariance: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.
     triangle = np.flip(np.linalg.qr((vectors / roots).T[:, ::-1], mode="r"))
     whitener = triangle * np.sign(triangle.diagonal())[:, None] / unit
     return factor @ factor.T, whitener, int((values < 1).sum())
+
+
+def _thickened(covariance: np.ndarray, typical: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """In each direction at the floor, with the spread that ``typical`` has there given the others."""
+    units = np.sqrt(np.outer(floor, floor))
+    values, vectors = np.linalg.eigh(covariance / units)
+    flat = vectors[:, values < 2]
+    added = flat @ np.linalg.solve(flat.T @ np.linalg.solve(typical / units, flat), flat.T)
+    return covariance + (added + added.T) / 2 * units
 
 
 def _quartile_spread(chunks: Sequence[Chunk]) -> np.ndarray:

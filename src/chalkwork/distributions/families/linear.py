@@ -11,7 +11,7 @@ from scipy.special import digamma, gammaln, zeta
 
 from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family, leap_probabilities
 from chalkwork.distributions.families.moments import Moments, column_moments
-from chalkwork.engine.chunks import Chunk
+from chalkwork.engine.chunks import Chunk, refuse_cells
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.lanes import WIDTH, empty, load, store, where
 from chalkwork.engine.leaps import Extrapolate
@@ -19,6 +19,7 @@ from chalkwork.language import _
 
 # Stands for log 0, so that 0 · log 0 is 0. The kernel turns what is left of it back into −∞.
 _LOG_ZERO = -1e160
+_GREATEST_COUNT = 1e12
 _GREATEST_SHAPE = 1e8  # Beyond it the gamma log-density is lost to cancellation.
 
 
@@ -62,9 +63,7 @@ class LinearFamily(Family):
                 np.where(seen, new, old) for new, old in zip(parameters, previous.parameters, strict=True)
             ]
         components = self.components(*parameters)
-        if at_floor is not None and (at_floor := at_floor & seen).any():
-            return components._replace(floored=tuple(at_floor.sum(axis=1).tolist()))
-        return components
+        return components if at_floor is None else components.with_floored((at_floor & seen).sum(axis=1))
 
     @abstractmethod
     def from_means(self, means: np.ndarray) -> tuple[list[np.ndarray], np.ndarray | None]:
@@ -83,6 +82,9 @@ class PoissonFamily(LinearFamily):
 
     def prepare(self, chunk: Chunk) -> Chunk:
         chunk = super().prepare(chunk)
+        if chunk.high > _GREATEST_COUNT:
+            need = _("a Poisson probability loses its digits above 1e12: use the Gaussian family")
+            refuse_cells(chunk, self.columns, lambda values: values > _GREATEST_COUNT, need)
         counts = np.nan_to_num(chunk.values) if chunk.has_gaps else chunk.values
         if chunk.high < counts.size:  # Small counts repeat, so a table is quicker.
             log_factorials = gammaln(np.arange(chunk.high + 1) + 1)[counts.astype(np.intp)]
@@ -212,6 +214,25 @@ class GammaFamily(LinearFamily):
 
     def position(self, components: Components) -> np.ndarray:
         return np.array([np.log(components.parameters[0]), 3 * np.log(self.means(components))])
+
+    def borrowing(
+        self,
+        components: Components,
+        needy: np.ndarray,
+        starved: np.ndarray,
+        donors: Components,
+        rows: np.ndarray,
+    ) -> Components:
+        shapes = components.parameters[0]
+        lacking = needy[:, None] & (starved[:, None] | (shapes > 0.99 * _GREATEST_SHAPE))
+        shapes = np.where(lacking, 1 / np.average(1 / donors.parameters[0], 0, rows), shapes)
+        return self.components(shapes, shapes / self.means(components))
+
+    def keeping_spread(self, new: Components, old: Components, held: np.ndarray) -> Components:
+        shapes = np.where(held[:, None], old.parameters[0], new.parameters[0])
+        return self.components(shapes, shapes / self.means(new)).with_floored(
+            np.where(held, 0, new.floored or 0)
+        )
 
     def fewest_rows(self) -> int:
         return 3

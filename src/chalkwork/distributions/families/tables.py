@@ -15,6 +15,7 @@ from chalkwork.working.steps import Block, Table
 
 MOST_ROWS = 30
 MOST_COLUMNS = 6
+_WIDEST = 4  # data columns, when each cell has two numbers
 _HEADINGS = {
     "gaussian": (_("mean"), _("standard deviation")),
     "poisson": (_("rate"),),
@@ -30,17 +31,21 @@ def share(probability: Any) -> Number:
 
 
 def part_shown(shown: int, whole: int) -> Message | None:
-    return _("The table shows {shown} of {whole}.", shown=shown, whole=whole) if shown < whole else None
+    return (
+        _("The table shows {shown} of its {whole} rows.", shown=shown, whole=whole) if shown < whole else None
+    )
 
 
 def parameter_table(
     family: Family, components: Components, leading: Sequence[tuple[Any, Sequence[Any]]]
 ) -> list[Block]:
     """A row for each component. ``leading`` holds the first columns, as a heading and cells for each."""
-    k, d = min(components.k, MOST_ROWS), min(family.d, MOST_COLUMNS)
+    # Many columns and few components fit better with a row for each column.
+    turned = family.d > _WIDEST >= components.k - 1
+    k, d = min(components.k, MOST_ROWS), min(family.d, MOST_ROWS if turned else _WIDEST)
     legend = None
     if isinstance(family, CategoricalFamily):
-        columns, legend = _symbol_columns(family, components)
+        columns, legend = _symbol_columns(family, components, d)
     else:
         first, *second = (array[:k] for array in column_parameters(family, components))
         headings = _HEADINGS[family.name]
@@ -60,9 +65,11 @@ def parameter_table(
                 if second
                 else headings[0]
             )
-            legend = _("Under each column's name: {what}.", what=what)
+            legend = _("For each column: {what}.", what=what)
     header, cells_by_column = zip(*leading, *columns, strict=True)
-    rows = [[column[j] for column in cells_by_column] for j in range(k)]
+    rows: list[Any] = [[column[j] for column in cells_by_column] for j in range(k)]
+    if turned:
+        header, *rows = zip(header, *rows, strict=True)
     blocks = [Table(header, rows), legend, part_shown(k, components.k)]
     if d < family.d:
         blocks.append(_("The table shows the first {shown} of {whole} columns.", shown=d, whole=family.d))
@@ -70,19 +77,15 @@ def parameter_table(
 
 
 def _symbol_columns(
-    family: CategoricalFamily, components: Components
+    family: CategoricalFamily, components: Components, d: int
 ) -> tuple[list[tuple[Any, Any]], Message]:
     tables = family.split(components.parameters[0])
     if family.d > 1:
         columns = [
             (name, [[alphabet[row.argmax()], Number(round(row.max(), 3))] for row in table])
-            for name, alphabet, table in zip(
-                family.columns[:MOST_COLUMNS], family.symbols, tables, strict=False
-            )
+            for name, alphabet, table in zip(family.columns[:d], family.symbols, tables, strict=False)
         ]
-        return list(columns), _(
-            "Under each column's name: its likeliest symbol, and that symbol's probability."
-        )
+        return list(columns), _("For each column: its likeliest symbol, and that symbol's probability.")
     (table,), (alphabet,) = tables, family.symbols
     likeliest = np.sort(np.argsort(-table.max(axis=0), kind="stable")[: MOST_COLUMNS + 2])
     legend = _("Under each symbol: its probability.")
@@ -104,7 +107,7 @@ def covariance_table(
     )
 
 
-def row_cells(family: Family, values: np.ndarray, most: int = 2) -> tuple[list[str], list[list[Any]]]:
+def row_cells(family: Family, values: np.ndarray, most: int = 3) -> tuple[list[str], list[list[Any]]]:
     """The first columns' names, and their cells for each row of the encoded (d, rows) ``values``."""
 
     def cell(a: int, value: float) -> Any:
@@ -112,4 +115,7 @@ def row_cells(family: Family, values: np.ndarray, most: int = 2) -> tuple[list[s
             return _("missing")
         return family.symbols[a][int(value)] if isinstance(family, CategoricalFamily) else Number(value, 6)
 
-    return family.columns[:most], [[cell(a, value) for a, value in enumerate(row[:most])] for row in values.T]
+    more = ["…"] * (family.d > most)
+    return family.columns[:most] + more, [
+        [*(cell(a, x) for a, x in enumerate(row[:most])), *more] for row in values.T
+    ]

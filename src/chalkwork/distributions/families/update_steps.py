@@ -16,6 +16,7 @@ from chalkwork.working.expressions import Expression, Number, abridged, call, re
 from chalkwork.working.steps import Step
 
 _ROWS_WRITTEN_OUT = 3
+_GATHERED = _("The first rows are written out, and the last term of a sum gathers the rest.")
 
 
 class Apart:
@@ -102,11 +103,11 @@ class _Sums:
         return Step(
             _(
                 "For {name}, the best mean of “{column}” is the ordinary one, except that each row counts "
-                "only by its share. The first rows are written out, and any others are the last term of "
-                "each sum.",
+                "only by its share.",
                 name=self.title,
                 column=self.family.columns[0],
             ),
+            _GATHERED if rest else None,
             self._weight(rest, weight),
             Equation(
                 self.named(letter),
@@ -186,17 +187,18 @@ class _Sums:
         j, size = self.j, family.sizes[0]
         code = int(self.values[0, self.weights.argmax()])
         label, weight = family.symbols[0][code], self.whole.counts[j, :size].sum()
+        rest = self.others.counts[j, :size].sum()
         terms = [Number(r) for r in self.weights[self.values[0] == code]]
         return Step(
             _(
                 "For {name}, the best probability of “{symbol}” in “{column}” is its frequency, except that "
-                "each row counts only by its share. The first rows are written out, and any others are the "
-                "last term of each sum.",
+                "each row counts only by its share.",
                 name=self.title,
                 symbol=label,
                 column=family.columns[0],
             ),
-            self._weight(self.others.counts[j, :size].sum(), weight),
+            _GATHERED if rest else None,
+            self._weight(rest, weight),
             Equation(
                 symbol("P(# | #)", label, self.name),
                 self._total(terms, self.others.counts[j, code]) / weight,

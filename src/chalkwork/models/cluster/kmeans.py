@@ -15,6 +15,7 @@ from chalkwork.io.arrays import (
     as_choice,
     as_count,
     as_generator,
+    as_matrix,
     as_numbers,
     as_tolerance,
     as_weights,
@@ -80,7 +81,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Mo
                     run = Run(lloyd, run.parameters, max_iter, tol).climb()
                 order = np.lexsort(run.parameters.T[::-1])
             else:
-                run, order = Run(lloyd, self._given_start(k, d), max_iter, tol).climb(), np.arange(k)
+                run, order = (
+                    Run(lloyd, self._given_start(k, d, matrix.names), max_iter, tol).climb(),
+                    np.arange(k),
+                )
         self._set_columns(d, matrix.names)
         self.cluster_centers_, self._start = run.parameters[order], run.start[order]
         self.history_ = -np.array(run.history)
@@ -90,11 +94,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Mo
         self._warn()
         return self
 
-    def _given_start(self, k: int, d: int) -> np.ndarray:
-        centres = as_numbers(self.init._centres if isinstance(self.init, KMeans) else self.init, "init")
-        if centres.shape != (k, d) and (centres.shape, d) != ((k,), 1):
+    def _given_start(self, k: int, d: int, names: list[str] | None) -> np.ndarray:
+        given = self.init._centres if isinstance(self.init, KMeans) else as_matrix(self.init, names).cells
+        centres = as_numbers(given, "init")
+        if centres.shape != (k, d):
             raise InputError(_("init must hold {k} centres of {d} values each.", k=k, d=d))
-        return centres.reshape(k, d)
+        return centres
 
     @property
     def _centres(self) -> np.ndarray:

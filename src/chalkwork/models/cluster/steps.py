@@ -21,7 +21,7 @@ def _table(model: "KMeans", centres: np.ndarray, sizes: np.ndarray | None = None
         [j, *([] if sizes is None else [sizes[j]]), *map(resolving, centre, spreads)]
         for j, centre in enumerate(shown)
     ]
-    header = [_("cluster"), *([] if sizes is None else [_("rows")]), *model.columns_[:MOST_COLUMNS]]
+    header = [_("cluster"), *([] if sizes is None else [_("size")]), *model.columns_[:MOST_COLUMNS]]
     cut = _(
         "The table shows the first {shown} of {whole} columns.", shown=MOST_COLUMNS, whole=centres.shape[1]
     )
@@ -64,7 +64,10 @@ def parameters(model: "KMeans") -> list[Step]:
 def findings(model: "KMeans", X: Any, time: Any, sample_weight: Any = None) -> list[Step]:
     caption = _("Each point has the colour of its cluster, and a cross marks each centre.")
     return [
-        Step(_("This is the data as the model sees it."), Picture(lambda lang: model.plot(X, lang), caption))
+        Step(
+            _("The picture shows what the model makes of the data."),
+            Picture(lambda lang: model.plot(X, lang), caption),
+        )
     ]
 
 
@@ -126,10 +129,12 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
             Step(
                 _(
                     "Move each centre to the mean of its rows, the point with the least sum of squared "
-                    "distances to them. For “{column}”, the first rows are written out, and any others are "
-                    "the last term.",
+                    "distances to them. Here is its “{column}”.",
                     column=model.columns_[0],
                 ),
+                _("The first rows are written out, and the last term of a sum gathers the rest.")
+                if len(terms) > len(members)
+                else None,
                 Equation(
                     symbol("c_{#}", j),
                     total(terms) / count,

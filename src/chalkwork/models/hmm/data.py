@@ -15,6 +15,7 @@ from chalkwork.language import _
 
 # Forward-backward keeps three doubles for each step and state of a sequence.
 MOST_TRELLIS_CELLS = 400_000_000
+_UNKNOWN = (-1, "")
 
 
 class Series(NamedTuple):
@@ -22,6 +23,10 @@ class Series(NamedTuple):
     chunks: list[Chunk]  # one for each segment
     sequences: Sequences
     known: list[np.ndarray] | None  # each chunk's states, -1 where unknown
+
+    def by_chunk(self, labels: np.ndarray) -> list[np.ndarray]:
+        """A label for each row, as one for each padded row of each chunk."""
+        return [np.pad(labels[c.rows], (0, len(c.weights) - c.size), constant_values=-1) for c in self.chunks]
 
     def scores(self, components: Components) -> Scores:
         def one(segment: Segment) -> np.ndarray:
@@ -50,10 +55,8 @@ def as_series(
         )
     sequences = Sequences(lengths, rows_per_chunk(family.d, k))
     chunks = family.chunks(cells, None, sequences.bounds)
-    if known is None:
-        return Series(family, chunks, sequences, None)
-    padded = [np.pad(known[c.rows], (0, len(c.weights) - c.size), constant_values=-1) for c in chunks]
-    return Series(family, chunks, sequences, padded)
+    series = Series(family, chunks, sequences, None)
+    return series if known is None else series._replace(known=series.by_chunk(known))
 
 
 def _as_lengths(lengths: Any, n_rows: int) -> np.ndarray:
@@ -84,7 +87,15 @@ def known_states(
             )
         )
     if names is None:
-        names = [label for label in distinct_labels(cells[:, 0], "states") if label != -1]
+        names = [label for label in distinct_labels(cells[:, 0], "states") if label not in _UNKNOWN]
+        if k is None and len(names) == 1:
+            raise InputError(
+                _(
+                    "states holds only the label “{name}”, since -1 means unknown: say how many states "
+                    "there are.",
+                    name=names[0],
+                )
+            )
         if k is not None and set(names) <= set(range(k)):
             names = list(range(k))
         elif k is not None and len(names) > k:
@@ -96,7 +107,7 @@ def known_states(
                 names
                 + [number for number in range(len(names), 3 * k) if number not in names][: k - len(names)]
             )
-    codes, stranger = label_codes(cells[:, 0], [*names, -1])
+    codes, stranger = label_codes(cells[:, 0], [*names, *_UNKNOWN])
     if stranger is not None:
         raise InputError(
             _(

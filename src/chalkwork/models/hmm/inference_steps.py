@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from chalkwork.models.hmm.model import HMM
 
 _STATES_WORKED = 3
-_STATES_TABLED = 5
+_STATES_TABLED = 4
 
 
 def _leading(scores: np.ndarray, most: int) -> list[int]:
@@ -102,6 +102,12 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
                 "emitting what was seen.",
                 alpha=symbol("α_{t}(j)"),
             ),
+            _(
+                "Some states are known. At those steps every other state has an emission factor of 0, so "
+                "all that follows is about the data and those states together."
+            )
+            if head.labelled
+            else None,
             *densities,
             *_first_step(model, head, "α", logs),
             _("A step with nothing observed has an emission factor of 1.")

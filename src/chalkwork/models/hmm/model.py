@@ -25,15 +25,17 @@ if TYPE_CHECKING:
 
     from chalkwork.models.hmm.results import Forecast, Path
 
-# One sequence makes its own first state certain, and so any that begins elsewhere impossible.
-_LEAST_START = 1e-6
+# Counted for a start or a move that was never seen, which would otherwise be impossible in new data.
+_LEAST_COUNT = 1e-6
+MOST_FORECAST_CELLS = 10_000_000
 
 
 class HMM(LatentModel):
     """A hidden state moves as a Markov chain, and each state emits rows from its own distribution.
 
     Several sequences are joined end to end in ``X``, with their ``lengths``. ``allowed`` is a matrix that is
-    false for each forbidden transition; a zero in ``init``'s transition matrix forbids one too. States are
+    false for each forbidden transition, or a dict from each state to those that it may move to;
+    a zero in ``init``'s transition matrix forbids one too. States are
     ordered by their means unless ``init``, ``allowed`` or known states give them a meaning. The other
     settings are those of `Mixture`.
     """
@@ -88,12 +90,19 @@ class HMM(LatentModel):
     def fit(self, X: Any, lengths: Any = None, states: Any = None) -> Self:
         """Baum-Welch. ``states`` labels each row whose state is known, and is None, NaN or -1 elsewhere."""
         matrix, family = self._training_data(X, None)
-        allowed = None if self.allowed is None else as_allowed(self.allowed)
         names = None if self.init is None else self.init._states
+        allowed, names = (None, names) if self.allowed is None else as_allowed(self.allowed, names)
         k = self._requested_k(family, None if allowed is None else len(allowed))
         known = None
         if states is not None:
             known, labels = known_states(states, len(matrix.cells), k, names)
+            if allowed is not None and names is None and labels != list(range(len(allowed))):
+                raise InputError(
+                    _(
+                        "With named states, give allowed by name too: a dict from each state to those that "
+                        "it may move to."
+                    )
+                )
             if known.max() < 0:
                 known = None
             else:
@@ -104,7 +113,9 @@ class HMM(LatentModel):
                 raise InputError(_("init has a transition that allowed forbids: set it to 0."))
             allowed = possible
         series = as_series(family, matrix.cells, lengths, k or TYPICAL_K, known)
-        problem = HMMProblem(series, allowed, _LEAST_START if self.init is None and known is None else 0.0)
+        # From a given start, or where several sequences are wholly labelled, the counts stand as they are.
+        exact = self.init is not None or (known is not None and known.min() >= 0 and lengths is not None)
+        problem = HMMProblem(series, allowed, 0.0 if exact else _LEAST_COUNT)
         self._fit(problem, k, matrix.names, reorder=names is None and allowed is None)
         self._states, self._allowed = names or list(range(self._k)), allowed
         self._warn()
@@ -145,11 +156,11 @@ class HMM(LatentModel):
         known = None if states is None else known_states(states, len(cells), self._k, self._states)[0]
         return as_series(self._family, cells, lengths, self._k, known)
 
-    def _totals(self, X: Any, lengths: Any) -> tuple[float, float]:
+    def _totals(self, X: Any, lengths: Any) -> tuple[float, int]:
         """The log-likelihood, and the number of rows that have something observed."""
         series = self._read(X, lengths)
         total = self._parameters.chain().log_normaliser(series.sequences, series.scores(self._components))
-        return total, sum(float(chunk.observed_weights().sum()) for chunk in series.chunks) or 1.0
+        return total, sum(int(chunk.observed_weights().sum()) for chunk in series.chunks) or 1
 
     def log_likelihood(self, X: Any, lengths: Any = None) -> float:
         """The total over the sequences; minus infinity if the model cannot produce them."""
@@ -162,7 +173,7 @@ class HMM(LatentModel):
 
     def bic(self, X: Any, lengths: Any = None) -> float:
         total, rows = self._totals(X, lengths)
-        return bic(total, self.n_parameters_, rows)
+        return bic(total, self.n_parameters_, rows, rows)
 
     def filter(self, X: Any, lengths: Any = None) -> np.ndarray:
         """The probability of each state at each step, given that step and those before it only."""
@@ -206,7 +217,8 @@ class HMM(LatentModel):
         """The states and emissions of the ``steps`` steps after the last row."""
         from chalkwork.models.hmm.results import forecast
 
-        steps = as_count(steps, "steps", most=10_000_000 // self._k)
+        widest = max(self._k, getattr(self._family, "n_symbols", self._family.d))
+        steps = as_count(steps, "steps", most=MOST_FORECAST_CELLS // widest)
         return forecast(self, self.filter(X, lengths)[-1], steps)
 
     def impute(self, X: Any, lengths: Any = None) -> Any:
@@ -274,4 +286,10 @@ class HMM(LatentModel):
         if k != contents.header["k"]:
             raise ValueError("states")
         self._allowed = contents.array("allowed", (k, k)) > 0 if "allowed" in contents.arrays else None
+        if self.allowed == "by name":
+            names = np.array(self._states, dtype=object)
+            self.allowed = {
+                name: names[row].tolist()
+                for name, row in zip(names, contents.array("allowed", (k, k)) > 0, strict=True)
+            }
         super()._restore(contents)

@@ -12,13 +12,13 @@ from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.models import pictures
 from chalkwork.models.hmm.data import Series
+from chalkwork.models.hmm.steps import MOST_PANELS
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 if TYPE_CHECKING:
     from chalkwork.models.hmm.model import HMM
     from chalkwork.models.hmm.results import Forecast
 
-_MOST_PANELS = 3
 _MOST_BANDS = 600
 
 
@@ -26,7 +26,7 @@ def picture(model: "HMM", series: Series | None, time: Any, lang: str | None) ->
     if series is None:
         with drawing(lang, min(1.8 + 0.4 * model._k, 8)) as figure:
             axes = pictures.heat_map(figure, model.transition_, model._states, model._states)
-            axes.set(xlabel=figure.words(_("to")), ylabel=figure.words(_("from")))
+            axes.set(xlabel=figure.words(_("next state")), ylabel=figure.words(_("state")))
         return figure
 
     family = model._family
@@ -34,26 +34,46 @@ def picture(model: "HMM", series: Series | None, time: Any, lang: str | None) ->
     values = np.hstack([chunk.values[:, : chunk.size] for chunk in series.chunks])
     x, x_name = _axis(time, len(path))
     means, sds = family.means(model._components), np.sqrt(family.variances(model._components))
-    shown, rows = pictures.telling_columns(means, sds.mean(axis=0), _MOST_PANELS), pictures.thinned(len(path))
+    shown, rows = pictures.telling_columns(means, sds.mean(axis=0), MOST_PANELS), pictures.thinned(len(path))
+    openings = np.flatnonzero(series.sequences.edges[1:-1]) + 1
+    with_means = not isinstance(family, CategoricalFamily) and np.count_nonzero(np.diff(path[rows])) < 200
+
+    def broken(xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With a gap wherever a sequence ends."""
+        gaps = np.minimum(rows.searchsorted(openings), len(rows) - 1)
+        return np.insert(xs, gaps, xs[gaps]), np.insert(ys, gaps, np.nan)
+
     with drawing(lang, 2.0 + 2.4 * len(shown) ** 0.75) as figure:
         *panels, bottom = figure.subplots(
             len(shown) + 1, sharex=True, height_ratios=[3 / len(shown) ** 0.4] * len(shown) + [1]
         )
         for axes, a in zip(panels, shown, strict=True):
             if len(rows) == len(path):
-                axes.plot(x, values[a], color=GREY, linewidth=0.6)
+                axes.plot(*broken(x, values[a]), color=GREY, linewidth=0.6)
             pictures.dots(axes, x[rows], values[a, rows], path[rows])
             if isinstance(family, CategoricalFamily):
                 if len(alphabet := family.symbols[a]) <= 12:
                     axes.set_yticks(range(len(alphabet)), [figure.words(symbol) for symbol in alphabet])
-            elif np.count_nonzero(np.diff(path[rows])) < 200:
-                axes.plot(x[rows], means[path[rows], a], color="black", linewidth=1.1, drawstyle="steps-mid")
+            elif with_means:
+                axes.plot(
+                    *broken(x[rows], means[path[rows], a]),
+                    color="black",
+                    linewidth=1.1,
+                    drawstyle="steps-mid",
+                )
+            for opening in openings[: 100 * (len(openings) <= 100)]:
+                axes.axvline(
+                    x[opening - 1] + (x[opening] - x[opening - 1]) / 2,
+                    color=GREY,
+                    linewidth=0.8,
+                    linestyle=":",
+                )
             axes.set_ylabel(figure.words(family.columns[a]))
         _bands(figure, bottom, x, smoothed)
         bottom.set_xlabel(figure.words(x_name))
         if x.dtype.kind == "M":
             bottom.xaxis.set_major_formatter(ConciseDateFormatter(bottom.xaxis.get_major_locator()))
-        pictures.legend(figure, model._titles)
+        pictures.legend(figure, model._titles, _("the state's mean") if with_means else None)
     return figure
 
 

@@ -55,9 +55,9 @@ def count_parameters(family: Family, k: int, allowed: np.ndarray | None) -> int:
 class HMMProblem(LatentProblem[Parameters]):
     most_starts = 8
 
-    def __init__(self, series: Series, allowed: np.ndarray | None, least_start: float = 0.0) -> None:
+    def __init__(self, series: Series, allowed: np.ndarray | None, least_count: float = 0.0) -> None:
         super().__init__(series.family, series.chunks)
-        self.series, self.allowed, self.least_start = series, allowed, least_start
+        self.series, self.allowed, self.least_count = series, allowed, least_count
 
     def expectations(self, parameters: Parameters) -> Expectations:
         family, chunks, components = self.family, self.chunks, parameters.components
@@ -81,12 +81,16 @@ class HMMProblem(LatentProblem[Parameters]):
 
     def maximize(self, statistics: Expectations, parameters: Parameters) -> Parameters:
         _log_likelihood, starts, moves, emitted = statistics
-        starts = np.maximum(starts, self.least_start * sum(starts.tolist()))
-        departures = moves.sum(axis=1, keepdims=True)
+        left = moves.sum(axis=1, keepdims=True) > max(self.least_count, NO_WEIGHT)
+        starts, moves = np.maximum(starts, self.least_count), np.maximum(moves, self.least_count)
+        if self.allowed is not None:
+            moves *= self.allowed
         # A state that is never left keeps the row it had, where counting would give 0 / 0.
-        transition = np.divide(moves, departures, parameters.transition.copy(), where=departures > NO_WEIGHT)
+        transition = np.divide(
+            moves, moves.sum(axis=1, keepdims=True), parameters.transition.copy(), where=left
+        )
         return Parameters(
-            starts / sum(starts.tolist()), transition, self.family.estimate(emitted, parameters.components)
+            starts / sum(starts.tolist()), transition, self.estimate(emitted, parameters.components)
         )
 
     def leap(self, extrapolate: Extrapolate, *trail: Parameters) -> Parameters | None:

@@ -11,13 +11,22 @@ from chalkwork.models.latent.starts import Starts, from_partition
 
 _RECIPES = (
     ("rows", 2),
+    ("merged", 0),
     ("recent rows", 1),
     ("recent spread", 0),
+    ("local units", 2),
+    ("recent rows", 0),
+    ("uncorrelated", 1),
+    ("rows", 0),
+)
+_SYMBOL_RECIPES = (
+    ("recent rows", 2),
     ("rows", 0),
     ("recent rows", 0),
     ("rows", 0),
+    ("uncorrelated", 1),
+    ("rows", 0),
 )
-_SYMBOL_RECIPES = (("recent rows", 2), ("rows", 0), ("recent rows", 0), ("rows", 0))
 
 
 def starting_points(
@@ -41,6 +50,14 @@ def starting_points(
 def _partitions(
     series: Series, allowed: np.ndarray | None, source: Starts, k: int, count: int
 ) -> Iterator[Sequence[np.ndarray]]:
+    if allowed is not None and series.known is None and count > 1:
+        # Where moves are forbidden, a state is often a stage of each sequence, and its values may recur.
+        for number in range(count // 2):
+            cuts = np.arange(1, k) / k if number == 0 else np.sort(source.rng.random(k - 1))
+            stages = _stages(series, cuts)
+            states = _fitting_the_moves(series, stages, allowed)
+            yield [states[part] for part in stages]
+        count -= count // 2
     if series.known is not None:
         known = _joined(series, series.known)
         if (complete := known.min() >= 0) or len(np.unique(known)) > k:
@@ -62,6 +79,13 @@ def _partitions(
             yield [states[part] for part in labels]
         else:
             yield labels
+
+
+def _stages(series: Series, cuts: np.ndarray) -> list[np.ndarray]:
+    """Each row's label, when every sequence is cut at the same fractions of its length."""
+    edges = np.flatnonzero(series.sequences.edges)
+    progress = np.interp(np.arange(edges[-1]) + 0.5, edges, np.arange(len(edges))) % 1
+    return series.by_chunk(cuts.searchsorted(progress))
 
 
 def _joined(series: Series, labels: Sequence[np.ndarray]) -> np.ndarray:
@@ -86,5 +110,5 @@ def _fitting_the_moves(series: Series, labels: Sequence[np.ndarray], allowed: np
     searched = quadratic_assignment(
         moves, allowed.astype(float), "2opt" if k <= 12 else "faq", options
     ).col_ind
-    matchings = by_mean.argsort().argsort(), by_time.argsort().argsort(), searched
+    matchings = by_mean.argsort().argsort(), by_time.argsort().argsort(), np.arange(k), searched
     return max(matchings, key=lambda states: (moves * allowed[states[:, None], states]).sum())

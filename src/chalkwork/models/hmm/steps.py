@@ -25,15 +25,16 @@ from chalkwork.working.steps import Block, Picture, Section, Step, Table
 if TYPE_CHECKING:
     from chalkwork.models.hmm.model import HMM
 
-_WIDEST_MATRIX = 8
+_WIDEST_MATRIX = 7
 _MOST_STRETCHES = 8
+MOST_PANELS = 3
 
 
 def _emissions(model: "HMM", parameters: Parameters) -> list[Block]:
     return parameter_table(model._family, parameters.components, [(_("state"), model._states)])
 
 
-def _moves(model: "HMM", start: np.ndarray, moves: np.ndarray, share: Any = Number) -> list[Any]:
+def _moves(model: "HMM", start: np.ndarray, moves: np.ndarray) -> list[Any]:
     names = model._states
     if model._k <= _WIDEST_MATRIX:
         rows = [
@@ -45,7 +46,7 @@ def _moves(model: "HMM", start: np.ndarray, moves: np.ndarray, share: Any = Numb
         [names[i], share(start[i]), share(moves[i, i]), names[j], share(moves[i, j])]
         for i, j in enumerate(leaving.argmax(axis=1)[:MOST_ROWS])
     ]
-    header = [_("state"), _("start"), _("stay"), _("likeliest move"), _("that move")]
+    header = [_("state"), _("start"), _("stay"), _("likeliest move"), _("its probability")]
     return [Table(header, rows), part_shown(len(rows), model._k)]
 
 
@@ -54,7 +55,7 @@ def summary(model: "HMM") -> list[Step]:
         Step(_("What each state emits:"), *_emissions(model, model._parameters)),
         Step(
             _("The probabilities of starting in each state, and of moving:"),
-            *_moves(model, model.start_, model.transition_, share),
+            *_moves(model, model.start_, model.transition_),
         ),
         *fit_sentences(model),
     ]
@@ -79,18 +80,22 @@ def stretches(path: np.ndarray, lengths: Any, time: Any) -> Step:
         [when(a), when(b), path[a], int(b - a) + 1]
         for a, b in zip(firsts[:_MOST_STRETCHES], lasts, strict=False)
     ]
+    header = [_("from"), _("to"), _("state"), _("rows")]
     text = _("The likeliest path changes state {count} times.", count=len(changes))
-    if len(changes) == 1:
+    if len(openings) > 1:
         text = _(
-            "The likeliest path changes state once, at {when}.",
-            when=when(changes[0]) if time is not None else _("row {row}", row=when(changes[0])),
+            "Changes of state within the sequences, on their likeliest paths: {count}.", count=len(changes)
         )
-    return Step(
-        text, Table([_("from"), _("to"), _("state"), _("rows")], rows), part_shown(len(rows), len(firsts))
-    )
+        numbers = openings.searchsorted(firsts, side="right").tolist()
+        header, rows = [_("sequence"), *header], [[n, *row] for n, row in zip(numbers, rows, strict=False)]
+    elif len(changes) == 1:
+        place = _("row {row}", row=when(changes[0])) if time is None else when(changes[0])
+        text = _("The likeliest path changes state once, at {when}.", when=place)
+    return Step(text, Table(header, rows), part_shown(len(rows), len(firsts)))
 
 
 def parameters(model: "HMM") -> list[Step]:
+    busiest = int(model.transition_.max(axis=1).argmin())
     return [
         Step(
             _(
@@ -101,7 +106,12 @@ def parameters(model: "HMM") -> list[Step]:
                 move=symbol("A(i, j)"),
             ),
             *_moves(model, model.start_, model.transition_),
-            Equation(symbol("∑_{j} A(#, j)", model._states[0]), abridged(model.transition_[0]), 1.0),
+            _("A probability under 0.00001 is shown here as 0. The calculations use its true value.")
+            if any(((array > 0) & (array < 1e-5)).any() for array in (model.start_, model.transition_))
+            else None,
+            Equation(
+                symbol("∑_{j} A(#, j)", model._states[busiest]), abridged(model.transition_[busiest]), 1.0
+            ),
         ),
         Step(
             _(
@@ -117,12 +127,18 @@ def parameters(model: "HMM") -> list[Step]:
 
 def findings(model: "HMM", X: Any, time: Any, lengths: Any = None, states: Any = None) -> list[Step]:
     caption = _(
-        "Each point has the colour of its state on the likeliest path, and any black line follows that "
-        "state's mean. Below is the probability of each state, given the whole sequence."
+        "Each point has the colour of its state on the likeliest path. Below is the probability of each "
+        "state, given the whole sequence."
     )
     drawn = Picture(lambda lang: model.plot(X, lang, lengths=lengths, states=states, time=time), caption)
     path = stretches(model.predict(X, lengths, states), lengths, time)
-    return [Step(path.text, drawn, *path.content)]
+    some = _("The picture has the {count} columns in which the states differ most.", count=MOST_PANELS)
+    opening = Step(
+        _("The picture shows what the model makes of the data."),
+        drawn,
+        some if model._family.d > MOST_PANELS else None,
+    )
+    return [opening, path]
 
 
 def working(model: "HMM", X: Any, lengths: Any = None, states: Any = None) -> list[Section]:

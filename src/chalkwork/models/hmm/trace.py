@@ -26,6 +26,7 @@ class Head(NamedTuple):
     log_emissions: np.ndarray
     length: int  # of the whole first sequence
     n_rows: int  # of all the sequences
+    labelled: bool
 
 
 class Round(NamedTuple):
@@ -52,7 +53,13 @@ def head(model: "HMM", series: Series) -> Head:
     length = int(series.sequences.edges[1:].argmax()) + 1
     count, segment = min(length, STEPS_SHOWN), series.sequences.groups[0][0]
     log_emissions = series.scores(model._components)(segment)[:, :count].T
-    return Head(series.chunks[0].values[:, :count].T, log_emissions, length, series.sequences.n_rows)
+    return Head(
+        series.chunks[0].values[:, :count].T,
+        log_emissions,
+        length,
+        series.sequences.n_rows,
+        series.known is not None,
+    )
 
 
 def traced(model: "HMM", series: Series) -> Trace:

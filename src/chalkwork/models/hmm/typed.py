@@ -1,6 +1,6 @@
 """An HMM's parameters as people type them: lists in state order, or dicts by state name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from chalkwork.distributions.named import Categorical, Distribution
 from chalkwork.distributions.stacking import stack
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers, as_probabilities
-from chalkwork.io.labels import Label, as_labels
+from chalkwork.io.labels import Label, as_labels, by_label
 from chalkwork.language import _
 from chalkwork.models.hmm.problem import Parameters
 
@@ -22,27 +22,24 @@ def typed_parameters(
     states: Sequence[Label] | None,
     symbols: Sequence[Label] | None,
 ) -> tuple[Family, Parameters, list[Label]]:
+    start, transition, emissions = tables = [by_label(table) for table in (start, transition, emissions)]
     if states is None:
-        named: list[Any] = [table for table in (emissions, transition, start) if isinstance(table, Mapping)]
-        states = (
-            sorted(named, key=len, reverse=True)[0] if named else range(len(as_numbers(start, "start", 1)))
-        )
+        orders = [list(table) for table in tables[::-1] if isinstance(table, Mapping)]
+        states = max(orders, key=len) if orders else range(len(as_numbers(start, "start", 1)))
+        rows = list(transition.values()) if isinstance(transition, Mapping) else []
+        has_lists = not all(isinstance(by_label(table), Mapping) for table in (*tables, *rows))
+        if has_lists and any(len(order) == len(states) and order != states for order in orders):
+            raise InputError(
+                _("The dicts list the states in different orders, so the lists are ambiguous: give states=.")
+            )
     names = as_labels(states, "states")
 
     def in_order(table: Any, name: str, absent: Any = 0) -> list[Any]:
         """A state left out of a dict of probabilities has probability 0."""
-        if isinstance(table, Mapping):
-            if strangers := [key for key in table if key not in names]:
-                raise InputError(
-                    _(
-                        "{name} mentions “{value}”, which is not one of the states: {names}.",
-                        name=name,
-                        value=strangers[0],
-                        names=names,
-                    )
-                )
+        if isinstance(table := by_label(table), Mapping):
+            _refuse_strangers(table, name, names)
             table = [table.get(state, absent) for state in names if absent is not None or state in table]
-        entries = list(np.asarray(table) if hasattr(table, "iloc") else table) if np.iterable(table) else []
+        entries = list(table) if np.iterable(table) else []
         if len(entries) != len(names):
             raise InputError(
                 _("{name} needs an entry for each of the {count} states.", name=name, count=len(names))
@@ -59,7 +56,16 @@ def typed_parameters(
     return family, Parameters(*chain, components), names
 
 
-def as_allowed(allowed: Any) -> np.ndarray:
+def as_allowed(allowed: Any, names: list[Label] | None) -> tuple[np.ndarray, list[Label] | None]:
+    """The matrix of allowed moves, and the states' names if it or ``names`` has them."""
+    if isinstance(allowed, Mapping):
+        names = names or as_labels(allowed, "allowed")
+        targets = {
+            name: list(to) if np.iterable(to) and not isinstance(to, str) else [to]
+            for name, to in allowed.items()
+        }
+        _refuse_strangers([*targets, *(name for to in targets.values() for name in to)], "allowed", names)
+        allowed = [[to in targets.get(name, ()) for to in names] for name in names]
     matrix = as_numbers(allowed, "allowed", 2)
     if (
         matrix.shape[0] != matrix.shape[1]
@@ -67,4 +73,17 @@ def as_allowed(allowed: Any) -> np.ndarray:
         or not matrix.any(axis=1).all()
     ):
         raise InputError(_("allowed must be a square matrix of true and false, with a true in every row."))
-    return matrix > 0
+    return matrix > 0, names
+
+
+def _refuse_strangers(mentioned: Iterable[Any], name: str, names: list[Label]) -> None:
+    for value in mentioned:
+        if value not in names:
+            raise InputError(
+                _(
+                    "{name} mentions “{value}”, which is not one of the states: {names}.",
+                    name=name,
+                    value=value,
+                    names=names,
+                )
+            )

@@ -29,8 +29,8 @@ from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model, is_auto
 from chalkwork.models.latent import storage
-from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic, choose_k, race
-from chalkwork.models.latent.starts import Starts
+from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic
+from chalkwork.models.latent.search import Search, borrowers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -137,38 +137,29 @@ class LatentModel(DensityMixin, Model):
             raise InputError(
                 _("There are too few rows (n_samples={rows}) for k = {k}.", rows=problem.n_rows, k=k)
             )
-        source = (
-            None if self.init is not None else Starts(family, problem.chunks, as_generator(self.random_state))
-        )
-        n_starts: dict[int, int] = {}
-
-        def fit(k: int) -> Run[Any]:
-            with progress.stage(_("starting")):
-                if source is None:
-                    return Run(problem, self._given_start(family), max_iter, tol).climb()
-                run, n_starts[k] = race(problem, source, pooled.take([0] * k), n_init, max_iter, tol)
-                return run
-
+        candidates: list[Candidate] = []
+        n_starts = 1
         with progress.stage(_("Fitting")):
-            if k is None:
-                run, candidates = choose_k(
-                    problem, fit, min(most, MOST_PARAMETERS // max(family.n_parameters(1), 1))
-                )
+            if self.init is not None:
+                with progress.stage(_("starting")):
+                    run = Run(problem, self._given_start(family), max_iter, tol).climb()
             else:
-                run, candidates = fit(k), []
+                search = Search(problem, pooled, as_generator(self.random_state), n_init, max_iter, tol)
+                most = min(most, MOST_PARAMETERS // max(family.n_parameters(1), 1))
+                run, candidates = (
+                    search.choose_k(most) if k is None else (search.best(k, may_stop_early=True), [])
+                )
+                n_starts = search.n_starts[run.parameters.components.k]
         if run.objective == -np.inf:
             problem.refuse_impossible(run.parameters)
         k = run.parameters.components.k
         order = np.lexsort(family.means(run.parameters.components).T[::-1]) if reorder else np.arange(k)
-        rows = run.statistics[-1].rows[order]
+        starved, borrowed = (
+            which[order].nonzero()[0].tolist()
+            for which in (problem.starved(run.statistics[-1].rows), borrowers(run))
+        )
         record = Record(
-            run.history,
-            run.converged,
-            n_starts.get(k, 1),
-            problem.scale,
-            rows.tolist(),
-            problem.starved(rows),
-            candidates,
+            run.history, run.converged, n_starts, problem.n_rows, problem.scale, starved, borrowed, candidates
         )
         self._adopt(family, run.parameters.take(order), run.start.take(order), record, names)
 
@@ -256,6 +247,22 @@ class LatentModel(DensityMixin, Model):
         if record.starved:
             names = [self._titles[j] for j in record.starved]
             notes.append(_("Starved, with too few rows to estimate well: {names}.", names=names))
+        if record.borrowed:
+            notes.append(
+                _(
+                    "The spread of {names} is borrowed from the rest of the data, since the rows there are "
+                    "few or repeat a value. Look for a wrong or stand-in value.",
+                    names=[self._titles[j] for j in record.borrowed],
+                )
+            )
+        if passed_over := [c.k for c in record.candidates if c.bic < record.candidates[self._k - 1].bic]:
+            notes.append(
+                _(
+                    "The fits with k = {values} were set aside, since part of each rests on too few "
+                    "distinct values. A column with few values may suit the categorical family better.",
+                    values=passed_over,
+                )
+            )
         if record.candidates and 1 < self._k == self.max_k:
             notes.append(_("BIC was still falling at max_k = {k}: raise max_k, or give k.", k=self._k))
         return notes
@@ -292,7 +299,7 @@ class LatentModel(DensityMixin, Model):
         if (record := self._record) is not None:
             result |= {
                 "log_likelihood": self.log_likelihood_,
-                "bic": bic(self.log_likelihood_, self.n_parameters_, record.n_rows),
+                "bic": bic(self.log_likelihood_, self.n_parameters_, record.weight, record.n_rows),
                 "converged": record.converged,
                 "stop_reason": self.stop_reason_,
                 "n_iter": self.n_iter_,

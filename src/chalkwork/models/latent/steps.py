@@ -3,6 +3,7 @@
 from typing import Any
 
 from chalkwork.language import Message, _, ngettext
+from chalkwork.models.latent.fitting import boost
 from chalkwork.models.latent.model import LatentModel
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
@@ -63,7 +64,7 @@ def _convergence(model: LatentModel) -> Step:
 
 def _selection(model: LatentModel) -> Step:
     record = model._fit_record
-    chosen = record.candidates[model._k - 1]
+    chosen, scale = record.candidates[model._k - 1], boost(record.weight, record.n_rows)
     rows = [
         [
             k,
@@ -76,17 +77,19 @@ def _selection(model: LatentModel) -> Step:
     ]
     return Step(
         _(
-            "A larger k always fits at least as well, so the likelihood alone cannot choose. BIC charges "
+            "A larger k can always fit at least as well, so the likelihood alone cannot choose. BIC charges "
             "{price} for each of the p free parameters, and the least BIC wins: here, k = {k}.",
             price=symbol("ln n"),
             k=chosen.k,
         ),
         Equation(
             symbol("BIC"),
-            Number(-2) * chosen.log_likelihood + Number(chosen.n_parameters) * call("ln", record.n_rows),
+            (Number(-2) if scale == 1 else Number(-2) * scale) * chosen.log_likelihood
+            + Number(chosen.n_parameters) * call("ln", scale * record.weight),
             nats(chosen.bic),
             Number(-2) * symbol("ℓ") + symbol("p ln n"),
         ),
+        None if scale == 1 else _("The weights average less than 1, so here they are scaled to average 1."),
         Table(
             [symbol("k"), _("log-likelihood"), _("parameters"), "BIC", ""],
             rows,

@@ -114,11 +114,15 @@ class Mixture(LatentModel):
         return possible_shares(self._family, self._parameters, chunk)
 
     def _totals(self, X: Any, sample_weight: Any) -> Sums:
-        """The log-likelihood, and the weight of the rows that have something observed."""
-        chunks = self._read(X, sample_weight)
-        return map_reduce(
-            lambda c: Sums((self._weigh(c).log_likelihood, float(c.observed_weights().sum()))), chunks
-        )
+        """The log-likelihood, and the weight and the number of the rows that have something observed."""
+
+        def one(chunk: Chunk) -> Sums:
+            weights = chunk.observed_weights()
+            return Sums(
+                (self._weigh(chunk).log_likelihood, float(weights.sum()), int(np.count_nonzero(weights)))
+            )
+
+        return map_reduce(one, self._read(X, sample_weight))
 
     def log_likelihood(self, X: Any, sample_weight: Any = None) -> float:
         """The total over the rows."""
@@ -126,12 +130,12 @@ class Mixture(LatentModel):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The mean log-likelihood of a row."""
-        total, rows = self._totals(X, sample_weight)
-        return total / (rows or 1)
+        total, weight, _rows = self._totals(X, sample_weight)
+        return total / (weight or 1)
 
     def bic(self, X: Any, sample_weight: Any = None) -> float:
-        total, rows = self._totals(X, sample_weight)
-        return bic(total, self.n_parameters_, rows or 1)
+        total, weight, rows = self._totals(X, sample_weight)
+        return bic(total, self.n_parameters_, weight, rows)
 
     def score_samples(self, X: Any) -> np.ndarray:
         """The log-likelihood of each row."""

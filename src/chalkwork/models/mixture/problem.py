@@ -17,7 +17,7 @@ from chalkwork.language import _
 from chalkwork.models.latent.fitting import LatentProblem
 from chalkwork.models.latent.starts import Starts, from_partition
 
-_RECIPES = (("rows", 2), ("rows", 0), ("spread", 0), ("rows", 0), ("rows", 1))
+_RECIPES = (("rows", 2), ("merged", 0), ("local units", 2), ("spread", 0), ("uncorrelated", 1), ("rows", 0))
 
 
 class Parameters(NamedTuple):
@@ -90,7 +90,7 @@ class MixtureProblem(LatentProblem[Parameters]):
         statistics = statistics[-1]
         return Parameters(
             statistics.rows / sum(statistics.rows.tolist()),
-            self.family.estimate(statistics, parameters.components),
+            self.estimate(statistics, parameters.components),
         )
 
     def leap(self, extrapolate: Extrapolate, *trail: Parameters) -> Parameters | None:

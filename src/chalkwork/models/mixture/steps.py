@@ -77,7 +77,10 @@ def findings(model: "Mixture", X: Any, time: Any, sample_weight: Any = None) -> 
             "Gaussian's ellipse lies two standard deviations from it."
         )
     return [
-        Step(_("This is the data as the model sees it."), Picture(lambda lang: model.plot(X, lang), caption))
+        Step(
+            _("The picture shows what the model makes of the data."),
+            Picture(lambda lang: model.plot(X, lang), caption),
+        )
     ]
 
 
@@ -129,8 +132,8 @@ def _e_step(model: "Mixture", trace: Trace) -> list[Step]:
     return [
         Step(
             _(
-                "Ask how well each component explains row {row}: the density of that row, if it had been "
-                "the source.",
+                "Ask how well each component explains row {row}: the probability, or density, of that row "
+                "if it had been the source.",
                 row=number,
             ),
             _("The row has a gap, so the density is that of its observed cells alone.")

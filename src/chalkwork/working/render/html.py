@@ -3,7 +3,7 @@
 import base64
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +24,18 @@ def _style() -> str:
     font = base64.b64encode((_ASSETS / "maths.woff2").read_bytes()).decode()
     face = f'@font-face{{font-family:"chalkwork maths";src:url(data:font/woff2;base64,{font})}}'
     return f"<style>{face}\n{(_ASSETS / 'working.css').read_text(encoding='utf-8')}</style>"
+
+
+def _terms(latex: str) -> Iterator[str]:
+    """Cut before each plus sign and after each comma that no group encloses, if the formula is long."""
+    depth = start = 0
+    for token in re.finditer(r"\\left|\\right|[{}]| \+ |,\\; ", latex if len(latex) > 100 else ""):
+        depth += {"{": 1, r"\left": 1, "}": -1, r"\right": -1}.get(token[0], 0)
+        if depth == 0 and token[0].endswith(" "):
+            cut = token.start() if "+" in token[0] else token.end()
+            yield "{}" * bool(start) + latex[start:cut]
+            start = cut
+    yield "{}" * bool(start) + latex[start:]
 
 
 class HtmlRenderer(Renderer):
@@ -97,12 +109,12 @@ class HtmlRenderer(Renderer):
         return f'<ol start="{first}">\n' + "\n".join(f"<li>{step}</li>" for step in steps) + "\n</ol>"
 
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
-        # Browsers do not break a formula, so each side is a formula of its own, free to wrap.
+        # Browsers do not break a formula, so each piece is a formula of its own, free to wrap.
         sides = (
-            rf"\displaystyle {relation and '{}'}{self.writer.notation(relation, ())} {side}"
-            for relation, side in parts
+            f"{relation and '{}'}{self.writer.notation(relation, ())} {side}" for relation, side in parts
         )
-        return f'<div class="equation">{"".join(map(self._mathml, sides))}</div>'
+        pieces = (self._mathml(rf"\displaystyle {piece}") for side in sides for piece in _terms(side))
+        return f'<div class="equation">{"".join(pieces)}</div>'
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
         kinds = [' class="number"' if right else "" for right in numeric]
@@ -118,4 +130,4 @@ class HtmlRenderer(Renderer):
         from chalkwork.working.figures import inline_svg
 
         svg = inline_svg(picture.draw(self.lang))
-        return f"<figure><div>{svg}</div><figcaption>{self.inline(picture.caption)}</figcaption></figure>"
+        return f"<figure>{svg}<figcaption>{self.inline(picture.caption)}</figcaption></figure>"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chalkwork.working.render.base import Renderer
 from chalkwork.working.steps import Working
-from chalkwork.working.writers import LatexWriter, Writer
+from chalkwork.working.writers import LatexWriter
 
 _SPELT_OUT = {
     "\\": "backslash",
@@ -22,16 +22,6 @@ _ESCAPES = str.maketrans(
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
 )
 _CHINESE = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
-_LONG_EQUATION = 110
-
-
-def aligned(parts: Sequence[tuple[str, str]], writer: Writer) -> str:
-    """One line, or if that would be long, a line for each side."""
-    (_none, name), *rest = parts
-    sides = [f"{writer.notation(relation, ())} {side}" for relation, side in rest]
-    if len(line := " ".join([name, *sides])) <= _LONG_EQUATION:
-        return line
-    return r"\begin{aligned}" + name + " &" + r" \\ &".join(sides) + r"\end{aligned}"
 
 
 class LatexRenderer(Renderer):
@@ -62,13 +52,14 @@ class LatexRenderer(Renderer):
         return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}"])
 
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
-        return rf"\quad\(\displaystyle {aligned(parts, self.writer)}\)\smallskip"
+        # In-line mathematics, because TeX can break that at any sign.
+        line = "".join(f"{self.writer.notation(relation, ())} {side} " for relation, side in parts)
+        return rf"{{\raggedright\leftskip=3em\hskip-2em\lineskip=4pt\(\displaystyle{line}\)\par}}"
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
         top, *lines = (" & ".join(cells) + r" \\" for cells in [header, *rows])
-        opening = (
-            rf"\begin{{center}}\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}"
-        )
+        columns = "".join("r" if right else "l" for right in numeric)
+        opening = rf"\begin{{center}}\small\begin{{tabular}}{{{columns}}}"
         return "\n".join(
             [opening, r"\hline", top, r"\hline", *lines, r"\hline", r"\end{tabular}\end{center}"]
         )

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from chalkwork.working.render.base import Renderer, hanging
-from chalkwork.working.render.latex import aligned
 from chalkwork.working.writers import LatexWriter
 
 # Character references stay text everywhere; a backslash before a bracket or a dollar sign does not.
@@ -22,6 +21,7 @@ _AS_MATHS = {
     },
     **{"<": r"\lt", ">": r"\gt", "*": r"\ast", "~": r"\sim", "^": r"\hat{}", "`": r"\grave{}"},
 }
+_LONG_EQUATION = 110
 _SPECIAL = re.compile(f"([{re.escape(''.join(_AS_MATHS))}])")
 
 
@@ -52,7 +52,11 @@ class MarkdownRenderer(Renderer):
         return self.join(hanging(steps, first))
 
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
-        return f"$$\n{aligned(parts, self.writer)}\n$$"
+        (_none, name), *rest = parts
+        sides = [f"{self.writer.notation(relation, ())} {side}" for relation, side in rest]
+        if len(line := " ".join([name, *sides])) > _LONG_EQUATION:
+            line = r"\begin{aligned}" + name + " &" + r" \\ &".join(sides) + r"\end{aligned}"
+        return f"$$\n{line}\n$$"
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
         rule = ["--:" if right else ":--" for right in numeric]
