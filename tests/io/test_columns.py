@@ -44,7 +44,9 @@ def test_time_axis(name, cells):
         assert (chosen.features, chosen.time, list(chosen.left_out)) == (["x"], name, [name])
 
 
-@pytest.mark.parametrize("name", ["id", "customerID", "user_id", "学号"])
+@pytest.mark.parametrize(
+    "name", ["id", "customerID", "user_id", "学号", "userid", "身份证号", "手机号", "label", "Class"]
+)
 def test_identifier(name):
     chosen = choose({name: [17, 3, 99, 4, 8, 21], "x": X})
     assert (chosen.features, chosen.time) == (["x"], None)
@@ -59,6 +61,8 @@ def test_identifier(name):
         ("years", [3, 1, 4, 1, 5, 9]),
         ("年龄", [30, 31, 32, 33, 34, 35]),
         ("index", X),
+        ("Cost per year", [1640, 1460, 1474, 1681, 1581, 1700]),
+        ("Sales to date", X),
         ("lipid", [17, 3, 99, 4, 8, 21]),
         ("income per year", [41000, 52000, 38000, 61000, 45000, 70000]),
     ],
@@ -67,8 +71,13 @@ def test_a_measurement_is_not_mistaken(name, cells):
     assert choose({name: cells, "x": X}).features == [name, "x"]
 
 
+def test_long_numbers_are_identifiers():
+    assert choose({"card": 6222020000000000001 + np.array([17, 3, 99, 4, 8, 21]), "x": X}).features == ["x"]
+
+
 def test_a_lone_column_is_the_data():
     assert choose({"x": range(1, 9)}).features == ["x"]
+    assert choose({"state": [1, 0, 0, 2]}).features == ["state"]
 
 
 def test_kinds_and_reasons():

@@ -199,6 +199,18 @@ def test_a_fault_in_an_unused_column_does_not_matter(read):
         read(TEXT + "Total,1233.75,70\n", columns=["x"])
 
 
+def test_totals_of_rounded_cells_and_closing_statistics(read):
+    exact = [40 + 7 * i % 13 + 0.14 for i in range(30)]
+    table = "name,x\n" + "".join(f"n{i},{x:.1f}\n" for i, x in enumerate(exact))
+    total, mean = f"{sum(exact):.1f}", f"{sum(exact) / 30:.2f}"
+    for ending in f",{total}", f"all,{total}", f"平均分,{mean}", "总分,1\n平均分,2", f"Mean,{mean}\nSD,3.8":
+        with pytest.raises(InputError, match=r"line 32.*delete the row"):
+            read(f"{table}{ending}\n")
+    for ending in "SD,3.8", f"big,{sum(exact) + 5:.1f}":
+        assert len(read(f"{table}{ending}\n")["x"]) == 31
+    assert read("x\n" + "".join(f"{2**i}\n" for i in range(12)))["x"][-1] == 2048
+
+
 def test_what_lies_past_the_first_rows(read):
     start = "x,y\n" + "1,2.5\n" * 500
     assert read(start + "1.5,NA\n−3,\n") == {"x": [1] * 500 + [1.5, -3], "y": [2.5] * 500 + [None, None]}

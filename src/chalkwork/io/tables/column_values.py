@@ -1,7 +1,9 @@
 """Giving a column's cells one meaning: numbers, dates, truth values or labels."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,9 @@ from chalkwork.io.tables.grid import Cells
 from chalkwork.io.tables.layout import cell_text
 from chalkwork.io.tables.spelling import fold, kind_of, narrow, tidy, to_number
 from chalkwork.language import Message, _
+
+if TYPE_CHECKING:
+    from chalkwork.io.labels import Label
 
 EXACT_INTEGERS = 2**53
 # Beside these codes, NA is North America or Namibia.
@@ -54,6 +59,33 @@ class Column:
             for value in known.tolist()
         ]
         return _strings(self._merged(np.array(shown, object), np.array(texts, object)))
+
+    def as_labels(self, conventions: Conventions) -> np.ndarray | pd.Series:
+        """Numbers if nothing is lost by that, as it would be with 1.1 and 1.10; otherwise text."""
+        with suppress(InputError):
+            values = pd.Series(self.read(conventions))
+            if values.dtype.kind in "if" and values.nunique() == self.as_written()[values.notna()].nunique():
+                return values
+        return self._labels(np.zeros(len(self.texts), bool))
+
+    def as_symbols(self, alphabet: Sequence["Label"]) -> pd.Series:
+        """Each cell as the symbol that it spells, or else the only one of its value. Strangers stay text."""
+        by_text = {str(symbol): symbol for symbol in alphabet}
+        by_value: dict[str | float, list[Label]] = {}
+        for text, symbol in by_text.items():
+            by_value.setdefault(_value(text), []).append(symbol)
+
+        def match(text: str) -> "Label":
+            if text in by_text:
+                return by_text[text]
+            if len(equal := by_value.get(_value(text), [])) == 1:
+                return equal[0]
+            among_numbers = not isinstance(alphabet[-1], str) and kind_of(text) == "missing"
+            return np.nan if among_numbers or text in spelling.MISSING_LABELS else text
+
+        written = self.as_written().fillna("").tolist()
+        symbols = {text: match(text) for text in set(written)}
+        return pd.Series([symbols[text] for text in written], dtype=object)
 
     def read(self, conventions: Conventions) -> np.ndarray | pd.Series:
         known = self.cells.values
@@ -201,6 +233,34 @@ class Column:
                         other=_short(other),
                     )
                 )
+
+
+def untouched(cells: Cells) -> pd.Series:
+    """A column with no meaning given to its text. A gap does not turn its whole numbers into floats."""
+    texts = [spelling.unguard_formula(text) or None for text in cells.texts.tolist()]
+    if cells.values is None:
+        return pd.Series(texts, dtype=object)
+    if any(texts):
+        mixed = np.array(
+            [None if np.isnan(value) else cell_text(value) for value in cells.values.tolist()], object
+        )
+        mixed[cells.rows] = texts
+        return pd.Series(mixed, dtype=object)
+    values = pd.Series(cells.values)
+    whole = (
+        values.dtype == float
+        and values.count()
+        and _whole_if_possible(values.dropna().to_numpy()).dtype != float
+    )
+    return values.astype("Int64") if whole else values
+
+
+def _value(text: str) -> str | float:
+    """What two spellings of one number or truth value have in common."""
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    numbers = (to_number(narrow(text), mark) for mark in ".,")
+    return next((number for number in numbers if number is not None and abs(number) < EXACT_INTEGERS), text)
 
 
 def _short(text: str) -> str:

@@ -9,12 +9,21 @@ import numpy as np
 import pandas as pd
 
 from chalkwork.errors import InputError
-from chalkwork.io.tables.column_roles import is_number, is_whole, packed_dates, role_of
+from chalkwork.io.tables.column_roles import (
+    fitted_columns,
+    is_number,
+    is_whole,
+    packed_dates,
+    role_of,
+    written_times,
+)
 from chalkwork.io.tables.spelling import fold
 from chalkwork.language import Message, _
 
 MOST_LISTED = 30
 MOST_WHOLE_LEVELS = 20
+# "flags" are numbers, or true and false.
+Kind = Literal["numbers", "flags", "labels", "auto"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +31,8 @@ class Selection:
     features: list[str]
     time: str | None
     left_out: dict[str, Message]
-    kind: Literal["numbers", "labels"]
+    kind: Kind
+    axes: dict[str, str]  # each column that might be the time axis, with its role
 
 
 def match_name(names: Sequence[str], name: str) -> str:
@@ -53,6 +63,8 @@ def time_values(frame: pd.DataFrame, column: str) -> np.ndarray:
     if values.dtype.kind == "M":
         return np.asarray(values.dt.tz_localize(None))
     if not is_number(values):
+        if (times := written_times(values)) is not None:
+            return times
         raise InputError(
             _("Column “{name}” holds neither numbers nor dates, so it cannot be a time axis.", name=column)
         )
@@ -66,8 +78,9 @@ def choose_columns(
     frame: pd.DataFrame,
     *,
     requested: Sequence[str] | None,
-    kind: Literal["numbers", "labels", "auto"],
+    kind: Kind,
     reserved: Mapping[str, Message] = {},
+    allow_empty: bool = False,
 ) -> Selection:
     """Pick the features and the time axis, with a reason for every other column.
 
@@ -80,26 +93,46 @@ def choose_columns(
         left_out |= {name: why for name in free if (why := _nothing_to_learn(frame[name]))}
     free = [name for name in free if name not in left_out and not (asked and _nothing_to_learn(frame[name]))]
     roles = {name: role for name in free if (role := role_of(frame, name))}
+    roles |= {name: "label" for name in fitted_columns(frame) if name in free}
+    if not asked and len(roles) == len(free):
+        roles = {name: role for name, role in roles.items() if role != "label"}
     if not asked and len(roles) == len(free):
         # With nothing else to measure, a rising "time" or a lone 1, 2, 3 is the data.
         roles = {name: role for name, role in roles.items() if role not in ("clock", "counter")} | {
             name: "counter" for name in free[:-1] if roles[name] in ("clock", "counter")
         }
-    axes = [name for role in ("date", "year", "clock", "counter") for name in roles if roles[name] == role]
-    time = next((name for name in axes if is_number(frame[name]) or frame[name].dtype.kind == "M"), None)
+    ranked = ("date", "year", "clock", "time of day", "counter")
+    axes = {name: role for role in ranked for name in roles if roles[name] == role}
+    time = next(iter(axes), None)
     for name, role in roles.items():
         if name == time:
             left_out[name] = _("it is the time axis")
         elif role in ("identifier", "counter"):
             left_out[name] = _("it numbers or names the rows")
+        elif role == "label":
+            left_out[name] = _("it says which group a row is in")
         else:
             left_out[name] = _("it tells the time")
 
     candidates = asked or [name for name in free if name not in roles]
     if kind == "auto":
         kind = "numbers" if any(is_number(frame[name]) for name in candidates) else "labels"
+    mend: Message | str = ""
     for name in candidates:
+        if allow_empty and name not in left_out and not frame[name].count():
+            continue
         why = left_out.get(name) or _unsuitable(frame[name], kind, asked=bool(asked))
+        if (
+            why
+            and name not in left_out
+            and not is_number(frame[name])
+            and not _unsuitable(frame[name], "labels", bool(asked))
+        ):
+            mend = _("For labels, fit a mixture or an HMM with --family categorical.")
+        if why and asked and mend:
+            raise InputError(
+                _("Column “{name}” cannot be used, as {why}. {mend}", name=name, why=why, mend=mend)
+            )
         if why and asked:
             raise InputError(
                 _("Column “{name}” cannot be used, as {why}: change --columns.", name=name, why=why)
@@ -114,11 +147,12 @@ def choose_columns(
         reasons = [_("“{name}” ({why})", name=name, why=why) for name, why in left_out.items()]
         raise InputError(
             _(
-                "No column can be used: {reasons}. Name the ones to use with --columns.",
+                "No column can be used: {reasons}. {mend}",
                 reasons=reasons[:MOST_LISTED],
+                mend=mend or _("Name the ones to use with --columns."),
             )
         )
-    return Selection(features, time, left_out, kind)
+    return Selection(features, time, left_out, kind, axes)
 
 
 def _nothing_to_learn(values: pd.Series) -> Message | None:
@@ -135,9 +169,9 @@ def _unsuitable(values: pd.Series, kind: str, asked: bool) -> Message | None:
         return _("it is empty")
     if values.dtype.kind in "Mm":
         return _("it tells the time")
-    if kind == "numbers":
+    if kind != "labels":
         if pd.api.types.infer_dtype(values) == "boolean":
-            return None if asked else _("it holds true and false, not numbers")
+            return None if asked or kind == "flags" else _("it holds true and false, not numbers")
         return None if is_number(values) else _("it holds text, not numbers")
     if is_number(values):
         usable = values.nunique() <= MOST_WHOLE_LEVELS if asked and not is_whole(values) else is_whole(values)

@@ -48,7 +48,9 @@ def _opened(path: Path) -> Iterator[tuple[Database, str]]:
 
 def _term(name: str, sql_type: str, hint: Hint) -> str:
     column = identifier(name)
-    if hint.kind != "text":
+    # Only as text do these keep their zone and all their digits.
+    exact = hint.kind == "untouched" and re.search("DECIMAL|ZONE|_NS", sql_type)
+    if hint.kind != "text" and not exact:
         if re.fullmatch(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT", sql_type):
             return f"{column}::BIGINT"
         if re.fullmatch(r"FLOAT|DOUBLE", sql_type):

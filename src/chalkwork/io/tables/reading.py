@@ -1,22 +1,26 @@
 """Reading a table as people really save it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from chalkwork.errors import InputError
 from chalkwork.io.tables import limits
-from chalkwork.io.tables.column_values import Column
+from chalkwork.io.tables.column_values import Column, untouched
 from chalkwork.io.tables.columns import match_name
 from chalkwork.io.tables.conventions import Conventions, written_numbers
-from chalkwork.io.tables.grid import Grid, Hint
-from chalkwork.io.tables.spelling import kind_of, marks_shown
+from chalkwork.io.tables.grid import Cells, Grid, Hint
+from chalkwork.io.tables.spelling import Cell, kind_of, marks_shown
 from chalkwork.io.tables.totals import refuse_labelled_totals, refuse_summed_row
 from chalkwork.language import _
+
+if TYPE_CHECKING:
+    from chalkwork.io.labels import Label
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PACKED_STARTS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"%PDF", b"\x89PNG")
@@ -51,6 +55,20 @@ def read_table(
         header: Whether the first row of the table names the columns.
         sheet: A sheet's name, or its number from 1. ``frame.attrs["sheet"]`` names the one read.
     """
+    with open_table(path, encoding, separator, decimal, dates, header, sheet) as table:
+        return table.frame(columns, keep_others, text)
+
+
+@contextmanager
+def open_table(
+    path: str | os.PathLike[str],
+    encoding: str | None,
+    separator: str | None,
+    decimal: str | None,
+    dates: str | None,
+    header: bool | None,
+    sheet: str | int | None,
+) -> Iterator["OpenTable"]:
     for option, value, allowed in (("decimal", decimal, [".", ","]), ("dates", dates, ["dmy", "mdy"])):
         if value is not None and value not in allowed:
             raise InputError(
@@ -80,7 +98,13 @@ def read_table(
             from chalkwork.io.tables.delimited import read_delimited
 
             grid = read_delimited(file, encoding, separator, decimal, header)
-        return _frame(grid, columns, keep_others, text, decimal, dates)
+        samples = list(zip(*grid.head, strict=True)) or [()] * len(grid.names)
+        spacers = {
+            index
+            for index, sample in enumerate(samples)
+            if not grid.names[index] and all(kind_of(cell) == "empty" for cell in sample)
+        }
+        yield OpenTable(grid, _names(grid.names, spacers), samples, spacers, decimal, dates)
 
 
 @contextmanager
@@ -104,61 +128,84 @@ def _regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from error
 
 
-def _frame(
-    grid: Grid,
-    columns: Sequence[str] | None,
-    keep_others: bool,
-    text: Sequence[str],
-    decimal: str | None,
-    dates: str | None,
-) -> pd.DataFrame:
-    samples = list(zip(*grid.head, strict=True)) or [()] * len(grid.names)
-    spacers = {
-        index
-        for index, sample in enumerate(samples)
-        if not grid.names[index] and all(kind_of(cell) == "empty" for cell in sample)
-    }
-    names = _names(grid.names, spacers)
-    needed = range(len(names)) if not columns else _positions(names, columns)
-    wanted = range(len(names)) if keep_others else needed
-    as_text = _positions(names, text)
-    for index in needed:
-        if names.count(names[index]) > 1:
-            raise InputError(
-                _(
-                    "Two columns are named “{name}”: rename one, or choose others with --columns.",
-                    name=names[index],
+@dataclass(frozen=True)
+class OpenTable:
+    """A table whose names are known, and whose columns are still to be read."""
+
+    grid: Grid
+    names: list[str]
+    samples: Sequence[Sequence[Cell]]  # each column's first cells
+    spacers: set[int]  # columns with no name and nothing in those cells
+    decimal: str | None
+    dates: str | None
+
+    def frame(
+        self,
+        columns: Sequence[str] | None,
+        keep_others: bool,
+        text: Sequence[str],
+        labels: Mapping[str, Sequence["Label"] | None] = {},
+    ) -> pd.DataFrame:
+        """As `read_table`. ``labels`` gives columns of labels, each with its alphabet if that is known."""
+        grid, names = self.grid, self.names
+        needed = range(len(names)) if not columns else _positions(names, columns)
+        wanted = range(len(names)) if keep_others else needed
+        as_text = _positions(names, text)
+        alphabets = {_positions(names, [name])[0]: alphabet for name, alphabet in labels.items()}
+        for index in needed:
+            if names.count(names[index]) > 1:
+                raise InputError(
+                    _(
+                        "Two columns are named “{name}”: rename one, or choose others with --columns.",
+                        name=names[index],
+                    )
                 )
-            )
-    refuse_labelled_totals(grid, names, as_text)
+        refuse_labelled_totals(grid, names, as_text)
 
-    marks = set()
-    for index, sample in enumerate(samples):
-        numbers = written_numbers(sample)
-        if index not in as_text and len(numbers) > sum(kind_of(cell) == "word" for cell in sample):
-            marks |= marks_shown(numbers)
-    conventions = Conventions(decimal, dates, grid.separator, marks)
-    hints = {
-        index: Hint("text") if index in as_text else conventions.hint(samples[index]) for index in wanted
-    }
+        marks, spelled = set(), {*as_text, *alphabets}
+        for index, sample in enumerate(self.samples):
+            numbers = written_numbers(sample)
+            if index not in spelled and len(numbers) > sum(kind_of(cell) == "word" for cell in sample):
+                marks |= marks_shown(numbers)
+        conventions = Conventions(self.decimal, self.dates, grid.separator, marks)
+        hints = {
+            index: Hint("text") if index in spelled else conventions.hint(self.samples[index])
+            for index in wanted
+        }
 
-    read: dict[str, Any] = {}
-    for index, cells in grid.fetch(hints).items():
-        column = Column(
-            names[index], cells, grid.place if index in needed else lambda row: _("row {row}", row=row + 1)
-        )
-        try:
-            values = column.as_written() if index in as_text else column.read(conventions)
-        except InputError:
-            if index in needed:
-                raise
-            values = column.as_written()
-        if index not in spacers or pd.notna(values).any():
-            read.setdefault(names[index], values)
-    refuse_summed_row(grid, read.items(), as_text)
-    frame = pd.DataFrame(read, copy=False)
-    frame.attrs.update(grid.notes)
-    return frame
+        read: dict[str, Any] = {}
+        for index, cells in grid.fetch(hints).items():
+            place = grid.place if index in needed else lambda row: _("row {row}", row=row + 1)
+            column = Column(names[index], cells, place)
+            values: Any
+            try:
+                if alphabet := alphabets.get(index):
+                    values = column.as_symbols(alphabet)
+                elif index in as_text:
+                    values = column.as_written()
+                else:
+                    values = column.as_labels(conventions) if index in alphabets else column.read(conventions)
+            except InputError:
+                if index in needed:
+                    raise
+                values = column.as_written()
+            if index not in self.spacers or pd.notna(values).any():
+                read.setdefault(names[index], values)
+        refuse_summed_row(grid, read.items(), as_text)
+        frame = pd.DataFrame(read, copy=False)
+        frame.attrs.update(grid.notes)
+        return frame
+
+    def copy(self, numbers: pd.DataFrame) -> pd.DataFrame:
+        """Every column as it came, to be written out again. Those in ``numbers`` are not read twice."""
+        hints = {index: Hint("untouched") for index, name in enumerate(self.names) if name not in numbers}
+        fetched = self.grid.fetch(hints) if hints else {}
+        columns = {
+            index: untouched(fetched[index] if index in fetched else Cells.typed(numbers[name].to_numpy()))
+            for index, name in enumerate(self.names)
+        }
+        kept = {at: cells for at, cells in columns.items() if at not in self.spacers or cells.notna().any()}
+        return pd.DataFrame(kept, copy=False).set_axis([self.names[index] for index in kept], axis=1)
 
 
 def _names(given: Sequence[str], spacers: set[int]) -> list[str]:

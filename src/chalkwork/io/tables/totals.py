@@ -11,8 +11,14 @@ from chalkwork.io.tables.grid import Grid
 from chalkwork.io.tables.spelling import Cell, fold, kind_of
 from chalkwork.language import _
 
-TOTAL = re.compile(r"(grand |sub-? ?)?totals?( \(.*\))?|sum|summe|gesamt|[合总共小] ?计|总和|汇总|[合總]計")
-MEAN = re.compile(r"mean|average|avg|平均值?|均值")
+TOTAL = re.compile(
+    r"(grand |sub-? ?)?totals?( \(.*\))?|sum|summe|gesamt|[合总共小] ?计|总[和分额]|汇总|[合總]計"
+)
+MEAN = re.compile(r"mean|average|avg|平均[值分数]?|均[值分]")
+STATISTIC = re.compile(
+    rf"{MEAN.pattern}|median|min(imum)?|max(imum)?|count|n|s\.?[de]\.?|sem|std?\.? ?(dev\.?)?|var(iance)?"
+    r"|standard (deviation|error)|标准[差误]|方差|中位数|最[大小高低][值分]?"
+)
 NOTE = re.compile(r"(sources?|notes?|注|备注|(数据|资料)?来源) ?:.*|[*#©].* .*|(\S+ ){4}.*")
 
 
@@ -22,6 +28,9 @@ def refuse_labelled_totals(grid: Grid, names: Sequence[str], as_text: Collection
     tail = [(row, _label(cells, as_text)) for row, cells in enumerate(grid.tail, -len(grid.tail))]
     seen = Counter(label for _row, label in head)
     has_numbers = any(kind_of(cell) == "number" for cells in grid.head[:20] for cell in cells)
+    # One "SD" or "Max" may be a state or a name, but not two such rows at the end.
+    closing = [row for row, label in tail if label and seen[label] <= 1 and STATISTIC.fullmatch(label[1])]
+    summary = closing if closing[-2:] == [-2, -1] and tail[-1][1] != tail[-2][1] else []
     for row, label in head + tail if has_numbers else []:
         if label is None:
             continue
@@ -29,7 +38,7 @@ def refuse_labelled_totals(grid: Grid, names: Sequence[str], as_text: Collection
         cells = (grid.head if row >= 0 else grid.tail)[row]
         total = TOTAL.fullmatch(text) and (seen[label] <= 1 or text.startswith(("sub", "小")))
         alone = len(cells) > 1 and sum(kind_of(cell) != "empty" for cell in cells) == 1
-        if total or (row < 0 and alone and NOTE.fullmatch(text)):
+        if total or row in summary or (row < 0 and alone and NOTE.fullmatch(text)):
             raise InputError(
                 _(
                     "“{text}” ({place}, column “{name}”) marks a row of totals or a note: "
@@ -59,7 +68,8 @@ def refuse_summed_row(grid: Grid, columns: Iterable[tuple[str, object]], as_text
             if not np.isfinite(last) or not last or not len(above):
                 continue
             wanted, tolerance = (total / len(above), 5e-3) if averaged else (total, 1e-9)
-            if abs(last - wanted) <= tolerance * abs(last):
+            miss = abs(last - wanted)
+            if miss <= tolerance * abs(last) or _is_rounding(miss, last, above, averaged):
                 matches.append(name)
                 # 1, 2, 3 is no total: a sum counts only if it has too many terms to be chance.
                 if abs(last) > 2 * np.median(np.abs(above)):
@@ -73,6 +83,19 @@ def refuse_summed_row(grid: Grid, columns: Iterable[tuple[str, object]], as_text
                 name=matches[0],
             )
         )
+
+
+def _is_rounding(miss: float, last: float, above: np.ndarray, averaged: bool) -> bool:
+    """Whether the printed digits explain the miss. A sum must also dwarf its terms, as data seldom does."""
+    if averaged:
+        return miss <= min(0.05 * abs(last), _last_digit(np.array([last])) / 2)
+    if miss > 0.01 * abs(last) or abs(last) < 2.5 * np.abs(above).max():
+        return False
+    return miss <= (len(above) * _last_digit(above[:200]) + _last_digit(np.array([last]))) / 2
+
+
+def _last_digit(values: np.ndarray) -> float:
+    return next((10.0**-places for places in range(9) if (values.round(places) == values).all()), 0.0)
 
 
 def _label(cells: Sequence[Cell], as_text: Collection[int]) -> tuple[int, str] | None:

@@ -1,12 +1,13 @@
 """Writing a table that opens properly in a spreadsheet, and never runs there."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chalkwork.errors import InputError
 from chalkwork.io.atomic import replacing
-from chalkwork.io.tables.spelling import guard_formula
+from chalkwork.io.tables.spelling import FORMULA_SIGN, guard_formula
 from chalkwork.language import _
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ OTHER_FORMATS = (
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".et"),
     *(".json", ".feather", ".arrow", ".gz", ".zip"),
 )
+RUNNABLE = re.compile(FORMULA_SIGN)
+INERT = re.compile(r"[+-]|[+-]?[\d.,]+(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 
 
 def check_output_name(path: str | os.PathLike[str]) -> None:
@@ -31,8 +34,11 @@ def check_output_name(path: str | os.PathLike[str]) -> None:
         )
 
 
-def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
-    """Write the frame's columns, without its index, as CSV or (by the name's ending) TSV or Parquet."""
+def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str], *, copied: bool = False) -> None:
+    """Write the frame's columns, without its index, as CSV or (by the name's ending) TSV or Parquet.
+
+    In cells ``copied`` from another file, a signed number or a lone sign, which cannot run, stays as it is.
+    """
     check_output_name(path)
     import duckdb
     import pandas as pd
@@ -46,7 +52,7 @@ def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
         raise InputError(_("The table has no columns to write."))
     # Our own names, as DuckDB would rename one of "a" and "A".
     keys = [f"c{index}" for index in range(len(names))]
-    plain = {key: _plain(frame.iloc[:, index], guard=not parquet) for index, key in enumerate(keys)}
+    plain = {key: _plain(frame.iloc[:, index], not parquet, copied) for index, key in enumerate(keys)}
     if parquet:
         terms = [f"{key} AS {identifier(name or key)}" for key, name in zip(keys, names, strict=True)]
         options = "FORMAT parquet"
@@ -71,7 +77,8 @@ def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
                 f"COPY (SELECT {', '.join(terms)} FROM frame) TO {target} ({options}, USE_TMP_FILE false)"
             )
         except duckdb.IOException as error:
-            raise OSError(0, str(error).rpartition(": ")[2]) from error
+            # The system's reason comes last, at times inside JSON.
+            raise OSError(0, str(error).rpartition(": ")[2].partition('"')[0]) from error
 
 
 def _heading(name: str) -> str:
@@ -79,7 +86,7 @@ def _heading(name: str) -> str:
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;|"\t\r\n') else text
 
 
-def _plain(values: "pd.Series", guard: bool) -> Any:
+def _plain(values: "pd.Series", guard: bool, copied: bool) -> Any:
     """A column as numbers, moments or Python strings, which DuckDB takes without pyarrow."""
     import numpy as np
     import pandas as pd
@@ -97,17 +104,14 @@ def _plain(values: "pd.Series", guard: bool) -> Any:
     if values.dtype.kind in "iufb":
         return values.astype(float) if values.dtype.kind == "f" else values
     cells = np.where(values.isna(), np.array(None), values.to_numpy(object)).tolist()
-    # Only real text is guarded, so a negative number among objects stays a number.
-    shown = {
-        text: guard_formula(text) if guard else text
-        for text in {cell for cell in cells if isinstance(cell, str)}
-    }
-
-    def show(cell: Any) -> str | None:
-        if cell is None:
-            return None
-        return (
-            str(cell) if not guard or isinstance(cell, int | float | np.number) else guard_formula(str(cell))
-        )
-
-    return pd.Series([shown[cell] if isinstance(cell, str) else show(cell) for cell in cells], dtype=object)
+    # One search spares most columns a look at each cell. Numbers among objects are never guarded.
+    texts = [cell if cell is None else str(cell) for cell in cells]
+    if guard and RUNNABLE.search("".join(filter(None, texts))):
+        for row, (cell, text) in enumerate(zip(cells, texts, strict=True)):
+            if (
+                text
+                and not isinstance(cell, int | float | np.number)
+                and not (copied and INERT.fullmatch(text))
+            ):
+                texts[row] = guard_formula(text)
+    return pd.Series(texts, dtype=object)
