@@ -1,6 +1,10 @@
+import csv
 import json
 import os
 import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -119,7 +123,14 @@ def test_chinese(chalkwork):
         ("fit hmm absent.csv", "absent.csv"),
         ("fit hmm nile.csv --columns flow", "year, volume"),
         ("fit hmm nile.csv -k two", "-k"),
-        ("fit hmm nile.csv -k 0", "at least 1"),
+        ("fit hmm nile.csv -k 0", "-k must be a whole number, at least 1"),
+        ("fit hmm nile.csv --max-iter 0", "--max-iter must"),
+        ("fit hmm '~$book.xlsx'", "Cannot read"),
+        ("apply '~$m.cw' nile.csv", "m.cw"),
+        ("fit hmm nile.csv --output ~nouser/a.csv", "Cannot write"),
+        (f"fit hmm nile.csv --output {'a' * 300}", "Cannot write"),
+        ("fit hmm nile.csv --report r.pdf", "must end in"),
+        ("fit mixture nile.csv --time year", "--time does not apply"),
         ("fit hmm nile.csv -k 5000", "limit is 1024"),
         ("fit hmm nile.csv --family bernoulli", "Row 1 of column “volume” is 1120"),
         ("fit hmm nile.csv --lang fr", "en or zh"),
@@ -152,3 +163,159 @@ def test_control_codes_in_a_file_do_not_reach_the_terminal(chalkwork):
     pd.DataFrame({"\x1b[2Jx": regimes(), "[bold]y": ["\x07a", "b"] * 300}).to_csv("odd.csv", index=False)
     printed = chalkwork("fit mixture odd.csv --explain") + chalkwork("fit mixture odd.csv --columns z", 2)
     assert "\x1b" not in printed and "[bold]y" in printed
+
+
+X = regimes(block=15, n=60).round(2)
+DAYS = pd.date_range("2024-01-01", periods=60)
+SHUFFLE = np.random.default_rng(0).permutation(60)
+
+
+def write(name="t.csv", **columns):
+    pd.DataFrame(columns).to_csv(name, index=False)
+
+
+def cells(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def likelihood(x, lengths=None):
+    return pytest.approx(cw.HMM(2, random_state=0).fit(x, lengths).log_likelihood_)
+
+
+@pytest.mark.parametrize("repeats", [1, 100])  # A large file is read in another way.
+def test_output_keeps_the_cells_as_they_came(chalkwork, repeats):
+    odd = [
+        ["00007", "+8613800138000", "1.10", "2024-03-01T00:30:00+08:00", "NA", "3", "a", "b", "-1.50"],
+        ["00014", "+14155550100", "1.1", "2024-03-01T01:30:00+08:00", "-", "", "c", "d", "-"],
+    ]
+    rows = [["id", "phone", "v", "when", "cc", "n", "note", "note", "d", "x", "y"]]
+    rows += [[*odd[i % 2], f"{x:g}", str(i % 7 or "")] for i, x in enumerate(np.tile(X, repeats))]
+    Path("t.csv").write_text("\n".join(map(",".join, rows)))
+    chalkwork("fit mixture t.csv --columns x,y -k 2 --output a.csv --save m.cw")
+    chalkwork("apply m.cw t.csv --output b.csv")
+    for name in "a.csv", "b.csv":
+        assert [[*row[:9], row[10]] for row in cells(name)] == [[*row[:9], row[10]] for row in rows]
+        assert [float(row[9]) for row in cells(name)[1:]] == list(X) * repeats
+
+
+def test_output_from_a_workbook_and_to_parquet(chalkwork):
+    pd.DataFrame({"id": ["0003", "0004"] * 30, "n": [3, None] * 30, "x": X}).to_excel("t.xlsx", index=False)
+    chalkwork("fit kmeans t.xlsx --columns x -k 2 --output a.csv")
+    assert [row[:2] for row in cells("a.csv")[1:3]] == [["0003", "3"], ["0004", ""]]
+    chalkwork("fit kmeans a.csv --columns x -k 2 --output b.parquet")
+    chalkwork("fit kmeans b.parquet --columns x -k 2 --output c.parquet")
+    assert duckdb.sql("select id, n from 'c.parquet' limit 2").fetchall() == [("0003", 3), ("0004", None)]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        {"date": DAYS[::2].repeat(2)},
+        {"year": 2000 + np.arange(60) // 4, "quarter": np.arange(60) % 4 + 1},
+        {"index": np.arange(60)},
+        {"when": [f"{2000 + i // 4}Q{i % 4 + 1}" for i in range(60)]},
+        {"when": [f"{1950 + i}年" for i in range(60)]},
+        {"when": [f"{9 + i // 12}:{i % 12 * 5:02}:00" for i in range(60)]},
+        {"ts": 1_700_000_000 + 60 * np.arange(60)},
+        {"yyyymm": 200001 + np.arange(60) // 12 * 100 + np.arange(60) % 12},
+        {"birth_date": DAYS[SHUFFLE], "visit_date": DAYS},
+    ],
+)
+def test_newest_first_is_reversed(chalkwork, times):
+    for step in 1, -1:
+        pd.DataFrame({**times, "x": X})[::step].to_csv("t.csv", index=False)
+        result = chalkwork("fit hmm t.csv -k 2 --json --output o.csv")
+        assert result["columns"] == ["x"] and result["log_likelihood"] == likelihood(X)
+        assert result["time"] in set(times) - {"birth_date"}
+        assert pd.read_csv("o.csv").state.tolist() == list(np.arange(60) // 15 % 2)[::step]
+
+
+def test_rows_are_never_sorted_on_a_guess(chalkwork):
+    write(**{"Start year": 1950 + SHUFFLE, "x": X})
+    assert chalkwork("fit hmm t.csv -k 2 --json")["log_likelihood"] == likelihood(X)
+    write(index=range(60), date=DAYS[SHUFFLE], x=X[SHUFFLE])
+    assert "--time" in chalkwork("fit hmm t.csv", 2)
+    assert chalkwork("fit hmm t.csv -k 2 --time date --save m.cw --json")["log_likelihood"] == likelihood(X)
+    assert chalkwork("apply m.cw t.csv --time date --json")["log_likelihood"] == likelihood(X)
+    assert chalkwork("fit hmm t.csv -k 2 --time none --json")["log_likelihood"] == likelihood(X[SHUFFLE])
+    write(t=[*range(30)] * 2, x=X)
+    assert "--sequence" in chalkwork("fit hmm t.csv", 2)
+    assert "file's order" in chalkwork("fit hmm --example penguins -k 2")
+
+
+@pytest.mark.parametrize("names", [("1.1", "1.10"), ("01", "1")])
+def test_sequences_and_states_are_told_apart_by_spelling(chalkwork, names):
+    write(s=np.repeat(names, 30), x=X)
+    assert chalkwork("fit hmm t.csv -k 2 --sequence s --json")["log_likelihood"] == likelihood(X, [30, 30])
+    assert chalkwork("fit hmm t.csv --target s --json")["states"] == list(names)
+
+
+def test_numbered_states(chalkwork):
+    write(s=[1, None, 2] * 20, x=X)
+    assert chalkwork("fit hmm t.csv --target s --json")["states"] == [1, 2]
+    write(s=[1, -1] * 30, x=X)
+    assert "holds -1" in chalkwork("fit hmm t.csv --target s", 2)
+    assert chalkwork("fit hmm t.csv --target s --text s --json")["states"] == ["-1", "1"]
+
+
+@pytest.mark.parametrize(
+    ("fitted", "options", "applied"),
+    [
+        (["1", "2", "3", "X"], "--columns g --family categorical", ["1", "3"]),
+        (["-", "NA", "A", "B"], "--text g", ["-", "NA"]),
+        (["01", "02", "1", "10"], "--text g", ["01", "1"]),
+        (["1", "2", "3", "4"], "--columns g --family categorical", ["1.0", "02"]),
+    ],
+)
+def test_apply_matches_cells_to_symbols(chalkwork, fitted, options, applied):
+    write(g=fitted * 5, n=1)
+    chalkwork(f"fit mixture t.csv {options} -k 1 --save m.cw")
+    write(g=[*applied, ""], n=1)
+    assert chalkwork("apply m.cw t.csv --json")["log_likelihood"] == pytest.approx(2 * np.log(1 / 4))
+    write(g=[*applied, "Z"], n=1)
+    assert "Row 3 of column “g” is “Z”" in chalkwork("apply m.cw t.csv", 2)
+
+
+def test_our_own_output_fits_as_its_input_did(chalkwork):
+    first = chalkwork("fit hmm nile.csv -k 2 --output o.csv --json")
+    assert chalkwork("fit hmm o.csv -k 2 --json")["log_likelihood"] == first["log_likelihood"]
+
+
+def test_errors_name_the_files_row(chalkwork):
+    write(year=range(2059, 1999, -1), n=[3, -1, *[2, 1] * 29])
+    assert "Row 2 " in chalkwork("fit hmm t.csv --family poisson", 2)
+
+
+def test_awkward_columns(chalkwork):
+    write(**{"Mass, kg": X, "y": X[SHUFFLE], "ok": X > 2, "sure": np.where(X > 1, "yes", "no")})
+    fitted = chalkwork("fit mixture t.csv --columns 'y,mass, kg' -k 1 --save m.cw --json")
+    assert fitted["columns"] == ["y", "Mass, kg"]
+    assert "--family categorical" in chalkwork("fit mixture t.csv --columns sure --family bernoulli", 2)
+    assert "--weights" in chalkwork("fit mixture t.csv --weights sure", 2)
+    write(**{"Mass, kg": [None] * 60, "y": X})
+    alone = -30 * (np.log(2 * np.pi * X.var()) + 1)
+    assert chalkwork("apply m.cw t.csv --json")["log_likelihood"] == pytest.approx(alone, rel=1e-4)
+    Path("t.csv").write_text("1.5,2\n3.5,1\n")
+    assert "--columns" in chalkwork("apply m.cw t.csv", 2)
+    write(a=X > 2, b=X > 1)
+    assert chalkwork("fit mixture t.csv --family bernoulli -k 1 --json")["columns"] == ["a", "b"]
+
+
+def test_the_language_ends_with_the_command(chalkwork):
+    chalkwork("fit hmm nile.csv --columns flow --lang zh", 2)
+    assert "no column" in chalkwork("fit hmm nile.csv --columns flow", 2)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's devices")
+def test_outputs_that_cannot_be_written(chalkwork):
+    command = "fit kmeans nile.csv -k 2"
+    Path("loop").symlink_to("loop")
+    assert "Cannot write" in chalkwork(f"{command} --output loop", 2)
+    assert "Cannot read" in chalkwork("fit hmm loop --output o.csv", 2)
+    assert chalkwork(f"{command} --output /dev/full", 2).endswith(": No space left on device.\n")
+    assert "--json needs" in chalkwork(f"{command} --json --output /dev/stdout", 2)
+    for redirection, status, lines in (">/dev/full", 2, 1), (">&-", 0, 0):
+        line = f"{shlex.quote(sys.executable)} -m chalkwork --version {redirection}"
+        done = subprocess.run(["sh", "-c", line], capture_output=True, text=True, check=False)
+        assert (done.returncode, len(done.stderr.splitlines())) == (status, lines)

@@ -50,6 +50,7 @@ def fit(
         str | None, option("Data", "The columns to use. By default, every suitable one.", metavar="A,B")
     ] = None,
     sequence: o.Sequence = None,
+    time: o.Time = None,
     target: Annotated[
         str | None,
         option("Data", "For an HMM, a column of known states, empty where unknown.", metavar="COLUMN"),
@@ -97,7 +98,7 @@ def fit(
     from chalkwork.cli import jobs
 
     source = Source(file, example, sheet, encoding, separator, decimal, dates, header, text)
-    roles = {"sequence": sequence, "target": target, "weights": weights}
+    roles = {"sequence": sequence, "time": time, "target": target, "weights": weights}
     settings = {
         "k": k,
         "family": family,
@@ -126,6 +127,7 @@ def apply(
         option("Data", "The model's columns, in its order, if they have other names here.", metavar="A,B"),
     ] = None,
     sequence: o.Sequence = None,
+    time: o.Time = None,
     output: o.Output = None,
     explain: o.Explain = False,
     report: o.Report = None,
@@ -144,7 +146,9 @@ def apply(
     from chalkwork.cli import jobs
 
     source = Source(file, example, sheet, encoding, separator, decimal, dates, header, text)
-    jobs.apply(model, source, columns, sequence, Results(output, explain, report, json))
+    jobs.apply(
+        model, source, columns, {"sequence": sequence, "time": time}, Results(output, explain, report, json)
+    )
 
 
 def _speak(lang: str | None) -> None:
@@ -153,23 +157,37 @@ def _speak(lang: str | None) -> None:
 
 def run(arguments: list[str]) -> int:
     """The exit status: 2 for bad input, with one line on standard error, and 130 after Ctrl-C."""
+    language = os.environ.get("CHALKWORK_LANG")
     try:
-        return app(arguments or ["--help"], prog_name="chalkwork", standalone_mode=False) or 0
+        status = app(arguments or ["--help"], prog_name="chalkwork", standalone_mode=False) or 0
+        sys.stdout.flush()
+        return status
     except InputError as error:
         message = str(error)
     except typer.TyperException as error:
         message = error.format_message()
     except MemoryError:
         message = str(_("There is not enough memory: use fewer rows, columns or states."))
+    except OSError as error:  # Those of the user's own files are InputErrors by now.
+        path = error.filename or _("standard output")
+        message = str(_("Cannot write {path}: {reason}.", path=path, reason=error.strerror))
+    finally:
+        os.environ.pop("CHALKWORK_LANG", None)
+        if language is not None:
+            os.environ["CHALKWORK_LANG"] = language
     print(f"chalkwork: {visible(message)}", file=sys.stderr)
     return 2
 
 
 def main() -> None:
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:  # The caller closed it.
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="backslashreplace")
     # The libraries' objects live to the end, and sweeping them would take a quarter of a short run.
     gc.set_threshold(500_000)
     status = run(sys.argv[1:])
     gc.freeze()
+    if status:  # Drop what could not be printed, or Python would try again as it ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)

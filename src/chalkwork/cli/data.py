@@ -1,8 +1,11 @@
 """The table that a command works on, and the sentences that say what was read."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +13,11 @@ import pandas as pd
 from chalkwork import examples
 from chalkwork.cli.options import Source
 from chalkwork.errors import InputError
-from chalkwork.io.tables.columns import Selection, choose_columns, find_column, time_values
-from chalkwork.io.tables.reading import read_table
+from chalkwork.io.labels import Label
+from chalkwork.io.tables.column_roles import is_number
+from chalkwork.io.tables.columns import Kind, Selection, choose_columns, match_name, time_values
+from chalkwork.io.tables.reading import OpenTable, open_table
+from chalkwork.io.tables.spelling import fold
 from chalkwork.language import Message, _, ngettext
 from chalkwork.working.steps import Step
 
@@ -19,12 +25,32 @@ _ROLES = {
     "sequence": _("it names the sequences"),
     "target": _("it holds the known states"),
     "weights": _("it holds the weights"),
+    "time": _("it is the time axis"),
+}
+# What the command calls the models' arguments.
+_OPTIONS = {
+    **dict.fromkeys(("n_states", "n_components", "n_clusters"), "-k"),
+    **{
+        name: "--" + name.replace("_", "-")
+        for name in ("max_iter", "n_init", "max_k", "family", "covariance")
+    },
+    "sample_weight": "--weights",
+    "states": "--target",
 }
 _MOST_NAMED = 12
 
 
-def listed(names: str | None) -> list[str]:
-    return [name.strip() for name in (names or "").replace("，", ",").split(",") if name.strip()]
+def _listed(typed: str | None, names: Sequence[str]) -> list[str]:
+    """The names in a list with commas. A comma that is part of a column's name does not split it."""
+    pieces, chosen = re.split("[,，]", typed or ""), []
+    with_commas = {fold(name).replace(" ", ""): name for name in names if "," in fold(name)}
+    longest = max((name.count(",") + 1 for name in with_commas), default=1)
+    while pieces:
+        joined = {count: fold(",".join(pieces[:count])).replace(" ", "") for count in range(longest, 1, -1)}
+        count = next((count for count, name in joined.items() if name in with_commas), 1)
+        chosen.append(with_commas[joined[count]] if count > 1 else pieces[0].strip())
+        del pieces[:count]
+    return [name for name in chosen if name]
 
 
 @dataclass(frozen=True)
@@ -34,7 +60,8 @@ class Data:
     selection: Selection
     roles: dict[str, str]
     lengths: np.ndarray | None
-    reordered: bool
+    note: Message | None  # on the order of the rows
+    copy: pd.DataFrame | None  # the table as it came, for --output
 
     @property
     def X(self) -> pd.DataFrame:
@@ -44,6 +71,25 @@ class Data:
     def time(self) -> pd.Series | None:
         name = self.selection.time
         return None if name is None else pd.Series(time_values(self.frame, name), name=name)
+
+    @property
+    def time_labels(self) -> pd.Series | None:
+        """As `time`, but 2000Q1 and 10:05:00 stay as they are written."""
+        name = self.selection.time
+        return self.frame[name] if name is not None and self.frame[name].dtype.kind == "O" else self.time
+
+    @contextmanager
+    def in_own_terms(self) -> Iterator[None]:
+        """Make a model's errors name the file's rows and the command's options."""
+        try:
+            yield
+        except InputError as error:
+            slots = dict(error.message.slots)
+            if isinstance(row := slots.get("row"), int | np.integer) and 0 < row <= len(self.frame):
+                slots["row"] = self.frame.index[int(row) - 1] + 1
+            if isinstance(name := slots.get("name"), str) and name not in self.selection.features:
+                slots["name"] = _OPTIONS.get(name, name)
+            raise type(error)(error.message._replace(slots=slots)) from error
 
     @property
     def extras(self) -> dict[str, Any]:
@@ -77,8 +123,8 @@ class Data:
             )
         if self.lengths is not None:
             sentences.append(_("Sequences: {count}.", count=len(self.lengths)))
-        if self.reordered:
-            sentences.append(_("The rows were taken in the order of “{column}”.", column=self.selection.time))
+        if self.note:
+            sentences.append(self.note)
         return [Step(sentence) for sentence in sentences]
 
     def credit(self) -> list[Step]:
@@ -102,66 +148,116 @@ def _abridged(items: Sequence[Any]) -> list[Any]:
 
 def load(
     source: Source,
-    requested: Sequence[str],
-    kind: Literal["numbers", "labels", "auto"],
+    columns: str | None,
+    kind: Kind,
     roles: Mapping[str, str | None],
     *,
     over_time: bool,
+    copy: bool,
+    model: Any = None,
 ) -> Data:
-    given = {role: name for role, name in roles.items() if name is not None}
-    frame = _read(source, [*requested, *given.values()] if requested else None)
-    found = {role: find_column(frame, name) for role, name in given.items()}
-    reserved: dict[str, Message] = {name: _ROLES[role] for role, name in found.items()}
-    selection = choose_columns(frame, requested=requested or None, kind=kind, reserved=reserved)
-    for role in "sequence", "weights":
-        if role in found and (gaps := frame[found[role]].isna().to_numpy()).any():
+    """Read the table, to fit a model to it or else to apply ``model``."""
+    as_filed = (roles.get("time") or "").lower() == "none"
+    with _open(source) as table:
+        found = {
+            role: match_name(table.names, name)
+            for role, name in roles.items()
+            if name is not None and not (role == "time" and as_filed)
+        }
+        reserved = {name: _ROLES[role] for role, name in found.items()}
+        text = _listed(source.text, table.names)
+        requested = _listed(columns, table.names) or _fitted_on(model, table.names)
+        labels: dict[str, Sequence[Label] | None] = {
+            found[role]: None for role in ("sequence", "target") if role in found
+        }
+        if kind == "labels" and model is None:
+            labels |= dict.fromkeys(requested)
+        elif kind == "labels":
+            if not requested:
+                frame = table.frame(None, True, text, labels)
+                requested = choose_columns(frame, requested=None, kind=kind, reserved=reserved).features
+            labels |= dict(zip(requested, model._family.symbols, strict=False))
+        frame = table.frame([*requested, *found.values()] if requested else None, True, text, labels)
+        selection = choose_columns(
+            frame, requested=requested, kind=kind, reserved=reserved, allow_empty=model is not None
+        )
+        _check_roles(frame, found)
+        numbers = (
+            []
+            if selection.kind == "labels"
+            else [name for name in selection.features if is_number(frame[name])]
+        )
+        data = Data(source, frame, selection, found, None, None, table.copy(frame[numbers]) if copy else None)
+    return _in_sequences(data, as_filed) if over_time else data
+
+
+def _fitted_on(model: Any, names: Sequence[str]) -> list[str]:
+    wanted = (model is not None and model._names) or []
+    try:
+        return [match_name(names, name) for name in wanted]
+    except InputError as error:
+        raise InputError(
+            _(
+                "{problem} The model takes {columns}: "
+                "if they have other names here, list them with --columns.",
+                problem=error.message,
+                columns=_abridged(wanted),
+            )
+        ) from error
+
+
+def _check_roles(frame: pd.DataFrame, found: Mapping[str, str]) -> None:
+    for role, name in found.items():
+        values = frame[name]
+        if role != "target" and (gaps := values.isna().to_numpy()).any():
             raise InputError(
                 _(
                     "Row {row} of column “{column}” is empty: fill it in.",
                     row=int(gaps.argmax()) + 1,
-                    column=found[role],
+                    column=name,
                 )
             )
-    if not over_time:
-        return Data(source, frame, selection, found, None, False)
-    groups = (
-        pd.factorize(frame[found["sequence"]])[0] if "sequence" in found else np.zeros(len(frame), dtype=int)
+        if role == "weights" and values.dtype.kind not in "iufb":
+            raise InputError(_("Column “{column}” does not hold numbers: change --weights.", column=name))
+        if role == "target" and is_number(values) and (values == -1).any():
+            raise InputError(
+                _(
+                    "Column “{column}” holds -1: empty those cells if it means unknown, "
+                    "or name the column in --text if it is a state.",
+                    column=name,
+                )
+            )
+
+
+def _in_sequences(data: Data, as_filed: bool) -> Data:
+    from chalkwork.io.tables.time_order import find_order, sorted_by
+
+    frame, selection, sequence = data.frame, data.selection, data.roles.get("sequence")
+    groups = np.zeros(len(frame), dtype=int) if sequence is None else pd.factorize(frame[sequence])[0]
+    if "time" in data.roles:
+        order = sorted_by(frame, data.roles["time"], groups)
+    else:
+        order = find_order(frame, {} if as_filed else selection.axes, groups)
+    left_out = dict(selection.left_out)
+    if selection.time is not None:
+        left_out[selection.time] = _("it tells the time")
+    if order.time is not None:
+        left_out[order.time] = _ROLES["time"]
+    return replace(
+        data,
+        frame=frame.iloc[order.rows],
+        selection=replace(selection, time=order.time, left_out=left_out),
+        lengths=None if sequence is None else np.bincount(groups),
+        note=order.note,
     )
-    order = np.argsort(groups, kind="stable")
-    by_time = _order_by_time(frame, selection.time, groups)
-    reordered = by_time is not None and not np.array_equal(by_time, order)
-    lengths = np.bincount(groups) if "sequence" in found else None
-    return Data(
-        source, frame.iloc[order if by_time is None else by_time], selection, found, lengths, reordered
-    )
 
 
-def _order_by_time(frame: pd.DataFrame, column: str | None, groups: np.ndarray) -> np.ndarray | None:
-    """Files often list the newest row first. Times that repeat or have gaps do not fix an order."""
-    if column is None:
-        return None
-    time = time_values(frame, column)
-    by_time = np.lexsort((time, groups))
-    ordered, same_group = time[by_time], np.diff(groups[by_time]) == 0
-    return by_time if ((ordered[1:] > ordered[:-1]) | ~same_group).all() else None
-
-
-def _read(source: Source, needed: list[str] | None) -> pd.DataFrame:
+def _open(source: Source) -> AbstractContextManager[OpenTable]:
     if (source.file is None) == (source.example is None):
         raise InputError(
             _("Give one table: a FILE, or --example with one of {names}.", names=examples.names())
         )
-    if source.file is None:
-        return examples.load(str(source.example))
-    return read_table(
-        source.file,
-        columns=needed and list(dict.fromkeys(needed)),
-        keep_others=True,
-        text=listed(source.text),
-        encoding=source.encoding,
-        separator=source.separator,
-        decimal=source.decimal,
-        dates=source.dates,
-        header=source.header,
-        sheet=source.sheet,
+    path = source.file or Path(examples.__file__).with_name(f"{examples._known(str(source.example))}.csv")
+    return open_table(
+        path, source.encoding, source.separator, source.decimal, source.dates, source.header, source.sheet
     )

@@ -10,23 +10,25 @@ from typing import Any
 import pandas as pd
 
 import chalkwork as cw
-from chalkwork.cli.data import listed, load
+from chalkwork.cli.data import Data, load
 from chalkwork.cli.options import Results, Source
-from chalkwork.cli.results import check_paths, deliver
+from chalkwork.cli.results import check_paths, deliver, printing_to
 from chalkwork.distributions.families.tables import MOST_ROWS, part_shown
 from chalkwork.engine import progress
 from chalkwork.engine.kernel import on_first_compile
 from chalkwork.errors import FitWarning, InputError
 from chalkwork.io.arrays import as_choice
+from chalkwork.io.tables.columns import Kind
 from chalkwork.language import _
 from chalkwork.working.steps import Step, Table
 
 # Each model's class, what it calls k, and the options that it has no use for.
 _MODELS = {
-    "mixture": ("Mixture", "n_components", ("sequence", "target")),
+    "mixture": ("Mixture", "n_components", ("sequence", "target", "time")),
     "hmm": ("HMM", "n_states", ("weights",)),
-    "kmeans": ("KMeans", "n_clusters", ("sequence", "target", "family", "covariance", "max_k")),
+    "kmeans": ("KMeans", "n_clusters", ("sequence", "target", "time", "family", "covariance", "max_k")),
 }
+_KINDS: dict[str, Kind] = {"categorical": "labels", "bernoulli": "flags"}
 _LABELS = {"mixture": _("component"), "hmm": _("state"), "kmeans": _("cluster")}
 
 
@@ -46,37 +48,32 @@ def fit(
     check_paths([source.file], results)
     family = settings["family"] = settings["family"] and settings["family"].lower()
     with _showing_progress():
-        wanted: Any = (
-            "labels" if family == "categorical" else "numbers" if family or name == "kmeans" else "auto"
-        )
-        data = load(source, listed(columns), wanted, roles, over_time=name == "hmm")
+        wanted = _KINDS.get(family, "numbers" if family or name == "kmeans" else "auto")
+        data = load(source, columns, wanted, roles, over_time=name == "hmm", copy=bool(results.output))
         if data.selection.kind == "labels":
             settings["family"] = "categorical"
         settings[k_setting] = settings.pop("k")
         progress.update(_("Working"))
         model = getattr(cw, kind)(**{key: value for key, value in settings.items() if value is not None})
-        model.fit(data.X, **data.extras)
-        if results.save:
-            model.save(results.save)
-        text = deliver(model, data, data.X, results, model.to_dict(), model.summary().steps)
-    print(text)
+        with data.in_own_terms():
+            model.fit(data.X, **data.extras)
+            if results.save:
+                model.save(results.save)
+            text = deliver(model, data, data.X, results, model.to_dict(), model.summary().steps)
+    print(text, file=printing_to(results))
 
 
-def apply(path: Path, source: Source, columns: str | None, sequence: str | None, results: Results) -> None:
+def apply(
+    path: Path, source: Source, columns: str | None, roles: Mapping[str, str | None], results: Results
+) -> None:
     check_paths([path, source.file], results)
     with _showing_progress():
         model = cw.load(path)
         name = model.to_dict()["model"]
-        _refuse_unused(name, {"sequence": sequence})
-        wanted: Any = (
-            "labels" if getattr(model, "family", None) and model._family.name == "categorical" else "numbers"
-        )
+        _refuse_unused(name, roles)
+        wanted: Kind = "numbers" if name == "kmeans" else _KINDS.get(model._family.name, "numbers")
         data = load(
-            source,
-            listed(columns) or model._names or [],
-            wanted,
-            {"sequence": sequence},
-            over_time=name == "hmm",
+            source, columns, wanted, roles, over_time=name == "hmm", copy=bool(results.output), model=model
         )
         if len(data.selection.features) != model.n_features_in_:
             raise InputError(
@@ -86,28 +83,32 @@ def apply(path: Path, source: Source, columns: str | None, sequence: str | None,
                     columns=model.columns_,
                 )
             )
-        X = data.X.set_axis(model.columns_, axis=1)
         progress.update(_("Working"))
-        facts = {"model": name}
-        if name == "kmeans":
-            facts["inertia"] = value = -model.score(X)
-            score = _("The inertia of these rows is {value}.", value=value)
-        else:
-            from chalkwork.models.latent.steps import nats
+        with data.in_own_terms():
+            text = _score(name, model, data, results)
+    print(text, file=printing_to(results))
 
-            facts["log_likelihood"] = value = model.log_likelihood(X, **data.extras)
-            score = _("The log-likelihood of these rows is {value}.", value=nats(value))
-        labels = model.predict(X, **data.extras)
-        counts = pd.Series(labels).value_counts(sort=False)
-        facts["counts"] = {
-            str(label): int(counts[label])
-            for label in sorted(counts.index, key=lambda x: (isinstance(x, str), x))
-        }
-        table = Table([_LABELS[name], _("rows")], list(facts["counts"].items())[:MOST_ROWS])
-        text = deliver(
-            model, data, X, results, facts, [Step(score, table, part_shown(len(table.rows), len(counts)))]
-        )
-    print(text)
+
+def _score(name: str, model: Any, data: Data, results: Results) -> str:
+    X = data.X.set_axis(model.columns_, axis=1)
+    facts: dict[str, Any] = {"model": name}
+    if name == "kmeans":
+        facts["inertia"] = value = -model.score(X)
+        score = _("The inertia of these rows is {value}.", value=value)
+    else:
+        from chalkwork.models.latent.steps import nats
+
+        facts["log_likelihood"] = value = model.log_likelihood(X, **data.extras)
+        score = _("The log-likelihood of these rows is {value}.", value=nats(value))
+    counts = pd.Series(model.predict(X, **data.extras)).value_counts(sort=False)
+    facts["counts"] = {
+        str(label): int(counts[label])
+        for label in sorted(counts.index, key=lambda x: (isinstance(x, str), x))
+    }
+    table = Table([_LABELS[name], _("rows")], list(facts["counts"].items())[:MOST_ROWS])
+    return deliver(
+        model, data, X, results, facts, [Step(score, table, part_shown(len(table.rows), len(counts)))]
+    )
 
 
 def _refuse_unused(name: str, given: Mapping[str, Any]) -> None:

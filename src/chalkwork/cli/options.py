@@ -22,6 +22,10 @@ Sequence = Annotated[
     str | None,
     option("Data", "For an HMM, the column that says which sequence a row is in.", metavar="COLUMN"),
 ]
+Time = Annotated[
+    str | None,
+    option("Data", "For an HMM, the column to sort by, or none for the file's order.", metavar="COLUMN"),
+]
 
 Sheet = Annotated[
     str | None, option("Reading the file", "A workbook's sheet, by name or number.", metavar="NAME")
