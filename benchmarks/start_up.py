@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from harness import Row, timed
 
@@ -55,7 +54,7 @@ def rows() -> Iterator[Row]:
             True,
         )
 
-        nile = str(Path(chalkwork.examples.__file__).with_name("nile.csv"))
+        nile = str(chalkwork.examples.path("nile"))
         theirs = timed(lambda: python("-c", PEER_SCRIPT, nile))[0]
         job = ["-m", "chalkwork", "fit", "hmm", "--example", "nile", "--report", "nile.html"]
         start = time.perf_counter()

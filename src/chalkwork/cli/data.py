@@ -257,7 +257,7 @@ def _open(source: Source) -> AbstractContextManager[OpenTable]:
         raise InputError(
             _("Give one table: a FILE, or --example with one of {names}.", names=examples.names())
         )
-    path = source.file or Path(examples.__file__).with_name(f"{examples._known(str(source.example))}.csv")
+    path = source.file or examples.path(str(source.example))
     return open_table(
         path, source.encoding, source.separator, source.decimal, source.dates, source.header, source.sheet
     )

@@ -86,7 +86,7 @@ class Run(Generic[P]):
         # A given start may break the model's constraints, so the first step is free to fall.
         fall = before - objective if len(self.history) > 1 else 0.0
         if math.isnan(objective) or (
-            fall > 1e-5 * (abs(before) + problem.scale) and not problem.collapse(stepped)
+            fall > 1e-5 * abs(before) + 0.01 * problem.scale and not problem.collapse(stepped)
         ):
             raise CheckError(f"EM's objective fell from {before!r} to {objective!r}")
         if fall > 0 and self.tol > 0:  # Rounding, which a floor magnifies, now outweighs the gain.

@@ -30,7 +30,7 @@ class Leaping(ABC, Generic[P]):
 
 def _mixed(mix: np.ndarray, *path: np.ndarray) -> np.ndarray:
     # As changes from the last value, so that an origin far away costs no digits.
-    return path[-1] + np.einsum("i,i...", mix, np.subtract(path[:-1], path[-1]))
+    return path[-1] + np.einsum("i,i...", mix, np.array(path[:-1]) - path[-1])
 
 
 class Anderson(Generic[P]):

@@ -39,7 +39,11 @@ def load(name: str) -> "pd.DataFrame":
     """A fresh copy of the table, as ``read_table`` gives it."""
     from chalkwork.io.tables.reading import read_table
 
-    return read_table(Path(__file__).with_name(f"{_known(name)}.csv"))
+    return read_table(path(name))
+
+
+def path(name: str) -> Path:
+    return Path(__file__).with_name(f"{_known(name)}.csv")
 
 
 def describe(name: str) -> Message:

@@ -189,7 +189,7 @@ class HMM(LatentModel):
         out = np.empty((series.sequences.n_rows, self._k))
 
         def keep(segment: Segment, posterior: np.ndarray) -> int:
-            out[segment.rows] = posterior[:, : segment.size].T
+            out[segment.rows] = np.minimum(posterior[:, : segment.size], 1.0).T
             return 0
 
         with naming_the_impossible_row():

@@ -53,7 +53,7 @@ def count_parameters(family: Family, k: int, allowed: np.ndarray | None) -> int:
 
 
 class HMMProblem(LatentProblem[Parameters]):
-    most_starts = 8
+    usual_starts = 7
 
     def __init__(self, series: Series, allowed: np.ndarray | None, least_count: float = 0.0) -> None:
         super().__init__(series.family, series.chunks)

@@ -19,7 +19,7 @@ P = TypeVar("P")
 class LatentProblem(Problem[P], Leaping[P]):
     """The parameters end with ``components``, and the statistics end with the family's."""
 
-    most_starts: int
+    usual_starts: int
     held: np.ndarray | None = None  # which components keep a borrowed spread
 
     def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
@@ -47,10 +47,10 @@ class LatentProblem(Problem[P], Leaping[P]):
         """Which components have too few expected rows to be estimated from them."""
         return rows * boost(self.scale, self.n_rows) < self.family.fewest_rows() - 0.5
 
-    def default_starts(self, k: int) -> int:
-        """Many where a pass is cheap, since small data has the most local optima."""
+    def default_starts(self, k: int, choosing_k: bool) -> int:
+        """Fewer when a pass is costly, and on small data, where setting up each start is what costs."""
         work = self.n_rows * self.family.n_parameters(k)
-        return self.most_starts if work < 2e7 else 4 if work < 4e8 else 2
+        return 2 if work > 4e8 else 4 if work > 2e7 else 8 if choosing_k or work > 1e6 else self.usual_starts
 
     @abstractmethod
     def starts(self, source: Starts, pooled: Components, count: int) -> Iterator[P]:

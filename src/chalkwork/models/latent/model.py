@@ -147,7 +147,7 @@ class LatentModel(DensityMixin, Model):
                 search = Search(problem, pooled, as_generator(self.random_state), n_init, max_iter, tol)
                 most = min(most, MOST_PARAMETERS // max(family.n_parameters(1), 1))
                 run, candidates = (
-                    search.choose_k(most) if k is None else (search.best(k, may_stop_early=True), [])
+                    search.choose_k(most) if k is None else (search.best(k, choosing_k=False), [])
                 )
                 n_starts = search.n_starts[run.parameters.components.k]
         if run.objective == -np.inf:

@@ -39,15 +39,17 @@ class Search(Generic[P]):
         # Chosen once, or a larger k could narrow the donors in order to sharpen its spike.
         self._donors: tuple[Components, np.ndarray] | None = None
 
-    def best(self, k: int, *, may_stop_early: bool = False) -> Run[P]:
+    def best(self, k: int, *, choosing_k: bool = True) -> Run[P]:
         problem, source = self.problem, self.source
         # With few rows for each parameter, EM settles at once wherever it starts.
-        may_stop_early &= self.n_init is None and problem.n_rows > 3 * problem.n_parameters(k)
+        may_stop_early = (
+            not choosing_k and self.n_init is None and problem.n_rows > 3 * problem.n_parameters(k)
+        )
         source.clear_cut = False
         runs: list[Run[P]] = []
         with progress.stage(_("starting")):
             for start in problem.starts(
-                source, self.pooled.take([0] * k), self.n_init or problem.default_starts(k)
+                source, self.pooled.take([0] * k), self.n_init or problem.default_starts(k, choosing_k)
             ):
                 runs.append(run := Run(problem, start, *self.stopping))
                 if may_stop_early and len(runs) == 1 and run.climb(3).rank()[0] == 0:

@@ -51,7 +51,7 @@ class Starts:
             elif tries == 0:
                 yield _labels(view, seeder.seeds(k, greedy=False))
             else:
-                run = seeder.best(k, tries, 20, 1e-3, thorough=tries > 1)
+                run = seeder.best(k, tries, 10, 1e-2, thorough=tries > 1)
                 repeat = any(name == other and abs(run.objective - old) <= -1e-4 * old for other, old in seen)
                 seen.append((name, run.objective))
                 if not repeat:

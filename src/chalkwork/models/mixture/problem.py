@@ -17,7 +17,7 @@ from chalkwork.language import _
 from chalkwork.models.latent.fitting import LatentProblem
 from chalkwork.models.latent.starts import Starts, from_partition
 
-_RECIPES = (("rows", 2), ("merged", 0), ("local units", 2), ("spread", 0), ("uncorrelated", 1), ("rows", 0))
+_RECIPES = (("rows", 2), ("merged", 0), ("local units", 1), ("spread", 0), ("uncorrelated", 1), ("rows", 0))
 
 
 class Parameters(NamedTuple):
@@ -64,7 +64,7 @@ def count_parameters(family: Family, k: int) -> int:
 
 
 class MixtureProblem(LatentProblem[Parameters]):
-    most_starts = 5
+    usual_starts = 4
 
     def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
         # A row with nothing observed says nothing, and would only slow the weights down.
