@@ -104,10 +104,19 @@ def dynamax_job(model: cw.HMM, X: np.ndarray) -> Callable[[], np.ndarray]:
     return job
 
 
-def hmm_row(family: str, steps: int, d: int, k: int, target: float, lengths: np.ndarray | None = None) -> Row:
+def hmm_row(
+    family: str,
+    steps: int,
+    d: int,
+    k: int,
+    target: float,
+    lengths: np.ndarray | None = None,
+    *,
+    with_dynamax: bool = True,
+) -> Row:
     X, start = problems.series(family, steps, d, k), problems.hmm(family, d, k, 0.6, seed=1)
     peers = {"hmmlearn": lambda: as_hmmlearn(start, "scaling").fit(X, lengths).transmat_}
-    if lengths is None:
+    if with_dynamax and lengths is None:
         peers["dynamax"] = dynamax_job(start, X)
     shape = f"T {steps:,}" if lengths is None else f"{len(lengths):,} sequences"
 
@@ -157,6 +166,7 @@ def kmeans() -> Iterator[Row]:
 
 def small() -> Iterator[Row]:
     yield mixture_row(100, 2, 3, 1)
+    yield hmm_row("gaussian", 100, 1, 3, 1, with_dynamax=False)
     yield hmm_row("gaussian", 100, 1, 3, 1)
     yield viterbi_row(100, 1, 3, 1)
     yield kmeans_row(100, 2, 3, 1)

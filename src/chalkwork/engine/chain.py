@@ -17,7 +17,7 @@ from chalkwork.engine import chain_kernels as kernels
 from chalkwork.engine.arithmetic import BLOCK, softmax
 from chalkwork.engine.lanes import WIDTH, aligned, empty, widened
 from chalkwork.engine.log_chain import ImpossibleStep, LogChain
-from chalkwork.engine.parallel import Sums, interruptible, map_reduce, parallel_map
+from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.sequences import Collect, Scores, Segment, Sequences, Way
 
 
@@ -52,7 +52,7 @@ class Chain:
         """The log of the total score of all paths."""
 
         def one(group: list[Segment]) -> float:
-            value = self._scaled_filter(group, scores, None)
+            value = self._scaled_total(group, scores)
             return self._smooth(sequences, group, scores, lambda *_ignored: 0)[0] if value is None else value
 
         try:
@@ -65,7 +65,7 @@ class Chain:
         out = np.empty((sequences.n_rows, self.k))
 
         def one(group: list[Segment]) -> None:
-            if self._scaled_filter(group, scores, out) is None:
+            if self._scaled_sweep(self._ways[0], group, scores, out) is None:
                 for segment, log_filtered in zip(group, self.logs.filter(group, scores)[0], strict=True):
                     out[segment.rows] = np.exp(log_filtered.T)
 
@@ -90,14 +90,34 @@ class Chain:
             scores(segment), self._zeros, segment.weights, potentials, np.empty(len(segment.weights))
         )
 
-    def _scaled_filter(self, group: list[Segment], scores: Scores, out: np.ndarray | None) -> float | None:
-        """The log normaliser, or None if a message came near enough to the lift for it to matter."""
-        way, log_total = self._ways[0], 0.0
-        carry = way.carry(kernels.LIFT)
-        for segment in interruptible(group):
+    def _scaled_total(self, group: list[Segment], scores: Scores) -> float | None:
+        """The log normaliser, if scaling is safe. A long sequence is swept from both ends at once."""
+        middle = (len(group) + 1) // 2
+        halves = [group[:middle]]
+        if late := group[middle:]:
+            # Marked as an end, the step where the halves meet is left normalised in the carry.
+            halves.append([late[0]._replace(firsts=np.arange(late[0].size) == 0), *late[1:]])
+        swept = parallel_map(
+            lambda i: self._scaled_sweep(self._ways[i], halves[i], scores), range(len(halves))
+        )
+        if len(safe := [half for half in swept if half is not None]) < len(swept):
+            return None
+        if not late:
+            return safe[0][0]
+        (early_total, early), (late_total, later) = safe
+        overlap = float(early[0, : self.k] @ later[1, : self.k])
+        return early_total + late_total + math.log(overlap) if overlap > kernels.SAFE else None
+
+    def _scaled_sweep(
+        self, way: Way, group: list[Segment], scores: Scores, filtered: np.ndarray | None = None
+    ) -> tuple[float, np.ndarray] | None:
+        """The log scale and the last carry, or None if a message came near enough to the lift to matter."""
+        carry, log_total = way.carry(kernels.LIFT), 0.0
+        for place, ends in way.route(group):
+            segment = group[place]
             potentials, incoming = empty(self.k, len(segment.weights)), empty(self.k, len(segment.weights))
             log_total += self._exponentiate(segment, scores, potentials)
-            log_total += kernels.sweep(potentials, *way[:2], segment.lasts, False, carry, incoming)
+            log_total += kernels.sweep(potentials, *way[:2], ends, way.backwards, carry, incoming)
             # A start may hold zeros. The lift on them matters only if the first step has little mass.
             firsts = segment.first_steps
             first_mass = (potentials[:, firsts] * self.start[:, None]).sum(axis=0)
@@ -106,11 +126,11 @@ class Chain:
                 math.isfinite(log_total) and incoming.min() > kernels.SAFE and (first_mass > 1e-20).all()
             ):
                 return None
-            if out is not None:
+            if filtered is not None:
                 incoming[:, firsts] = self.start[:, None]
                 joint = (incoming * potentials)[:, : segment.size]
-                out[segment.rows] = (joint / joint.sum(axis=0)).T
-        return log_total
+                filtered[segment.rows] = (joint / joint.sum(axis=0)).T
+        return log_total, carry
 
     def _smooth(self, sequences: Sequences, group: list[Segment], scores: Scores, collect: Collect) -> Sums:
         k, places = self.k, range(len(group))

@@ -8,6 +8,7 @@ Each function's body is its meaning in NumPy, and is what runs with the JIT off.
 gives the same operation as LLVM instructions.
 """
 
+import ctypes
 import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -240,7 +241,7 @@ def padded(count: int) -> int:
 def aligned(rows: int, columns: int) -> np.ndarray:
     """An uninitialised matrix that starts on a cache line, so that no load or store straddles two."""
     memory = np.empty(rows * columns + 7)
-    start = -memory.ctypes.data % 64 // 8
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % 64 // 8
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 

@@ -47,11 +47,12 @@ class Way(NamedTuple):
     def route(self, group: list[Segment]) -> Iterator[tuple[int, np.ndarray]]:
         """Each segment's place in the group and its ends, in the order they are swept."""
         route = [(place, part.firsts if self.backwards else part.lasts) for place, part in enumerate(group)]
-        return interruptible(route[::-1] if self.backwards else route)
+        return iter(route) if len(route) == 1 else interruptible(route[::-1] if self.backwards else route)
 
     def carry(self, lift: float = 0.0) -> np.ndarray:
         carry = aligned(3, len(self.fresh))
-        carry[0], carry[1:] = self.fresh + lift, 0.0
+        carry.fill(0.0)
+        np.add(self.fresh, lift, carry[0])
         return carry
 
 

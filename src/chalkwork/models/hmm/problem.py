@@ -53,7 +53,7 @@ def count_parameters(family: Family, k: int, allowed: np.ndarray | None) -> int:
 
 
 class HMMProblem(LatentProblem[Parameters]):
-    usual_starts = 7
+    small_work = 1e4
 
     def __init__(self, series: Series, allowed: np.ndarray | None, least_count: float = 0.0) -> None:
         super().__init__(series.family, series.chunks)
@@ -81,13 +81,13 @@ class HMMProblem(LatentProblem[Parameters]):
 
     def maximize(self, statistics: Expectations, parameters: Parameters) -> Parameters:
         _log_likelihood, starts, moves, emitted = statistics
-        left = moves.sum(axis=1, keepdims=True) > max(self.least_count, NO_WEIGHT)
+        left = np.add.reduce(moves, 1)[:, None] > max(self.least_count, NO_WEIGHT)
         starts, moves = np.maximum(starts, self.least_count), np.maximum(moves, self.least_count)
         if self.allowed is not None:
             moves *= self.allowed
         # A state that is never left keeps the row it had, where counting would give 0 / 0.
         transition = np.divide(
-            moves, moves.sum(axis=1, keepdims=True), parameters.transition.copy(), where=left
+            moves, np.add.reduce(moves, 1)[:, None], parameters.transition.copy(), where=left
         )
         return Parameters(
             starts / sum(starts.tolist()), transition, self.estimate(emitted, parameters.components)

@@ -19,7 +19,7 @@ P = TypeVar("P")
 class LatentProblem(Problem[P], Leaping[P]):
     """The parameters end with ``components``, and the statistics end with the family's."""
 
-    usual_starts: int
+    small_work: float  # rows times parameters, below which the interpreter costs more than the arithmetic
     held: np.ndarray | None = None  # which components keep a borrowed spread
 
     def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
@@ -48,9 +48,9 @@ class LatentProblem(Problem[P], Leaping[P]):
         return rows * boost(self.scale, self.n_rows) < self.family.fewest_rows() - 0.5
 
     def default_starts(self, k: int, choosing_k: bool) -> int:
-        """Fewer when a pass is costly, and on small data, where setting up each start is what costs."""
+        """Fewer when a pass is costly, and on small data, where the starts are most of the time."""
         work = self.n_rows * self.family.n_parameters(k)
-        return 2 if work > 4e8 else 4 if work > 2e7 else 8 if choosing_k or work > 1e6 else self.usual_starts
+        return 2 if work > 4e8 else 8 if work < 2e7 and (choosing_k or work > self.small_work) else 4
 
     @abstractmethod
     def starts(self, source: Starts, pooled: Components, count: int) -> Iterator[P]:

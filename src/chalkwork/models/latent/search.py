@@ -52,11 +52,16 @@ class Search(Generic[P]):
                 source, self.pooled.take([0] * k), self.n_init or problem.default_starts(k, choosing_k)
             ):
                 runs.append(run := Run(problem, start, *self.stopping))
-                if may_stop_early and len(runs) == 1 and run.climb(3).rank()[0] == 0:
+                if may_stop_early and run.climb(3).rank()[0] == 0:
                     # Otherwise it does so only if the components barely overlap.
-                    source.clear_cut = run.converged or run.gain_to_come < 1e-5 * problem.scale
+                    source.clear_cut |= len(runs) == 1 and run.gain_to_come < 1e-5 * problem.scale
+                    if _confirms(run, runs[:-1], 1e-3 * problem.scale):
+                        break
             self.n_starts[k] = len(runs)
             best = best_run(runs)
+            # An early lead can mislead, so the plain k-means start, if it is close, gets to finish too.
+            if len(runs) > 2 and 1e-3 < best.objective - runs[0].objective < 0.03 * problem.scale:
+                best = min(best, runs[0].climb(), key=Run.rank)
             spiky = [run for run in runs if run.rank()[0] > self._tolerated]
             if spiky and best.rank()[0] <= self._tolerated:
                 rival = self._without_spikes(max(spiky, key=lambda run: run.objective).climb())
@@ -112,6 +117,14 @@ class Search(Generic[P]):
         flawed = run.rank()[0] > self._tolerated or (starved & ~borrowers(run)).any() or starved.all()
         score = bic(run.objective, count, problem.scale, problem.n_rows)
         return Candidate(k, run.objective, count, score, k == 1 or not flawed)
+
+
+def _confirms(run: Run[Any], earlier: list[Run[Any]], margin: float) -> bool:
+    """Whether the run is settling on the same peak as the best before it."""
+    leader = min(earlier, key=Run.rank, default=None)
+    return leader is not None and all(
+        gap < margin for gap in (abs(run.objective - leader.objective), run.gain_to_come, leader.gain_to_come)
+    )
 
 
 def borrowers(run: Run[Any]) -> np.ndarray:

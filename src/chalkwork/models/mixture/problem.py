@@ -64,7 +64,7 @@ def count_parameters(family: Family, k: int) -> int:
 
 
 class MixtureProblem(LatentProblem[Parameters]):
-    usual_starts = 4
+    small_work = 1e6
 
     def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
         # A row with nothing observed says nothing, and would only slow the weights down.
