@@ -111,6 +111,7 @@ def test_impute_gives_the_conditional_mean_in_the_form_it_was_given():
     assert symbols.impute(["u", None]).tolist() == ["u", "v"]
 
 
+@pytest.mark.filterwarnings("ignore:BIC was still falling")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_weight_is_a_repeated_row(family):
     X, weights = truth(family).sample(200, rng=3).X, np.random.default_rng(0).integers(0, 4, 200)

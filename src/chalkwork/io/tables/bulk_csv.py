@@ -114,7 +114,9 @@ class BulkReader:
         for index, values in first.items():
             if index in texts:
                 rows = np.flatnonzero(~np.ma.getmaskarray(texts[index]))
-                values = np.ma.filled(values, np.datetime64("NaT") if values.dtype.kind == "M" else np.nan)
+                values = np.ma.filled(
+                    values, np.datetime64("NaT", "us") if values.dtype.kind == "M" else np.nan
+                )
                 columns[index] = Cells(values, rows, np.asarray(texts[index])[rows], hints[index].mark)
             elif plain[index]:
                 columns[index] = Cells.typed(np.asarray(values))

@@ -68,7 +68,7 @@ def _cells(values: np.ndarray) -> Cells:
     if not np.ma.is_masked(values):
         return Cells.typed(np.asarray(values))
     if values.dtype.kind == "M":
-        return Cells.typed(np.ma.filled(values, np.datetime64("NaT")))
+        return Cells.typed(np.ma.filled(values, np.datetime64("NaT", "us")))
     if values.dtype.kind == "i" and np.ma.filled(abs(values) >= 2**53, False).any():
         return Cells.of(np.where(np.ma.getmaskarray(values), "", np.asarray(values).astype(str)).tolist())
     return Cells.typed(np.ma.filled(values.astype(float), np.nan))

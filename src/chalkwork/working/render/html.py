@@ -29,7 +29,7 @@ def _style() -> str:
 def _terms(latex: str) -> Iterator[str]:
     """Cut before each plus sign and after each comma that no group encloses, if the formula is long."""
     depth = start = 0
-    for token in re.finditer(r"\\left|\\right|[{}]| \+ |,\\; ", latex if len(latex) > 100 else ""):
+    for token in re.finditer(r"\\left|\\right|[{}]| \+ |,\\; ", latex if len(latex) > 40 else ""):
         depth += {"{": 1, r"\left": 1, "}": -1, r"\right": -1}.get(token[0], 0)
         if depth == 0 and token[0].endswith(" "):
             cut = token.start() if "+" in token[0] else token.end()
