@@ -10,7 +10,7 @@ from chalkwork.errors import CheckError
 
 P = TypeVar("P")
 
-_FIRST_ROUND = 3
+FIRST_ROUND = 3
 _WINDOW = 4  # iterations over which leaps, whose gains are uneven, are judged
 
 
@@ -135,7 +135,7 @@ def best_run(racing: list[Run[P]]) -> Run[P]:
     If the winner collapses, those that waited get their turn.
     """
     waiting: list[Run[P]] = []
-    until = _FIRST_ROUND
+    until = FIRST_ROUND
     while len(racing) > 1:
         racing = _distinct(sorted((run.climb(until) for run in racing), key=Run.rank))
         half = (len(racing) + 1) // 2

@@ -31,7 +31,7 @@ class Segment(NamedTuple):
         return np.add.reduce(posterior.take(self.first_steps, axis=1), 1)
 
 
-# A new (k, padded size) matrix of log-potentials, which the chain may overwrite.
+# Gives a segment's (k, padded size) matrix of log-potentials.
 Scores = Callable[[Segment], np.ndarray]
 # Takes a segment's (k, padded size) posterior; what it returns is added up over the segments.
 Collect = Callable[[Segment, np.ndarray], Any]

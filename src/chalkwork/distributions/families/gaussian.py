@@ -19,10 +19,15 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
 from chalkwork.language import _
 
-COVARIANCES = ("full", "diagonal", "tied", "spherical")
+_COVARIANCES = ("full", "diagonal", "tied", "spherical")
 _SHARED_ALONG = {"tied": 0, "spherical": 1}  # the axis of the statistics that a constraint pools
 _FLOOR = 1e-12  # of a column's variance: a standard deviation a millionth of the data's
 _FACTORABLE = 1e-13  # of a component's own variance: less than this is lost to rounding
+
+
+def as_covariance(name: Any) -> str:
+    # "diag" is what scikit-learn and hmmlearn call it.
+    return as_choice("diagonal" if name == "diag" else name, "covariance", _COVARIANCES)
 
 
 class GaussianFamily(Family):
@@ -34,10 +39,7 @@ class GaussianFamily(Family):
 
     def __init__(self, columns: Sequence[str], covariance: str = "full") -> None:
         super().__init__(columns)
-        # "diag" is what scikit-learn and hmmlearn call it.
-        self.covariance = as_choice(
-            "diagonal" if covariance == "diag" else covariance, "covariance", COVARIANCES
-        )
+        self.covariance = as_covariance(covariance)
         self.diagonal = self.d == 1 or self.covariance in ("diagonal", "spherical")
         self.floor = np.full(self.d, 1e-280)
 

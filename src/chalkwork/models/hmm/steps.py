@@ -16,7 +16,7 @@ from chalkwork.language import _
 from chalkwork.models.hmm import inference_steps
 from chalkwork.models.hmm.problem import Parameters
 from chalkwork.models.hmm.trace import Round, traced
-from chalkwork.models.latent.steps import fit_sentences, nats
+from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, nats
 from chalkwork.models.latent.steps import fitting as fitting
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, symbol
@@ -164,7 +164,7 @@ def _learning(model: "HMM", learning: Round) -> list[Step]:
     i = int(moves.sum(axis=1).argmax())
     shown = np.sort(np.argsort(-moves[i], kind="stable")[: 2 if moves[i].sum() > 1e-20 else 0])
     # A start that breaks a constraint on the covariance can have a likelihood that the model cannot reach.
-    rose = log_likelihood >= before - 1e-7 * (1 + abs(before))
+    rise = Rising([nats(before), nats(log_likelihood)])
     return [
         Step(
             _(
@@ -203,12 +203,7 @@ def _learning(model: "HMM", learning: Round) -> list[Step]:
                 "These updates maximise a lower bound on the log-likelihood that touches it at the old "
                 "parameters, so the log-likelihood cannot fall. Here it is before and after this round:"
             ),
-            Rising([nats(before), nats(log_likelihood)])
-            if rose
-            else _(
-                "This start does not obey the model's constraints, so the guarantee begins with the next "
-                "round."
-            ),
+            rise if rise.holds() else UNFIT_START,
             _("The rounds repeat, now from these emissions, until it stops rising."),
             *_emissions(model, after),
         ),

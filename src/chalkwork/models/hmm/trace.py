@@ -74,13 +74,14 @@ def traced(model: "HMM", series: Series) -> Trace:
 
     with naming_the_impossible_row():
         log_likelihood = chain.smooth(series.sequences, scores, keep).log_normaliser
-        log_filtered, log_scales = chain.logs.filter(group[:1], scores)
+        whole = first.length * model._k**2 <= _MOST_BACKWARD_WORK
+        log_filtered, log_scales = chain.logs.filter(group if whole else group[:1], scores)
         prefixes = np.cumsum(log_scales[0][:count])
         log_forward = log_filtered[0][:, :count].T + prefixes[:, None]
         log_backward, log_first = None, np.nan
-        if first.length * model._k**2 <= _MOST_BACKWARD_WORK:
+        if whole:
             log_backward = chain.logs.backward(group, scores, first.length)[:count]
-            log_first = float(np.concatenate(chain.logs.filter(group, scores)[1])[: first.length].sum())
+            log_first = float(np.concatenate(log_scales)[: first.length].sum())
         learning = None if model._record is None else _round(model, series)
     path = model._best_path(series)
     return Trace(
@@ -98,4 +99,4 @@ def _round(model: "HMM", series: Series) -> Round:
         series.scores(start.components),
         lambda segment, posterior: apart.others(series.chunks[segment.number], posterior),
     )
-    return Round(expected, after, problem.expect(after)[0], apart, others.collected)
+    return Round(expected, after, problem.objective(after), apart, others.collected)

@@ -10,7 +10,7 @@ from sklearn.base import DensityMixin
 
 from chalkwork.distributions.families import FAMILIES, Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
-from chalkwork.distributions.families.gaussian import COVARIANCES, GaussianFamily
+from chalkwork.distributions.families.gaussian import GaussianFamily, as_covariance
 from chalkwork.distributions.named import Distribution
 from chalkwork.distributions.stacking import stack, unstack
 from chalkwork.engine import progress
@@ -95,10 +95,10 @@ class LatentModel(DensityMixin, Model):
 
     def _training_data(self, X: Any, y: Any) -> tuple[Matrix, Family]:
         name = self._family_name()
-        as_choice("diagonal" if self.covariance == "diag" else self.covariance, "covariance", COVARIANCES)
+        covariance = as_covariance(self.covariance)
         matrix = self._training_matrix(X, y, labels=name == "categorical")
         if name == "gaussian":
-            return matrix, GaussianFamily(matrix.columns, self.covariance)
+            return matrix, GaussianFamily(matrix.columns, covariance)
         if name != "categorical":
             return matrix, FAMILIES[name](matrix.columns)
         known = getattr(self.init, "_family", None)

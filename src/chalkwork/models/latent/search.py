@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkwork.distributions.families import Components
 from chalkwork.engine import progress
-from chalkwork.engine.em import Run, best_run
+from chalkwork.engine.em import FIRST_ROUND, Run, best_run
 from chalkwork.language import _
 from chalkwork.models.latent.fitting import Candidate, LatentProblem, bic
 from chalkwork.models.latent.starts import Starts
@@ -52,8 +52,8 @@ class Search(Generic[P]):
                 source, self.pooled.take([0] * k), self.n_init or problem.default_starts(k, choosing_k)
             ):
                 runs.append(run := Run(problem, start, *self.stopping))
-                if may_stop_early and run.climb(3).rank()[0] == 0:
-                    # Otherwise it does so only if the components barely overlap.
+                if may_stop_early and run.climb(FIRST_ROUND).rank()[0] == 0:
+                    # With rows to spare, EM settles at once only if the components barely overlap.
                     source.clear_cut |= len(runs) == 1 and run.gain_to_come < 1e-5 * problem.scale
                     if _confirms(run, runs[:-1], 1e-3 * problem.scale):
                         break

@@ -38,11 +38,12 @@ class Starts:
             return
         seen: list[tuple[str, float]] = []
         for name, tries in islice(cycle(recipes), count):
-            if self.clear_cut and len(seen) > 2:
-                return
-            name, tries = (
-                ("rows", 1) if self.clear_cut else (name, tries) if self._suits(name, k) else ("rows", 0)
-            )
+            if self.clear_cut:
+                if len(seen) > 2:
+                    return
+                name, tries = "rows", 1
+            elif not self._suits(name, k):
+                name, tries = "rows", 0
             view, seeder = self._view("rows" if name == "merged" else name, k)
             if name == "merged":
                 centres = seeder.best(3 * k, 1, 3, 1e-3, thorough=False).parameters

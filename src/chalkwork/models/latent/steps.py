@@ -9,6 +9,10 @@ from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
 from chalkwork.working.steps import Picture, Section, Step, Table
 
+UNFIT_START = _(
+    "This start does not obey the model's constraints, so the guarantee begins with the next round."
+)
+
 
 def nats(value: float) -> Number:
     """A log-likelihood, to three decimals."""

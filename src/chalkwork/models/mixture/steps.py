@@ -14,7 +14,7 @@ from chalkwork.distributions.families.tables import (
 )
 from chalkwork.distributions.families.update_steps import update_steps
 from chalkwork.language import _
-from chalkwork.models.latent.steps import fit_sentences, nats
+from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, nats
 from chalkwork.models.latent.steps import fitting as fitting
 from chalkwork.models.mixture.problem import Parameters
 from chalkwork.models.mixture.trace import Scored, Trace, traced
@@ -235,13 +235,8 @@ def _bound(trace: Trace) -> Step:
             blur=1e-9,
         ),
     )
-    if floor < before - 1e-7 * (1 + abs(before)):
-        step.content.append(
-            _(
-                "This start does not obey the model's constraints, so the guarantee begins with the next "
-                "round."
-            )
-        )
+    if not Rising([nats(before), nats(floor)]).holds():
+        step.content.append(UNFIT_START)
         return step
     step.content += [
         _(
