@@ -6,9 +6,25 @@ Each WORD picks the groups whose name contains it. The exit status is 1 if a tar
 import os
 import subprocess
 import sys
+from importlib import import_module
 
 # Some machines pin OpenBLAS to an old processor, which would slow the peers.
 PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+GROUPS = {
+    "mixture": ("same_start", "mixtures"),
+    "hmm": ("same_start", "hmms"),
+    "viterbi": ("same_start", "viterbi"),
+    "kmeans": ("same_start", "kmeans"),
+    "small": ("same_start", "small"),
+    "default": ("defaults", "rows"),
+    "markov": ("markov_chains", "rows"),
+    "kalman": ("kalman_filters", "rows"),
+    "particle": ("particle_filters", "rows"),
+    "crf": ("taggers", "rows"),
+    "network": ("networks", "rows"),
+    "growth": ("growth", "rows"),
+    "start-up": ("start_up", "rows"),
+}
 
 
 def main() -> int:
@@ -16,26 +32,11 @@ def main() -> int:
         unpinned = {name: value for name, value in os.environ.items() if name not in PINS}
         return subprocess.call([sys.executable, *sys.argv], env=unpinned)
 
-    import defaults
-    import growth
     import harness
-    import same_start
-    import start_up
 
-    groups = {
-        "mixture": same_start.mixtures,
-        "hmm": same_start.hmms,
-        "viterbi": same_start.viterbi,
-        "kmeans": same_start.kmeans,
-        "small": same_start.small,
-        "default": defaults.rows,
-        "growth": growth.rows,
-        "start-up": start_up.rows,
-    }
     words = sys.argv[1:]
-    return harness.run(
-        [rows for name, rows in groups.items() if not words or any(word in name for word in words)]
-    )
+    chosen = [home for name, home in GROUPS.items() if not words or any(word in name for word in words)]
+    return harness.run([getattr(import_module(module), function) for module, function in chosen])
 
 
 sys.exit(main())

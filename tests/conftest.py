@@ -1,9 +1,12 @@
+import json
+import shlex
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import chalkwork as cw
+from chalkwork.cli.app import run
 
 # The first example compiles, so there is no deadline.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -18,15 +21,37 @@ def english(monkeypatch):
 
 
 @pytest.fixture
-def shared():
-    """Reads a reference table that is kept beside the repository."""
+def shared_path():
+    """Finds a reference file that is kept beside the repository."""
 
-    def read(name):
+    def find(name):
         if not (SHARED / name).exists():
             pytest.skip("the reference data is not here")
-        return cw.read_table(SHARED / name)
+        return SHARED / name
 
-    return read
+    return find
+
+
+@pytest.fixture
+def shared(shared_path):
+    return lambda name: cw.read_table(shared_path(name))
+
+
+@pytest.fixture
+def chalkwork(tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder that holds nile.csv. Returns what it printed, parsed if it is JSON."""
+    monkeypatch.chdir(tmp_path)
+    cw.examples.load("nile").to_csv("nile.csv", index=False)
+
+    def call(command, status=0):
+        assert run(shlex.split(command)) == status
+        out, err = capsys.readouterr()
+        if status:
+            assert out == "" and len(err.splitlines()) == 1
+            return err
+        return json.loads(out) if "--json" in command else out
+
+    return call
 
 
 @pytest.fixture

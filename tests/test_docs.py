@@ -14,18 +14,18 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("chalkwork ")]
+
+
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+    "page", [page for page in PAGES if blocks(page, "python") or commands(page)], ids=lambda page: page.name
 )
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_and_then_the_commands_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(page, "python")), {})
-
-
-def test_the_commands_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    commands = blocks(ROOT / "docs/command-line.md", "sh")[0].splitlines()
-    assert [run(shlex.split(command)[1:]) for command in commands] == [0] * 4
+    assert [command for command in commands(page) if run(command)] == []
 
 
 def test_the_links_lead_somewhere():

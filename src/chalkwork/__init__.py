@@ -11,26 +11,36 @@ if TYPE_CHECKING:
     from chalkwork.engine.parallel import set_threads
     from chalkwork.errors import CheckError, FitWarning, InputError, LimitError
     from chalkwork.io.tables.reading import read_table
+    from chalkwork.models.bayesnet.model import BayesNet
     from chalkwork.models.cluster.kmeans import KMeans
+    from chalkwork.models.crf.model import CRF
     from chalkwork.models.hmm.model import HMM
+    from chalkwork.models.kalman.model import KalmanFilter
     from chalkwork.models.loading import load
+    from chalkwork.models.markov.model import MarkovChain
     from chalkwork.models.mixture.model import Mixture
+    from chalkwork.models.particle.filtering import particle_filter
     from chalkwork.working.steps import Working
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "CRF",
     "HMM",
+    "BayesNet",
     "CheckError",
     "FitWarning",
     "InputError",
     "KMeans",
+    "KalmanFilter",
     "LimitError",
+    "MarkovChain",
     "Mixture",
     "Working",
     "distributions",
     "examples",
     "load",
+    "particle_filter",
     "read_table",
     "set_threads",
 ]
@@ -43,6 +53,11 @@ _HOMES = {
     "KMeans": "models.cluster.kmeans",
     "LimitError": "errors",
     "Mixture": "models.mixture.model",
+    "BayesNet": "models.bayesnet.model",
+    "CRF": "models.crf.model",
+    "KalmanFilter": "models.kalman.model",
+    "MarkovChain": "models.markov.model",
+    "particle_filter": "models.particle.filtering",
     "Working": "working.steps",
     "load": "models.loading",
     "read_table": "io.tables.reading",

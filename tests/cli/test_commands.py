@@ -1,5 +1,4 @@
 import csv
-import json
 import os
 import shlex
 import subprocess
@@ -13,24 +12,6 @@ import pytest
 from oracles import regimes
 
 import chalkwork as cw
-from chalkwork.cli.app import run
-
-
-@pytest.fixture
-def chalkwork(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds nile.csv. Returns what it printed, parsed if it is JSON."""
-    monkeypatch.chdir(tmp_path)
-    cw.examples.load("nile").to_csv("nile.csv", index=False)
-
-    def call(command, status=0):
-        assert run(shlex.split(command)) == status
-        out, err = capsys.readouterr()
-        if status:
-            assert out == "" and len(err.splitlines()) == 1
-            return err
-        return json.loads(out) if "--json" in command else out
-
-    return call
 
 
 def test_the_main_job(chalkwork, tmp_path):

@@ -1,10 +1,12 @@
+from collections import Counter
 from pathlib import Path
 from string import Formatter
 
 from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
 
 import chalkwork
-from chalkwork.language import _, catalogue, ngettext
+from chalkwork.language import CATALOGUES, _, catalogue, ngettext
 
 
 def slots(template):
@@ -18,6 +20,16 @@ def test_the_chinese_catalogue_has_exactly_the_sentences_in_the_source():
     }
     assert sentences == set(catalogue("zh"))
     assert [english for english, chinese in catalogue("zh").items() if slots(english) != slots(chinese)] == []
+
+
+def test_no_sentence_is_in_two_catalogues():
+    sentences = Counter()
+    for path in (CATALOGUES / "zh").glob("*.po"):
+        with path.open("rb") as file:
+            sentences.update(
+                entry.id[0] if entry.pluralizable else entry.id for entry in read_po(file) if entry.id
+            )
+    assert [sentence for sentence, count in sentences.items() if count > 1] == []
 
 
 def test_plurals_lists_and_nested_messages():

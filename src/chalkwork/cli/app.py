@@ -1,8 +1,9 @@
-"""The commands and their options. Nothing heavy is imported until one runs, so that --help is quick."""
+"""The program: its commands, and how it ends."""
 
 import gc
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -10,17 +11,23 @@ import typer
 
 from chalkwork import __version__
 from chalkwork.cli import options as o
-from chalkwork.cli.options import Results, Source, option
-from chalkwork.errors import InputError, chosen_language
+from chalkwork.cli.commands.fit import fit
+from chalkwork.cli.options import Results, Source, command, group, option
+from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.working.writers import visible
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+app = group(
+    """The mathematics of machine learning, with the working shown.
+
+    Try: chalkwork fit hmm --example nile --report nile.html
+    """
 )
+app.add_typer(fit, name="fit")
+# Each topic adds its models to `fit`, and may have commands of its own.
+for _topic in "latent", "markov", "kalman", "crf", "bayesnet":
+    for _name, _commands in getattr(import_module(f"chalkwork.cli.commands.{_topic}"), "GROUPS", {}).items():
+        app.add_typer(_commands, name=_name)
 
 
 def _print_version(asked: bool) -> None:
@@ -35,124 +42,51 @@ def chalkwork(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version)
     ] = False,
 ) -> None:
-    """The mathematics of machine learning, with the working shown.
-
-    Try: chalkwork fit hmm --example nile --report nile.html
-    """
+    pass
 
 
-@app.command()
-def fit(
-    model: Annotated[str, typer.Argument(help="mixture, hmm or kmeans.", metavar="MODEL")],
-    file: o.File = None,
-    example: o.Example = None,
+@command(app, without=("save",))
+def apply(
+    *,
+    model: Annotated[Path, typer.Argument(help="A model written by --save.", metavar="MODEL.cw")],
     columns: Annotated[
-        str | None, option("Data", "The columns to use. By default, every suitable one.", metavar="A,B")
+        str | None, option("The model's columns, in its order, if they have other names here.", "A,B")
     ] = None,
     sequence: o.Sequence = None,
     time: o.Time = None,
-    target: Annotated[
-        str | None,
-        option("Data", "For an HMM, a column of known states, empty where unknown.", metavar="COLUMN"),
-    ] = None,
-    weights: Annotated[
-        str | None, option("Data", "For a mixture or k-means, a column of row weights.", metavar="COLUMN")
-    ] = None,
-    k: Annotated[
-        int | None,
-        option(
-            "Model", "How many states, components or clusters. By default BIC chooses.", "-k", metavar="N"
-        ),
-    ] = None,
-    family: Annotated[
-        str | None,
-        option("Model", "gaussian, poisson, bernoulli, categorical, exponential or gamma.", metavar="NAME"),
-    ] = None,
-    covariance: Annotated[
-        str | None, option("Model", "full (the default), diagonal, tied or spherical.", metavar="NAME")
-    ] = None,
-    max_k: Annotated[
-        int | None, option("Model", "The largest k that BIC may choose (30).", metavar="N")
-    ] = None,
-    n_init: Annotated[int | None, option("Model", "How many starts to race.", metavar="N")] = None,
-    max_iter: Annotated[int | None, option("Model", "The most iterations.", metavar="N")] = None,
-    seed: Annotated[int, option("Model", "The seed of the random starts (0).", metavar="N")] = 0,
-    output: o.Output = None,
-    save: Annotated[
-        Path | None, option("Results", "Write the model, for chalkwork apply.", metavar="FILE.cw")
-    ] = None,
-    explain: o.Explain = False,
-    report: o.Report = None,
-    json: o.Json = False,
-    lang: o.Lang = None,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
-    dates: o.Dates = None,
-    header: o.Header = None,
-    text: o.Text = None,
+    forecast: Annotated[int | None, option("Kalman filter: how many steps to look ahead.", "N")] = None,
+    target: Annotated[str | None, option("Bayesian network: the variables to predict.", "A,B")] = None,
+    results: Results,
+    source: Source,
 ) -> None:
-    """Fit a model to a table."""
-    _speak(lang)
-    from chalkwork.cli import jobs
+    """Use a saved model on a file."""
+    from chalkwork.cli.jobs import applying
 
-    source = Source(file, example, sheet, encoding, separator, decimal, dates, header, text)
-    roles = {"sequence": sequence, "time": time, "target": target, "weights": weights}
-    settings = {
-        "k": k,
-        "family": family,
-        "covariance": covariance,
-        "max_k": max_k,
-        "n_init": n_init,
-        "max_iter": max_iter,
-    }
-    jobs.fit(
+    applying.apply(
         model,
         source,
-        columns,
-        roles,
-        {**settings, "random_state": seed},
-        Results(output, explain, report, json, save),
+        results,
+        columns=columns,
+        sequence=sequence,
+        time=time,
+        forecast=forecast,
+        target=target,
     )
 
 
-@app.command()
-def apply(
-    model: Annotated[Path, typer.Argument(help="A model written by --save.", metavar="MODEL.cw")],
-    file: o.File = None,
-    example: o.Example = None,
-    columns: Annotated[
-        str | None,
-        option("Data", "The model's columns, in its order, if they have other names here.", metavar="A,B"),
-    ] = None,
-    sequence: o.Sequence = None,
-    time: o.Time = None,
-    output: o.Output = None,
-    explain: o.Explain = False,
-    report: o.Report = None,
-    json: o.Json = False,
-    lang: o.Lang = None,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
-    dates: o.Dates = None,
-    header: o.Header = None,
-    text: o.Text = None,
-) -> None:
-    """Use a saved model on a table."""
-    _speak(lang)
-    from chalkwork.cli import jobs
-
-    source = Source(file, example, sheet, encoding, separator, decimal, dates, header, text)
-    jobs.apply(
-        model, source, columns, {"sequence": sequence, "time": time}, Results(output, explain, report, json)
-    )
-
-
-def _speak(lang: str | None) -> None:
-    os.environ["CHALKWORK_LANG"] = chosen_language(lang)
+def _usage(error: typer.TyperException) -> str:
+    """An option that only other models take is no slip of the pen."""
+    name, context = getattr(error, "option_name", None), getattr(error, "ctx", None)
+    models = getattr(context and context.parent and context.parent.command, "commands", {})
+    if (
+        context
+        and any(name in parameter.opts for model in models.values() for parameter in model.params)
+        and not any(name in parameter.opts for parameter in context.command.params)
+    ):
+        return str(
+            _("{option} does not apply to {model}: leave it out.", option=name, model=context.info_name)
+        )
+    return error.format_message()
 
 
 def run(arguments: list[str]) -> int:
@@ -165,7 +99,7 @@ def run(arguments: list[str]) -> int:
     except InputError as error:
         message = str(error)
     except typer.TyperException as error:
-        message = error.format_message()
+        message = _usage(error)
     except MemoryError:
         message = str(_("There is not enough memory: use fewer rows, columns or states."))
     except OSError as error:  # Those of the user's own files are InputErrors by now.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from chalkwork import examples
 from chalkwork.cli.options import Source
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import default_names
 from chalkwork.io.labels import Label
 from chalkwork.io.tables.column_roles import is_number
 from chalkwork.io.tables.columns import Kind, Selection, choose_columns, match_name, time_values
@@ -39,7 +40,7 @@ _OPTIONS = {
 _MOST_NAMED = 12
 
 
-def _listed(typed: str | None, names: Sequence[str]) -> list[str]:
+def listed(typed: str | None, names: Sequence[str]) -> list[str]:
     """The names in a list with commas. A comma that is part of a column's name does not split it."""
     pieces, chosen = re.split("[,，]", typed or ""), []
     with_commas = {fold(name).replace(" ", ""): name for name in names if "," in fold(name)}
@@ -50,6 +51,14 @@ def _listed(typed: str | None, names: Sequence[str]) -> list[str]:
         chosen.append(with_commas[joined[count]] if count > 1 else pieces[0].strip())
         del pieces[:count]
     return [name for name in chosen if name]
+
+
+class Known(NamedTuple):
+    """The columns that a saved model was fitted on."""
+
+    names: list[str] | None
+    width: int
+    symbols: Sequence[Sequence[Label]] | None = None  # of each column, if they hold labels
 
 
 @dataclass(frozen=True)
@@ -153,9 +162,9 @@ def load(
     *,
     over_time: bool,
     copy: bool,
-    model: Any = None,
+    known: Known | None = None,
 ) -> Data:
-    """Read the table, to fit a model to it or else to apply ``model``."""
+    """Read the table, to fit a model to it or else to apply one that has ``known`` columns."""
     as_filed = (roles.get("time") or "").lower() == "none"
     with _open(source) as table:
         found = {
@@ -164,23 +173,31 @@ def load(
             if name is not None and not (role == "time" and as_filed)
         }
         reserved = {name: _ROLES[role] for role, name in found.items()}
-        text = _listed(source.text, table.names)
-        requested = _listed(columns, table.names) or _fitted_on(model, table.names)
+        text = listed(source.text, table.names)
+        requested = listed(columns, table.names) or _fitted_on(known, table.names)
         labels: dict[str, Sequence[Label] | None] = {
             found[role]: None for role in ("sequence", "target") if role in found
         }
-        if kind == "labels" and model is None:
+        if kind == "labels" and known is None:
             labels |= dict.fromkeys(requested)
-        elif kind == "labels":
+        elif known and known.symbols:
             if not requested:
                 frame = table.frame(None, True, text, labels)
                 requested = choose_columns(frame, requested=None, kind=kind, reserved=reserved).features
-            labels |= dict(zip(requested, model._family.symbols, strict=False))
+            labels |= dict(zip(requested, known.symbols, strict=False))
         frame = table.frame([*requested, *found.values()] if requested else None, True, text, labels)
         selection = choose_columns(
-            frame, requested=requested, kind=kind, reserved=reserved, allow_empty=model is not None
+            frame, requested=requested, kind=kind, reserved=reserved, allow_empty=known is not None
         )
         _check_roles(frame, found)
+        if known and len(selection.features) != known.width:
+            raise InputError(
+                _(
+                    "The model takes {count} columns ({columns}): name them with --columns.",
+                    count=known.width,
+                    columns=known.names or default_names(known.width),
+                )
+            )
         numbers = (
             []
             if selection.kind == "labels"
@@ -190,8 +207,8 @@ def load(
     return _in_sequences(data, as_filed) if over_time else data
 
 
-def _fitted_on(model: Any, names: Sequence[str]) -> list[str]:
-    wanted = (model is not None and model._names) or []
+def _fitted_on(known: Known | None, names: Sequence[str]) -> list[str]:
+    wanted = (known and known.names) or []
     try:
         return [match_name(names, name) for name in wanted]
     except InputError as error:

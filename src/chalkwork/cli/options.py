@@ -1,84 +1,98 @@
-"""Options that several commands take."""
+"""Options that several commands take, and the decorator that gives them to a command."""
 
-from dataclasses import dataclass
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-
-def option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+from chalkwork.errors import chosen_language
 
 
-File = Annotated[
-    Path | None, typer.Argument(help="A CSV, xlsx or Parquet file.", metavar="[FILE]", show_default=False)
-]
-Example = Annotated[
-    str | None,
-    option("Data", "A bundled table in place of FILE: nile, co2, macrodata or penguins.", metavar="NAME"),
-]
-Sequence = Annotated[
-    str | None,
-    option("Data", "For an HMM, the column that says which sequence a row is in.", metavar="COLUMN"),
-]
-Time = Annotated[
-    str | None,
-    option("Data", "For an HMM, the column to sort by, or none for the file's order.", metavar="COLUMN"),
-]
+def option(text: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
-Sheet = Annotated[
-    str | None, option("Reading the file", "A workbook's sheet, by name or number.", metavar="NAME")
-]
-Encoding = Annotated[str | None, option("Reading the file", "Such as utf-8 or gbk.", metavar="NAME")]
-Separator = Annotated[
-    str | None, option("Reading the file", "One character, or tab, space or none.", metavar="CHAR")
-]
-Decimal = Annotated[str | None, option("Reading the file", "The decimal mark: . or ,", metavar="CHAR")]
-Dates = Annotated[
-    str | None, option("Reading the file", "dmy or mdy, for dates such as 01/02/2024.", metavar="ORDER")
-]
-Header = Annotated[
-    bool | None,
-    option("Reading the file", "Whether the first row names the columns.", "--header/--no-header"),
-]
-Text = Annotated[
-    str | None, option("Reading the file", "Columns to keep as text, exactly as written.", metavar="A,B")
-]
 
-Output = Annotated[
-    Path | None, option("Results", "Write each row with its state, component or cluster.", metavar="FILE.csv")
-]
-Explain = Annotated[bool, option("Results", "Print the working.", "--explain")]
-Report = Annotated[
-    Path | None,
-    option("Results", "Write one offline page with pictures and the working.", metavar="FILE.html"),
-]
-Json = Annotated[bool, option("Results", "Print one JSON object and nothing else.", "--json")]
-Lang = Annotated[str | None, option("Results", "en or zh.", metavar="CODE")]
+Columns = Annotated[str | None, option("The columns to use. By default, every suitable one.", "A,B")]
+Sequence = Annotated[str | None, option("The column that says which sequence a row is in.", "COLUMN")]
+Time = Annotated[str | None, option("The column to sort by, or none for the file's order.", "COLUMN")]
+MaxIter = Annotated[int | None, option("The most iterations.", "N")]
+Seed = Annotated[int, option("The seed of the random numbers (0).", "N")]
 
 
 @dataclass(frozen=True)
 class Source:
     """Where the table is, and how to read it."""
 
-    file: Path | None
-    example: str | None
-    sheet: str | None
-    encoding: str | None
-    separator: str | None
-    decimal: str | None
-    dates: str | None
-    header: bool | None
-    text: str | None
+    file: Annotated[
+        Path | None, typer.Argument(help="The file of data.", metavar="FILE", show_default=False)
+    ] = None
+    example: Annotated[
+        str | None, option("A bundled table in place of FILE: nile, co2, macrodata or penguins.", "NAME")
+    ] = None
+    sheet: Annotated[str | None, option("A workbook's sheet, by name or number.", "NAME")] = None
+    encoding: Annotated[str | None, option("The file's encoding, such as utf-8 or gbk.", "NAME")] = None
+    separator: Annotated[str | None, option("One character, or tab, space or none.", "CHAR")] = None
+    decimal: Annotated[str | None, option("The decimal mark: . or ,", "CHAR")] = None
+    dates: Annotated[str | None, option("dmy or mdy, for dates such as 01/02/2024.", "ORDER")] = None
+    header: Annotated[
+        bool | None, option("Whether the first row names the columns.", None, "--header/--no-header")
+    ] = None
+    text: Annotated[str | None, option("Columns to keep as text, exactly as written.", "A,B")] = None
 
 
 @dataclass(frozen=True)
 class Results:
     """What to print and write."""
 
-    output: Path | None
-    explain: bool
-    report: Path | None
-    json: bool
-    save: Path | None = None
+    output: Annotated[Path | None, option("Write the results row by row.", "FILE")] = None
+    save: Annotated[Path | None, option("Write the model, for chalkwork apply.", "FILE.cw")] = None
+    explain: Annotated[bool, option("Print the working.", None, "--explain")] = False
+    report: Annotated[
+        Path | None, option("Write one offline page with pictures and the working.", "FILE.html")
+    ] = None
+    json: Annotated[bool, option("Print one JSON object and nothing else.", None, "--json")] = False
+    lang: Annotated[str | None, option("en or zh.", "CODE")] = None
+
+
+def group(text: str, **settings: Any) -> typer.Typer:
+    return typer.Typer(
+        help=text,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        **settings,
+    )
+
+
+def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], None]:
+    """Add a command to ``app``. A parameter that is a dataclass stands for its fields, bar ``without``."""
+
+    def add(function: Callable[..., None]) -> None:
+        own = inspect.signature(function).parameters.values()
+        fields = {
+            bundle: [
+                f for f in inspect.signature(bundle.annotation).parameters.values() if f.name not in without
+            ]
+            for bundle in own
+            if isinstance(bundle.annotation, type) and is_dataclass(bundle.annotation)
+        }
+
+        def call(**given: Any) -> None:
+            os.environ["CHALKWORK_LANG"] = chosen_language(given["lang"])
+            for bundle, members in fields.items():
+                given[bundle.name] = bundle.annotation(
+                    **{field.name: given.pop(field.name) for field in members}
+                )
+            function(**given)
+
+        flat = [item.replace(kind=item.KEYWORD_ONLY) for one in own for item in fields.get(one, [one])]
+        vars(call)["__signature__"] = inspect.Signature(flat)
+        call.__annotations__ = {item.name: item.annotation for item in flat}
+        app.command(function.__name__.replace("_", "-"), help=function.__doc__)(call)
+
+    return add

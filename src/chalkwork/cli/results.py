@@ -4,24 +4,23 @@ import json
 import os
 import shutil
 import sys
-from contextlib import suppress
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
-import pandas as pd
-
-import chalkwork as cw
-from chalkwork.cli.data import Data
 from chalkwork.cli.options import Results
-from chalkwork.errors import InputError
-from chalkwork.io.tables.writing import PARQUET, check_output_name, write_table
-from chalkwork.language import _
+from chalkwork.engine import progress
+from chalkwork.errors import FitWarning, InputError
+from chalkwork.language import Message, _
+from chalkwork.working.result import plain
 from chalkwork.working.steps import Section, Step, Working, check_name
 
 
-def check_paths(inputs: list[Path | None], results: Results) -> None:
+def _check_paths(inputs: list[Path | None], results: Results) -> None:
     """Before any work: every output can be written, and none is an input or another output."""
     outputs = _outputs(results)
     for path in outputs:
@@ -49,6 +48,8 @@ def check_paths(inputs: list[Path | None], results: Results) -> None:
                 )
             )
     if results.output:
+        from chalkwork.io.tables.writing import check_output_name
+
         check_output_name(results.output)
     if results.report:
         check_name(results.report)
@@ -74,78 +75,53 @@ def _is_standard_output(path: Path) -> bool:
     return False
 
 
-def printing_to(results: Results) -> TextIO:
+def _printing_to(results: Results) -> TextIO:
     """Standard output, unless a table or a page is going there."""
     return sys.stderr if any(map(_is_standard_output, _outputs(results))) else sys.stdout
 
 
-def deliver(
-    model: Any, data: Data, X: pd.DataFrame, results: Results, facts: dict[str, Any], summary: list[Step]
-) -> str:
-    """Write the files that were asked for, and return what to print."""
-    extras, about = data.extras, data.describe()
-    steps = [*about, *summary]
-    if isinstance(model, cw.HMM) and not results.json:
-        from chalkwork.models.hmm.steps import stretches
+@contextmanager
+def at_work(inputs: list[Path | None], results: Results) -> Iterator[list[str]]:
+    """Check the paths and show progress. What is added to the list is printed once the work is done."""
+    _check_paths(inputs, results)
+    printed: list[str] = []
+    with progress.stage(_("Reading")), warnings.catch_warnings(), progress.announcing_compilation():
+        warnings.simplefilter("ignore", FitWarning)  # The summary has them.
+        yield printed
+    print(*printed, sep="\n", file=_printing_to(results))
 
-        steps.append(stretches(model.predict(X, **extras), data.lengths, data.time_labels))
-    if results.output:
-        table = _labelled(model, data, X, typed=results.output.suffix.lower() in PARQUET)
-        write_table(table, results.output, copied=True)
+
+@dataclass(frozen=True)
+class Answer:
+    """All that a command can give. The functions are called only for what was asked."""
+
+    title: Message
+    summary: Sequence[Step]  # always printed, starting with what was read
+    facts: Mapping[str, Any]  # for --json
+    working: Callable[[], Working]  # for --explain
+    page: Callable[[], Working]  # for --report
+    write: Callable[[Path], None] | None = None  # for --output
+    save: Callable[[Path], None] | None = None
+
+
+def deliver(answer: Answer, results: Results) -> str:
+    """Write the files that were asked for, and return what to print."""
+    steps: list[Step | Section] = [*answer.summary]
+    if results.save and answer.save:
+        answer.save(results.save)
+    if results.output and answer.write:
+        answer.write(results.output)
     if results.report:
-        page = model.report(X, time=data.time, **extras)
-        page.steps[0].steps[:0] = [*data.credit(), *about]
-        page.save(results.report)
+        answer.page().save(results.report)
     if written := [path for path in (results.output, results.report, results.save) if path]:
         steps.append(Step(_("Wrote {paths}.", paths=written)))
-    working = model.explain(X, **extras) if results.explain else None
+    working = answer.working() if results.explain else None
     if results.json:
-        read = {"n_rows": len(X), "columns": data.selection.features, "time": data.selection.time}
-        left_out = {column: str(why) for column, why in data.selection.left_out.items()}
         return json.dumps(
-            {**facts, **read, "left_out": left_out, **({"working": str(working)} if working else {})},
-            allow_nan=False,
+            {**plain(answer.facts), **({"working": str(working)} if working else {})}, allow_nan=False
         )
-    sections: list[Step | Section] = [*steps, *(working.steps if working else [])]
+    if working and not isinstance(working.steps[0], Section):
+        steps.append(Section(working.title, [step for step in working.steps if isinstance(step, Step)]))
+    steps += [section for section in (working.steps if working else []) if isinstance(section, Section)]
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    return Working(model._title(), sections, numbered=False).text(width)
-
-
-def _labelled(model: Any, data: Data, X: pd.DataFrame, *, typed: bool) -> pd.DataFrame:
-    """The table in the file's order, with each row's label and the probability of each."""
-    extras, table = data.extras, data.copy
-    assert table is not None
-    if typed:
-        table = _with_types(table, data.frame.sort_index())
-    if isinstance(model, cw.HMM):
-        added = {"state": model.predict(X, **extras)}
-        added |= {f"p_{name}": p for name, p in zip(model.states_, model.smooth(X, **extras).T, strict=True)}
-    elif isinstance(model, cw.Mixture):
-        probabilities = model.predict_proba(X)
-        added = {"component": probabilities.argmax(axis=1)} | {
-            f"p_{j}": p for j, p in enumerate(probabilities.T)
-        }
-    else:
-        added = {"cluster": model.predict(X)}
-    prefix = ""
-    while any(prefix + name in table.columns for name in added):
-        prefix += "fitted_"
-    new = pd.DataFrame(
-        {prefix + name: np.asarray(values) for name, values in added.items()}, index=data.frame.index
-    )
-    return pd.concat([table, new.sort_index()], axis=1)
-
-
-def _with_types(table: pd.DataFrame, read: pd.DataFrame) -> pd.DataFrame:
-    """Text becomes numbers, dates or truth values wherever those would be spelled just as it is."""
-    columns = []
-    for name, written in table.items():
-        if written.dtype == object and name in read:
-            values = read[name].convert_dtypes()
-            spellings = (
-                form.astype(str).str.lower().where(form.notna(), "") for form in (values, read[name])
-            )
-            if any((spelled == written.fillna("").astype(str).str.lower()).all() for spelled in spellings):
-                written = values if values.dtype.kind in "iufbM" else written
-        columns.append(written)
-    return pd.concat(columns, axis=1)
+    return Working(answer.title, steps, numbered=False).text(width)

@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from chalkwork.engine import progress
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -42,16 +44,12 @@ def _engine_fingerprint() -> int:
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
-def on_first_compile(announce: Callable[[], None]) -> None:
-    """Call ``announce`` once, if and when a kernel turns out not to be in the cache."""
-    pending = [announce]
+class _Announcer(event.Listener):
+    def on_start(self, _event: Any) -> None:
+        progress.compiling()
 
-    class Listener(event.Listener):
-        def on_start(self, _event: Any) -> None:
-            while pending:
-                pending.pop()()
+    def on_end(self, _event: Any) -> None:
+        pass
 
-        def on_end(self, _event: Any) -> None:
-            pass
 
-    event.register("numba:compile", Listener())
+event.register("numba:compile", _Announcer())

@@ -12,6 +12,22 @@ from chalkwork.language import Message, _, default_language
 _PATIENCE_SECONDS = 1.0
 # What each enclosing stage is doing, outermost first.
 _stages: ContextVar[list[Message] | None] = ContextVar("stages", default=None)
+_announcements: list[Message] = []
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Say so once, if and when a kernel turns out not to be in the cache."""
+    _announcements[:] = [_("Compiling for this computer. This takes a few seconds, and only once.")]
+    try:
+        yield
+    finally:
+        _announcements.clear()
+
+
+def compiling() -> None:
+    while _announcements:
+        print(_announcements.pop(), file=sys.stderr)
 
 
 def update(doing: Message) -> None:

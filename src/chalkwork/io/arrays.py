@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.language import _
+from chalkwork.language import Message, _
 
 
 class Matrix(NamedTuple):
@@ -214,6 +214,20 @@ def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
     if array.max() == 0:
         raise InputError(_("Every weight is zero: at least one row must count."))
     return array
+
+
+def as_lengths(lengths: Any, n_rows: int, hint: Message | None = None) -> np.ndarray:
+    if lengths is None:
+        return np.array([n_rows])
+    array = as_numbers(lengths, "lengths", 1)
+    if array.min() < 1 or (array != array.round()).any():
+        hint = hint or _("They count the rows of each sequence.")
+        raise InputError(_("lengths must be whole numbers, 1 or more. {hint}", hint=hint))
+    if array.sum() != n_rows:
+        raise InputError(
+            _("lengths add up to {total}, but X has {rows} rows.", total=int(array.sum()), rows=n_rows)
+        )
+    return array.astype(np.intp)
 
 
 def as_count(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.working.figures import COLOURS, GREY, Drawing, colour, drawing
 
@@ -30,6 +32,25 @@ def telling_columns(means: np.ndarray, spreads: np.ndarray, count: int) -> list[
     """The columns along which the groups lie farthest apart, in the table's order."""
     apartness = means.std(axis=0) / np.where(spreads > 0, spreads, np.inf)
     return sorted(np.argsort(-apartness, kind="stable")[:count].tolist())
+
+
+def time_axis(time: Any, count: int) -> tuple[np.ndarray, Any]:
+    """The rows' times if they only rise, which over several sequences they may not; else their numbers."""
+    if time is not None:
+        x = np.asarray(time)
+        if x.shape != (count,):
+            raise InputError(
+                _("{name} has {given} entries, but X has {rows} rows.", name="time", given=x.size, rows=count)
+            )
+        if x.dtype.kind in "fiuM" and (x[1:] > x[:-1]).all():
+            return x, getattr(time, "name", None) or _("time")
+    return np.arange(1, count + 1), _("row")
+
+
+def label_time(figure: Drawing, axes: Axes, x: np.ndarray, name: Any) -> None:
+    axes.set_xlabel(figure.words(name))
+    if x.dtype.kind == "M":
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
 
 
 def legend(figure: Drawing, names: Sequence[Message], black_line: Message | None = None) -> None:

@@ -10,19 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.working.expressions import ARITHMETIC, DIGITS, Expression, Number, Sum
+from chalkwork.working.expressions import ARITHMETIC, DIGITS, Expression, Matrix, Number, Sum
 from chalkwork.working.writers import Writer
 
 _MOST_DIGITS = 17
 
 
-def _scalar(expression: Expression, digits: int | None) -> Decimal:
-    return np.asarray(expression.evaluate(digits)).item()
+def _entries(expression: Expression, digits: int | None) -> list[Decimal]:
+    return np.ravel(expression.evaluate(digits)).tolist()
 
 
 @dataclass(frozen=True)
 class Equation:
-    """``name = rule = expression = value``. The value comes from the computation, not from the expression."""
+    """``name = rule = expression = value``. The value comes from the computation, not from the expression.
+
+    It may be a matrix, whose entries are then judged against the largest.
+    """
 
     name: Expression
     expression: Expression
@@ -32,40 +35,48 @@ class Equation:
     blur: float = 0.0  # absolute, for a small value that is the difference of large ones
 
     @property
-    def _result(self) -> Number:
-        return self.value if isinstance(self.value, Number) else Number(self.value)
+    def _result(self) -> Number | Matrix:
+        if isinstance(self.value, Number | Matrix):
+            return self.value
+        return Matrix(self.value) if np.ndim(self.value) == 2 else Number(self.value)
 
     def holds(self) -> bool:
         with decimal.localcontext(ARITHMETIC):
-            found, shown = _scalar(self.expression, None), self._result.evaluate(None)
-            if found == shown or not (found.is_finite() and shown.is_finite()):
+            found, shown = _entries(self.expression, None), _entries(self._result, None)
+            if len(found) != len(shown) or not all(entry.is_finite() for entry in found + shown):
                 return found == shown
             # A sum is only as exact as its largest term, and e^x only as exact as x.
-            terms = (
-                [term for _sign, term in self.expression.terms] if isinstance(self.expression, Sum) else []
-            )
-            size = max(abs(found), abs(shown), *(abs(_scalar(term, None)) for term in terms))
-            error = abs(found - shown)
+            terms = self.expression.terms if isinstance(self.expression, Sum) else ()
+            parts = [entry for _sign, term in terms for entry in _entries(term, None)]
+            size = max(map(abs, found + shown + parts))
+            error = max(abs(a - b) for a, b in zip(found, shown, strict=True))
             if error <= size * Decimal(self.tolerance + 1e-12 * abs(size.adjusted())) + Decimal(self.blur):
                 return True
             # A share that a double holds as 0, or nearly.
-            return not isinstance(self._result.value, Decimal) and error < Decimal("1e-99") > abs(shown)
+            is_double = not isinstance(getattr(self._result, "value", None), Decimal)
+            return is_double and error < Decimal("1e-99") > max(map(abs, shown))
 
     @cached_property
     def _rounding(self) -> tuple[int, bool]:
         """The fewest digits at which a calculator gives the result shown, and whether exactly."""
         with decimal.localcontext(ARITHMETIC):
-            shown = self._result.evaluate(DIGITS)
-            if not shown.is_finite():
+            shown = _entries(self._result, DIGITS)
+            if not all(entry.is_finite() for entry in shown):
                 return DIGITS, True
-            unit = Decimal(1).scaleb(shown.adjusted() + 1 - self._result.digits)
+            largest = max(map(abs, shown))
+            units = [
+                Decimal(1).scaleb((entry or largest).adjusted() + 1 - self._result.digits) for entry in shown
+            ]
             for digits in range(DIGITS, _MOST_DIGITS + 1):
                 try:
-                    error = abs(_scalar(self.expression, digits) - shown)
+                    found = _entries(self.expression, digits)
+                    errors = [abs(a - b) for a, b in zip(found, shown, strict=True)]
                 except (np.linalg.LinAlgError, ValueError):
                     continue
-                if error <= unit:
-                    return digits, error == 0 and shown == self._result.evaluate(11)
+                if all(error <= unit for error, unit in zip(errors, units, strict=True)):
+                    # Fractions are themselves worked out to 40 digits.
+                    exact = max(errors) <= largest * Decimal("1e-35")
+                    return digits, exact and shown == _entries(self._result, 11)
         return DIGITS, False
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:
@@ -73,8 +84,12 @@ class Equation:
         digits, exact = self._rounding
         sides = [self.name, *filter(None, [self.rule]), self.expression]
         parts = [("=" if place else "", side.write(writer, digits)) for place, side in enumerate(sides)]
-        result = self._result.write(writer, DIGITS)
-        return parts if result == parts[-1][1] else [*parts, ("=" if exact else "≈", result)]
+        result = self._result
+        if (written := result.write(writer, DIGITS)) != parts[-1][1]:
+            parts.append(("=" if exact else "≈", written))
+        if isinstance(result, Number) and result.is_fraction:
+            parts.append(("≈", Number(float(result.value)).write(writer, DIGITS)))
+        return parts
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -20,6 +21,7 @@ ARITHMETIC = decimal.Context(prec=40, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EM
 DIGITS = 4
 # Below this a logarithm's own rounding leaves no digit of its number to show.
 LEAST_LOG = -1e13
+_LONGEST_FRACTION = 10**6
 # How tightly each kind of expression binds; one that is too loose for its place gets brackets.
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
@@ -62,14 +64,27 @@ class Expression:
 
 @dataclass(frozen=True)
 class Number(Expression):
-    """``digits`` is the least number of significant digits to show."""
+    """``digits`` is the least number of significant digits to show. A short `Fraction` is shown as one."""
 
     value: Any
     digits: int = DIGITS
 
+    @property
+    def is_fraction(self) -> bool:
+        value = self.value
+        return (
+            isinstance(value, Fraction)
+            and max(abs(value.numerator), value.denominator) < _LONGEST_FRACTION
+            and 10**6 % value.denominator > 0
+        )
+
     def evaluate(self, digits: int | None) -> Decimal:
-        value = self.value if isinstance(self.value, Decimal) else Decimal(float(self.value))
-        if digits is None or not value.is_finite() or not value:
+        value = self.value
+        if isinstance(value, Fraction):
+            value = ARITHMETIC.divide(value.numerator, value.denominator)
+        elif not isinstance(value, Decimal):
+            value = Decimal(float(value))
+        if digits is None or self.is_fraction or not value.is_finite() or not value:
             return value
         # A textbook's short decimal is shown whole, and only a rounded one keeps trailing zeros.
         digits = max(digits, self.digits, value.adjusted() + 1 if value.adjusted() < 12 else 0)
@@ -78,6 +93,10 @@ class Number(Expression):
         return _rounded(value, digits)
 
     def write(self, writer: Writer, digits: int) -> str:
+        if self.is_fraction:
+            top, bottom = abs(self.value.numerator), self.value.denominator
+            written = rf"\frac{{{top}}}{{{bottom}}}" if writer.stacks_fractions else f"{top}/{bottom}"
+            return writer.minus * (self.value < 0) + written
         value = self.evaluate(digits)
         if not value.is_finite():
             return writer.notation("NaN" if value.is_nan() else "−∞" if value < 0 else "∞", ())
@@ -87,8 +106,8 @@ class Number(Expression):
 
     def inside(self, binding: int, writer: Writer, digits: int) -> str:
         written = super().inside(binding, writer, digits)
-        scientific = "×" in written or r"\times" in written
-        return writer.brackets(written) if scientific and binding > _PRODUCT and self.value > 0 else written
+        compound = self.is_fraction or "×" in written or r"\times" in written
+        return writer.brackets(written) if compound and binding > _PRODUCT and self.value > 0 else written
 
 
 def _rounded(value: Decimal, digits: int) -> Decimal:
@@ -210,15 +229,31 @@ class Call(Expression):
 
 @dataclass(frozen=True, eq=False)
 class Matrix(Expression):
+    """``digits`` is the least number of significant digits to show."""
+
     entries: np.ndarray
+    digits: int = DIGITS
 
     def evaluate(self, digits: int | None) -> np.ndarray:
-        return np.array(
-            [[Number(entry).evaluate(digits) for entry in row] for row in self.entries], dtype=object
-        )
+        return np.array([[number.evaluate(digits) for number in row] for row in self._rows()], dtype=object)
 
     def write(self, writer: Writer, digits: int) -> str:
-        return writer.matrix([[Number(entry).write(writer, digits) for entry in row] for row in self.entries])
+        return writer.matrix([[number.write(writer, digits) for number in row] for row in self._rows()])
+
+    def _rows(self) -> list[list[Number]]:
+        return [[Number(entry, self.digits) for entry in row] for row in self.entries]
+
+
+@dataclass(frozen=True)
+class Transposed(Expression):
+    matrix: Expression
+    binding = _POWER
+
+    def evaluate(self, digits: int | None) -> Any:
+        return np.transpose(self.matrix.evaluate(digits))
+
+    def write(self, writer: Writer, digits: int) -> str:
+        return self.matrix.inside(_ATOM, writer, digits) + writer.notation("^{T}", ())
 
 
 def _decimals(array: np.ndarray) -> np.ndarray:
@@ -226,6 +261,8 @@ def _decimals(array: np.ndarray) -> np.ndarray:
 
 
 def _wrap(value: Any) -> Expression:
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        return Matrix(value)
     return value if isinstance(value, Expression) else Number(value)
 
 

@@ -1,13 +1,18 @@
 """What a function returns: named fields, and the working behind them on request."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from chalkwork.language import Message
 from chalkwork.working.steps import Section, Step, Working
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +25,28 @@ class Result:
         return Working(*self._working(), lang=lang)
 
     def to_dict(self) -> dict[str, Any]:
-        return {item.name: _plain(getattr(self, item.name)) for item in fields(self) if item.repr}
+        return {item.name: plain(getattr(self, item.name)) for item in fields(self) if item.repr}
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(entry) for key, entry in value.items()}
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+@dataclass(frozen=True, eq=False)
+class Pictured(Result):
+    """``_picture`` takes the language."""
+
+    _picture: "Callable[[str | None], Figure]" = field(repr=False, kw_only=True)
+
+    def plot(self, lang: str | None = None) -> "Figure":
+        return self._picture(lang)
+
+
+def plain(value: Any) -> Any:
+    """``value`` ready for strict JSON, which has no fractions, and only null for NaN and infinity."""
+    if isinstance(value, np.ndarray | np.generic):
+        ready = value.dtype.kind in "iubU" or (value.dtype.kind == "f" and np.isfinite(value).all())
+        return value.tolist() if ready else plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {plain(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    if isinstance(value, float | Fraction):
+        return float(value) if math.isfinite(value) else None
+    return value

@@ -95,6 +95,8 @@ class LatexWriter(Writer):
     _COMMANDS = {  # noqa: RUF012
         **{"−": "-", "·": r"\cdot ", "∑": r"\sum ", "|": r"\mid ", "…": r"\dots ", "∞": r"\infty ", "′": "'"},
         **{"≈": r"\approx ", "≤": r"\le ", "→": r"\to ", "←": r"\leftarrow ", "ℓ": r"\ell ", " ": r"\,"},
+        **{"∏": r"\prod ", "∝": r"\propto ", "⊥": r"\perp ", "×": r"\times ", "≠": r"\ne ", "≥": r"\ge "},
+        **{"∼": r"\sim ", "∂": r"\partial ", "↔": r"\leftrightarrow ", "‖": r"\Vert ", "∈": r"\in "},
     }
 
     def __init__(self, lang: str, quote: Callable[[str], str]) -> None:

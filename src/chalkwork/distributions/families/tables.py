@@ -10,11 +10,10 @@ from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.density_steps import column_parameters
 from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.language import Message, _
+from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown, share
 from chalkwork.working.expressions import Matrix, Number, resolving
 from chalkwork.working.steps import Block, Table
 
-MOST_ROWS = 30
-MOST_COLUMNS = 6
 _WIDEST = 4  # data columns, when each cell has two numbers
 _HEADINGS = {
     "gaussian": (_("mean"), _("standard deviation")),
@@ -23,17 +22,6 @@ _HEADINGS = {
     "exponential": (_("rate"),),
     "gamma": (_("shape"), _("rate")),
 }
-
-
-def share(probability: Any) -> Number:
-    """A probability for a table, where 1e-80 is better read as 0."""
-    return Number(probability if probability > 1e-5 else 0.0)
-
-
-def part_shown(shown: int, whole: int) -> Message | None:
-    return (
-        _("The table shows {shown} of its {whole} rows.", shown=shown, whole=whole) if shown < whole else None
-    )
 
 
 def parameter_table(

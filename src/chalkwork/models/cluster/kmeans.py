@@ -22,9 +22,10 @@ from chalkwork.io.arrays import (
 )
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
-from chalkwork.models.base import Model, is_auto
+from chalkwork.models.base import is_auto
 from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.seeding import Seeder
+from chalkwork.models.tabular import TableModel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 MOST_CLUSTERS = 65_536
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Model):
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, TableModel):
     """Centres that minimise the sum of squared distances from each row to its nearest.
 
     ``init`` is ``"k-means++"``, or the one start to use: a matrix of centres or a fitted `KMeans`. Without

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chalkwork.distributions.families.tables import MOST_COLUMNS, MOST_ROWS, part_shown
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.cluster.lloyd import Lloyd, assign
+from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, resolving, symbol, total
 from chalkwork.working.steps import Picture, Section, Step, Table

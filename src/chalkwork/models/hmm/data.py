@@ -9,7 +9,7 @@ from chalkwork.distributions.families import Components, Family
 from chalkwork.engine.chunks import Chunk, rows_per_chunk
 from chalkwork.engine.sequences import Scores, Segment, Sequences
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import as_matrix, as_numbers
+from chalkwork.io.arrays import as_lengths, as_matrix
 from chalkwork.io.labels import Label, distinct_labels, label_codes
 from chalkwork.language import _
 
@@ -42,7 +42,7 @@ class Series(NamedTuple):
 def as_series(
     family: Family, cells: np.ndarray, lengths: Any, k: int, known: np.ndarray | None = None
 ) -> Series:
-    lengths = _as_lengths(lengths, len(cells))
+    lengths = as_lengths(lengths, len(cells), _("To give known states, write states=."))
     if int(lengths.max()) * k > MOST_TRELLIS_CELLS:
         raise LimitError(
             _(
@@ -57,19 +57,6 @@ def as_series(
     chunks = family.chunks(cells, None, sequences.bounds)
     series = Series(family, chunks, sequences, None)
     return series if known is None else series._replace(known=series.by_chunk(known))
-
-
-def _as_lengths(lengths: Any, n_rows: int) -> np.ndarray:
-    if lengths is None:
-        return np.array([n_rows])
-    array = as_numbers(lengths, "lengths", 1)
-    if array.min() < 1 or (array != array.round()).any():
-        raise InputError(_("lengths must be whole numbers, 1 or more. To give known states, write states=."))
-    if array.sum() != n_rows:
-        raise InputError(
-            _("lengths add up to {total}, but X has {rows} rows.", total=int(array.sum()), rows=n_rows)
-        )
-    return array.astype(np.intp)
 
 
 def known_states(

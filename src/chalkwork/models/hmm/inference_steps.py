@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chalkwork.distributions.families.density_steps import density_equations
-from chalkwork.distributions.families.tables import row_cells, share
+from chalkwork.distributions.families.tables import row_cells
 from chalkwork.engine.log_chain import BestPath
 from chalkwork.language import _
 from chalkwork.models.hmm.trace import Head, Trace
-from chalkwork.models.latent.steps import nats
+from chalkwork.working.cells import nats, share
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import LEAST_LOG, Expression, Number, abridged, call, from_log, symbol
 from chalkwork.working.steps import Block, Step, Table

@@ -4,11 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from chalkwork.distributions.families.categorical import CategoricalFamily
-from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.models import pictures
 from chalkwork.models.hmm.data import Series
@@ -32,7 +30,7 @@ def picture(model: "HMM", series: Series | None, time: Any, lang: str | None) ->
     family = model._family
     path, smoothed = model._best_path(series).states, model._smooth(series)
     values = np.hstack([chunk.values[:, : chunk.size] for chunk in series.chunks])
-    x, x_name = _axis(time, len(path))
+    x, x_name = pictures.time_axis(time, len(path))
     means, sds = family.means(model._components), np.sqrt(family.variances(model._components))
     shown, rows = pictures.telling_columns(means, sds.mean(axis=0), MOST_PANELS), pictures.thinned(len(path))
     openings = np.flatnonzero(series.sequences.edges[1:-1]) + 1
@@ -70,24 +68,9 @@ def picture(model: "HMM", series: Series | None, time: Any, lang: str | None) ->
                 )
             axes.set_ylabel(figure.words(family.columns[a]))
         _bands(figure, bottom, x, smoothed)
-        bottom.set_xlabel(figure.words(x_name))
-        if x.dtype.kind == "M":
-            bottom.xaxis.set_major_formatter(ConciseDateFormatter(bottom.xaxis.get_major_locator()))
+        pictures.label_time(figure, bottom, x, x_name)
         pictures.legend(figure, model._titles, _("the state's mean") if with_means else None)
     return figure
-
-
-def _axis(time: Any, count: int) -> tuple[np.ndarray, Any]:
-    """The rows' times if they only rise, which over several sequences they may not; else their numbers."""
-    if time is not None:
-        x = np.asarray(time)
-        if x.shape != (count,):
-            raise InputError(
-                _("{name} has {given} entries, but X has {rows} rows.", name="time", given=x.size, rows=count)
-            )
-        if x.dtype.kind in "fiuM" and (x[1:] > x[:-1]).all():
-            return x, getattr(time, "name", None) or _("time")
-    return np.arange(1, count + 1), _("row")
 
 
 def _bands(figure: Drawing, axes: Axes, x: np.ndarray, probabilities: np.ndarray) -> None:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chalkwork.distributions.families.categorical import CategoricalFamily
-from chalkwork.distributions.families.tables import MOST_COLUMNS, part_shown, share
 from chalkwork.io.labels import Label
 from chalkwork.language import Message, _
 from chalkwork.models.hmm import inference_steps
 from chalkwork.models.hmm.data import Series
 from chalkwork.models.hmm.trace import head
+from chalkwork.working.cells import MOST_COLUMNS, part_shown, share
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, abridged, resolving, symbol
 from chalkwork.working.result import Result

@@ -4,20 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chalkwork.distributions.families.tables import (
-    MOST_ROWS,
-    covariance_table,
-    parameter_table,
-    part_shown,
-    share,
-)
+from chalkwork.distributions.families.tables import covariance_table, parameter_table
 from chalkwork.distributions.families.update_steps import update_steps
 from chalkwork.language import _
 from chalkwork.models.hmm import inference_steps
 from chalkwork.models.hmm.problem import Parameters
 from chalkwork.models.hmm.trace import Round, traced
-from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, nats
+from chalkwork.models.latent.steps import UNFIT_START, fit_sentences
 from chalkwork.models.latent.steps import fitting as fitting
+from chalkwork.working.cells import MOST_ROWS, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, symbol
 from chalkwork.working.steps import Block, Picture, Section, Step, Table

@@ -27,10 +27,11 @@ from chalkwork.io.arrays import (
 )
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
-from chalkwork.models.base import Model, is_auto
+from chalkwork.models.base import is_auto
 from chalkwork.models.latent import storage
 from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic
 from chalkwork.models.latent.search import Search, borrowers
+from chalkwork.models.tabular import TableModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +46,7 @@ class Sample(NamedTuple):
     labels: np.ndarray  # the component or state behind each row
 
 
-class LatentModel(DensityMixin, Model):
+class LatentModel(DensityMixin, TableModel):
     """``_parameters`` is a named tuple of probability arrays and then ``components``."""
 
     family: str

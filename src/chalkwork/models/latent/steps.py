@@ -5,6 +5,7 @@ from typing import Any
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.latent.fitting import boost
 from chalkwork.models.latent.model import LatentModel
+from chalkwork.working.cells import nats
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
 from chalkwork.working.steps import Picture, Section, Step, Table
@@ -12,11 +13,6 @@ from chalkwork.working.steps import Picture, Section, Step, Table
 UNFIT_START = _(
     "This start does not obey the model's constraints, so the guarantee begins with the next round."
 )
-
-
-def nats(value: float) -> Number:
-    """A log-likelihood, to three decimals."""
-    return Number(value, min(len(f"{abs(value):.0f}") + 3, 15))
 
 
 def fit_sentences(model: LatentModel) -> list[Step]:

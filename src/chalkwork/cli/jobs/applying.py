@@ -1,0 +1,42 @@
+"""`chalkwork apply`: open a model, and hand it to the job that knows it."""
+
+import inspect
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import chalkwork as cw
+from chalkwork.cli.options import Results, Source
+from chalkwork.cli.results import at_work
+from chalkwork.errors import InputError
+from chalkwork.language import _
+
+# Each has apply(model, source, results, *, ...), whose keywords are the options that it has a use for.
+_JOBS = {
+    **dict.fromkeys(("Mixture", "HMM", "KMeans"), "latent"),
+    "MarkovChain": "markov",
+    "KalmanFilter": "kalman",
+    "CRF": "crf",
+    "BayesNet": "bayesnet",
+}
+
+
+def apply(path: Path, source: Source, results: Results, **options: Any) -> None:
+    with at_work([path, source.file], results) as printed:
+        model = cw.load(path)
+        kind = type(model).__name__
+        job = import_module(f"chalkwork.cli.jobs.{_JOBS[kind]}").apply
+        given = {name: value for name, value in options.items() if value is not None}
+        for name in given.keys() - inspect.signature(job).parameters:
+            raise unused(name, kind)
+        printed.append(job(model, source, results, **given))
+
+
+def unused(option: str, model: str) -> InputError:
+    return InputError(
+        _(
+            "{option} does not apply to {model}: leave it out.",
+            option="--" + option.replace("_", "-"),
+            model=model,
+        )
+    )

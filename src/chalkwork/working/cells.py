@@ -1,0 +1,26 @@
+"""Numbers as the cells of a table, and how much of a table to show."""
+
+from fractions import Fraction
+from typing import Any
+
+from chalkwork.language import Message, _
+from chalkwork.working.expressions import Number
+
+MOST_ROWS = 30
+MOST_COLUMNS = 6
+
+
+def share(probability: Any) -> Number:
+    """A probability for a table, where a computed 1e-80 is better read as 0."""
+    return Number(probability if probability > 1e-5 or isinstance(probability, Fraction) else 0.0)
+
+
+def nats(value: float) -> Number:
+    """A log-likelihood, to three decimals."""
+    return Number(value, min(len(f"{abs(value):.0f}") + 3, 15))
+
+
+def part_shown(shown: int, whole: int) -> Message | None:
+    return (
+        _("The table shows {shown} of its {whole} rows.", shown=shown, whole=whole) if shown < whole else None
+    )
