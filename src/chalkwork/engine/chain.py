@@ -29,10 +29,17 @@ class Expectations(NamedTuple):
 
 
 class Chain:
-    """``start`` and ``transition`` hold potentials between 0 and 1; 0 forbids."""
+    """``start`` and ``transition`` hold potentials between 0 and 1; 0 forbids.
 
-    def __init__(self, start: np.ndarray, transition: np.ndarray) -> None:
+    Give ``log_transition`` too if a potential may have underflowed. The lift outweighs such a one in the
+    scaled recursions, so only the logarithms need to know.
+    """
+
+    def __init__(
+        self, start: np.ndarray, transition: np.ndarray, log_transition: np.ndarray | None = None
+    ) -> None:
         self.start, self.transition, self.k = start, transition, len(start)
+        self._log_transition = log_transition
         k, rows = self.k, self.k + self.k % 2
         padding = aligned(2 * rows + 3, widened(k))
         padding.fill(0.0)
@@ -44,9 +51,11 @@ class Chain:
     @cached_property
     def logs(self) -> LogChain:
         with np.errstate(divide="ignore"):
-            return LogChain(
-                self.k, *(Way(np.log(way.matrix), np.log(way.fresh), way.backwards) for way in self._ways)
-            )
+            ways = [Way(np.log(way.matrix), np.log(way.fresh), way.backwards) for way in self._ways]
+        if (exact := self._log_transition) is not None:
+            for way in ways:
+                way.matrix[: self.k, : self.k] = exact.T if way.backwards else exact
+        return LogChain(self.k, *ways)
 
     def log_normaliser(self, sequences: Sequences, scores: Scores) -> float:
         """The log of the total score of all paths."""
