@@ -22,7 +22,7 @@ _STATES_WORKED = 3
 _STATES_TABLED = 4
 
 
-def _leading(scores: np.ndarray, most: int) -> list[int]:
+def leading(scores: np.ndarray, most: int) -> list[int]:
     return sorted(np.argsort(-scores, kind="stable")[:most].tolist())
 
 
@@ -41,7 +41,7 @@ def _table(
     """A row for each step, and a column for each state of each quantity. ``marks`` picks states."""
     standing = (scores - scores.max(axis=1, keepdims=True)).max(axis=0)
     standing[marks] = np.inf
-    states = _leading(standing, _STATES_TABLED // len(columns) + len(columns) - 1)
+    states = leading(standing, _STATES_TABLED // len(columns) + len(columns) - 1)
     names, cells = row_cells(model._family, head.values.T, 1)
     header = [
         symbol("t"),
@@ -70,7 +70,7 @@ def _first_step(model: "HMM", head: Head, letter: str, logs: np.ndarray) -> list
             Number(model.start_[j]) * from_log(head.log_emissions[0, j]),
             from_log(logs[0, j]),
         )
-        for j in _leading(logs[0], _STATES_WORKED)
+        for j in leading(logs[0], _STATES_WORKED)
     ]
 
 
@@ -80,7 +80,7 @@ def _arrivals(model: "HMM", logs: np.ndarray, j: int) -> list[Expression]:
 
 def forward(model: "HMM", trace: Trace) -> list[Step]:
     head, logs, names = trace.head, trace.log_forward, model._states
-    worked, last = _leading(logs[0], _STATES_WORKED), len(logs) - 1
+    worked, last = leading(logs[0], _STATES_WORKED), len(logs) - 1
     densities = [
         equation
         for j in worked
@@ -130,7 +130,7 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
                         from_log(logs[t, j]),
                     )
                     for t in _steps_worked(model, head)
-                    for j in _leading(logs[t], _STATES_WORKED)
+                    for j in leading(logs[t], _STATES_WORKED)
                 ),
                 *_table(
                     model, head, logs, [("α", lambda t, j: from_log(logs[t, j]))], np.zeros(0, dtype=int)
@@ -169,7 +169,7 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
     def best(t: int, j: int) -> Equation:
         arrivals = _arrivals(model, logs[t - 1], j)
         with np.errstate(divide="ignore"):
-            rivals = _leading(logs[t - 1] + np.log(model.transition_[:, j]), _STATES_WORKED + 1)
+            rivals = leading(logs[t - 1] + np.log(model.transition_[:, j]), _STATES_WORKED + 1)
         expression = call("max", *(arrivals[i] for i in rivals)) * from_log(head.log_emissions[t, j])
         return Equation(symbol("δ_{#}(#)", t + 1, names[j]), expression, from_log(logs[t, j]))
 
@@ -191,7 +191,7 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
                 best(t, j)
                 for t in _steps_worked(model, head)
                 if t < count
-                for j in _leading(logs[t], _STATES_WORKED)
+                for j in leading(logs[t], _STATES_WORKED)
             ),
         ),
         Step(
@@ -206,7 +206,7 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
     if count == head.n_rows:
         finish = Equation(
             symbol("p(#, x_{1:#})", _("path"), count),
-            call("max", *(from_log(logs[-1, j]) for j in _leading(logs[-1], _STATES_TABLED))),
+            call("max", *(from_log(logs[-1, j]) for j in leading(logs[-1], _STATES_TABLED))),
             from_log(path.log_score),
         )
         return [*steps, Step(_("The likeliest path is {states}.", states=states), finish)]
@@ -223,7 +223,7 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
     filtered = np.exp(trace.log_forward - trace.log_prefixes[:, None])
     steps = []
     if logs is not None:
-        worked = _leading(trace.smoothed[0], _STATES_WORKED)
+        worked = leading(trace.smoothed[0], _STATES_WORKED)
 
         def backward(i: int) -> Equation:
             ways = [

@@ -1,0 +1,192 @@
+"""A user's sentences and labels, checked and numbered."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, pairwise
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from chalkwork.engine.chunks import Chunk, cut, refuse_huge, rows_per_chunk
+from chalkwork.engine.sequences import Sequences
+from chalkwork.errors import InputError, LimitError
+from chalkwork.io.arrays import as_matrix
+from chalkwork.io.labels import Label, as_label
+from chalkwork.language import _
+from chalkwork.models.crf.features import Dense, Features, Sparse
+from chalkwork.models.crf.templates import TEMPLATES
+from chalkwork.models.crf.vocabulary import Entries, Vocabulary
+
+MOST_LABELS = 1024
+MOST_COLUMNS = 4096
+_MOST_TRELLIS_CELLS = 400_000_000
+_LARGEST = 1e140
+KINDS = {
+    "features": _("lists of feature dicts"),
+    "words": _("lists of words"),
+    "characters": _("strings or lists of characters"),
+    "columns": _("arrays or frames of numbers"),
+}
+
+
+class Sentences:
+    """``kind`` is one of `KINDS`, or None if no sentence has an item."""
+
+    def __init__(self, X: Any) -> None:
+        self.all = _as_sentences(X, "X")
+        self.lengths = list(map(len, self.all))
+        self.filled = [sentence for sentence, length in zip(self.all, self.lengths, strict=True) if length]
+        self.kind = self._kind() if self.filled else None
+
+    def _kind(self) -> str:
+        first = self.filled[0]
+        if hasattr(first, "columns"):
+            return "columns"
+        item = next(iter(first))
+        if isinstance(item, str):
+            tokens = list(chain.from_iterable(self.filled))
+            if not all(issubclass(kind, str) for kind in set(map(type, tokens))):
+                stranger = next(token for token in tokens if not isinstance(token, str))
+                raise InputError(_("X holds “{value}” among its words: make each text.", value=stranger))
+            return "characters" if set(map(len, tokens)) == {1} else "words"
+        cell = item[0] if isinstance(item, list | tuple | np.ndarray) and len(item) else item
+        return "columns" if isinstance(cell, Number | np.bool_) else "features"
+
+    def expect(self, kind: str) -> None:
+        """Refuse sentences of another kind than a model's."""
+        # A sentence of short words is still words, but a string is not a list of them.
+        strings = kind == "words" and any(isinstance(sentence, str) for sentence in self.filled)
+        if strings or (self.kind not in (kind, None) and (self.kind, kind) != ("characters", "words")):
+            raise InputError(
+                _("This model takes a list of sentences that are {kind}, as in fit.", kind=KINDS[kind])
+            )
+
+    def split(self, flat: list[Any]) -> list[list[Any]]:
+        """A list for each sentence."""
+        items = iter(flat)
+        return [list(islice(items, length)) for length in self.lengths]
+
+    def labels(self, y: Any) -> list[Any]:
+        """All the labels, end to end."""
+        y = _as_sentences(y, "y")
+        if len(y) != len(self.all):
+            raise InputError(
+                _("X has {count} sentences, but y has {given}.", count=len(self.all), given=len(y))
+            )
+        for number, (length, given) in enumerate(zip(self.lengths, map(len, y), strict=True), 1):
+            if length != given:
+                raise InputError(
+                    _(
+                        "Sentence {number} has {count} items in X, but {given} labels in y.",
+                        number=number,
+                        count=length,
+                        given=given,
+                    )
+                )
+        if not self.filled:
+            raise InputError(_("X has no rows."))
+        return list(chain.from_iterable(y))
+
+    def features(self, kind: str, vocabulary: Vocabulary, k: int) -> Features:
+        lengths = np.array([length for length in self.lengths if length])
+        if (longest := max(self.lengths)) * k > _MOST_TRELLIS_CELLS:
+            raise LimitError(
+                _(
+                    "A sentence of {steps} items times {k} labels is past the limit of {most}: split it.",
+                    steps=longest,
+                    k=k,
+                    most=_MOST_TRELLIS_CELLS,
+                )
+            )
+        if kind == "columns":
+            return self._dense(lengths, vocabulary, k)
+        sequences = Sequences(lengths, rows_per_chunk(k + 16, k))
+        items: Iterator[Any] = chain.from_iterable(
+            map(TEMPLATES[kind], map(list, self.filled)) if kind in TEMPLATES else self.filled
+        )
+        blocks = [
+            _bounded(vocabulary.encode(list(islice(items, stop - start))), vocabulary)
+            for start, stop in pairwise(sequences.bounds)
+        ]
+        return Sparse(sequences, blocks, len(vocabulary))
+
+    def _dense(self, lengths: np.ndarray, vocabulary: Vocabulary, k: int) -> Dense:
+        columns, parts = list(vocabulary) or as_matrix(self.filled[0]).columns, []
+        if len(columns) > MOST_COLUMNS:
+            raise LimitError(
+                _("X has {count} columns, and the limit is {most}.", count=len(columns), most=MOST_COLUMNS)
+            )
+        for column in columns:
+            vocabulary[column]  # Numbers it, while the vocabulary grows.
+        for number, sentence in enumerate(self.all, 1):
+            try:
+                parts += [as_matrix(sentence, columns).cells] if len(sentence) else []
+            except InputError as error:
+                raise InputError(
+                    _("In sentence {number}: {problem}", number=number, problem=error.message)
+                ) from None
+            if parts and parts[-1].shape[1] != len(columns):
+                raise InputError(
+                    _(
+                        "Sentence {number} has {given} columns, where the model has {count}.",
+                        number=number,
+                        given=parts[-1].shape[1],
+                        count=len(columns),
+                    )
+                )
+
+        def finish(chunk: Chunk) -> Chunk:
+            refuse_huge(chunk, columns)
+            chunk.values[:, chunk.size :] = 0.0
+            if chunk.has_gaps:
+                np.nan_to_num(chunk.values, copy=False)
+            return chunk
+
+        sequences = Sequences(lengths, rows_per_chunk(len(columns) + k, k))
+        return Dense(sequences, cut(np.concatenate(parts), None, sequences.bounds, finish))
+
+
+def _as_sentences(given: Any, name: str) -> list[Any]:
+    flat = isinstance(given, str | Mapping) or hasattr(given, "columns") or not isinstance(given, Iterable)
+    sentences = [] if flat else list(given)
+    kinds = set(map(type, sentences))
+    if flat or any(issubclass(kind, Mapping | set) or not hasattr(kind, "__len__") for kind in kinds):
+        raise InputError(
+            _("{name} must be a list of sentences. Put a single sentence in a list of its own.", name=name)
+        )
+    return sentences
+
+
+def _bounded(entries: Entries, vocabulary: Vocabulary) -> Entries:
+    values = entries.values
+    if len(values) and not -_LARGEST <= values.min() <= values.max() <= _LARGEST:
+        worst = np.abs(values).argmax()
+        raise InputError(
+            _(
+                "Feature “{name}” is {value}, but {need}.",
+                name=list(vocabulary)[entries.features[worst]],
+                value=values[worst],
+                need=_("values must be finite and within ±1e140; write NaN for a missing one"),
+            )
+        )
+    return entries
+
+
+def distinct(labels: list[Any]) -> list[Label]:
+    """Sorted, numbers first."""
+    try:
+        met: Iterable[Any] = dict.fromkeys(labels)
+    except TypeError:
+        met = labels  # One of them is refused below, by name.
+    return sorted({as_label(label, "y") for label in met}, key=lambda label: (isinstance(label, str), label))
+
+
+def codes_of(labels: list[Any], classes: Sequence[Label]) -> np.ndarray:
+    places = {label: place for place, label in enumerate(classes)}
+    try:
+        return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels))
+    except (KeyError, TypeError):
+        stranger = next(label for label in distinct(labels) if label not in places)
+        raise InputError(
+            _("y holds “{value}”, a label that the model was not fitted on.", value=stranger)
+        ) from None

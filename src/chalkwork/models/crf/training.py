@@ -1,0 +1,162 @@
+"""The penalised likelihood of labelled sentences, its gradient, and the record of a fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkwork.engine.parallel import map_reduce
+from chalkwork.engine.sequences import Sequences
+from chalkwork.errors import LimitError
+from chalkwork.language import _
+from chalkwork.models.crf.descent import descend, dot
+from chalkwork.models.crf.features import Dense, Features, certain, guessed_curvature
+from chalkwork.models.crf.weights import Weights, strongest
+
+MOST_WEIGHTS = 50_000_000
+
+
+class Settings(NamedTuple):
+    c1: float
+    c2: float
+    max_iter: int
+    tol: float
+    all_possible_states: bool
+    all_possible_transitions: bool
+    min_freq: float
+
+
+class Balance(NamedTuple):
+    """The training counts of one strong weight: a feature's and a label's, or a move's between labels."""
+
+    is_move: bool
+    source: int
+    label: int
+    weight: float
+    observed: float
+    expected: float
+    slope: float  # of the whole objective
+
+
+class Record(NamedTuple):
+    settings: Settings
+    history: list[float]
+    stop_reason: str
+    log_likelihood: float
+    n_sentences: int
+    n_items: int
+    n_weights: int
+    balances: list[Balance]
+    faint: list[int]  # columns so small that the penalty silences them
+
+
+def moves_of(sequences: Sequences, codes: np.ndarray, k: int) -> np.ndarray:
+    """How often each label follows each."""
+    moves = (codes[:-1] * k + codes[1:])[~sequences.edges[1:-1]]
+    return np.bincount(moves, minlength=k * k).astype(float)
+
+
+class Objective:
+    """A function of one vector: the state weights that exist, then the transition weights that do."""
+
+    def __init__(self, features: Features, codes: np.ndarray, k: int, settings: Settings) -> None:
+        self.features, self.settings, self.k = features, settings, k
+        pairs, frequencies = self._met = features.frequencies(codes, k)
+        everything = settings.all_possible_states and not settings.min_freq
+        pairs = pairs[frequencies >= settings.min_freq]
+        if (count := features.count * k if everything else len(pairs)) > MOST_WEIGHTS:
+            raise LimitError(
+                _(
+                    "This CRF would have {count} weights, and the limit is {most}: raise min_freq.",
+                    count=count,
+                    most=MOST_WEIGHTS,
+                )
+            )
+        self.n_state, pairs = count, np.arange(count) if everything else pairs
+        self.layout = Weights.of_pairs(pairs, features.count, np.zeros(count), np.zeros((k, k)))
+        moves = moves_of(features.sequences, codes, k)
+        self.n_moves = float(moves.sum())
+        (self.moves,) = np.nonzero(
+            ((moves > 0) | settings.all_possible_transitions) & (moves >= settings.min_freq)
+        )
+        self._collect, self._counts = features.counter(self.layout)
+        seen = map_reduce(
+            lambda segment: self._collect(segment, certain(codes[segment.rows], k, len(segment.weights))),
+            [segment for group in features.sequences.groups for segment in group],
+        )
+        self.observed = np.concatenate([self._counts(seen), moves[self.moves]])
+
+    def weights(self, vector: np.ndarray) -> Weights:
+        transition = np.zeros((self.k, self.k))
+        transition.put(self.moves, vector[self.n_state :])
+        return Weights(self.layout.starts, self.layout.labels, vector[: self.n_state], transition)
+
+    def expectations(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log-likelihood, and the count that the model expects for each weight."""
+        weights, features = self.weights(vector), self.features
+        found = weights.chain.smooth(features.sequences, features.scores(weights), self._collect)
+        log_normaliser = found.log_normaliser + weights.shift * self.n_moves
+        expected = np.concatenate([self._counts(found.collected), found.moves.take(self.moves)])
+        return dot(vector, self.observed) - log_normaliser, expected
+
+    def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
+        """The value and gradient, without the L1 term."""
+        c2 = self.settings.c2
+        log_likelihood, gradient = self.expectations(vector)
+        gradient -= self.observed
+        gradient += 2 * c2 * vector
+        return c2 * dot(vector, vector) - log_likelihood, gradient
+
+    def minimise(self) -> tuple[Weights, Record]:
+        c1, c2, max_iter, tol, *_others = self.settings
+        n_state, sequences = self.n_state, self.features.sequences
+        on_state, moves = self.features.preconditioner(self.layout, 2 * c2), self.observed[n_state:] + 1
+        on_moves = 1 / (guessed_curvature(moves, moves) + 2 * c2)
+
+        def precondition(vector: np.ndarray) -> np.ndarray:
+            return np.concatenate([on_state(vector[:n_state]), on_moves * vector[n_state:]])
+
+        vector, history, reason = descend(self, precondition, len(self.observed), c1, max_iter, tol)
+        log_likelihood, expected = self.expectations(vector)
+        if not (c1 or c2) and self._rises_for_ever(log_likelihood):
+            reason = "unbounded"
+        weights = self.weights(vector)
+        slopes = expected - self.observed + 2 * c2 * vector + c1 * np.sign(vector)
+        pairs = np.concatenate([self.layout.pairs, self.moves])
+        balances = [
+            Balance(
+                place >= n_state,
+                *divmod(int(pairs[place]), self.k),
+                *(float(array[place]) for array in (vector, self.observed, expected, slopes)),
+            )
+            for place in [
+                *strongest(weights.state, 4).tolist(),
+                *(n_state + strongest(vector[n_state:], 2)).tolist(),
+            ]
+        ]
+        n_items = sequences.n_rows
+        return weights, Record(
+            self.settings,
+            history,
+            reason,
+            min(log_likelihood, 0.0),
+            n_items - int(self.n_moves),
+            n_items,
+            len(vector),
+            balances,
+            self._faint(),
+        )
+
+    def _rises_for_ever(self, log_likelihood: float) -> bool:
+        """Whether the labels are separated, a move is never made, or a feature of one sign has one label."""
+        pairs, frequencies = (array[self._met[1] > 0] for array in self._met)
+        alone = np.bincount(pairs // self.k)[pairs // self.k] == 1
+        _both, met, own = np.intersect1d(pairs[alone], self.layout.pairs, return_indices=True)
+        one_sign = np.isclose(np.abs(self.observed[own]), frequencies[alone][met], rtol=1e-12, atol=0)
+        never = self.n_moves and not self.observed[self.n_state :].all()
+        return self.k > 1 and bool(log_likelihood > -0.5 or never or one_sign.any())
+
+    def _faint(self) -> list[int]:
+        if not isinstance(self.features, Dense):
+            return []
+        squares = self.features.squares()
+        return np.flatnonzero((squares > 0) & (squares < 0.1 * self.settings.c2)).tolist()
