@@ -1,0 +1,330 @@
+"""Asking questions of a Bayesian network, fitting one to a table, and applying it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import chalkwork as cw
+from chalkwork.cli.commands.bayesnet import Network
+from chalkwork.cli.data import Data, _open, listed
+from chalkwork.cli.jobs.applying import unused
+from chalkwork.cli.options import Results, Source
+from chalkwork.cli.results import Answer, at_work, deliver
+from chalkwork.cli.rows import table_answer
+from chalkwork.engine import progress
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_choice, as_count
+from chalkwork.io.tables.columns import Selection
+from chalkwork.io.tables.writing import write_table
+from chalkwork.language import Message, _
+from chalkwork.models.bayesnet.evidence import given_twice, match_columns
+from chalkwork.models.bayesnet.examples import EXAMPLES
+from chalkwork.models.bayesnet.model import BayesNet
+from chalkwork.models.bayesnet.network import equalities, first_few
+from chalkwork.models.bayesnet.query_steps import posterior_table
+from chalkwork.models.bayesnet.results import few_effective
+from chalkwork.models.bayesnet.separation_steps import verdict
+from chalkwork.models.bayesnet.typed import as_parents
+from chalkwork.working.cells import MOST_ROWS, nats, part_shown
+from chalkwork.working.expressions import from_log
+from chalkwork.working.steps import Section, Step, Table, Working
+
+_MOST_PRINTED = 2000
+_OPTIONS = {"states": "--hidden", "prior": "--prior", "prior_rows": "--prior-rows"}
+
+
+def _opened(where: Network) -> BayesNet:
+    if (where.file is None) == (where.example is None):
+        raise InputError(
+            _("Give one network: a file, or --example with one of {names}.", names=list(EXAMPLES))
+        )
+    if where.file is None:
+        return BayesNet.example(str(where.example))
+    if where.file.suffix.lower() != ".cw":
+        return BayesNet.read(where.file, encoding=where.encoding)
+    if not isinstance(model := cw.load(where.file), BayesNet):
+        raise InputError(_("{path} does not hold a Bayesian network.", path=where.file))
+    return model
+
+
+def _pairs(typed: Sequence[str] | None) -> dict[str, str]:
+    """A comma parts two pairs only if an equals sign follows it, so a state may hold either."""
+    pairs: dict[str, str] = {}
+    for text in typed or ():
+        for pair in re.split("[,，](?=[^,，]*[=＝])", text.strip(",， ")):
+            name, *value = (part.strip() for part in re.split("[=＝]", pair, maxsplit=1))
+            if not (name and any(value)):
+                raise InputError(_("Write “{text}” as name=value.", text=pair))
+            if pairs.setdefault(name, value[0]) != value[0]:
+                raise given_twice(name)
+    return pairs
+
+
+def _saving(model: BayesNet) -> Callable[[Path], None]:
+    return lambda path: (model.write if path.name.lower().endswith((".bif", ".bif.gz")) else model.save)(path)
+
+
+def _answer(model: BayesNet, summary: Sequence[Step], result: Any, **facts: Any) -> Answer:
+    def page() -> Working:
+        working = result.explain()
+        return Working(
+            working.title,
+            [Section(_("The answer"), summary, numbered=False), Section(_("The working"), working.steps)],
+        )
+
+    return Answer(model._title(), summary, facts or result.to_dict(), result.explain, page)
+
+
+def _given(evidence: Mapping[str, str], log_evidence: float) -> Message:
+    if not evidence:
+        return _("Nothing is observed.")
+    if np.isnan(log_evidence):
+        return _("Observed: {evidence}.", evidence=equalities(evidence))
+    return _(
+        "Observed: {evidence}, whose probability is {p}.",
+        evidence=equalities(evidence),
+        p=from_log(log_evidence),
+    )
+
+
+def show(where: Network, results: Results) -> None:
+    with at_work([where.file], results) as printed:
+        model = _opened(where)
+        rows = [
+            [name, ", ".join(map(str, states[:12])) + ", …" * (len(states) > 12), ", ".join(parents)]
+            for (name, states), parents in zip(model.states_.items(), model.parents_.values(), strict=True)
+        ]
+        table = Table([_("variable"), _("states"), _("parents")], rows[:_MOST_PRINTED])
+        summary = [Step(model._size(), table, part_shown(len(table.rows), len(rows)))]
+        answer = Answer(
+            model._title(),
+            summary,
+            model.to_dict(),
+            model.explain,
+            lambda: model.report(None),
+            save=_saving(model),
+        )
+        printed.append(deliver(answer, results))
+
+
+def query(
+    where: Network,
+    target: str | None,
+    given: list[str] | None,
+    joint: bool,
+    method: str,
+    samples: int | None,
+    seed: int,
+    results: Results,
+) -> None:
+    exact = as_choice(method, "--method", ["exact", "weighting"]) == "exact"
+    if (samples is not None) if exact else joint:
+        raise unused("samples" if exact else "joint", f"--method {method}")
+    with at_work([where.file], results) as printed:
+        model, evidence = _opened(where), _pairs(given)
+        names = (
+            model._graph.named(model._graph.find_all(listed(target, model.variables_))) or model.variables_
+        )
+        progress.update(_("Working"))
+        result: Any
+        facts: dict[str, Any]
+        if joint:
+            result = model.query(names, evidence)
+            facts, rows = (
+                result.to_dict(),
+                [[*np.atleast_1d(np.array(key, object)), p] for key, p in result.probabilities.items()],
+            )
+            frame = pd.DataFrame(rows, columns=[*names, "probability"])
+            shown = [
+                Table([*names, _("probability")], rows[:_MOST_PRINTED]),
+                part_shown(_MOST_PRINTED, len(rows)),
+            ]
+        else:
+            if not exact:
+                result = model.likelihood_weighting(
+                    evidence, as_count(100_000 if samples is None else samples, "--samples"), seed
+                )
+            else:
+                result = model.query(names, evidence) if len(names) == 1 else model.marginals(evidence, names)
+            found = (
+                {names[0]: result.probabilities}
+                if exact and len(names) == 1
+                else {name: result.probabilities[name] for name in names}
+            )
+            errors = None if exact else {name: result.standard_errors[name] for name in names}
+            facts = {"probabilities": found, "log_evidence": result.log_evidence}
+            frame = pd.DataFrame(
+                [(name, *item) for name in names for item in found[name].items()],
+                columns=["variable", "state", "probability"],
+            )
+            shown = posterior_table(found, errors, _MOST_PRINTED)
+            if errors:
+                facts |= {"standard_errors": errors, "ess": result.ess, "n_samples": result.n_samples}
+                frame["standard_error"] = [error for name in names for error in errors[name].values()]
+                worth = _(
+                    "These are estimates from {count} samples, with an effective size of {ess}.",
+                    count=result.n_samples,
+                    ess=round(result.ess),
+                )
+                shown += [worth, few_effective(result.ess)]
+        answer = _answer(model, [Step(_given(evidence, result.log_evidence), *shown)], result, **facts)
+        printed.append(deliver(replace(answer, write=lambda path: write_table(frame, path)), results))
+
+
+def independent(where: Network, between: str, given: list[str] | None, results: Results) -> None:
+    with at_work([where.file], results) as printed:
+        model = _opened(where)
+        if len(sides := listed(between, model.variables_)) != 2:
+            raise InputError(_("--between takes two variables, such as a,b."))
+        names = [
+            name if name in model.variables_ else name.partition("=")[0]
+            for name in listed(",".join(given or ()), model.variables_)
+        ]
+        result = model.independent(sides[0], sides[1], names)
+        printed.append(deliver(_answer(model, [Step(verdict(result._separation))], result), results))
+
+
+def most_probable(where: Network, given: list[str] | None, results: Results) -> None:
+    with at_work([where.file], results) as printed:
+        model, evidence = _opened(where), _pairs(given)
+        result, log_evidence = model.most_probable(evidence), model.log_likelihood(evidence)
+        rows = [[name, str(state)] for name, state in result.states.items()]
+        summary = [
+            Step(_given(evidence, log_evidence)),
+            Step(
+                _(
+                    "These states are the likeliest together, with probability {p}.",
+                    p=from_log(result.log_probability - log_evidence),
+                ),
+                Table([_("variable"), _("state")], rows[:_MOST_PRINTED]),
+                part_shown(_MOST_PRINTED, len(rows)),
+            ),
+        ]
+        printed.append(deliver(_answer(model, summary, result), results))
+
+
+def sample(where: Network, n: int, seed: int, results: Results) -> None:
+    with at_work([where.file], results) as printed:
+        model = _opened(where)
+        frame = model.sample(as_count(n, "-n"), seed)
+        table = Table(model.variables_, frame.head(MOST_ROWS).astype(str).to_numpy().tolist())
+        shown = [] if results.output else [table, part_shown(MOST_ROWS, n)]
+        answer = Answer(
+            model._title(),
+            [Step(_("Rows drawn, each parent before its children: {count}.", count=n), *shown)],
+            {
+                "n_rows": n,
+                "columns": model.variables_,
+                **({"rows": frame.to_numpy(object).tolist()} if results.json and shown else {}),
+            },
+            lambda: model.explain(frame),
+            lambda: model.report(frame),
+            lambda path: write_table(frame, path),
+        )
+        printed.append(deliver(answer, results))
+
+
+def _load(source: Source, states: Mapping[str, Any], copy: bool) -> tuple[Data, pd.DataFrame]:
+    """The table, and its columns under their variables' names. ``states`` is None where not yet known."""
+    with _open(source) as table:
+        found = match_columns(table.names, list(states))
+        labels = {column: states[name] for name, column in found.items()}
+        frame = table.frame(list(labels), True, listed(source.text, table.names), labels)
+        left_out = {
+            name: _("it is not a variable of the network") for name in frame.columns if name not in labels
+        }
+        selection = Selection(list(labels), None, left_out, "labels", {})
+        data = Data(source, frame, selection, {}, None, None, table.copy(frame[[]]) if copy else None)
+    return data, data.X.set_axis(list(found), axis=1)
+
+
+def fit(
+    source: Source,
+    arcs: str | None,
+    network: Path | None,
+    hidden: str | None,
+    target: str | None,
+    settings: dict[str, Any],
+    results: Results,
+) -> None:
+    if (arcs is None) == (network is None):
+        raise InputError(_("Give the graph once: --arcs “a->b, b->c”, or --network with a file."))
+    if network and hidden:
+        raise unused("hidden", "--network")
+    with at_work([source.file, network], results) as printed:
+        sizes = {
+            name: as_count(int(k) if k.isdecimal() else k, "--hidden")
+            for name, k in _pairs([hidden] if hidden else []).items()
+        }
+        model = BayesNet(arcs, sizes or None)
+        if network:
+            given = _opened(Network(network))
+            model = BayesNet(given.parents_, given.states_, given.tables_)
+        settings["random_state"] = settings.pop("seed")
+        model.set_params(**{key: value for key, value in settings.items() if value is not None})
+        data, X = _load(
+            source, model.states_ if network else dict.fromkeys(as_parents(arcs)), bool(results.output)
+        )
+        progress.update(_("Working"))
+        with data.in_own_terms():
+            try:
+                model.fit(X)
+            except InputError as error:
+                slots = {
+                    key: _OPTIONS.get(value, value) if key == "name" else value
+                    for key, value in error.message.slots.items()
+                }
+                raise type(error)(error.message._replace(slots=slots)) from error
+            answer = table_answer(
+                model,
+                data,
+                X,
+                model.to_dict(),
+                model.summary().steps,
+                lambda: _predictions(model, X, _targets(model, X, target)),
+            )
+            printed.append(deliver(replace(answer, save=_saving(model)), results))
+
+
+def _targets(model: BayesNet, X: pd.DataFrame, target: str | None) -> dict[str, np.ndarray]:
+    """Each one's posteriors: of a target given the other cells, or else of what is missing given the rest."""
+    if names := model._graph.named(model._graph.find_all(listed(target, model.variables_))):
+        return {name: model.predict_proba(X, name) for name in names}
+    names = [name for name in model.variables_ if name not in X or X[name].hasnans]
+    found = model.marginals(X, names).probabilities
+    return {name: np.array(list(chances.values())).T for name, chances in found.items()}
+
+
+def _predictions(model: BayesNet, X: pd.DataFrame, posteriors: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    columns, states = {"log_probability": model.score_samples(X)}, model.states_
+    for name, table in posteriors.items():
+        columns[f"predicted_{name}"] = np.array(states[name], object)[table.argmax(axis=1)]
+        columns |= {f"p_{name}={state}": p for state, p in zip(states[name], table.T, strict=True)}
+    return columns
+
+
+def apply(model: BayesNet, source: Source, results: Results, *, target: str | None = None) -> str:
+    data, X = _load(source, model.states_, bool(results.output))
+    progress.update(_("Working"))
+    with data.in_own_terms():
+        value, posteriors, states = model.log_likelihood(X), _targets(model, X, target), model.states_
+        means = {
+            name: dict(zip(states[name], table.mean(axis=0).tolist(), strict=True))
+            for name, table in posteriors.items()
+        }
+        summary = [Step(_("The log-likelihood of these rows is {value}.", value=nats(value)))]
+        if absent := [name for name in states if name not in X]:
+            summary.insert(
+                0, Step(_("Not observed, as they have no column: {variables}.", variables=first_few(absent)))
+            )
+        if means:
+            summary.append(Step(_("The posteriors, averaged over the rows:"), *posterior_table(means)))
+        facts = {"model": "bayesnet", "log_likelihood": value, "mean_probabilities": means}
+        return deliver(
+            table_answer(model, data, X, facts, summary, lambda: _predictions(model, X, posteriors)), results
+        )

@@ -1,0 +1,188 @@
+"""Learning the tables: by counting, or by EM where cells are missing."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkwork.distributions.families.base import leap_positive
+from chalkwork.engine.em import Problem, Run, best_run
+from chalkwork.engine.leaps import Extrapolate, Leaping
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_numbers
+from chalkwork.language import Message, _
+from chalkwork.models.bayesnet.inference import tasks
+from chalkwork.models.bayesnet.network import Graph, Network, first_few
+from chalkwork.models.bayesnet.sweeps import Sweeper
+from chalkwork.models.bayesnet.typed import as_table, row_name
+
+NEVER_SEEN = 1e-6  # With no prior given, the count of a state that never occurred, which new data may hold.
+
+
+class Record(NamedTuple):
+    counts: np.ndarray  # of each entry of the tables; with gaps, expected counts
+    prior: np.ndarray  # what was added to each
+    n_rows: int
+    n_gaps: int
+    hidden: list[str]
+    log_likelihood: float
+    history: list[float]  # EM's objective; empty if there was nothing to iterate
+    converged: bool
+    n_starts: int
+
+
+def as_prior(graph: Graph, prior: Any, prior_rows: Any) -> np.ndarray | None:
+    """A Dirichlet prior as a count to add to each entry of the tables."""
+    if prior is None and prior_rows is None:
+        return None
+    if prior is not None and prior_rows is not None:
+        raise InputError(_("Give a prior for each entry, or a number of prior rows, but not both."))
+    name, counts = "prior" if prior_rows is None else "prior_rows", np.zeros(graph.starts[-1])
+    if prior_rows is not None:
+        lengths = np.diff(graph.starts)
+        counts += np.repeat(as_numbers(prior_rows, name, 0) / lengths, lengths)
+    elif isinstance(prior, Mapping):
+        for variable, given in prior.items():
+            v, is_number = graph.find(variable), isinstance(given, str) or not np.iterable(given)
+            graph.rows(counts, v)[:] = as_numbers(given, name, 0) if is_number else as_table(graph, v, given)
+    else:
+        counts += as_numbers(prior, name, 0)
+    if not 0 <= counts.min() <= counts.max() <= 1e15:
+        raise InputError(_("{name} must be counts between 0 and 1e15.", name=name))
+    return counts
+
+
+def _whole_families(graph: Graph, codes: np.ndarray) -> np.ndarray:
+    """The counts from the rows that show a variable and all of its parents."""
+    counts, gappy = np.empty(graph.starts[-1]), codes.min(axis=1) < 0
+    for v, family in enumerate(graph.families):
+        table, cells = graph.table(counts, v), np.zeros(codes.shape[1], np.intp)
+        for u in family:
+            cells *= graph.sizes[u]
+            cells += codes[u]
+        if gappy[list(family)].any():
+            cells = cells[codes[list(family)].min(axis=0) >= 0]
+        table.flat = np.bincount(cells, minlength=table.size)
+    return counts
+
+
+class Tables(Problem[np.ndarray], Leaping[np.ndarray]):
+    """The objective is the log-likelihood, with the prior's counts as if they were data."""
+
+    def __init__(self, graph: Graph, codes: np.ndarray, prior: np.ndarray | None) -> None:
+        self.scale, self.floor = codes.shape[1], NEVER_SEEN if prior is None else 0.0
+        self.prior = np.zeros(graph.starts[-1]) if prior is None else prior
+        self.lengths = np.repeat(graph.sizes, np.diff(graph.starts) // graph.sizes)
+        self.starts = self.lengths.cumsum() - self.lengths
+        complete = codes.min(axis=0) >= 0
+        self.known = (
+            _whole_families(graph, codes if complete.all() else codes[:, complete])
+            if complete.any()
+            else 0 * self.prior
+        )
+        gappy = np.ascontiguousarray(codes[:, ~complete])
+        todo = tasks(graph, gappy, range(len(graph))) if gappy.size else []
+        self.sweepers = [Sweeper(graph, plan, gappy, rows, True) for plan, rows, _whole in todo]
+
+    def normalised(self, counts: np.ndarray) -> np.ndarray:
+        """A row with no counts at all is even."""
+        counts = counts + np.repeat(np.add.reduceat(counts, self.starts) == 0, self.lengths)
+        return counts / np.repeat(np.add.reduceat(counts, self.starts), self.lengths)
+
+    def expect(self, parameters: np.ndarray) -> tuple[float, Any]:
+        log_likelihood, counts = _log_probability(self.known, parameters), self.known
+        for sweeper in self.sweepers:
+            found, expected = sweeper.run(parameters, count=True)
+            log_likelihood, counts = log_likelihood + float(found.sum()), counts + expected
+            if len(self.sweepers) > 1:
+                sweeper.spare.clear()
+        return log_likelihood + _log_probability(self.prior, parameters), counts
+
+    def added(self, counts: np.ndarray) -> np.ndarray:
+        return np.maximum(self.prior, self.floor - counts)
+
+    def maximize(self, statistics: Any, parameters: np.ndarray) -> np.ndarray:
+        return self.normalised(statistics + self.added(statistics))
+
+    def position(self, parameters: np.ndarray) -> np.ndarray:
+        return parameters
+
+    def leap(self, extrapolate: Extrapolate, *trail: np.ndarray) -> np.ndarray:
+        return self.normalised(leap_positive(extrapolate, *trail))
+
+
+def _log_probability(counts: np.ndarray, entries: np.ndarray) -> float:
+    with np.errstate(divide="ignore"):
+        return float((counts[counts > 0] * np.log(entries[counts > 0])).sum())
+
+
+def _has_twin_states(graph: Graph, entries: np.ndarray, v: int) -> bool:
+    """Whether every child ignores ``v``, as in even tables, so that EM could not tell its states apart."""
+    tables = ((graph.table(entries, child), graph.parents[child].index(v)) for child in graph.children[v])
+    return (
+        bool(graph.children[v])
+        and graph.sizes[v] > 1
+        and not any(np.ptp(table, axis).any() for table, axis in tables)
+    )
+
+
+def fit(
+    graph: Graph,
+    codes: np.ndarray,
+    prior: np.ndarray | None,
+    start: np.ndarray | None,
+    limits: tuple[int, int, float],
+    rng: np.random.Generator,
+) -> tuple[Network, Record]:
+    """``limits`` are n_init, max_iter and tol. Only a hidden variable with no ``start`` needs restarts."""
+    problem, (n_init, max_iter, tol) = Tables(graph, codes, prior), limits
+    hidden = graph.named(np.flatnonzero(codes.max(axis=1) < 0))
+    facts = codes.shape[1], int((codes < 0).sum()) - len(hidden) * codes.shape[1], hidden
+    if not problem.sweepers:
+        counts = problem.known
+        entries = problem.maximize(counts, counts)
+        return Network(graph, entries), Record(
+            counts, problem.added(counts), *facts, _log_probability(counts, entries), [], True, 0
+        )
+    if start is not None and not any(_has_twin_states(graph, start, graph.index[name]) for name in hidden):
+        starts = [np.where(start > 0, start, NEVER_SEEN)]  # EM could never leave an exact 0.
+    else:
+        seen = _whole_families(graph, codes) + problem.prior
+        starts = [
+            seen + (rng.uniform(0.1, 1, len(seen)) if hidden else 0.5)
+            for _start in range(n_init if hidden else 1)
+        ]
+    run = best_run([Run(problem, problem.normalised(entries), max_iter, tol) for entries in starts])
+    entries = run.parameters
+    log_likelihood = run.objective - _log_probability(problem.prior, entries)
+    counts = run.statistics if run.converged else problem.expect(entries)[1]
+    return Network(graph, entries), Record(
+        counts, problem.added(counts), *facts, log_likelihood, run.history, run.converged, len(starts)
+    )
+
+
+def notes(graph: Graph, record: Record, tol: float) -> list[Message]:
+    found = []
+    if record.hidden:
+        found.append(
+            _(
+                "The data never shows {variables}, taken as hidden. Other tables may then fit just as well, "
+                "such as those with the hidden states swapped.",
+                variables=first_few(record.hidden),
+            )
+        )
+    if not record.converged and tol > 0:
+        found.append(_("EM had not converged when it reached its limit of iterations: allow more."))
+    both = record.counts + record.prior
+    empty = [np.flatnonzero(graph.rows(both, v).max(axis=1) <= 1.01 * NEVER_SEEN) for v in range(len(graph))]
+    if count := sum(map(len, empty)):
+        v = next(v for v, rows in enumerate(empty) if len(rows))
+        found.append(
+            _(
+                "No data bears on {count} of the tables' rows, such as {term}, so their states are equally "
+                "likely. A prior says what to assume instead.",
+                count=count,
+                term=row_name(graph, v, empty[v][0]),
+            )
+        )
+    return found
