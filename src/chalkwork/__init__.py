@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chalkwork import distributions, examples
+    from chalkwork import distributions, examples, processes, sampling
     from chalkwork.engine.parallel import set_threads
     from chalkwork.errors import CheckError, FitWarning, InputError, LimitError
     from chalkwork.io.tables.reading import read_table
@@ -41,7 +41,9 @@ __all__ = [
     "examples",
     "load",
     "particle_filter",
+    "processes",
     "read_table",
+    "sampling",
     "set_threads",
 ]
 

@@ -25,7 +25,7 @@ app = group(
 )
 app.add_typer(fit, name="fit")
 # Each topic adds its models to `fit`, and may have commands of its own.
-for _topic in "latent", "markov", "kalman", "crf", "bayesnet":
+for _topic in "latent", "markov", "processes", "kalman", "crf", "bayesnet":
     for _name, _commands in getattr(import_module(f"chalkwork.cli.commands.{_topic}"), "GROUPS", {}).items():
         app.add_typer(_commands, name=_name)
 

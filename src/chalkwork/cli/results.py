@@ -16,7 +16,7 @@ from chalkwork.cli.options import Results
 from chalkwork.engine import progress
 from chalkwork.errors import FitWarning, InputError
 from chalkwork.language import Message, _
-from chalkwork.working.result import plain
+from chalkwork.working.result import Result, plain
 from chalkwork.working.steps import Section, Step, Working, check_name
 
 
@@ -96,12 +96,17 @@ class Answer:
     """All that a command can give. The functions are called only for what was asked."""
 
     title: Message
-    summary: Sequence[Step]  # always printed, starting with what was read
+    summary: Sequence[Step | Section]  # always printed, starting with what was read
     facts: Mapping[str, Any]  # for --json
     working: Callable[[], Working]  # for --explain
     page: Callable[[], Working]  # for --report
     write: Callable[[Path], None] | None = None  # for --output
     save: Callable[[Path], None] | None = None
+
+
+def result_answer(result: Result, write: Callable[[Path], None] | None = None) -> Answer:
+    summary = result.summary()
+    return Answer(summary.title, summary.steps, result.to_dict(), result.explain, result.report, write)
 
 
 def deliver(answer: Answer, results: Results) -> str:
@@ -121,7 +126,7 @@ def deliver(answer: Answer, results: Results) -> str:
             {**plain(answer.facts), **({"working": str(working)} if working else {})}, allow_nan=False
         )
     if working and not isinstance(working.steps[0], Section):
-        steps.append(Section(working.title, [step for step in working.steps if isinstance(step, Step)]))
+        steps.append(Section(_("The working"), [step for step in working.steps if isinstance(step, Step)]))
     steps += [section for section in (working.steps if working else []) if isinstance(section, Section)]
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     return Working(answer.title, steps, numbered=False).text(width)

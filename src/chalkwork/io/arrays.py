@@ -28,7 +28,9 @@ def default_names(count: int) -> list[str]:
     return ["x"] if count == 1 else [f"x{number}" for number in range(1, count + 1)]
 
 
-def as_matrix(X: Any, wanted: Sequence[str] | None = None, *, labels: bool = False) -> Matrix:
+def as_matrix(
+    X: Any, wanted: Sequence[str] | None = None, *, labels: bool = False, name: str = "X"
+) -> Matrix:
     """``X`` as rows and columns; a flat list is one column. A frame gives up the ``wanted`` columns by name.
 
     The cells are numbers, unless ``labels`` lets them be anything.
@@ -41,12 +43,13 @@ def as_matrix(X: Any, wanted: Sequence[str] | None = None, *, labels: bool = Fal
     if X.ndim != 2 or (X.dtype == object and X.size and isinstance(X.flat[0], list | tuple | np.ndarray)):
         raise InputError(
             _(
-                "X must be a table with rows of equal length. Join several sequences end to end, and pass "
-                "lengths."
+                "{name} must be a table with rows of equal length. Join several sequences end to end, and "
+                "pass lengths.",
+                name=name,
             )
         )
     if len(X) == 0:
-        raise InputError(_("X has no rows."))
+        raise InputError(_("{name} has no rows.", name=name))
     if X.shape[1] == 0:
         raise InputError(
             _("X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=X.shape)
@@ -171,6 +174,24 @@ def as_numbers(value: Any, name: str, ndim: int | None = None) -> np.ndarray:
         shape = [_("one number"), _("a list of numbers"), _("a matrix")][ndim]
         raise InputError(_("{name} must be {shape}.", name=name, shape=shape))
     return array
+
+
+def as_number(value: Any, name: str, least: float = -math.inf, most: float = math.inf) -> float:
+    if not least <= (number := float(as_numbers(value, name, 0))) <= most:
+        if most == math.inf:
+            raise InputError(
+                _("{name} must be at least {least}, not {value}.", name=name, least=least, value=value)
+            )
+        raise InputError(
+            _(
+                "{name} must be from {least} to {most}, not {value}.",
+                name=name,
+                least=least,
+                most=most,
+                value=value,
+            )
+        )
+    return number
 
 
 def as_probabilities(value: Any, name: str, ndim: int = 1) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Symbols and state names: finding the distinct ones in a column, and numbering a column by them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from chalkwork.errors import InputError
 from chalkwork.language import _
 
 Label = str | int | float | bool
+_MOST_NAMED = 30
 
 
 def as_label(value: Any, name: str) -> Label:
@@ -40,10 +41,21 @@ def _factorize(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(_("Labels must be text or numbers: {error}.", error=error)) from None
 
 
+def _in_sorted_order(labels: list[Label]) -> list[Label]:
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
 def distinct_labels(column: np.ndarray, name: str) -> list[Label]:
     """The labels that occur, sorted, numbers first."""
-    labels = [as_label(value, name) for value in _factorize(column)[1]]
-    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+    return _in_sorted_order([as_label(value, name) for value in _factorize(column)[1]])
+
+
+def numbered_labels(column: np.ndarray, name: str) -> tuple[np.ndarray, list[Label]]:
+    """Each cell's place among the `distinct_labels`, -1 if it is missing; and those labels."""
+    codes, values = _factorize(column)
+    found = [as_label(value, name) for value in values]
+    places = {label: place for place, label in enumerate(_in_sorted_order(found))}
+    return np.array([*map(places.get, found), -1]).take(codes, out=codes, mode="wrap"), list(places)
 
 
 def label_codes(column: np.ndarray, labels: Sequence[Label]) -> tuple[np.ndarray, int | None]:
@@ -67,3 +79,30 @@ def by_label(table: Any) -> Any:
     if list(table.index) != list(range(len(table))):
         return dict(table.iterrows() if table.ndim == 2 else table.items())
     return [row for _index, row in table.iterrows()] if table.ndim == 2 else table.tolist()
+
+
+def in_order(table: Any, name: str, states: Sequence[Label], absent: Any = 0) -> list[Any]:
+    """An entry for each state, from a list or a dict. ``absent``, unless None, stands for one left out."""
+    if isinstance(table := by_label(table), Mapping):
+        refuse_strangers(table, name, states)
+        table = [table.get(state, absent) for state in states if absent is not None or state in table]
+    entries = list(table) if np.iterable(table) else []
+    if len(entries) != len(states):
+        raise InputError(
+            _("{name} needs an entry for each of the {count} states.", name=name, count=len(states))
+        )
+    return entries
+
+
+def refuse_strangers(mentioned: Iterable[Any], name: str, states: Sequence[Label]) -> None:
+    known = set(states)
+    for value in mentioned:
+        if not isinstance(value, Hashable) or value not in known:
+            raise InputError(
+                _(
+                    "{name} mentions “{value}”, which is not one of the states: {names}.",
+                    name=name,
+                    value=value,
+                    names=[*states[:_MOST_NAMED], *["…"] * (len(states) > _MOST_NAMED)],
+                )
+            )

@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +44,16 @@ def damaged(path: str | os.PathLike[str]) -> InputError:
     return InputError(
         _("{path} is cut off or damaged: copy it again, or fit and save the model again.", path=path)
     )
+
+
+def is_model_file(path: str | os.PathLike[str]) -> bool:
+    """By its name or its first bytes, for a command that takes other kinds of file too."""
+    file = Path(os.path.expanduser(path))  # noqa: PTH111
+    with suppress(OSError):
+        if file.suffix.lower() != ".cw" and file.is_file():
+            with file.open("rb") as opened:
+                return _HEADER.encode() in opened.read(64)
+    return file.suffix.lower() == ".cw"
 
 
 def read(path: str | os.PathLike[str]) -> Contents:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chalkwork.language import Message
-from chalkwork.working.steps import Section, Step, Working
+from chalkwork.language import Message, _
+from chalkwork.working.steps import Conclusion, Picture, Section, Step, Working
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,6 +24,24 @@ class Result:
     def explain(self, lang: str | None = None) -> Working:
         return Working(*self._working(), lang=lang)
 
+    def summary(self, lang: str | None = None) -> Working:
+        """The answer in a few lines: the working's conclusions, or else its last step."""
+        title, working = self._working()
+        return Working(title, _conclusions(working), lang, numbered=False)
+
+    def report(self, lang: str | None = None) -> Working:
+        """A whole page: the answer, any picture, and then the working."""
+        title, working = self._working()
+        answer = [Step(step.text, *step.content) for step in _conclusions(working)]
+        if isinstance(self, Pictured):
+            answer[-1].content.append(Picture(self.plot))
+        if not isinstance(working[0], Section):
+            working = [
+                Section(_("The working"), [step for step in working if isinstance(step, Step)]),
+                *(part for part in working if isinstance(part, Section)),
+            ]
+        return Working(title, [Section(_("The answer"), answer, numbered=False), *working], lang)
+
     def to_dict(self) -> dict[str, Any]:
         return {item.name: plain(getattr(self, item.name)) for item in fields(self) if item.repr}
 
@@ -36,6 +54,11 @@ class Pictured(Result):
 
     def plot(self, lang: str | None = None) -> "Figure":
         return self._picture(lang)
+
+
+def _conclusions(working: Sequence[Step | Section]) -> list[Step]:
+    steps = [step for part in working for step in (part.steps if isinstance(part, Section) else [part])]
+    return [step for step in steps if isinstance(step, Conclusion)] or steps[-1:]
 
 
 def plain(value: Any) -> Any:

@@ -30,7 +30,7 @@ class Picture:
     """Drawn only for a page. ``draw`` takes the language."""
 
     draw: "Callable[[str], Figure]"
-    caption: Message
+    caption: Message | None = None
 
 
 class Step:
@@ -38,6 +38,10 @@ class Step:
 
     def __init__(self, text: Message, *content: "Block | None") -> None:
         self.text, self.content = text, [block for block in content if block is not None]
+
+
+class Conclusion(Step):
+    """A step that states the answer, and makes sense without the others."""
 
 
 Block = Message | Equation | Rising | Table | Picture | Step

@@ -1,6 +1,6 @@
 """An HMM's parameters as people type them: lists in state order, or dicts by state name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from chalkwork.distributions.named import Categorical, Distribution
 from chalkwork.distributions.stacking import stack
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers, as_probabilities
-from chalkwork.io.labels import Label, as_labels, by_label
+from chalkwork.io.labels import Label, as_labels, by_label, in_order, refuse_strangers
 from chalkwork.language import _
 from chalkwork.models.hmm.problem import Parameters
 
@@ -34,25 +34,16 @@ def typed_parameters(
             )
     names = as_labels(states, "states")
 
-    def in_order(table: Any, name: str, absent: Any = 0) -> list[Any]:
-        """A state left out of a dict of probabilities has probability 0."""
-        if isinstance(table := by_label(table), Mapping):
-            _refuse_strangers(table, name, names)
-            table = [table.get(state, absent) for state in names if absent is not None or state in table]
-        entries = list(table) if np.iterable(table) else []
-        if len(entries) != len(names):
-            raise InputError(
-                _("{name} needs an entry for each of the {count} states.", name=name, count=len(names))
-            )
-        return entries
-
-    rows = [in_order(row, "transition") for row in in_order(transition, "transition", None)]
+    rows = [in_order(row, "transition", names) for row in in_order(transition, "transition", names, None)]
     distributions = [
         row if isinstance(row, Distribution) else Categorical(row, () if symbols is None else symbols)
-        for row in in_order(emissions, "emissions", None)
+        for row in in_order(emissions, "emissions", names, None)
     ]
     family, components = stack(distributions)
-    chain = as_probabilities(in_order(start, "start"), "start"), as_probabilities(rows, "transition", 2)
+    chain = (
+        as_probabilities(in_order(start, "start", names), "start"),
+        as_probabilities(rows, "transition", 2),
+    )
     return family, Parameters(*chain, components), names
 
 
@@ -64,7 +55,7 @@ def as_allowed(allowed: Any, names: list[Label] | None) -> tuple[np.ndarray, lis
             name: list(to) if np.iterable(to) and not isinstance(to, str) else [to]
             for name, to in allowed.items()
         }
-        _refuse_strangers([*targets, *(name for to in targets.values() for name in to)], "allowed", names)
+        refuse_strangers([*targets, *(name for to in targets.values() for name in to)], "allowed", names)
         allowed = [[to in targets.get(name, ()) for to in names] for name in names]
     matrix = as_numbers(allowed, "allowed", 2)
     if (
@@ -74,16 +65,3 @@ def as_allowed(allowed: Any, names: list[Label] | None) -> tuple[np.ndarray, lis
     ):
         raise InputError(_("allowed must be a square matrix of true and false, with a true in every row."))
     return matrix > 0, names
-
-
-def _refuse_strangers(mentioned: Iterable[Any], name: str, names: list[Label]) -> None:
-    for value in mentioned:
-        if value not in names:
-            raise InputError(
-                _(
-                    "{name} mentions “{value}”, which is not one of the states: {names}.",
-                    name=name,
-                    value=value,
-                    names=names,
-                )
-            )

@@ -61,7 +61,10 @@ class Renderer(ABC):
         for row, column in table.marked:
             rows[row][column] = self.marked(rows[row][column])
         numeric = [
-            any(isinstance(cell, Real | Number) for cell in column)
+            any(
+                isinstance(cell[-1] if isinstance(cell, list) and cell else cell, Real | Number)
+                for cell in column
+            )
             for column in zip(*table.rows, strict=True)
         ]
         return self.table([self.inline(cell) for cell in table.header], rows, numeric)

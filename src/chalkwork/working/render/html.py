@@ -130,4 +130,5 @@ class HtmlRenderer(Renderer):
         from chalkwork.working.figures import inline_svg
 
         svg = inline_svg(picture.draw(self.lang))
-        return f"<figure>{svg}<figcaption>{self.inline(picture.caption)}</figcaption></figure>"
+        caption = f"<figcaption>{self.inline(picture.caption)}</figcaption>" if picture.caption else ""
+        return f"<figure>{svg}{caption}</figure>"

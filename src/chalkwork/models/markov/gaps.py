@@ -1,0 +1,81 @@
+"""Missed steps. Inside a gap the states are hidden, so forward-backward sums over them, and EM fits."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from chalkwork.engine.chain import Chain
+from chalkwork.engine.chunks import rows_per_chunk
+from chalkwork.engine.em import Problem, Run
+from chalkwork.engine.sequences import Segment, Sequences
+from chalkwork.errors import LimitError
+from chalkwork.language import _
+from chalkwork.models.markov.counting import MISSING, Paths, counted_log_likelihood
+
+_MOST_WORK = 2e10  # multiplications in one pass
+_MAX_ITER, _TOL = 2000, 1e-13
+
+
+class Gaps:
+    """The runs of missed steps, each with the state before it and the state after."""
+
+    def __init__(self, paths: Paths) -> None:
+        before, after = paths.bridges()
+        lengths, self.k = after - before + 1, len(paths.states)
+        if int(lengths.sum()) * self.k**2 > _MOST_WORK:
+            raise LimitError(
+                _(
+                    "There are too many missed steps for {k} states: end a sequence at each gap instead.",
+                    k=self.k,
+                )
+            )
+        offsets = np.repeat(before - (lengths.cumsum() - lengths), lengths)
+        self.codes = paths.codes[np.arange(len(offsets)) + offsets]
+        self.sequences = Sequences(lengths, rows_per_chunk(1, self.k))
+
+    def _scores(self, segment: Segment) -> np.ndarray:
+        codes, scores = self.codes[segment.rows], np.zeros((self.k, len(segment.weights)))
+        scores[:, : segment.size][(codes != MISSING) & (codes != np.arange(self.k)[:, None])] = -np.inf
+        return scores
+
+    def log_likelihood(self, table: np.ndarray) -> float:
+        return Chain(np.ones(self.k), table).log_normaliser(self.sequences, self._scores)
+
+    def expect(self, table: np.ndarray) -> tuple[float, np.ndarray]:
+        found = Chain(np.ones(self.k), table).smooth(self.sequences, self._scores, lambda *_ignored: 0)
+        return found.log_normaliser, found.moves
+
+    def expected_counts(
+        self,
+        seen: np.ndarray,
+        prior: float,
+        absorbing: list[int],
+        normalised: Callable[[np.ndarray], np.ndarray],
+    ) -> tuple[np.ndarray, bool]:
+        """The moves seen and those expected across the gaps, at EM's end, and whether it converged."""
+        problem = _Bridging(self, seen, prior, absorbing, normalised)
+        # Every move starts out possible. The lean to staying breaks the tie when no move is seen directly.
+        run = Run(problem, normalised(seen + (1 + np.eye(self.k)) / self.k), _MAX_ITER, _TOL).climb()
+        return run.statistics, run.converged
+
+
+class _Bridging(Problem[np.ndarray]):
+    def __init__(
+        self,
+        gaps: Gaps,
+        seen: np.ndarray,
+        prior: float,
+        absorbing: list[int],
+        normalised: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        self.gaps, self.seen, self.normalised = gaps, seen, normalised
+        self.with_prior = seen + prior
+        self.with_prior[absorbing] = 0
+        self.scale = seen.sum() + len(gaps.codes)
+
+    def expect(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        across, moves = self.gaps.expect(parameters)
+        return counted_log_likelihood(self.with_prior, parameters) + across, self.seen + moves
+
+    def maximize(self, statistics: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        return self.normalised(statistics)

@@ -1,0 +1,71 @@
+"""A chain's matrices as tables, and the sums that its equations are made of."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from chalkwork.io.labels import Label
+from chalkwork.language import Message, _
+from chalkwork.working.cells import MOST_ROWS, part_shown
+from chalkwork.working.expressions import Expression, Number, abridged
+from chalkwork.working.steps import Block, Table
+
+MOST_WORKED = 8  # states that get an equation each
+_WIDEST = 8
+_MOST_NAMED = 12
+
+
+def some(names: Sequence[Any]) -> list[Any]:
+    more = len(names) - _MOST_NAMED
+    return [*names[:_MOST_NAMED], _("and {count} more", count=more)] if more > 0 else list(names)
+
+
+def class_name(names: Sequence[Label]) -> Message:
+    return _("{names}", names=[*names[:4], *["…"] * (len(names) > 4)])
+
+
+def _with_decimal(value: Any) -> Any:
+    number = Number(value)
+    return [number, "≈", float(value)] if number.is_fraction else number
+
+
+def by_state(
+    states: Sequence[Label], headings: Sequence[Any], columns: np.ndarray, *, is_matrix: bool = False
+) -> list[Block | None]:
+    """A row for each state."""
+    cell = _with_decimal if len(headings) <= 3 and not is_matrix else Number
+    rows = [[name, *map(cell, row[:_WIDEST])] for name, row in zip(states[:MOST_ROWS], columns, strict=False)]
+    narrowed = _("The table shows {shown} of its {whole} columns.", shown=_WIDEST, whole=len(headings))
+    return [
+        Table([_("state"), *headings[:_WIDEST]], rows),
+        part_shown(len(rows), len(states)),
+        narrowed if len(headings) > _WIDEST else None,
+    ]
+
+
+def moves_table(states: Sequence[Label], matrix: np.ndarray) -> list[Block | None]:
+    """The whole matrix if it fits on a page, or else the three largest entries of each row."""
+    if len(states) <= _WIDEST:
+        return by_state(states, [_("to {name}", name=name) for name in states], matrix, is_matrix=True)
+    rows = []
+    for name, row in zip(states[:MOST_ROWS], matrix, strict=False):
+        largest = np.argsort(-row.astype(float), kind="stable")[:3]
+        pairs = [(str(states[j]), Number(row[j])) if row[j] else ("", "") for j in largest]
+        rows.append([name, *(cell for pair in pairs for cell in pair)])
+    header = [_("state"), _("most often to"), "", _("then to"), "", _("then to"), ""]
+    return [Table(header, rows), part_shown(len(rows), len(states))]
+
+
+def products(left: Iterable[Any], right: Iterable[Any], first: Sequence[Any] = ()) -> Expression:
+    """``first + Σ left · right``, without the terms that are 0."""
+    terms = [Number(a) * Number(b) for a, b in zip(left, right, strict=True) if a and b]
+    return abridged([*first, *terms] or [0], 6)
+
+
+def states_worked(shown: int, whole: int) -> Message | None:
+    return (
+        _("These are the first {shown} of {whole} such equations.", shown=shown, whole=whole)
+        if shown < whole
+        else None
+    )
