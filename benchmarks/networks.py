@@ -83,7 +83,7 @@ def inference(name: str, n: int) -> Iterator[Row]:
         10,
         *agreement(found, answer),
     )
-    ours, found = timed(lambda: [net.marginals(row) for row in evidence][0])
+    ours, found = timed(lambda: [net.marginals(row) for row in reversed(evidence)].pop())
     yield Row(
         f"Network, {name}: one row",
         "pyAgrum",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,25 +15,24 @@ from chalkwork.cli.commands.bayesnet import Network
 from chalkwork.cli.data import Data, _open, listed
 from chalkwork.cli.jobs.applying import unused
 from chalkwork.cli.options import Results, Source
-from chalkwork.cli.results import Answer, at_work, deliver
+from chalkwork.cli.results import Answer, at_work, deliver, result_answer
 from chalkwork.cli.rows import table_answer
 from chalkwork.engine import progress
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count
+from chalkwork.io.model_file import is_model_file
 from chalkwork.io.tables.columns import Selection
 from chalkwork.io.tables.writing import write_table
-from chalkwork.language import Message, _
+from chalkwork.language import _
 from chalkwork.models.bayesnet.evidence import given_twice, match_columns
 from chalkwork.models.bayesnet.examples import EXAMPLES
 from chalkwork.models.bayesnet.model import BayesNet
-from chalkwork.models.bayesnet.network import equalities, first_few
-from chalkwork.models.bayesnet.query_steps import posterior_table
-from chalkwork.models.bayesnet.results import few_effective
-from chalkwork.models.bayesnet.separation_steps import verdict
+from chalkwork.models.bayesnet.network import first_few
+from chalkwork.models.bayesnet.query_steps import best_states, given_sentence, posterior_table
+from chalkwork.models.bayesnet.sample_steps import worth
 from chalkwork.models.bayesnet.typed import as_parents
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
-from chalkwork.working.expressions import from_log
-from chalkwork.working.steps import Section, Step, Table, Working
+from chalkwork.working.steps import Step, Table
 
 _MOST_PRINTED = 2000
 _OPTIONS = {"states": "--hidden", "prior": "--prior", "prior_rows": "--prior-rows"}
@@ -45,7 +45,7 @@ def _opened(where: Network) -> BayesNet:
         )
     if where.file is None:
         return BayesNet.example(str(where.example))
-    if where.file.suffix.lower() != ".cw":
+    if not is_model_file(where.file):
         return BayesNet.read(where.file, encoding=where.encoding)
     if not isinstance(model := cw.load(where.file), BayesNet):
         raise InputError(_("{path} does not hold a Bayesian network.", path=where.file))
@@ -65,31 +65,17 @@ def _pairs(typed: Sequence[str] | None) -> dict[str, str]:
     return pairs
 
 
+def _named(model: BayesNet, typed: str | None) -> list[str]:
+    return model._graph.named(model._graph.find_all(listed(typed, model.variables_)))
+
+
 def _saving(model: BayesNet) -> Callable[[Path], None]:
     return lambda path: (model.write if path.name.lower().endswith((".bif", ".bif.gz")) else model.save)(path)
 
 
-def _answer(model: BayesNet, summary: Sequence[Step], result: Any, **facts: Any) -> Answer:
-    def page() -> Working:
-        working = result.explain()
-        return Working(
-            working.title,
-            [Section(_("The answer"), summary, numbered=False), Section(_("The working"), working.steps)],
-        )
-
-    return Answer(model._title(), summary, facts or result.to_dict(), result.explain, page)
-
-
-def _given(evidence: Mapping[str, str], log_evidence: float) -> Message:
-    if not evidence:
-        return _("Nothing is observed.")
-    if np.isnan(log_evidence):
-        return _("Observed: {evidence}.", evidence=equalities(evidence))
-    return _(
-        "Observed: {evidence}, whose probability is {p}.",
-        evidence=equalities(evidence),
-        p=from_log(log_evidence),
-    )
+def _answer(model: BayesNet, summary: Step, result: Any, facts: Mapping[str, Any]) -> Answer:
+    """A result's own summary is cut short, but a command prints all that it was asked for."""
+    return Answer(model._title(), [summary], facts, result.explain, result.report)
 
 
 def show(where: Network, results: Results) -> None:
@@ -112,6 +98,47 @@ def show(where: Network, results: Results) -> None:
         printed.append(deliver(answer, results))
 
 
+def _joint(model: BayesNet, names: list[str], evidence: Mapping[str, str]) -> Answer:
+    result = model.query(names, evidence)
+    rows = pd.MultiIndex.from_product(result.states, names=names)
+    frame = pd.Series(result.table.ravel(), rows, name="probability").reset_index(allow_duplicates=True)
+    table = Table([*names, _("probability")], frame.head(_MOST_PRINTED).to_numpy(object).tolist())
+    summary = Step(
+        given_sentence(evidence, result.log_evidence), table, part_shown(_MOST_PRINTED, len(frame))
+    )
+    return replace(_answer(model, summary, result, result.to_dict()), write=partial(write_table, frame))
+
+
+def _marginals(
+    model: BayesNet, names: list[str], evidence: Mapping[str, str], samples: int | None, seed: int
+) -> Answer:
+    result: Any
+    errors = None
+    if samples is not None:
+        result = model.likelihood_weighting(evidence, samples, seed)
+        found, errors = (
+            {name: part[name] for name in names} for part in (result.probabilities, result.standard_errors)
+        )
+    elif len(names) == 1:  # Its working is the shorter.
+        result = model.query(names, evidence)
+        found = {names[0]: result.probabilities}
+    else:
+        result = model.marginals(evidence, names)
+        found = result.probabilities
+    facts = {"probabilities": found, "log_evidence": result.log_evidence}
+    frame = pd.DataFrame(
+        [(name, *item) for name in names for item in found[name].items()],
+        columns=["variable", "state", "probability"],
+    )
+    shown = posterior_table(found, errors, _MOST_PRINTED)
+    if errors:
+        facts |= {"standard_errors": errors, "ess": result.ess, "n_samples": result.n_samples}
+        frame["standard_error"] = [error for name in names for error in errors[name].values()]
+        shown += worth(result)
+    summary = Step(given_sentence(evidence, np.nan if errors else result.log_evidence), *shown)
+    return replace(_answer(model, summary, result, facts), write=partial(write_table, frame))
+
+
 def query(
     where: Network,
     target: str | None,
@@ -125,55 +152,15 @@ def query(
     exact = as_choice(method, "--method", ["exact", "weighting"]) == "exact"
     if (samples is not None) if exact else joint:
         raise unused("samples" if exact else "joint", f"--method {method}")
+    samples = None if exact else as_count(100_000 if samples is None else samples, "--samples")
     with at_work([where.file], results) as printed:
         model, evidence = _opened(where), _pairs(given)
-        names = (
-            model._graph.named(model._graph.find_all(listed(target, model.variables_))) or model.variables_
-        )
+        names = _named(model, target) or model.variables_
         progress.update(_("Working"))
-        result: Any
-        facts: dict[str, Any]
-        if joint:
-            result = model.query(names, evidence)
-            facts, rows = (
-                result.to_dict(),
-                [[*np.atleast_1d(np.array(key, object)), p] for key, p in result.probabilities.items()],
-            )
-            frame = pd.DataFrame(rows, columns=[*names, "probability"])
-            shown = [
-                Table([*names, _("probability")], rows[:_MOST_PRINTED]),
-                part_shown(_MOST_PRINTED, len(rows)),
-            ]
-        else:
-            if not exact:
-                result = model.likelihood_weighting(
-                    evidence, as_count(100_000 if samples is None else samples, "--samples"), seed
-                )
-            else:
-                result = model.query(names, evidence) if len(names) == 1 else model.marginals(evidence, names)
-            found = (
-                {names[0]: result.probabilities}
-                if exact and len(names) == 1
-                else {name: result.probabilities[name] for name in names}
-            )
-            errors = None if exact else {name: result.standard_errors[name] for name in names}
-            facts = {"probabilities": found, "log_evidence": result.log_evidence}
-            frame = pd.DataFrame(
-                [(name, *item) for name in names for item in found[name].items()],
-                columns=["variable", "state", "probability"],
-            )
-            shown = posterior_table(found, errors, _MOST_PRINTED)
-            if errors:
-                facts |= {"standard_errors": errors, "ess": result.ess, "n_samples": result.n_samples}
-                frame["standard_error"] = [error for name in names for error in errors[name].values()]
-                worth = _(
-                    "These are estimates from {count} samples, with an effective size of {ess}.",
-                    count=result.n_samples,
-                    ess=round(result.ess),
-                )
-                shown += [worth, few_effective(result.ess)]
-        answer = _answer(model, [Step(_given(evidence, result.log_evidence), *shown)], result, **facts)
-        printed.append(deliver(replace(answer, write=lambda path: write_table(frame, path)), results))
+        answer = (
+            _joint(model, names, evidence) if joint else _marginals(model, names, evidence, samples, seed)
+        )
+        printed.append(deliver(answer, results))
 
 
 def independent(where: Network, between: str, given: list[str] | None, results: Results) -> None:
@@ -186,26 +173,16 @@ def independent(where: Network, between: str, given: list[str] | None, results: 
             for name in listed(",".join(given or ()), model.variables_)
         ]
         result = model.independent(sides[0], sides[1], names)
-        printed.append(deliver(_answer(model, [Step(verdict(result._separation))], result), results))
+        printed.append(deliver(result_answer(result), results))
 
 
 def most_probable(where: Network, given: list[str] | None, results: Results) -> None:
     with at_work([where.file], results) as printed:
         model, evidence = _opened(where), _pairs(given)
         result, log_evidence = model.most_probable(evidence), model.log_likelihood(evidence)
-        rows = [[name, str(state)] for name, state in result.states.items()]
-        summary = [
-            Step(_given(evidence, log_evidence)),
-            Step(
-                _(
-                    "These states are the likeliest together, with probability {p}.",
-                    p=from_log(result.log_probability - log_evidence),
-                ),
-                Table([_("variable"), _("state")], rows[:_MOST_PRINTED]),
-                part_shown(_MOST_PRINTED, len(rows)),
-            ),
-        ]
-        printed.append(deliver(_answer(model, summary, result), results))
+        shown = best_states(result.states, result.log_probability - log_evidence, _MOST_PRINTED)
+        summary = Step(given_sentence(evidence, log_evidence), *shown)
+        printed.append(deliver(_answer(model, summary, result, result.to_dict()), results))
 
 
 def sample(where: Network, n: int, seed: int, results: Results) -> None:
@@ -224,7 +201,7 @@ def sample(where: Network, n: int, seed: int, results: Results) -> None:
             },
             lambda: model.explain(frame),
             lambda: model.report(frame),
-            lambda path: write_table(frame, path),
+            partial(write_table, frame),
         )
         printed.append(deliver(answer, results))
 
@@ -285,7 +262,7 @@ def fit(
                 data,
                 X,
                 model.to_dict(),
-                model.summary().steps,
+                model._steps.summary(model),
                 lambda: _predictions(model, X, _targets(model, X, target)),
             )
             printed.append(deliver(replace(answer, save=_saving(model)), results))
@@ -293,7 +270,7 @@ def fit(
 
 def _targets(model: BayesNet, X: pd.DataFrame, target: str | None) -> dict[str, np.ndarray]:
     """Each one's posteriors: of a target given the other cells, or else of what is missing given the rest."""
-    if names := model._graph.named(model._graph.find_all(listed(target, model.variables_))):
+    if names := _named(model, target):
         return {name: model.predict_proba(X, name) for name in names}
     names = [name for name in model.variables_ if name not in X or X[name].hasnans]
     found = model.marginals(X, names).probabilities

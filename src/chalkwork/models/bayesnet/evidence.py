@@ -36,7 +36,8 @@ def _is_gap(value: Any) -> bool:
 
 def state_code(states: list[Label], value: Any) -> int | None:
     """The state that ``value`` is, or the only one that means the same; -1 for a gap; else None."""
-    if isinstance(value, str | int | float | np.generic) and value in states:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, str | int | float) and value in states:
         return states.index(value)
     if _is_gap(value):
         return -1

@@ -56,13 +56,13 @@ def _whole_families(graph: Graph, codes: np.ndarray) -> np.ndarray:
     """The counts from the rows that show a variable and all of its parents."""
     counts, gappy = np.empty(graph.starts[-1]), codes.min(axis=1) < 0
     for v, family in enumerate(graph.families):
-        table, cells = graph.table(counts, v), np.zeros(codes.shape[1], np.intp)
+        table, cells = graph.table(counts, v).ravel(), np.zeros(codes.shape[1], np.intp)
         for u in family:
             cells *= graph.sizes[u]
             cells += codes[u]
         if gappy[list(family)].any():
             cells = cells[codes[list(family)].min(axis=0) >= 0]
-        table.flat = np.bincount(cells, minlength=table.size)
+        table[:] = np.bincount(cells, minlength=table.size)
     return counts
 
 

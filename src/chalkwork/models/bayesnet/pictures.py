@@ -12,12 +12,13 @@ from rich.cells import cell_len, set_cell_size
 from chalkwork.language import _
 from chalkwork.models.bayesnet.layout import lay_out
 from chalkwork.models.bayesnet.network import Graph
-from chalkwork.working.figures import GREY, Drawing, colour, drawing
+from chalkwork.working.figures import Drawing, colour, drawing
 from chalkwork.working.writers import visible
 
 _MOST_WHOLE = 40
 _NEIGHBOURHOOD = 20
 _MOST_BARS = 6
+_INK = "#5A616B"
 _WIDEST = 1.9
 _FILLED = 0.88  # the share of its slot that a node takes
 
@@ -116,7 +117,7 @@ def _arrow(axes: Axes, spans: list[tuple[float, float, float]], strong: bool) ->
         points += [(x0, y0), (x0, y0 + third), (x1, y1 - 2 * third), (x1, y1)]
         codes += [Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
     path = Path([*points, (spans[-1][0], spans[-1][2])], [*codes, Path.LINETO])
-    style: dict[str, Any] = {"color": "black", "lw": 2.0} if strong else {"color": "#5A616B", "lw": 0.8}
+    style: dict[str, Any] = {"color": "black", "lw": 2.0} if strong else {"color": _INK, "lw": 0.8}
     axes.add_patch(FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=9, zorder=1, **style))
 
 
@@ -144,7 +145,13 @@ def draw(
         heights = {item: line * (1.2 + len(rows[item])) for item in layer if item in rows}
         top, tallest = bottom + (0.46 if spans else 0.06), max(heights.values())
         spans |= dict.fromkeys(layer, (top, bottom := top + tallest))
-    height = bottom + (0.06 if len(shown) == len(graph) else 0.4)
+    notes = [
+        *[_("A part of the network: {shown} of {whole} variables", shown=len(shown), whole=len(graph))]
+        * (len(shown) < len(graph)),
+        *[_("Orange: observed")] * any(v in shown for v in seen),
+        *[_("Thick arrows: an open path")] * bool(path),
+    ]
+    height = bottom + (0.4 if notes else 0.06)
     with drawing(lang, height) as figure:
         figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 8), ylim=(height, 0))
@@ -165,9 +172,12 @@ def draw(
             bends = [(centre[bend], *spans[bend]) for bend in route[1:-1]]
             on_path = {(u, v), (v, u)} & set(pairwise(path))
             _arrow(axes, [leaving, *bends, (ports[1], spans[v][0] - 0.1, spans[v][0])], bool(on_path))
-        if len(shown) < len(graph):
-            note = _(
-                "A part of the network: {shown} of {whole} variables", shown=len(shown), whole=len(graph)
+        if notes:
+            axes.text(
+                4,
+                height - 0.12,
+                " · ".join(note.render(figure.lang) for note in notes),
+                ha="center",
+                color=_INK,
             )
-            axes.text(4, height - 0.12, note.render(figure.lang), ha="center", color=GREY)
     return figure

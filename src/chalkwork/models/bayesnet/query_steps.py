@@ -1,6 +1,7 @@
 """The working of a joint query, of all the marginals and of the most probable explanation."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,19 +15,41 @@ from chalkwork.models.bayesnet.elimination_steps import (
     last_product,
     setting_up,
 )
+from chalkwork.models.bayesnet.network import equalities
 from chalkwork.models.bayesnet.notation import lumped, side_by_side, term
 from chalkwork.models.bayesnet.sweeps import Trace
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, abridged, from_log, symbol
-from chalkwork.working.steps import Picture, Step, Table
+from chalkwork.working.steps import Conclusion, Step, Table
 
 Steps = tuple[Message, list[Step]]
 _VARIABLES_WORKED = 3
 
 
-def graph_picture(draw: Callable[[str], Any]) -> Picture:
-    return Picture(draw, _("An arrow runs from each parent to its child. Orange marks the evidence."))
+def given_sentence(assigned: Mapping[str, Any], log_evidence: float) -> Message:
+    if not assigned:
+        return _("Nothing is observed.")
+    if math.isnan(log_evidence):
+        return _("Observed: {evidence}.", evidence=equalities(assigned))
+    return _(
+        "Observed: {evidence}, whose probability is {p}.",
+        evidence=equalities(assigned),
+        p=from_log(log_evidence),
+    )
+
+
+def _given(trace: Trace, whole: bool) -> Message:
+    return given_sentence(trace.graph.assigned(trace.codes), trace.log_evidence if whole else math.nan)
+
+
+def best_states(states: Mapping[str, Any], log_share: float, most: int = 2 * MOST_ROWS) -> list[Any]:
+    rows = [[name, str(state)] for name, state in states.items()]
+    return [
+        _("These states are the likeliest together, with probability {p}.", p=from_log(log_share)),
+        Table([_("variable"), _("state")], rows[:most]),
+        part_shown(most, len(rows)),
+    ]
 
 
 def posterior_table(
@@ -41,7 +64,7 @@ def posterior_table(
     return [Table(header, rows[:most]), part_shown(min(most, len(rows)), len(rows))] if rows else []
 
 
-def query(trace: Trace, whole: bool, table: np.ndarray, draw: Callable[[str], Any]) -> Steps:
+def query(trace: Trace, whole: bool, table: np.ndarray) -> Steps:
     reading = Reading(trace)
     graph, plan, given = reading.graph, reading.plan, reading.given
     kept, joint, posterior = plan.scopes[plan.joint], trace.factor(plan.joint).ravel(), table.ravel()
@@ -80,12 +103,11 @@ def query(trace: Trace, whole: bool, table: np.ndarray, draw: Callable[[str], An
         _("The table shows the likeliest {shown} of its {whole} rows.", shown=len(shown), whole=len(joint))
         if len(shown) < len(joint)
         else None,
-        graph_picture(draw),
     ]
     if not given:
         return _("Variable elimination"), [
             *steps,
-            Step(_("With no evidence these add up to 1, and are the answer."), *answer),
+            Conclusion(_given(trace, whole), *answer),
         ]
     evidence = reading.number(trace.factor(len(plan.scopes) - 1).item())
     rest = np.logaddexp.reduce(joint[4:]) if trace.in_logs else joint[4:].sum()
@@ -104,8 +126,8 @@ def query(trace: Trace, whole: bool, table: np.ndarray, draw: Callable[[str], An
                 reading.number(joint[shown[top]]) / evidence,
                 posterior[shown[top]],
             ),
-            *answer,
         ),
+        Conclusion(_given(trace, whole), *answer),
     ]
 
 
@@ -113,7 +135,6 @@ def marginals(
     trace: Trace,
     whole: bool,
     probabilities: Mapping[str, Mapping[Any, float]],
-    draw: Callable[[str], Any],
     n_rows: int,
 ) -> Steps:
     reading = Reading(trace)
@@ -152,13 +173,14 @@ def marginals(
         *eliminations(reading),
         evidence_step(reading),
         *[back] * bool(equations),
-        Step(
-            _("That gives every state's probability."), *posterior_table(probabilities), graph_picture(draw)
+        Conclusion(
+            _given(trace, whole),
+            *posterior_table(probabilities),
         ),
     ]
 
 
-def most_probable(trace: Trace, chosen: np.ndarray, log_evidence: float, draw: Callable[[str], Any]) -> Steps:
+def most_probable(trace: Trace, chosen: np.ndarray, log_evidence: float) -> Steps:
     reading = Reading(trace)
     graph, states, best = (
         reading.graph,
@@ -190,7 +212,6 @@ def most_probable(trace: Trace, chosen: np.ndarray, log_evidence: float, draw: C
             ),
             Table([_("variable"), _("state"), _("maximum"), ""], rows) if rows else None,
             part_shown(len(rows), len(reading.plan.eliminations)),
-            graph_picture(draw),
         ),
         *[
             Step(
@@ -203,4 +224,8 @@ def most_probable(trace: Trace, chosen: np.ndarray, log_evidence: float, draw: C
             )
         ]
         * bool(reading.seen),
+        Conclusion(
+            given_sentence(graph.assigned(trace.codes), log_evidence),
+            *best_states(graph.assigned(chosen), share),
+        ),
     ]

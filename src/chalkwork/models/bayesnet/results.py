@@ -62,7 +62,7 @@ def marginals(network: Network, codes: np.ndarray, wanted: Sequence[int], many: 
         _by_state(graph, wanted, answers) if many else bars(),
         logs if many else float(logs[0]),
         _working=lambda: _late("query_steps").marginals(
-            *inference.trace_marginals(network, codes, wanted), bars(), picture, len(logs)
+            *inference.trace_marginals(network, codes, wanted), bars(), len(logs)
         ),
         _picture=picture,
     )
@@ -101,7 +101,7 @@ def query(network: Network, codes: np.ndarray, kept: Sequence[int]) -> Joint:
         [list(graph.states[v]) for v in kept],
         table,
         trace.log_evidence if whole else math.nan,
-        _working=lambda: _late("query_steps").query(*inference.joint(network, codes, kept), picture),
+        _working=lambda: _late("query_steps").query(*inference.joint(network, codes, kept)),
         _picture=picture,
     )
 
@@ -124,9 +124,7 @@ def most_probable(network: Network, codes: np.ndarray) -> Explanation:
         graph.assigned(chosen),
         min(math.exp(log_best - log_evidence), 1.0),
         log_best,
-        _working=lambda: _late("query_steps").most_probable(
-            *inference.best(network, codes), log_evidence, picture
-        ),
+        _working=lambda: _late("query_steps").most_probable(*inference.best(network, codes), log_evidence),
         _picture=picture,
     )
 
@@ -160,15 +158,16 @@ def estimate(network: Network, codes: np.ndarray, n: int, rng: np.random.Generat
         return _by_state(graph, everything, weighted.shares.tolist())
 
     picture = _picture(graph, bars, codes, ())
-    return Estimate(
+    result: Estimate = Estimate(
         bars(),
         _by_state(graph, everything, weighted.standard_errors.tolist()),
         weighted.ess,
         n,
         weighted.log_evidence,
-        _working=lambda: _late("sample_steps").weighting(network, codes[:, 0], weighted, note, picture),
+        _working=lambda: _late("sample_steps").weighting(network, codes[:, 0], weighted, result),
         _picture=picture,
     )
+    return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,6 +204,6 @@ def independent(separation: Separation) -> Independence:
     return Independence(
         separation.open_path is None,
         separation,
-        _working=lambda: _late("separation_steps").separation(separation, picture),
+        _working=lambda: _late("separation_steps").separation(separation),
         _picture=picture,
     )

@@ -1,8 +1,6 @@
 """The working of likelihood weighting."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -17,17 +15,24 @@ from chalkwork.models.bayesnet.notation import (
     table_term,
     term,
 )
-from chalkwork.models.bayesnet.query_steps import Steps, graph_picture
+from chalkwork.models.bayesnet.query_steps import Steps, given_sentence, posterior_table
+from chalkwork.models.bayesnet.results import Estimate, few_effective
 from chalkwork.models.bayesnet.sampling import Weighted
 from chalkwork.working.cells import MOST_COLUMNS
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, from_log, symbol
-from chalkwork.working.steps import Step, Table
+from chalkwork.working.steps import Conclusion, Step, Table
 
 
-def weighting(
-    network: Network, codes: np.ndarray, weighted: Weighted, note: Message | None, draw: Callable[[str], Any]
-) -> Steps:
+def worth(result: Estimate) -> list[Message | None]:
+    sizes = {"count": result.n_samples, "ess": round(result.ess)}
+    return [
+        _("These are estimates from {count} samples, with an effective size of {ess}.", **sizes),
+        few_effective(result.ess),
+    ]
+
+
+def weighting(network: Network, codes: np.ndarray, weighted: Weighted, result: Estimate) -> Steps:
     (graph, entries), seen = network, observed(codes)
     drawn = [v for v in graph.order if v not in seen][:MOST_COLUMNS]
     samples = zip(weighted.first.T, weighted.first_log_weights, strict=True)
@@ -94,7 +99,10 @@ def weighting(
             Equation(
                 symbol("ESS"), total**2 / squares, weighted.ess, symbol("(∑ w)^{2}") / symbol("∑ w^{2}")
             ),
-            note,
-            graph_picture(draw),
+        ),
+        Conclusion(
+            given_sentence(graph.assigned(codes), math.nan),
+            *posterior_table(result.probabilities, result.standard_errors),
+            *worth(result),
         ),
     ]

@@ -1,19 +1,17 @@
 """The working of d-separation: each path, and why it is open or blocked."""
 
-from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet.notation import named, side_by_side
 from chalkwork.models.bayesnet.separation import Path, Separation
 from chalkwork.working.expressions import symbol
-from chalkwork.working.steps import Picture, Step
+from chalkwork.working.steps import Conclusion, Step
 
 _MOST_REASONS = 3
 
 
-def verdict(separation: Separation) -> Message:
+def _verdict(separation: Separation) -> Message:
     a, b, given = (named(separation.graph, side) for side in (separation.a, separation.b, separation.given))
     condition = _("Given {variables}", variables=given) if given else _("With nothing observed")
     if separation.open_path is None:
@@ -70,7 +68,7 @@ def _path(separation: Separation, path: Path) -> Step:
     return Step(_("Open: {path}", path=route), *reasons)
 
 
-def separation(separation: Separation, draw: Callable[[str], Any]) -> tuple[Message, list[Step]]:
+def separation(separation: Separation) -> tuple[Message, list[Step]]:
     paths, complete = separation.paths()
     listing = (
         _("No path joins them at all.")
@@ -91,8 +89,5 @@ def separation(separation: Separation, draw: Callable[[str], Any]) -> tuple[Mess
             )
         ),
         Step(listing, *(_path(separation, path) for path in paths)),
-        Step(
-            verdict(separation),
-            Picture(draw, _("Orange marks what is observed, and thick arrows an open path.")),
-        ),
+        Conclusion(_verdict(separation)),
     ]

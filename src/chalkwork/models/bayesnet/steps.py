@@ -20,7 +20,6 @@ from chalkwork.models.bayesnet.evidence import encode, is_frame
 from chalkwork.models.bayesnet.fitting import NEVER_SEEN, Record
 from chalkwork.models.bayesnet.network import Network
 from chalkwork.models.bayesnet.notation import lumped, named, side_by_side, table_term, term
-from chalkwork.models.bayesnet.query_steps import graph_picture
 from chalkwork.models.latent.steps import stopping
 from chalkwork.working.cells import MOST_COLUMNS, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
@@ -125,15 +124,13 @@ def parameters(model: "BayesNet") -> list[Step]:
 
 def findings(model: "BayesNet", X: Any, _time: Any) -> list[Step]:
     evidence = None if is_frame(X) else X
-    drawn = graph_picture(picture(model._network, encode(model._graph, evidence)))
-    return [
-        Step(
-            model._size(),
-            drawn
-            if evidence
-            else Picture(drawn.draw, _("Each variable's probabilities before anything is observed.")),
-        )
-    ]
+    codes = encode(model._graph, evidence)
+    caption = (
+        _("Each variable's probabilities given the evidence, which is in orange.")
+        if codes.max() >= 0
+        else _("Each variable's probabilities before anything is observed.")
+    )
+    return [Step(model._size(), Picture(picture(model._network, codes), caption))]
 
 
 def fitting(model: "BayesNet") -> list[Section]:
