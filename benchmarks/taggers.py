@@ -60,6 +60,19 @@ def compared(
     )
     agrees = model.objective_ <= loss * (1 + 1e-6) and accuracy[1] > accuracy[0] - 0.002
     yield Row(f"CRF training, {work}", "CRFsuite", theirs, ours, target, answer, agrees)
+    if steps and model.objective_ < 0.99 * loss:
+        needed = int(np.argmax(model.history_ <= loss))
+        ours, early = timed(lambda: cw.CRF(max_iter=needed, tol=0, **settings).fit(*train))
+        answer = f"{needed} steps; accuracy {accuracy[0]:.4f} and {early.score(*test):.4f}"
+        yield Row(
+            "The same, only as far as its objective",
+            "CRFsuite",
+            theirs,
+            ours,
+            target,
+            answer,
+            early.objective_ <= loss,
+        )
     if steps:
         (theirs, expected), (ours, found) = (
             timed(lambda: peer.predict(test[0])),

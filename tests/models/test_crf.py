@@ -96,10 +96,12 @@ def test_inference_matches_enumeration_for_weights_of_any_size(dense, state_size
 
 
 def test_one_off_features_match_enumeration():
-    X, y = [[{"a": 1.0}, {"b": 2.0}], [{"c": 1.0}, {"a": 0.5}]], [["p", "q"], ["q", "q"]]
+    X, y = [[{"a:x": 1.0}, {"b": 2.0}], [{"c": 1.0}, {"a:x": 0.5}]], [["p", "q"], ["q", "q"]]
     model = cw.CRF(c1=0.01).fit(X, y)
     paths, logs = all_paths(model, X[0])
-    assert model.log_likelihood(X[:1], y[:1]) == pytest.approx(logs[paths.index(("p", "q"))])
+    assert model.log_likelihood([[{"a": "x"}, {"a": "new", "b": 2}]], y[:1]) == pytest.approx(
+        logs[paths.index(("p", "q"))]
+    )
 
 
 @pytest.mark.parametrize("size", [0.5, 400])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkwork.engine.chunks import Chunk, cut, refuse_huge, rows_per_chunk
+from chalkwork.engine.parallel import parallel_map
 from chalkwork.engine.sequences import Sequences
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_matrix
@@ -104,10 +105,11 @@ class Sentences:
         items: Iterator[Any] = chain.from_iterable(
             map(TEMPLATES[kind], map(list, self.filled)) if kind in TEMPLATES else self.filled
         )
-        blocks = [
-            _bounded(vocabulary.encode(list(islice(items, stop - start))), vocabulary)
-            for start, stop in pairwise(sequences.bounds)
-        ]
+        batches = (list(islice(items, stop - start)) for start, stop in pairwise(sequences.bounds))
+        blocks: list[Entries] = []
+        # One thread searches the index while another reads dicts. New names must be numbered in turn.
+        while wave := list(islice(batches, 1 if vocabulary.growing else 8)):
+            blocks += parallel_map(lambda batch: _bounded(vocabulary.encode(batch), vocabulary), wave)
         return Sparse(sequences, blocks, len(vocabulary))
 
     def _dense(self, lengths: np.ndarray, vocabulary: Vocabulary, k: int) -> Dense:

@@ -105,7 +105,7 @@ def descend(
             return Descent(point, history, "max_iter")
         progress.count(len(history))
 
-        length = 1.0
+        length = min(1.0, 2 * scale / promised)  # The objective cannot fall below 0.
         for _trial in range(_MOST_TRIALS):
             new = point + length * direction
             if c1:

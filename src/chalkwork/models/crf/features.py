@@ -60,10 +60,14 @@ class Sparse:
             block = self.blocks[number]
             kept = block.values.nonzero()[0]
             order = np.sort(block.features[kept].astype(np.int64) << 32 | kept) & 0xFFFFFFFF
-            block = self.blocks[number] = block.where(order)
-            present = block.features[np.diff(block.features, prepend=-1) > 0]
+            features = block.features[order]
+            (firsts,) = np.diff(features, prepend=-1).nonzero()
+            present, runs = features[firsts], np.diff(firsts, append=len(order))
             sizes = starts[present + 1] - starts[present]
-            return np.arange(sizes.sum()) + (starts[present + 1] - sizes.cumsum()).repeat(sizes)
+            # Like runs go together, so that the processor can foresee where the kernels' loops end.
+            turn = np.lexsort((sizes, runs))
+            self.blocks[number] = block.where(order[_ranges(firsts[turn], runs[turn])])
+            return _ranges(starts[present[turn]], sizes[turn])
 
         parts = parallel_map(arrange, range(len(self.blocks)))
         places = np.concatenate(parts)
@@ -147,6 +151,11 @@ def certain(codes: np.ndarray, k: int, width: int) -> np.ndarray:
     posterior = np.zeros((k, width))
     posterior[codes, np.arange(len(codes))] = 1.0
     return posterior
+
+
+def _ranges(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The ranges that begin at ``firsts``, end to end."""
+    return np.arange(sizes.sum()) + (firsts + sizes - sizes.cumsum()).repeat(sizes)
 
 
 def _product(a: np.ndarray, b: np.ndarray) -> np.ndarray:

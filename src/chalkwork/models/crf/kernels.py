@@ -39,8 +39,16 @@ def sparse_scores(
             for place in range(starts[feature], starts[feature + 1]):
                 scores[labels[place], step] += weights[place] * value
         else:
-            for place in range(starts[feature], starts[feature + 1]):
-                row, weight = scores[labels[place]], weights[place]
+            low, high = np.intp(starts[feature]), np.intp(starts[feature + 1])
+            for place in range(low, high - 1, 2):
+                row, other = scores[labels[place]], scores[labels[place + 1]]
+                weight, second = weights[place], weights[place + 1]
+                for e in range(np.uintp(first), np.uintp(stop)):
+                    step, value = steps[e], values[e]
+                    row[step] += weight * value
+                    other[step] += second * value
+            if (high - low) % 2:
+                row, weight = scores[labels[high - 1]], weights[high - 1]
                 for e in range(np.uintp(first), np.uintp(stop)):
                     row[steps[e]] += weight * values[e]
         first = stop
@@ -60,13 +68,17 @@ def sparse_counts(
     first, done = 0, 0
     while first < len(features):
         feature, stop = features[first], _run_end(features, first)
-        for place in range(starts[feature], starts[feature + 1]):
-            row = posterior[labels[place]]
-            count = row[steps[first]] * values[first]
-            for e in range(np.uintp(first + 1), np.uintp(stop)):
+        low, high = np.intp(starts[feature]), np.intp(starts[feature + 1])
+        # Two labels at a time share the reading of the entries, and their sums do not wait on each other.
+        for place in range(low, high, 2):
+            more = int(place + 1 < high)
+            row, other = posterior[labels[place]], posterior[labels[place + more]]
+            count, second = 0.0, 0.0
+            for e in range(np.uintp(first), np.uintp(stop)):
                 count += row[steps[e]] * values[e]
-            counts[np.uintp(done)] = count
-            done += 1
+                second += other[steps[e]] * values[e]
+            counts[done + more], counts[done] = second, count
+            done += 1 + more
         first = stop
 
 

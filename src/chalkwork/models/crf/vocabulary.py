@@ -8,17 +8,19 @@ import math
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, repeat
-from operator import itemgetter
+from functools import cached_property
+from itertools import chain, compress, repeat
+from operator import is_not, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.language import _
+from chalkwork.models.crf.name_index import NameIndex
 
 _packed = struct.Struct("i").pack
-_UNKNOWN, _NOT_TEXT = -1, -2
+_UNKNOWN = _packed(-1)
 _COLLECTIONS = (list, set, tuple, frozenset)
 
 
@@ -94,34 +96,17 @@ def _look_up(table: Mapping[Any, bytes], keys: Sequence[Any]) -> bytes:
     return b"".join(itemgetter(*keys)(table) if len(keys) > 1 else [table[key] for key in keys])
 
 
-class _Values(dict[Any, bytes]):
-    """For one key, the number of the feature that each text value makes. Filled as they are met."""
-
-    def __init__(self, vocabulary: "Vocabulary", key: str) -> None:
-        super().__init__({math.nan: _packed(_UNKNOWN)})
-        self.vocabulary, self.prefix = vocabulary, key + ":"
-
-    def __missing__(self, value: Any) -> bytes:
-        if not isinstance(value, str):
-            return _packed(_NOT_TEXT)
-        if (name := self.prefix + value) not in self.vocabulary and not self.vocabulary.growing:
-            return _packed(_UNKNOWN)
-        self[value] = number = self.vocabulary[name]
-        return number
-
-
 class Vocabulary(dict[str, bytes]):
     """The packed number of each feature. While ``growing``, a new name gets the next."""
 
     def __init__(self, names: Iterable[str] = (), growing: bool = False) -> None:
         super().__init__((name, _packed(number)) for number, name in enumerate(names))
         self.growing = growing
-        self._by_key: dict[str, _Values] = {}
 
     def __missing__(self, name: str) -> bytes:
         if not isinstance(name, str):
             raise TypeError(name)
-        return self.setdefault(name, _packed(len(self))) if self.growing else _packed(_UNKNOWN)
+        return self.setdefault(name, _packed(len(self))) if self.growing else _UNKNOWN
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (list(self),)
@@ -149,26 +134,40 @@ class Vocabulary(dict[str, bytes]):
 
     def _by_column(self, items: list[dict[str, Any]], keys: list[str]) -> list[Entries]:
         """For dicts that mostly share their keys."""
-        count, features, values = len(items), [], []
-        ones = struct.pack("d", 1.0) * count
+        every, ones, parts = np.arange(len(items), dtype=np.uint32), np.ones(len(items)), []
         for key in keys:
             column = list(map(dict.get, items, repeat(key), repeat(math.nan)))
             if numbers := _doubles(column):
-                features.append(self[key] * count)
+                parts.append(
+                    Entries(np.frombuffer(self[key] * len(items), np.int32), every, np.frombuffer(numbers))
+                )
+            elif (features := self._of_texts(key, column)) is not None:
+                parts.append(Entries(features, every, ones))
             else:
-                if (table := self._by_key.get(key)) is None:
-                    table = self._by_key[key] = _Values(self, key)
-                try:
-                    features.append(_look_up(table, column))
-                except TypeError:  # A list or a dict.
-                    features.append(_packed(_NOT_TEXT) * count)
-            values.append(numbers or ones)
-        steps = np.frombuffer(np.arange(count, dtype=np.uint32).tobytes() * len(keys), np.uint32)
-        plain = Entries(np.frombuffer(b"".join(features), np.int32), steps, np.frombuffer(b"".join(values)))
-        if not (others := (plain.features == _NOT_TEXT).nonzero()[0].tolist()):
-            return [plain]
-        cells = ((keys[cell // count], cell % count) for cell in others)
-        return [plain, self._of_any((step, {key: items[step].get(key)}) for key, step in cells)]
+                given = bytes(map(is_not, column, repeat(math.nan)))
+                steps, column = every[np.frombuffer(given, bool)], list(compress(column, given))
+                if (features := self._of_texts(key, column)) is not None:
+                    parts.append(Entries(features, steps, ones[: len(steps)]))
+                else:
+                    parts.append(
+                        self._of_any(zip(steps.tolist(), ({key: cell} for cell in column), strict=True))
+                    )
+        return parts
+
+    @cached_property
+    def _index(self) -> NameIndex:
+        return NameIndex(self)
+
+    def _of_texts(self, key: str, column: list[Any]) -> np.ndarray | None:
+        """None unless all are text."""
+        prefix = key + ":"
+        try:
+            if not self.growing:
+                return self._index.find(prefix, column)
+            numbers = {text: self["".join((prefix, text))] for text in dict.fromkeys(column)}
+        except TypeError:
+            return None
+        return np.frombuffer(_look_up(numbers, column), np.int32)
 
     def _in_turn(self, items: list[Any], values: np.ndarray | None) -> Entries:
         """For items that are, or whose keys are, whole names."""
