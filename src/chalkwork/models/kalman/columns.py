@@ -3,7 +3,7 @@
 import numpy as np
 
 from chalkwork.models.kalman.results import Case, Forecast, interval
-from chalkwork.models.kalman.sweeps import sweep
+from chalkwork.models.kalman.weak_start import sweep
 
 
 def _with_ends(
@@ -23,7 +23,7 @@ def row_columns(case: Case) -> dict[str, np.ndarray]:
     names = [
         name if j is None or len(columns) == 1 else f"{columns[j]}_{name}" for name, j, _weights in parts
     ]
-    table = {}
+    table: dict[str, np.ndarray] = {}
     for way in "filtered", "smoothed":
         found = sweep(case.system, case.series, states=True, smooth=way == "smoothed")
         means, variances = found.seen_through(np.array([weights for *_names, weights in parts]), whole=False)

@@ -14,8 +14,8 @@ from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.models.kalman.pieces import Coefficients, Noise, Piece
 from chalkwork.models.kalman.problem import Learning, Scores, Values
-from chalkwork.models.kalman.sweeps import sweep
-from chalkwork.models.kalman.system import Series, System
+from chalkwork.models.kalman.system import Series, System, conditioning
+from chalkwork.models.kalman.weak_start import sweep
 
 METHODS = ("likelihood", "em")
 # The shares of a step's variance that the starts give to the state's noise and to the sensors'.
@@ -85,7 +85,7 @@ def _scaled_starts(problem: Learning) -> list[Values]:
 
 
 def _ascend(problem: Learning, max_iter: int, tol: float, values: Values) -> Climb:
-    """L-BFGS on the roots of the variances, which may so reach 0, in rounds that each have their own units."""
+    """L-BFGS on the roots of the variances, which may so reach 0, in rounds with their own units."""
     log_likelihood, scores = problem.expect(values)
     history, enough, slope = [log_likelihood], tol * problem.scale, math.inf
     for _round in interruptible(range(max_iter if scores else 0)):
@@ -165,6 +165,18 @@ def _check_em(problem: Learning) -> None:
             )
 
 
+def _check_columns(problem: Learning) -> None:
+    """If one column is a mix of the others, a full covariance of their noise has no best value."""
+    y = problem.series.y
+    if any(
+        isinstance(p, Noise) and p.target == "observation_cov" and p.size == y.shape[1] > 1
+        for p in problem.pieces
+    ):
+        changes = np.diff(y[~np.isnan(y).any(axis=1)], axis=0)
+        if len(changes) > y.shape[1] and conditioning(changes.T @ changes) < 1e-13:
+            raise InputError(_("One column of y is constant, or an exact mix of the others: leave it out."))
+
+
 def _silenced(problem: Learning, values: Values, which: range | list[int]) -> Values:
     pairs = enumerate(zip(problem.pieces, values, strict=True))
     return tuple(
@@ -176,6 +188,7 @@ def learn(
     problem: Learning, has_start: bool, method: str, max_iter: int, tol: float
 ) -> tuple[Values, Record]:
     """``has_start`` says whether the pieces' own sizes are a start that the user gave."""
+    _check_columns(problem)
     if method == "em":
         _check_em(problem)
     given, starts = as_given(problem), _scaled_starts(problem)

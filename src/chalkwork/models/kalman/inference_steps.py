@@ -18,9 +18,9 @@ from chalkwork.models.kalman.notation import (
     written,
 )
 from chalkwork.models.kalman.results import Case
-from chalkwork.models.kalman.sweeps import sweep
 from chalkwork.models.kalman.system import System
 from chalkwork.models.kalman.trace import Belief, Cycle
+from chalkwork.models.kalman.weak_start import sweep
 from chalkwork.working.cells import nats, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import PI, Number, abridged, call, resolving, symbol

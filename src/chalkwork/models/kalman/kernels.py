@@ -27,10 +27,12 @@ _POSITIONS = np.arange(float(WIDTH))
 
 # The matrices of a sequence's belief. ORIGIN[j] is WIDE[j] as it was at the start. Once a reading has met
 # δⱼ, it is FACTS[j, BASE] plus a share of that reading's error: LINK[j] on e and SHARE on the noise. REACH
-# is the greatest size that each mean has had, by which its rounding is judged.
-MEAN, COV, WIDE, ORIGIN, LINK, REACH, FACTS = range(7)
+# is the greatest size that each mean has had, by which its rounding is judged, and PEAK the greatest early
+# variance of each state.
+MEAN, COV, WIDE, ORIGIN, LINK, REACH, PEAK, FACTS = range(8)
 ROW, SENSOR, BASE, SHARE, PRIOR, LEAD = range(6)
-LOG_LIKELIHOOD, TERMS, PENDING, STEPS = range(4)  # a sequence's tally
+# A sequence's tally. STRAIN is the most that an early reading's variance was the remainder of larger terms.
+LOG_LIKELIHOOD, TERMS, PENDING, STEPS, STRAIN = range(5)
 # The sums that make up the score. Each covariance has a sum of squared pulls, and then their expectation.
 MOVE_NOISE, READING_NOISE, START_NOISE, TRANSITION, OBSERVATION, CONTROL, START = 0, 2, 4, 6, 7, 8, 9
 N_SUMS, N_MATRICES, N_VECTORS = 10, 14, 12
@@ -373,6 +375,10 @@ def forward(
                     if large:
                         facts[BASE], facts[SHARE] = innovation / seen, -noise[i] / seen
                         facts[PRIOR], facts[LEAD] = variance / seen / seen, 1 / seen
+                if (seen or terms < 2 * n) and variance:
+                    tally[STRAIN] = max(tally[STRAIN], 1.0, _bound(sensor, cov, n) / variance)
+                    for c in range(n):
+                        belief[PEAK, 0, c] = max(belief[PEAK, 0, c], cov[c, c])
                 if noise[i] > _SHARP * variance and not seen:
                     _add_outer(cov, -precision, cross, n, cross, n)
                 elif whole:

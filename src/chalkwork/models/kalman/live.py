@@ -11,7 +11,7 @@ from chalkwork.io.arrays import as_choice
 from chalkwork.language import _
 from chalkwork.models.kalman import kernels as k
 from chalkwork.models.kalman import results
-from chalkwork.models.kalman.sweeps import Filtering, widen
+from chalkwork.models.kalman.sweeps import widen
 from chalkwork.models.kalman.system import (
     MOST_MAGNITUDE,
     STEPPING,
@@ -21,6 +21,9 @@ from chalkwork.models.kalman.system import (
     as_stepping,
     check_readings,
 )
+from chalkwork.models.kalman.weak_start import sweep
+
+_MOST_STRAIN = 1e12  # past which the estimates keep under four digits
 
 
 class Tracker:
@@ -28,9 +31,8 @@ class Tracker:
 
     def __init__(self, case: results.Case) -> None:
         system = case.system
-        self._filtering = Filtering(system)
-        self._filtering.advance(system, case.series)
-        self._filtering.check_finite()
+        self._filtering = sweep(system, case.series).parts[0][1]
+        self._filtering.tallies[0, k.STRAIN] = 0.0
         self.n_steps = len(case.series.y)
         row = Series(np.empty((1, system.n_sensors)), np.empty((1, 0)), np.array([0, 1]), case.series.names)
         self._case = case._replace(series=row)
@@ -53,6 +55,14 @@ class Tracker:
             mean = self.mean
             if not math.isfinite(sum(mean.tolist())):
                 filtering.check_finite()
+            if filtering.tallies[0, k.STRAIN] > _MOST_STRAIN:
+                raise InputError(
+                    _(
+                        "The readings so far barely pin down the state, and going on one at a time would "
+                        "lose all precision. Pass a longer run of them to live, or give a smaller "
+                        "initial_cov."
+                    )
+                )
         except InputError:
             filtering.beliefs[:], filtering.tallies[:] = before
             raise

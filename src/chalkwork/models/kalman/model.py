@@ -18,8 +18,9 @@ from chalkwork.models.kalman.pieces import Noise, Piece, chosen_pieces
 from chalkwork.models.kalman.problem import Learning, Values
 from chalkwork.models.kalman.sampling import draw
 from chalkwork.models.kalman.structures import Structure, as_structure
-from chalkwork.models.kalman.sweeps import Contradiction, sweep
-from chalkwork.models.kalman.system import MATRICES, Series, System, as_series, as_system, conditioning
+from chalkwork.models.kalman.sweeps import Contradiction
+from chalkwork.models.kalman.system import MATRICES, Series, System, as_series, as_system
+from chalkwork.models.kalman.weak_start import sweep
 from chalkwork.working.result import plain
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class KalmanFilter(Model):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in MATRICES:
-            vars(self).pop("_given", None)
+            self.__dict__.pop("_given", None)
         super().__setattr__(name, value)
 
     @classmethod
@@ -311,7 +312,7 @@ class KalmanFilter(Model):
             ]
         if self._record.converged or self.tol == 0:
             return []
-        if self.n_iter_ >= self.max_iter and conditioning(self._system.observation_cov) > 1e-9:
+        if self.n_iter_ >= self.max_iter:
             return [_("The fit reached its limit of iterations before it converged: raise the limit.")]
         return [
             _(

@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from chalkwork.language import _
 from chalkwork.models.kalman.notation import part_names
 from chalkwork.models.kalman.results import Case, Forecast, interval
-from chalkwork.models.kalman.sweeps import sweep
 from chalkwork.models.kalman.system import Series
+from chalkwork.models.kalman.weak_start import sweep
 from chalkwork.models.pictures import convergence, label_time, thinned, time_axis
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 

@@ -12,8 +12,9 @@ from chalkwork.engine.leaps import Extrapolate, Leaping
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.models.kalman.pieces import REGRESSIONS, Coefficients, Noise, Piece
-from chalkwork.models.kalman.sweeps import Contradiction, Overflow, Sweep, sweep
+from chalkwork.models.kalman.sweeps import Contradiction, Overflow, Sweep
 from chalkwork.models.kalman.system import Series, System, whitener
+from chalkwork.models.kalman.weak_start import sweep
 
 Values = tuple[np.ndarray, ...]  # one for each piece
 
@@ -21,7 +22,7 @@ Values = tuple[np.ndarray, ...]  # one for each piece
 class Score(NamedTuple):
     """Of one regression. The gradient in its covariance is half of ``squares - expected``."""
 
-    count: int
+    draws: int
     squares: np.ndarray  # Σ r rᵀ, where r is the smoothed noise over its covariance
     expected: np.ndarray  # what the model expects of that sum
     gradient: np.ndarray  # in the coefficients that are learned
@@ -128,7 +129,7 @@ class Learning(Problem[Values], Leaping[Values]):
             if isinstance(piece, Noise):
                 chart.append((whitener(2 * piece.share(score.expected)), np.eye(piece.size)))
             else:
-                chart.append((whitener(score.expected / max(score.count, 1)), whitener(score.moments)))
+                chart.append((whitener(score.expected / max(score.draws, 1)), whitener(score.moments)))
         return chart
 
     def maximize(self, statistics: Scores, parameters: Values) -> Values:

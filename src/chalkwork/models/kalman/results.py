@@ -11,8 +11,9 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_numbers
 from chalkwork.language import _
 from chalkwork.models.kalman.structures import Structure
-from chalkwork.models.kalman.sweeps import Filtering, Sweep, check_size, sweep
+from chalkwork.models.kalman.sweeps import Filtering, Sweep, check_size
 from chalkwork.models.kalman.system import Series, System, as_inputs
+from chalkwork.models.kalman.weak_start import sweep
 from chalkwork.working.result import Pictured
 
 MOST_STEPS = 10**7

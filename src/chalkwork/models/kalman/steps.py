@@ -173,7 +173,7 @@ def _balance(model: KalmanFilter, X: Any, **data: Any) -> list[Section]:
     for piece, value, new in zip(problem.pieces, values, stepped, strict=True):
         if not isinstance(piece, Noise) or piece.target in problem.coefficients:
             continue
-        if not (count := scores[piece.target].count * piece.repeats):
+        if not (count := scores[piece.target].draws * piece.repeats):
             continue
         named = piece.name in WORDS
         before, after = (root @ root.T if named else piece.cov(root) for root in (value, new))

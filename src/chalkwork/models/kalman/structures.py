@@ -15,7 +15,7 @@ from chalkwork.models.kalman.system import MOST_STATES
 
 KINDS = ("level", "trend", "velocity")
 # A longer period is a few harmonics by default, since the cost grows as the cube of the number of states.
-_MOST_SEASONS, _HARMONICS = 60, 10
+_MOST_SEASONS, _HARMONICS = 60, 6
 WORDS = {
     "level": _("level"),
     "slope": _("slope"),

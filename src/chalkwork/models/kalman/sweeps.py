@@ -48,9 +48,14 @@ def check_size(n_rows: int, doubles_a_row: int) -> None:
 class Filtering:
     """The beliefs of some sequences, and the kernels' scratch space."""
 
+    tape = _NO_MATRICES
+
     def __init__(self, system: System, count: int = 1) -> None:
         n, wide = system.n_states, system.wide
-        self.beliefs, self.tallies = _zeros(count, k.FACTS + 1, n, widened(n)), np.zeros((count, k.STEPS + 1))
+        self.beliefs, self.tallies = (
+            _zeros(count, k.FACTS + 1, n, widened(n)),
+            np.zeros((count, k.STRAIN + 1)),
+        )
         self.beliefs[:, k.MEAN, 0, :n] = system.initial_mean[0, :, 0]
         self.beliefs[:, k.WIDE : k.ORIGIN + 1, : len(wide), :n] = wide
         if system.diffuse:
@@ -178,10 +183,16 @@ def _groups(system: System, bounds: np.ndarray) -> list[np.ndarray]:
     return [bounds[first : last + 1] for first, last in pairwise(cuts)]
 
 
-def sweep(
-    system: System, series: Series, *, states: bool = False, smooth: bool = False, score: bool = False
+def plain_sweep(
+    system: System,
+    series: Series,
+    *,
+    states: bool = False,
+    smooth: bool = False,
+    score: bool = False,
+    taped: bool = False,
 ) -> Sweep:
-    """The likelihood and, as asked, the filter's or the smoother's states, and the sums of the score."""
+    """The kernels' own answer, which `weak_start.sweep` gives unless its rounding is too great."""
     n, m, q, n_rows = system.n_states, system.n_sensors, len(system.wide), len(series.y)
     back = smooth or score
     check_size(n_rows, states * n * (n + 1) + back * m * (n + 2))
@@ -192,6 +203,8 @@ def sweep(
         filtering = Filtering(system, len(bounds) - 1)
         beliefs, tallies = filtering.beliefs, filtering.tallies
         tape = np.empty((bounds[-1] - bounds[0], m, n + 2)) if back else _NO_MATRICES
+        if taped:
+            filtering.tape = tape = np.zeros((bounds[-1] - bounds[0], m, n + 2))
         filtering.advance(system, series._replace(bounds=bounds), means, covs, tape)
         filtering.check_finite()
 

@@ -248,7 +248,7 @@ def as_inputs(inputs: Any, system: System, n_rows: int, name: str = "inputs") ->
 
 def as_series(system: System, y: Any, inputs: Any, lengths: Any, wanted: list[str] | None = None) -> Series:
     matrix = as_matrix(y, wanted)
-    cells = np.require(matrix.cells, float, "CWE")
+    cells = np.require(matrix.cells, float, ["C", "W", "E"])
     if cells.shape[1] != system.n_sensors:
         raise InputError(
             _(

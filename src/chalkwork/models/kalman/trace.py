@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkwork.models.kalman.sweeps import Sweep, sweep
+from chalkwork.models.kalman.sweeps import Sweep
 from chalkwork.models.kalman.system import Series, System, conditioning, whitener
+from chalkwork.models.kalman.weak_start import sweep
 
 # Below this, a textbook's inverse would lose the digits that the working shows.
 _WELL_CONDITIONED = 1e-6
