@@ -39,6 +39,8 @@ def install(extra: str) -> None:
     pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--editable", target]
     if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above.")
+    if extra == "bench":  # This peer asks for NumPy 1, though what the benchmark calls runs on NumPy 2.
+        subprocess.check_call([*pip[:5], "--no-deps", "particles==0.4"], stdout=sys.stderr)
     stamp.touch()
 
 

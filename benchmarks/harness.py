@@ -63,6 +63,9 @@ def run(groups: Iterable[Callable[[], Iterable[Row]]]) -> int:
             ratio = row.theirs / row.ours
             failures += ratio < row.target or not row.agrees
             cells = [row.work, row.peer, seconds(row.theirs), seconds(row.ours)]
-            cells += [f"{ratio:.3g}×" + " MISSED" * (ratio < row.target), f"{row.target:.2g}×"]
+            cells += [
+                f"{ratio:.3g}×" + " MISSED" * (ratio < row.target),
+                f"{row.target:.2g}×" if row.target else "none",
+            ]
             print("|", " | ".join([*cells, row.answer + " DIFFER" * (not row.agrees)]), "|", flush=True)
     return int(failures > 0)

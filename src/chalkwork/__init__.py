@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chalkwork import distributions, examples, processes, sampling
+    from chalkwork import distributions, examples, information, probability, processes, sampling
     from chalkwork.engine.parallel import set_threads
     from chalkwork.errors import CheckError, FitWarning, InputError, LimitError
     from chalkwork.io.tables.reading import read_table
@@ -39,8 +39,10 @@ __all__ = [
     "Working",
     "distributions",
     "examples",
+    "information",
     "load",
     "particle_filter",
+    "probability",
     "processes",
     "read_table",
     "sampling",

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal, norm
 
@@ -171,3 +172,25 @@ def test_bad_input(change, message):
     settings = dict(zip(("initial", "transition", "log_likelihood"), level(), strict=True))
     with pytest.raises(cw.InputError, match=message):
         cw.particle_filter(**{"y": [0, 1], **settings, "n_particles": 50, "rng": 0, **change})
+
+
+def test_the_command_agrees_with_the_kalman_filter_on_the_nile(chalkwork):
+    result = chalkwork("fit particle --example nile --output level.csv --report r.html --json")
+    assert result["log_likelihood"] == pytest.approx(-632.5456, abs=0.5)
+    assert cw.read_table("level.csv").level.iloc[-1] == pytest.approx(798.37, abs=5)
+    assert "--prices" in chalkwork("fit particle --example co2 --model volatility", 2)
+    assert "--particles" in chalkwork("fit particle --example nile --particles 0", 2)
+
+
+def test_the_command_tracks_volatility(chalkwork):
+    rng = np.random.default_rng(0)
+    states = lfilter([0.3], [1, -0.95], rng.standard_normal(3000)) - 9
+    pd.DataFrame({"price": np.exp(np.cumsum(np.exp(states / 2) * rng.standard_normal(3000)))}).to_csv(
+        "p.csv", index=False
+    )
+    result = chalkwork("fit particle p.csv --model volatility --prices --particles 500 --json")
+    assert_allclose(
+        [result["parameters"][name] for name in ("centre", "persistence", "sd")], [-9, 0.95, 0.3], atol=0.3
+    )
+    assert result["parameters"]["persistence"] == pytest.approx(0.95, abs=0.03)
+    assert np.corrcoef(result["means"], states)[0, 1] > 0.7

@@ -24,8 +24,22 @@ app = group(
     """
 )
 app.add_typer(fit, name="fit")
+_TOPICS = (
+    "latent",
+    "markov",
+    "kalman",
+    "particle",
+    "crf",
+    "bayesnet",
+    "processes",
+    "probability",
+    "distributions",
+    "estimation",
+    "information",
+    "sampling",
+)
 # Each topic adds its models to `fit`, and may have commands of its own.
-for _topic in "latent", "markov", "processes", "kalman", "crf", "bayesnet":
+for _topic in _TOPICS:
     for _name, _commands in getattr(import_module(f"chalkwork.cli.commands.{_topic}"), "GROUPS", {}).items():
         app.add_typer(_commands, name=_name)
 

@@ -87,8 +87,8 @@ class Data:
         return self.frame[name] if name is not None and self.frame[name].dtype.kind == "O" else self.time
 
     @contextmanager
-    def in_own_terms(self) -> Iterator[None]:
-        """Make a model's errors name the file's rows and the command's options."""
+    def in_own_terms(self, **options: str) -> Iterator[None]:
+        """Make a model's errors name the file's rows, and for its arguments the command's ``options``."""
         try:
             yield
         except InputError as error:
@@ -96,7 +96,7 @@ class Data:
             if isinstance(row := slots.get("row"), int | np.integer) and 0 < row <= len(self.frame):
                 slots["row"] = self.frame.index[int(row) - 1] + 1
             if isinstance(name := slots.get("name"), str) and name not in self.selection.features:
-                slots["name"] = _OPTIONS.get(name, name)
+                slots["name"] = (_OPTIONS | options).get(name, name)
             raise type(error)(error.message._replace(slots=slots)) from error
 
     @property

@@ -1,6 +1,7 @@
 """A model's answer on a table: what was read, the page, and the rows with their results."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,23 +24,44 @@ def table_answer(
     **extras: Any,
 ) -> Answer:
     """``added`` gives the new columns for --output, and ``extras`` go to the model beside ``X``."""
-    about = data.describe()
+    answer = Answer(
+        model._title(),
+        summary,
+        facts,
+        lambda: model.explain(X, **extras),
+        lambda: model.report(X, time=data.time, **extras),
+        save=model.save,
+    )
+    return on_table(answer, data, added)
+
+
+def on_table(
+    answer: Answer,
+    data: Data,
+    added: Callable[[], Mapping[str, Any]] | None = None,
+    opening: Sequence[Step] = (),
+) -> Answer:
+    """``answer``, after a word on what was read and any ``opening``."""
+    about = [*data.describe(), *opening]
     read = {"n_rows": len(data.frame), "columns": data.selection.features, "time": data.selection.time}
     left_out = {column: str(why) for column, why in data.selection.left_out.items()}
 
     def page() -> Working:
-        report = model.report(X, time=data.time, **extras)
+        report: Any = answer.page()
         report.steps[0].steps[:0] = [*data.credit(), *about]
         return report
 
-    return Answer(
-        model._title(),
-        [*about, *summary],
-        {**facts, **read, "left_out": left_out},
-        lambda: model.explain(X, **extras),
-        page,
-        lambda path: write_table(with_columns(data, added(), path), path, copied=True),
-        model.save,
+    def write(path: Path) -> None:
+        assert added is not None
+        write_table(with_columns(data, added(), path), path, copied=True)
+
+    facts = {**answer.facts, **read, "left_out": left_out}
+    return replace(
+        answer,
+        summary=[*about, *answer.summary],
+        facts=facts,
+        page=page,
+        write=write if added else answer.write,
     )
 
 

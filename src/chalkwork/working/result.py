@@ -56,6 +56,16 @@ class Pictured(Result):
         return self._picture(lang)
 
 
+@dataclass(frozen=True, eq=False)
+class Valued(Result):
+    """A result that is one number. To have a picture too, inherit from `Pictured` as well."""
+
+    value: Any
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+
 def _conclusions(working: Sequence[Step | Section]) -> list[Step]:
     steps = [step for part in working for step in (part.steps if isinstance(part, Section) else [part])]
     return [step for step in steps if isinstance(step, Conclusion)] or steps[-1:]

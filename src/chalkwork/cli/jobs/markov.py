@@ -46,7 +46,7 @@ def fit(
         data = load(source, columns, "labels", roles, over_time=True, copy=bool(results.output))
         if len(features := data.selection.features) > 1:
             raise InputError(
-                _("A Markov chain takes one column: choose from {columns} with --columns.", columns=features)
+                _("This model takes one column: choose from {columns} with --columns.", columns=features)
             )
         progress.update(_("Working"))
         ends = _named(absorbing, distinct_labels(data.X.to_numpy()[:, 0], features[0])) if absorbing else []

@@ -1,5 +1,6 @@
 """The pictures of a Markov chain: its states and moves, its long run, and its paths."""
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from chalkwork.working.writers import TextWriter
 if TYPE_CHECKING:
     from chalkwork.models.markov.questions import Analysis
 
-_MOST_NODES, _MOST_ARROWS = 12, 32
+_MOST_NODES = 10
+_MOST_CHORDS = 6  # arrows across the ring, beyond which their labels collide
 _MOST_BARS = 24
 _MOST_STEPS = 400
 _RADIUS = 0.36
@@ -27,7 +29,10 @@ _RADIUS = 0.36
 
 def diagram(chain: "Analysis", lang: str | None) -> Drawing:
     moves = chain.moves
-    if moves.k > _MOST_NODES or np.count_nonzero(moves.table) > _MOST_ARROWS:
+    if (
+        moves.k > _MOST_NODES
+        or sum(1 < abs(i - j) < moves.k - 1 for i, j in np.argwhere(moves.table)) > _MOST_CHORDS
+    ):
         with drawing(lang, min(1.8 + 0.4 * moves.k, 8)) as figure:
             axes = pictures.heat_map(figure, moves.table[:30, :30].astype(float), moves.states, moves.states)
             axes.set(xlabel=figure.words(_("next state")), ylabel=figure.words(_("state")))
@@ -52,15 +57,9 @@ def diagram(chain: "Analysis", lang: str | None) -> Drawing:
                     (place.real, place.imag), _RADIUS, facecolor=(shade, 0.15), edgecolor=shade, linewidth=1.5
                 )
             )
-            size = np.clip(62 / max(cell_len(words), 1), 6, 11)
-            axes.text(
-                place.real,
-                place.imag,
-                words if len(words) < 15 else words[:13] + "…",
-                ha="center",
-                va="center",
-                fontsize=size,
-            )
+            lines = textwrap.wrap(words, 10, max_lines=3, placeholder="…") or [""]
+            size = np.clip(68 / max(1, *map(cell_len, lines)), 6, 11)
+            axes.text(place.real, place.imag, "\n".join(lines), ha="center", va="center", fontsize=size)
         corners = np.concatenate([places + 1.15 * outward, places + 0.55 + 0.55j, places - 0.55 - 0.55j])
         axes.update_datalim(np.column_stack([corners.real, corners.imag]))
         axes.autoscale_view()
@@ -98,14 +97,16 @@ def _arrow(axes: Axes, start: complex, end: complex, outward: complex, chance: A
     axes.text(label.real, label.imag, words, ha="center", va="center", fontsize=9, bbox=backing)
 
 
-def _bars(figure: Drawing, axes: Axes, states: list[Any], layers: np.ndarray, name: Any) -> None:
+def _bars(
+    figure: Drawing, axes: Axes, states: list[Any], layers: np.ndarray, name: Any, shade: str = ""
+) -> None:
     """Each row of ``layers`` is stacked on those before it. Many states are numbered, not named."""
     layers, x = layers[:20].astype(float), np.arange(len(states))
     for number, (layer, top) in enumerate(zip(layers, layers.cumsum(axis=0), strict=True)):
         if len(states) <= _MOST_BARS:
-            axes.bar(x, layer, bottom=top - layer, color=colour(number), width=0.7)
+            axes.bar(x, layer, bottom=top - layer, color=shade or colour(number), width=0.7)
         else:
-            axes.fill_between(x, top - layer, top, step="mid", color=colour(number), linewidth=0)
+            axes.fill_between(x, top - layer, top, step="mid", color=shade or colour(number), linewidth=0)
     ticks = x[:: -(-len(x) // _MOST_BARS)]
     words = [figure.words(states[tick]) for tick in ticks]
     slant: dict[str, Any] = (
@@ -117,7 +118,13 @@ def _bars(figure: Drawing, axes: Axes, states: list[Any], layers: np.ndarray, na
 
 def _class_legend(figure: Drawing, chain: "Analysis") -> None:
     if len(chain.closed) > 1:
-        pictures.legend(figure, [class_name(chain.moves.names(group.members)) for group in chain.closed])
+        pictures.legend(
+            figure,
+            [
+                _("ends in {names}", names=class_name(chain.moves.names(group.members)))
+                for group in chain.closed
+            ],
+        )
 
 
 def long_run(chain: "Analysis", lang: str | None) -> Drawing:
@@ -130,7 +137,9 @@ def long_run(chain: "Analysis", lang: str | None) -> Drawing:
 def _chances_and_times(figure: Drawing, states: list[Any], chances: np.ndarray, times: np.ndarray) -> None:
     top, bottom = figure.subplots(2, sharex=True)
     _bars(figure, top, states, chances, _("probability"))
-    _bars(figure, bottom, states, np.nan_to_num(times.astype(float), posinf=np.nan)[None], _("mean steps"))
+    _bars(
+        figure, bottom, states, np.nan_to_num(times.astype(float), posinf=np.nan)[None], _("mean steps"), GREY
+    )
     bottom.set_xlabel(figure.words(_("starting state")))
 
 

@@ -79,6 +79,9 @@ def particle_filter(
     cloud, trace = Cloud(n, x[0].size), Trace(scheme, threshold, proposal is not None)
     means, variances = np.empty((2, len(cells), x[0].size))
     ess, terms, resampled = np.empty(len(cells)), np.zeros(len(cells)), np.zeros(len(cells), dtype=bool)
+    # Freeing one large block makes the C library keep smaller ones, so that the arrays in the user's
+    # functions do not fault in fresh pages at every step.
+    np.empty(min(16 * x.size, 4_000_000))
     least = math.inf if threshold == 1 else threshold * n
     with progress.stage(_("Filtering")):
         for t, has_reading in enumerate(seen.tolist()):
