@@ -22,6 +22,10 @@ GROUPS = {
     "particle": ("particle_filters", "rows"),
     "crf": ("taggers", "rows"),
     "network": ("networks", "rows"),
+    "distribution": ("densities", "rows"),
+    "estimate": ("estimates", "rows"),
+    "information": ("entropies", "rows"),
+    "metropolis": ("samplers", "rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
 }

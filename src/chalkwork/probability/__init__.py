@@ -1,0 +1,1 @@
+"""Events, random variables and the limit theorems."""

@@ -1,0 +1,1 @@
+"""Typed mathematics: reading it, showing it, and working on it within a time limit."""
