@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import pickle
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -216,6 +217,20 @@ def test_what_cannot_fit_is_refused_and_small_parts_are_still_answered():
     assert net.likelihood_weighting({"39_39": 0}, 500, rng=0).ess > 100
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_answers_put_together_from_small_plans_are_the_same(seed, monkeypatch):
+    net = random_network(seed, 14, sizes=(2, 3))
+    rows = gappy(net, 6, seed, 0.4)
+    whole, answered = net.marginals(rows).probabilities, 0
+    for most in 200, 150, 120, 100, 80, 60:
+        monkeypatch.setattr("chalkwork.models.bayesnet.planning.MOST_CELLS", most)
+        with suppress(cw.LimitError):
+            for name, chances in clone(net).marginals(rows).probabilities.items():
+                assert np.array([*chances.values()]) == pytest.approx(np.array([*whole[name].values()]))
+            answered += 1
+    assert answered
+
+
 def test_a_deep_chain_agrees_with_the_matrix_power():
     names, move = [f"t{t}" for t in range(3001)], np.array([[0.9999, 0.0001], [0.0003, 0.9997]])
     net = cw.BayesNet(" -> ".join(names), tables=dict.fromkeys(names, move) | {"t0": [1, 0]})
@@ -269,6 +284,7 @@ def test_samples_follow_the_joint_and_weighting_has_honest_errors():
         (run.probabilities["rain"]["yes"] - 0.4581 / 0.6471) / run.standard_errors["rain"]["yes"]
         for run in runs
     ]
+    assert runs[0].probabilities["wet"] == {"yes": 1, "no": 0} and runs[0].standard_errors["wet"]["yes"] == 0
     assert abs(np.mean(scores)) < 0.2 and 0.88 < np.std(scores) < 1.12
     with pytest.warns(cw.FitWarning, match="worth only"):
         cw.BayesNet.example("burglary").likelihood_weighting({"alarm": "yes"}, 3000, rng=0)
@@ -336,7 +352,9 @@ def test_cells_match_states_by_meaning_or_are_named():
         pd.DataFrame(rows).convert_dtypes(),
         pd.DataFrame(rows, dtype="category"),
     ):
+        long = pl.concat([frame] * 60) if isinstance(frame, pl.DataFrame) else pd.concat([frame] * 60)
         assert np.exp(net.score_samples(frame)) == pytest.approx([0.25**4, 0.75])
+        assert np.exp(net.score_samples(long)) == pytest.approx([0.25**4, 0.75] * 60)
     with pytest.raises(cw.InputError, match="Row 2 of column “a” is “maybe”"):
         net.score_samples(pd.DataFrame({"a": ["true", "maybe"]}))
     with pytest.raises(cw.InputError, match="no state “0”"):
@@ -369,13 +387,14 @@ def test_tables_as_people_type_them(table):
         ("a -> b", {"x": [1, 0]}, r"no row for P\(b \| a = y\)"),
         ("a -> b", [[1, 0], [0.5, 0.4]], r"P\(b \| a = y\) add up to 0.9"),
         ("a -> b", {"x": [1, 0], "z": [1, 0]}, "“z”, which is not a state of “a”"),
+        ("a -> b", [[1, 0], [1.5, -0.5]], r"P\(b \| a = y\) has a negative"),
         ("a -> b", [[1, 0]] * 3, "2 numbers for each of the 2 settings"),
         ("a -> b -> c", [[1, 0]] * 2, "“c” has no table"),
     ],
 )
 def test_a_faulty_network_is_refused(arcs, table, message):
     with pytest.raises(cw.InputError, match=message):
-        cw.BayesNet(arcs, tables={"a": {"x": 0.5, "y": 0.5}, "b": table})
+        cw.BayesNet(arcs, {"a": ["x", "y"]}, {"a": [0.5, 0.5], "b": table})
 
 
 def test_saving_pickling_and_refitting(tmp_path):

@@ -212,9 +212,7 @@ def _load(source: Source, states: Mapping[str, Any], copy: bool) -> tuple[Data, 
         found = match_columns(table.names, list(states))
         labels = {column: states[name] for name, column in found.items()}
         frame = table.frame(list(labels), True, listed(source.text, table.names), labels)
-        left_out = {
-            name: _("it is not a variable of the network") for name in frame.columns if name not in labels
-        }
+        left_out = {name: _("not in the network") for name in frame.columns if name not in labels}
         selection = Selection(list(labels), None, left_out, "labels", {})
         data = Data(source, frame, selection, {}, None, None, table.copy(frame[[]]) if copy else None)
     return data, data.X.set_axis(list(found), axis=1)

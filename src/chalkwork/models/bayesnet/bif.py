@@ -1,4 +1,4 @@
-"""Reading and writing BIF, the Bayesian Interchange Format."""
+"""Reading BIF, the Bayesian Interchange Format."""
 
 import gzip
 import json
@@ -6,25 +6,24 @@ import math
 import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.atomic import replacing
 from chalkwork.io.labels import Label, as_labels
 from chalkwork.io.tables.dialect import find_encoding
 from chalkwork.language import Message, _
-from chalkwork.models.bayesnet.network import Graph, Network, first_few
-from chalkwork.models.bayesnet.typed import no_row, row_name
+from chalkwork.models.bayesnet.bif_writing import NAMES, plain_words
+from chalkwork.models.bayesnet.network import Graph, first_few
+from chalkwork.models.bayesnet.typed import no_row, normalised
 
 MOST_BYTES = 2**28
 _ROUGHLY = 0.0201  # How far from 1 a row that was rounded to two decimals may add up to.
-_NAMES = "// chalkwork names: "
 # Only the group is a token: comments and properties match outside it.
 _TOKEN = re.compile(
     r"//(?! chalkwork names: ).*|/\*[\s\S]*?\*/"
@@ -32,7 +31,6 @@ _TOKEN = re.compile(
     r'|(//.*|"[^"\n]*"|[{}()\[\]|;]|(?:[^\s{}()\[\]|;,/]+|/(?![/*]))+|/\*[\s\S]*)'
 )
 _MARKS = frozenset("{}()[]|;")
-_KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "default", "table"}
 
 
 class _Row(NamedTuple):
@@ -97,10 +95,10 @@ class _Parser:
     def variable(self) -> None:
         at, name = self.at, " ".join(self.words())
         self.expect("{")
-        if (comment := self.tokens[self.at]).startswith(_NAMES):
+        if (comment := self.tokens[self.at]).startswith(NAMES):
             self.at += 1
             with suppress(ValueError, TypeError, RecursionError):
-                self.true_names[name] = list(json.loads(comment.removeprefix(_NAMES)))
+                self.true_names[name] = list(json.loads(comment.removeprefix(NAMES)))
         self.expect("type", "discrete", "[")
         count = " ".join(self.words())
         self.expect("]", "{")
@@ -171,49 +169,48 @@ class _Parser:
                 raise self.error(_("“{variable}” has no table.", variable=name), self.at)
         return Graph(self.states, {name: block[1] for name, block in self.blocks.items()})
 
-    def table(self, graph: Graph, v: int) -> np.ndarray:
-        at, parents, rows = self.blocks[graph.names[v]]
-        k, places = (
-            graph.sizes[v],
-            {key: row for row, key in enumerate(product(*(self.states[u] for u in parents)))},
-        )
-        table, sources = np.empty((len(places), k)), np.full(len(places), -1)
-        for row in sorted(rows, key=lambda row: row.kind == "default"):
-            if len(row.numbers) != (wanted := table.size if row.kind == "table" else k):
-                raise self.error(
-                    _(
-                        "The row has {count} numbers, and needs {wanted}.",
-                        count=len(row.numbers),
-                        wanted=wanted,
-                    ),
-                    row.at,
+    def rows(self, graph: Graph, v: int) -> list[_Row]:
+        """One for each setting of the parents, in order."""
+        at, parents, written = self.blocks[graph.names[v]]
+        settings = list(product(*(self.states[u] for u in parents)))
+        found: dict[tuple[str, ...], _Row | None] = dict.fromkeys(settings)
+        default = None
+        for row in written:
+            if len(row.numbers) != (wanted := graph.sizes[v] * (len(settings) if row.kind == "table" else 1)):
+                problem = _(
+                    "The row has {count} numbers, and needs {wanted}.", count=len(row.numbers), wanted=wanted
                 )
-            place: Any = places.get(tuple(row.setting)) if row.kind == "(" else sources < 0
-            if place is None:
-                raise self.error(
-                    _(
+                raise self.error(problem, row.at)
+            if row.kind == "default":
+                default = row
+                continue
+            for place, setting in enumerate(settings if row.kind == "table" else [tuple(row.setting)]):
+                if setting not in found:
+                    problem = _(
                         "({setting}) is not a setting of the parents, {parents}.",
                         setting=row.setting,
                         parents=parents,
-                    ),
-                    row.at,
+                    )
+                    raise self.error(problem, row.at)
+                if found[setting]:
+                    raise self.error(_("This row repeats an earlier one."), row.at)
+                # In a flat table the variable's own state changes slowest, and the last parent's fastest.
+                found[setting] = (
+                    row._replace(numbers=row.numbers[place :: len(settings)]) if row.kind == "table" else row
                 )
-            if (row.kind == "(" and sources[place] >= 0) or (row.kind == "table" and not place.all()):
-                raise self.error(_("This row repeats an earlier one."), row.at)
-            # In a flat table the variable's own state changes slowest, and the last parent's fastest.
-            table[place] = np.reshape(row.numbers, (k, -1)).T if row.kind == "table" else row.numbers
-            sources[place] = row.at
-        if sources.min() < 0:
-            raise self.error(no_row(graph, v, int(sources.argmin())).message, at)
-        totals = table.sum(axis=1)
-        errors = np.abs(totals - 1)
-        if errors[worst := int(errors.argmax())] > _ROUGHLY:
-            what, total = row_name(graph, v, worst), f"{totals[worst]:.8g}"
-            raise self.error(
-                _("The probabilities in {what} add up to {total}, not 1.", what=what, total=total),
-                sources[worst],
-            )
-        return table / np.where(errors > 1e-12, totals, 1.0)[:, None]
+        rows = list(filter(None, (given or default for given in found.values())))
+        if len(rows) < len(settings):
+            raise self.error(no_row(graph, v, list(found.values()).index(None)).message, at)
+        return rows
+
+    def entries(self, graph: Graph) -> np.ndarray:
+        rows = [self.rows(graph, v) for v in range(len(graph))]
+        entries = np.fromiter(chain.from_iterable(row.numbers for table in rows for row in table), float)
+        try:
+            return normalised(graph, entries, _ROUGHLY)
+        except InputError as error:
+            v, row = graph.row_at(error.message.slots["entry"])
+            raise self.error(error.message, rows[v][row].at) from None
 
     def restored(self, name: str) -> tuple[str, Sequence[Label]]:
         """The names in our own comment, unless the states have been edited since it was written."""
@@ -221,7 +218,7 @@ class _Parser:
             true_name, *states = self.true_names[name]
             if (
                 isinstance(true_name, str)
-                and _plain(states := as_labels(states, name), "s") == self.states[name]
+                and plain_words(states := as_labels(states, name), "s") == self.states[name]
             ):
                 return true_name, states
         return name, self.states[name]
@@ -262,54 +259,6 @@ def read(path: str | os.PathLike[str], encoding: str | None) -> tuple[dict[str, 
     if len(set(names)) < len(names):
         names = tuple(graph.names)
     parents = [[names[u] for u in above] for above in graph.parents]
-    tables = [parser.table(graph, v) for v in range(len(graph))]
+    entries = parser.entries(graph)
+    tables = [graph.rows(entries, v) for v in range(len(graph))]
     return tuple(dict(zip(names, values, strict=True)) for values in (parents, states, tables))
-
-
-def _plain(labels: Sequence[Label], prefix: str) -> list[str]:
-    """Distinct words that the strictest readers take. Only a state, whose prefix is s, may be a number."""
-
-    def is_plain(word: str) -> bool:
-        if re.fullmatch(r"-?\d+", word, re.ASCII):
-            return prefix == "s"
-        return word not in _KEYWORDS and bool(
-            re.fullmatch(r"(?:[A-Za-z_]|\d+(?![eE])[A-Za-z_])[\w.-]*", word, re.ASCII)
-        )
-
-    texts, words = [str(label) for label in labels], list[str]()
-    reserved, used = set(filter(is_plain, texts)), set()
-    for number, word in enumerate(texts, 1):
-        if word not in reserved or word in used:
-            word = "_".join([f"{prefix}{number}", *re.findall("[A-Za-z0-9]+", word)])
-            while word in reserved:
-                word += "_"
-        used.add(word)
-        words.append(word)
-    return words
-
-
-def _lines(network: Network) -> Iterator[str]:
-    graph = network.graph
-    names, states = _plain(graph.names, "v"), [_plain(labels, "s") for labels in graph.states]
-    yield "network unknown {\n}"
-    for v, name in enumerate(names):
-        yield f"variable {name} {{"
-        if (true_names := [graph.names[v], *graph.states[v]]) != [name, *states[v]]:
-            yield (
-                "  "
-                + _NAMES
-                + json.dumps(true_names, ensure_ascii=not "".join(map(str, true_names)).isprintable())
-            )
-        yield f"  type discrete [ {len(states[v])} ] {{ {', '.join(states[v])} }};\n}}"
-    for v, parents in enumerate(graph.parents):
-        yield f"probability ( {names[v]}{' | ' * bool(parents)}{', '.join(names[u] for u in parents)} ) {{"
-        settings = product(*(states[u] for u in parents))
-        for setting, row in zip(settings, graph.rows(network.entries, v).tolist(), strict=True):
-            yield f"  {'(' + ', '.join(setting) + ')' if parents else 'table'} {', '.join(map(repr, row))};"
-        yield "}"
-
-
-def write(network: Network, path: str | os.PathLike[str]) -> None:
-    data = "".join(line + "\n" for line in _lines(network)).encode()
-    with replacing(path) as draft:
-        draft.write_bytes(gzip.compress(data, mtime=0) if str(path).lower().endswith(".gz") else data)

@@ -18,6 +18,7 @@ from chalkwork.models.bayesnet.network import CODE, Graph, first_few
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?")
 _TRUTHS = {"true": "yes", "false": "no"}
 _READ_AS_GAPS = {*MISSING_LABELS, "None"}
+_FEW_ROWS = 100
 _MOST_FRACTIONAL_STATES = 20
 
 
@@ -55,7 +56,7 @@ def is_frame(evidence: Any) -> bool:
 def encode(graph: Graph, evidence: Any, ignoring: int = -1) -> np.ndarray:
     """Codes with a row for each variable, and a column for the evidence or for each row of a frame."""
     if is_frame(evidence):
-        return encode_columns(graph, columns_of(evidence, graph.names), ignoring)
+        return encode_columns(graph, columns_of(evidence, graph.names, typed=False), ignoring)
     if evidence is not None and not hasattr(evidence, "items"):
         raise InputError(
             _("Evidence must be a dict from variables to states, or a frame with named columns.")
@@ -68,7 +69,7 @@ def encode(graph: Graph, evidence: Any, ignoring: int = -1) -> np.ndarray:
                 _(
                     "“{variable}” has no state “{value}”: its states are {states}.",
                     variable=graph.names[v],
-                    value=value,
+                    value=str(value)[:40],
                     states=first_few(graph.states[v]),
                 )
             )
@@ -107,9 +108,12 @@ def match_columns(headers: Iterable[Any], names: Sequence[str]) -> dict[str, Any
     return found
 
 
-def columns_of(frame: Any, names: Sequence[str]) -> dict[str, Any]:
-    """Each variable's column, from a frame, a list of dicts or a dict of lists."""
-    if not hasattr(frame, "columns"):
+def columns_of(frame: Any, names: Sequence[str], typed: bool = True) -> dict[str, Any]:
+    """Each variable's column, from a frame, a list of dicts or a dict of lists.
+
+    Unless they must be ``typed``, short columns come as lists, since a series is slow to make.
+    """
+    if not (hasattr(frame, "shape") and hasattr(frame, "columns")):
         from pandas import DataFrame
 
         try:
@@ -128,13 +132,25 @@ def columns_of(frame: Any, names: Sequence[str]) -> dict[str, Any]:
                 variable=name,
             )
             warnings.warn(str(note), FitWarning, stacklevel=4)
+    if not typed and len(frame) <= _FEW_ROWS:
+        cells = (
+            frame.to_numpy(object).T.tolist() if hasattr(frame, "iloc") else zip(*frame.rows(), strict=True)
+        )
+        frame = dict(zip(frame.columns, map(list, cells), strict=True))
     return {name: frame[header] for name, header in found.items()}
 
 
 def _factorized(column: Any, name: str) -> tuple[np.ndarray, list[Any]]:
-    from pandas import factorize
-
     try:
+        if isinstance(column, list):
+            seen: dict[Any, int] = {}
+            numbers = [
+                -1 if isinstance(cell, float) and cell != cell else seen.setdefault(cell, len(seen))
+                for cell in column
+            ]
+            return np.array(numbers), list(seen)
+        from pandas import factorize
+
         places, values = factorize(column.array if hasattr(column, "iloc") else column.to_numpy())
     except TypeError:
         raise InputError(_("Column “{column}” must hold one state in each cell.", column=name)) from None
@@ -164,9 +180,8 @@ def encode_columns(graph: Graph, columns: Mapping[str, Any], ignoring: int = -1)
                 )
             found.append(code)
         codes[v] = np.array([*found, -1], CODE).take(places)
-        if hasattr(column, "iloc"):  # Polars reads only an empty cell as a gap.
-            unseen = (state for state in sorted(_READ_AS_GAPS & exact.keys()) if exact[state] not in found)
-            lost += [(name, state) for state in unseen if places.min() < 0]
+        unseen = (state for state in states if state in _READ_AS_GAPS and exact[state] not in found)
+        lost += [(name, state) for state in unseen if codes[v].min() < 0]
     for name, state in lost[:1]:
         note = _(
             "Column “{column}” has gaps, and never its state “{state}”. If that was read as a gap, read the "
@@ -183,7 +198,12 @@ def states_in(column: Any, name: str) -> list[Label]:
     levels = getattr(column.dtype, "categories", None)
     if levels is not None and hasattr(levels, "to_list") and len(levels):
         return as_labels(
-            [str(level) if hasattr(level, "closed") else level for level in levels.to_list()], name
+            [
+                str(level) if hasattr(level, "closed") else level
+                for level in levels.to_list()
+                if not _is_gap(level)
+            ],
+            name,
         )
     values = [as_label(value, name) for value in _factorized(column, name)[1] if not _is_gap(value)]
     if sum(isinstance(value, float) for value in values) > _MOST_FRACTIONAL_STATES:

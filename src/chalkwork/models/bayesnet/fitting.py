@@ -72,8 +72,7 @@ class Tables(Problem[np.ndarray], Leaping[np.ndarray]):
     def __init__(self, graph: Graph, codes: np.ndarray, prior: np.ndarray | None) -> None:
         self.scale, self.floor = codes.shape[1], NEVER_SEEN if prior is None else 0.0
         self.prior = np.zeros(graph.starts[-1]) if prior is None else prior
-        self.lengths = np.repeat(graph.sizes, np.diff(graph.starts) // graph.sizes)
-        self.starts = self.lengths.cumsum() - self.lengths
+        self.row_totals = graph.row_totals
         complete = codes.min(axis=0) >= 0
         self.known = (
             _whole_families(graph, codes if complete.all() else codes[:, complete])
@@ -86,8 +85,8 @@ class Tables(Problem[np.ndarray], Leaping[np.ndarray]):
 
     def normalised(self, counts: np.ndarray) -> np.ndarray:
         """A row with no counts at all is even."""
-        counts = counts + np.repeat(np.add.reduceat(counts, self.starts) == 0, self.lengths)
-        return counts / np.repeat(np.add.reduceat(counts, self.starts), self.lengths)
+        counts = counts + (self.row_totals(counts) == 0)
+        return counts / self.row_totals(counts)
 
     def expect(self, parameters: np.ndarray) -> tuple[float, Any]:
         log_likelihood, counts = _log_probability(self.known, parameters), self.known

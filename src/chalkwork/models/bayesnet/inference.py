@@ -21,6 +21,9 @@ from chalkwork.models.bayesnet.sweeps import Sweeper, Trace, traced
 
 MOST_JOINT = 2**24
 MOST_ANSWERS = 2**29
+# The multiplications that take as long as planning does.
+_WORK_PER_TABLE, _WORK_PER_ELIMINATION = 1200, 10_000
+_MOST_TABLES_PLANNED = 10**6
 _MOST_CULPRITS = 12
 
 
@@ -64,26 +67,38 @@ def _narrowest(
         return planned(graph, _bearing_on(graph, wanted, fixed, variables), fixed, kept), False
 
 
+def _alike(codes: np.ndarray) -> list[np.ndarray]:
+    """The rows grouped by their pattern of gaps; no groups if there is one, or too many to plan for."""
+    patterns = np.unique(np.packbits(codes >= 0, axis=0), axis=1, return_inverse=True)[1].ravel()
+    if not 0 < patterns.max() * len(codes) <= _MOST_TABLES_PLANNED:
+        return []
+    return np.split(np.argsort(patterns, kind="stable"), np.bincount(patterns).cumsum()[:-1])
+
+
 def _split(
     graph: Graph, codes: np.ndarray, rows: np.ndarray, wanted: Sequence[int], singly: bool
 ) -> Iterator[Task]:
-    """One plan if that fits; else one for each pattern of gaps and then, if ``singly``, each variable."""
+    """One plan if that is cheap; else one for each pattern of gaps and then, if ``singly``, each variable."""
     seen, fixed = _observed(codes)
+    plan: Plan | LimitError
     try:
-        yield Task(planned(graph, graph.with_ancestors([*wanted, *seen]), fixed), rows, True)
-    except LimitError:
-        if seen != fixed:
-            patterns = np.unique(np.packbits(codes >= 0, axis=0), axis=1, return_inverse=True)[1].ravel()
-            for alike in np.split(np.argsort(patterns, kind="stable"), np.bincount(patterns).cumsum()[:-1]):
-                yield from _split(graph, codes[:, alike], rows[alike], wanted, singly)
-        elif singly:
-            left = set(wanted)
-            for v in filter(left.__contains__, reversed(graph.order)):
-                plan, whole = _narrowest(graph, codes, [v])
-                yield Task(plan, rows, whole)
-                left.difference_update(plan.variables)
-        else:
-            raise
+        plan = planned(graph, graph.with_ancestors([*wanted, *seen]), fixed)
+    except LimitError as refusal:
+        plan = refusal
+    costly = isinstance(plan, LimitError) or plan.work > 20 * _WORK_PER_ELIMINATION * len(graph)
+    if costly and seen != fixed and (groups := _alike(codes)):
+        for group in groups:
+            yield from _split(graph, codes[:, group], rows[group], wanted, singly)
+    elif isinstance(plan, Plan):
+        yield Task(plan, rows, True)
+    elif singly:
+        left = set(wanted)
+        for v in filter(left.__contains__, reversed(graph.order)):
+            part, whole = _narrowest(graph, codes, [v])
+            yield Task(part, rows, whole)
+            left.difference_update(part.variables)
+    else:
+        raise plan
 
 
 def tasks(graph: Graph, codes: np.ndarray, wanted: Sequence[int], singly: bool = False) -> list[Task]:
@@ -147,6 +162,15 @@ def log_evidence(network: Network, codes: np.ndarray) -> np.ndarray:
     return found
 
 
+def _ready(graph: Graph, codes: np.ndarray, wanted: Sequence[int]) -> Plan | None:
+    """The whole network's plan, if running it is quicker than planning for this one row."""
+    seen = np.flatnonzero(codes >= 0).tolist()
+    relevant = len(wanted if len(wanted) == len(graph) else graph.with_ancestors([*wanted, *seen]))
+    worth = _WORK_PER_TABLE * relevant + _WORK_PER_ELIMINATION * (relevant - len(seen))
+    plan = for_any_evidence(graph) if 8 * relevant >= len(graph) else None
+    return plan if plan and plan.work <= worth else None
+
+
 def marginals(network: Network, codes: np.ndarray, wanted: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """A row for each state of each wanted variable, and the log of the evidence, NaN if too costly."""
     graph, count = network.graph, codes.shape[1]
@@ -162,7 +186,7 @@ def marginals(network: Network, codes: np.ndarray, wanted: Sequence[int]) -> tup
         )
     homes = np.full(len(graph), -1, np.intp)
     homes[wanted] = starts
-    ready = for_any_evidence(graph) if count == 1 else None
+    ready = _ready(graph, codes, wanted) if count == 1 else None
     todo = [Task(ready, np.zeros(1, np.intp), True)] if ready else tasks(graph, codes, wanted, singly=True)
     answers, logs = np.zeros((height, count)), np.full(count, np.nan)
     for plan, rows, whole in todo:

@@ -281,7 +281,8 @@ def draw(
                 setting = setting * sizes[families[member]] + int(codes[families[member], row])
             start, state = starts[v] + setting * sizes[v], int(seen[v])
             if state >= 0:
-                log_weights[row] += np.log(entries[start + state])
+                chance = entries[start + state]
+                log_weights[row] += math.log(chance) if chance > 0 else -np.inf
             else:
                 left = uniforms[turn, row]
                 for candidate in range(sizes[v]):  # Rounding can then never pick an impossible state.

@@ -13,7 +13,7 @@ from chalkwork.io.labels import Label, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model, NotFitted, read_only
-from chalkwork.models.bayesnet import bif, fitting, inference, results, sampling, storage
+from chalkwork.models.bayesnet import bif, bif_writing, fitting, inference, results, sampling, storage
 from chalkwork.models.bayesnet.evidence import (
     columns_of,
     encode,
@@ -94,7 +94,7 @@ class BayesNet(Model):
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write BIF that `read` restores exactly. A name that ends in .gz is gzipped."""
-        bif.write(self._network, path)
+        bif_writing.write(self._network, path)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._current is not None
@@ -275,7 +275,7 @@ class BayesNet(Model):
 
     def plot(self, X: Any = None, lang: str | None = None) -> "Figure":
         """The graph, with the posteriors given the evidence ``X`` or a frame's first row."""
-        return self._steps.picture(self._network, encode(self._graph, X))(lang)
+        return results.drawn(self._network, encode(self._graph, X)[:, :1].copy())(lang)
 
     def to_dict(self) -> dict[str, Any]:
         tables = {name: table.tolist() for name, table in self.tables_.items()}

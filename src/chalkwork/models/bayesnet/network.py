@@ -1,6 +1,7 @@
 """A network as numbers: variables and states by position, and all the tables in one array."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
@@ -131,6 +132,17 @@ class Graph:
     def rows(self, entries: np.ndarray, v: int) -> np.ndarray:
         """The same, with a row for each setting of the parents."""
         return self.table(entries, v).reshape(-1, self.sizes[v])
+
+    def row_totals(self, entries: np.ndarray) -> np.ndarray:
+        """For each entry, the total of the row that it is in."""
+        sizes, starts = self.arrays[:2]
+        lengths = np.repeat(sizes, np.diff(starts) // sizes)
+        return np.repeat(np.add.reduceat(entries, lengths.cumsum() - lengths), lengths)
+
+    def row_at(self, entry: int) -> tuple[int, int]:
+        """The variable, and the row of its table, that an entry is in."""
+        v = bisect_right(self.starts, entry) - 1
+        return v, (entry - self.starts[v]) // self.sizes[v]
 
     def setting(self, variables: Sequence[int], position: int) -> list[Label]:
         """The states of ``variables`` at one place in the list of all their settings."""

@@ -1,6 +1,6 @@
 """The graph, with each variable's probabilities as bars. Lengths are in inches, and y runs down."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -124,12 +124,12 @@ def _arrow(axes: Axes, spans: list[tuple[float, float, float]], strong: bool) ->
 def draw(
     graph: Graph,
     lang: str | None,
-    probabilities: Mapping[str, Mapping[Any, Any]],
+    bars: Callable[[Collection[int]], Mapping[str, Mapping[Any, Any]]],
     seen: Collection[int],
     asked: Sequence[int],
     path: Sequence[int] = (),
 ) -> Drawing:
-    """A state whose probability is None is shown alone, without a bar."""
+    """``bars`` gives the probabilities of the variables in view. A state with None is shown as a word."""
     shown = _near(graph, [*asked, *path, *list(seen)[: 3 if asked else 1]])
     layers, x, routes = lay_out(
         {v: [u for u in graph.parents[v] if u in shown] for v in graph.order if v in shown}
@@ -138,6 +138,7 @@ def draw(
     slot = min(7.9 / (highest - lowest + 1), _WIDEST)
     centre = {item: 4 + (at - (lowest + highest) / 2) * slot for item, at in x.items()}
     width, line = _FILLED * slot, min(0.075 + 0.065 * slot, 0.2)
+    probabilities = bars(shown)
     rows = {v: _bars(probabilities.get(graph.names[v], {})) for v in shown}
     spans: dict[Any, tuple[float, float]] = {}
     bottom = 0.0

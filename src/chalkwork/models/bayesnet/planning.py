@@ -5,6 +5,7 @@ A plan is a list of products. Each multiplies two factors, and may sum one varia
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -77,7 +78,7 @@ def planned(graph: Graph, variables: Iterable[int], fixed: Iterable[int], kept: 
 
 
 def for_any_evidence(graph: Graph) -> Plan | None:
-    """One plan for the whole network, if running it costs less than planning for the evidence at hand."""
+    """One plan for the whole network, unless it would be large."""
     if "whole" not in graph.plans:
         try:
             graph.plans["whole"] = _plan(
@@ -110,7 +111,7 @@ def _order(
 
     scores = {v: score(v) for v in neighbours.keys() - kept}
     heap, order, cells = sorted(scores.values()), [], 0
-    while scores and cells <= most:
+    while scores:
         best = heapq.heappop(heap)
         if scores.get(v := best[2]) != best:
             continue
@@ -118,17 +119,22 @@ def _order(
         order.append(v)
         near = neighbours.pop(v)
         near.remove(v)
-        cells += min(math.prod(map(size_of, near)), 10**300)
-        changed = set(near)
+        if (cells := cells + min(math.prod(map(size_of, near)), 10**300)) > most:
+            break
+        # A variable beside two that are now joined has one pair of strangers fewer, and needs no recount.
+        beside: list[int] = []
         for u in near:
             around = neighbours[u]
             around.remove(v)
-            if not near <= around and cells <= most:
-                for joined in near - around:
-                    changed |= around & neighbours[joined]
-                around |= near
-        for u in changed:
-            if u in scores and (new := score(u)) != scores[u]:
+            for joined in near - around if by_fill else ():
+                beside += (around & neighbours[joined]) - near
+            around |= near
+        changes = {u: score(u) for u in near if u in scores}
+        for u, count in Counter(beside).items() if beside else ():
+            if u in scores:
+                changes[u] = (scores[u][0] - count, *scores[u][1:])
+        for u, new in changes.items():
+            if new != scores[u]:
                 scores[u] = new
                 heapq.heappush(heap, new)
     return cells, order

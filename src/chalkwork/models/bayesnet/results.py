@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.errors import FitWarning, InputError
+from chalkwork.errors import FitWarning, InputError, LimitError
 from chalkwork.io.labels import Label
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet import inference, sampling
@@ -19,6 +20,7 @@ from chalkwork.models.bayesnet.network import Graph, Network
 from chalkwork.models.bayesnet.separation import Separation
 from chalkwork.working.result import Pictured, plain
 
+_SOON_PLANNED = 100  # So few variables that one plan for them all, which is kept, is the quicker way.
 _FEW_EFFECTIVE = 100
 ByState = dict[str, dict[Label, Any]]
 
@@ -33,12 +35,24 @@ def _by_state(graph: Graph, variables: Sequence[int], values: Any) -> ByState:
     return {graph.names[v]: dict(zip(graph.states[v], rest, strict=False)) for v in variables}
 
 
-def _picture(
-    graph: Graph, bars: Callable[[], ByState], codes: np.ndarray, focus: Sequence[int]
+def drawn(
+    network: Network, codes: np.ndarray, asked: Sequence[int] = (), known: Callable[[], ByState] = dict
 ) -> Callable[[str | None], Any]:
-    return lambda lang: _late("pictures").draw(
-        graph, lang, bars(), np.flatnonzero(codes.ravel() >= 0).tolist(), focus
-    )
+    """Draws the posteriors that are ``known``, and works out the rest of those in view if it can."""
+    graph = network.graph
+
+    def bars(shown: Collection[int]) -> ByState:
+        found = known()
+        if rest := [v for v in shown if graph.names[v] not in found]:
+            with suppress(LimitError):
+                return _by_state(graph, rest, inference.marginals(network, codes, rest)[0][:, 0]) | found
+        return _without_bars(graph, codes) | found
+
+    return lambda lang: _late("pictures").draw(graph, lang, bars, np.flatnonzero(codes >= 0).tolist(), asked)
+
+
+def _without_bars(graph: Graph, codes: np.ndarray) -> ByState:
+    return {name: {state: None} for name, state in graph.assigned(codes).items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +71,13 @@ def marginals(network: Network, codes: np.ndarray, wanted: Sequence[int], many: 
     def bars() -> ByState:
         return _by_state(graph, wanted, first)
 
-    picture = _picture(graph, bars, codes, wanted if len(wanted) < len(graph) else ())
     return Marginals(
         _by_state(graph, wanted, answers) if many else bars(),
         logs if many else float(logs[0]),
         _working=lambda: _late("query_steps").marginals(
             *inference.trace_marginals(network, codes, wanted), bars(), len(logs)
         ),
-        _picture=picture,
+        _picture=drawn(network, codes, wanted if len(wanted) < len(graph) else (), bars),
     )
 
 
@@ -86,7 +99,12 @@ def query(network: Network, codes: np.ndarray, kept: Sequence[int]) -> Joint:
     if not kept:
         raise InputError(_("Name at least one variable."))
     graph = network.graph
-    trace, whole, table = inference.joint(network, codes, kept)
+    if len(kept) == 1 and len(graph) <= _SOON_PLANNED:
+        table, (log_evidence,) = inference.marginals(network, codes, kept)
+        table = table.ravel()
+    else:
+        trace, whole, table = inference.joint(network, codes, kept)
+        log_evidence = trace.log_evidence if whole else math.nan
     table.flags.writeable = False
 
     def bars() -> ByState:
@@ -95,14 +113,13 @@ def query(network: Network, codes: np.ndarray, kept: Sequence[int]) -> Joint:
         )
         return _by_state(graph, kept, np.concatenate(list(margins)))
 
-    picture = _picture(graph, bars, codes, kept)
     return Joint(
         graph.named(kept),
         [list(graph.states[v]) for v in kept],
         table,
-        trace.log_evidence if whole else math.nan,
+        float(log_evidence),
         _working=lambda: _late("query_steps").query(*inference.joint(network, codes, kept)),
-        _picture=picture,
+        _picture=drawn(network, codes, kept, bars),
     )
 
 
@@ -117,15 +134,12 @@ def most_probable(network: Network, codes: np.ndarray) -> Explanation:
     graph = network.graph
     trace, chosen = inference.best(network, codes)
     log_best, log_evidence = trace.log_evidence, float(inference.log_evidence(network, codes)[0])
-    picture = _picture(
-        graph, lambda: {name: {state: None} for name, state in graph.assigned(chosen).items()}, codes, ()
-    )
     return Explanation(
         graph.assigned(chosen),
         min(math.exp(log_best - log_evidence), 1.0),
         log_best,
         _working=lambda: _late("query_steps").most_probable(*inference.best(network, codes), log_evidence),
-        _picture=picture,
+        _picture=drawn(network, codes, (), lambda: _without_bars(graph, chosen)),
     )
 
 
@@ -157,7 +171,6 @@ def estimate(network: Network, codes: np.ndarray, n: int, rng: np.random.Generat
     def bars() -> ByState:
         return _by_state(graph, everything, weighted.shares.tolist())
 
-    picture = _picture(graph, bars, codes, ())
     result: Estimate = Estimate(
         bars(),
         _by_state(graph, everything, weighted.standard_errors.tolist()),
@@ -165,7 +178,7 @@ def estimate(network: Network, codes: np.ndarray, n: int, rng: np.random.Generat
         n,
         weighted.log_evidence,
         _working=lambda: _late("sample_steps").weighting(network, codes[:, 0], weighted, result),
-        _picture=picture,
+        _picture=drawn(network, codes, (), bars),
     )
     return result
 
@@ -198,7 +211,7 @@ def independent(separation: Separation) -> Independence:
     def picture(lang: str | None) -> Any:
         path = separation.open_path.variables if separation.open_path else []
         return _late("pictures").draw(
-            separation.graph, lang, {}, separation.given, [*separation.a, *separation.b], path
+            separation.graph, lang, lambda _shown: {}, separation.given, [*separation.a, *separation.b], path
         )
 
     return Independence(

@@ -66,12 +66,12 @@ def weighting(network: Network, codes: np.ndarray, weighted: Weighted, result: E
     def weight(value: float, power: int = 1) -> Number:
         return from_log(math.log(value) + power * weighted.log_unit if value > 0 else -math.inf)
 
-    total, squares = weight(weighted.total), weight(weighted.total_square, 2)
+    total, squares = weight(weighted.totals[0, 0]), weight(weighted.totals[1, 0], 2)
     for v in drawn[:1]:
         start = sum(graph.sizes[:v])
         at = start + int(weighted.shares[start : start + graph.sizes[v]].argmax())
         p, inside = Number(weighted.shares[at]), weighted.squares[at]
-        spread = weight(inside, 2) * (Number(1) - p) ** 2 + weight(weighted.total_square - inside, 2) * p**2
+        spread = weight(inside, 2) * (Number(1) - p) ** 2 + weight(weighted.totals[1, at] - inside, 2) * p**2
         steps += [
             Step(
                 _("A state's probability is estimated by the share of all the weight that its samples hold."),

@@ -22,28 +22,27 @@ class Weighted(NamedTuple):
     log_unit: float
     weights: np.ndarray  # added up over the samples that are in the state
     squares: np.ndarray
-    total: float
-    total_square: float
+    totals: np.ndarray  # of both, over each variable's states: all alike, but for rounding
     first: np.ndarray  # the first samples' codes, for the working
     first_log_weights: np.ndarray
 
     @property
     def shares(self) -> np.ndarray:
-        return np.minimum(self.weights / self.total, 1)
+        return self.weights / self.totals[0]
 
     @property
     def standard_errors(self) -> np.ndarray:
         """The delta method for a ratio: √Σ w² (1[state] − p)² / Σ w."""
-        p, elsewhere = self.shares, np.maximum(self.total_square - self.squares, 0)
-        return np.sqrt(self.squares * (1 - p) ** 2 + elsewhere * p**2) / self.total
+        p = self.shares
+        return np.sqrt(self.squares * (1 - p) ** 2 + (self.totals[1] - self.squares) * p**2) / self.totals[0]
 
     @property
     def ess(self) -> float:
-        return self.total**2 / self.total_square
+        return float(self.totals[0, 0] ** 2 / self.totals[1, 0])
 
     @property
     def log_evidence(self) -> float:
-        return self.log_unit + math.log(self.total / self.n)
+        return self.log_unit + math.log(self.totals[0, 0] / self.n)
 
 
 def _chunks(
@@ -83,5 +82,5 @@ def weigh(network: Network, seen: np.ndarray, n: int, rng: np.random.Generator) 
                 evidence=equalities(network.graph.assigned(seen)),
             )
         )
-    total, total_square = sums[:, : starts[1]].sum(axis=1).tolist()
-    return Weighted(n, log_unit, sums[0], sums[1], total, total_square, *first)
+    totals = np.repeat(np.add.reduceat(sums, starts[:-1], axis=1), network.graph.sizes, axis=1)
+    return Weighted(n, log_unit, sums[0], sums[1], totals, *first)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from chalkwork.errors import LimitError
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet import inference, results
 from chalkwork.models.bayesnet.elimination_steps import (
@@ -30,22 +29,6 @@ if TYPE_CHECKING:
     from chalkwork.models.bayesnet.model import BayesNet
 
 _MOST_TABLES = 12
-
-
-def picture(network: Network, codes: np.ndarray) -> Callable[[str | None], Any]:
-    """The first row's posteriors or, if they cost too much, the graph alone."""
-
-    def draw(lang: str | None) -> Any:
-        try:
-            return results.marginals(network, codes[:, :1].copy(), range(len(network.graph)), False).plot(
-                lang
-            )
-        except LimitError:
-            from chalkwork.models.bayesnet import pictures
-
-            return pictures.draw(network.graph, lang, {}, np.flatnonzero(codes[:, 0] >= 0).tolist(), ())
-
-    return draw
 
 
 def factorisation(network: Network) -> list[Step]:
@@ -79,7 +62,7 @@ def _table(network: Network, v: int, cells: np.ndarray, show: Callable[[float], 
     parents, rows = graph.parents[v], graph.rows(cells, v)
     header = [
         *graph.named(parents),
-        *(f"{graph.names[v]} = {state}" for state in graph.states[v][:MOST_COLUMNS]),
+        *map(str, graph.states[v][:MOST_COLUMNS]),
     ]
     shown = [
         [*map(str, graph.setting(parents, at)), *map(show, row[:MOST_COLUMNS])]
@@ -130,7 +113,7 @@ def findings(model: "BayesNet", X: Any, _time: Any) -> list[Step]:
         if codes.max() >= 0
         else _("Each variable's probabilities before anything is observed.")
     )
-    return [Step(model._size(), Picture(picture(model._network, codes), caption))]
+    return [Step(model._size(), Picture(results.drawn(model._network, codes), caption))]
 
 
 def fitting(model: "BayesNet") -> list[Section]:
@@ -174,7 +157,7 @@ def fitting(model: "BayesNet") -> list[Section]:
                 "count the rows with each state and each setting of its parents.",
                 variable=graph.names[v],
             ),
-            *_table(network, v, record.counts, Number),
+            *_table(network, v, record.counts, share),
         ),
         Step(
             _(

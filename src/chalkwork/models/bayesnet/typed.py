@@ -1,5 +1,6 @@
 """A network as people type it: arcs in several forms, and tables as lists or dicts."""
 
+import math
 import re
 from collections.abc import Mapping
 from itertools import pairwise
@@ -8,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count, as_numbers, as_probabilities
+from chalkwork.io.arrays import as_count, as_numbers
 from chalkwork.io.labels import Label, as_labels, by_label
 from chalkwork.language import _
 from chalkwork.models.bayesnet.evidence import given_twice, state_code
 from chalkwork.models.bayesnet.network import MOST_STATES, Graph, Network, first_few
+
+_ROUNDING = 1e-5
 
 
 def _is_several(value: Any) -> bool:
@@ -77,7 +80,11 @@ def _states_shown(table: Any, name: str, has_parents: bool) -> list[Label]:
         rows = [inner for row in rows for inner in (row.values() if isinstance(row, Mapping) else row)]
     if keys := [key for row in rows if isinstance(row, Mapping) for key in row]:
         return as_states(dict.fromkeys(keys), name)
-    return as_states(np.atleast_1d(as_numbers(rows[:1], name)).shape[-1], name)
+    if not rows or not _is_several(rows[0]) or not len(rows[0]):
+        raise InputError(
+            _("The table of “{variable}” must give a probability for each state.", variable=name)
+        )
+    return as_states(as_numbers(rows[0], name).shape[-1], name)
 
 
 def _code(graph: Graph, v: int, state: Any, table: int) -> int:
@@ -105,19 +112,19 @@ def as_table(graph: Graph, v: int, table: Any) -> np.ndarray:
                 "parents.",
                 variable=name,
                 states=shape[-1],
-                rows=int(np.prod(shape[:-1])),
+                rows=math.prod(shape[:-1]),
             )
         )
 
     def numbers(part: Any, wanted: tuple[int, ...]) -> np.ndarray:
         array = as_numbers(part, name)
-        if array.shape not in (wanted, (np.prod(wanted[:-1]), wanted[-1])):
+        if array.shape not in (wanted, (math.prod(wanted[:-1]), wanted[-1])):
             raise wrong_shape()
         return array.reshape(wanted)
 
     if (
         isinstance(table, list)
-        and len(table) == np.prod(shape[:-1])
+        and len(table) == math.prod(shape[:-1])
         and any(isinstance(row, Mapping) for row in table)
     ):
         table = {tuple(graph.setting(parents, row)): cells for row, cells in enumerate(table)}
@@ -175,13 +182,22 @@ def typed_network(arcs: Any, states: Any, tables: Any) -> Network:
         for name, above in parents.items()
     }
     graph = Graph(labels, parents)
-    entries = np.empty(graph.starts[-1])
-    for v, name in enumerate(graph.names):
-        rows = as_table(graph, v, tables[name])
-        try:
-            graph.rows(entries, v)[:] = as_probabilities(rows, name, 2)
-        except InputError:
-            for row, cells in enumerate(rows):
-                as_probabilities(cells, row_name(graph, v, row))
-            raise
-    return Network(graph, entries)
+    entries = np.concatenate([as_table(graph, v, tables[name]).ravel() for v, name in enumerate(graph.names)])
+    return Network(graph, normalised(graph, entries, _ROUNDING))
+
+
+def normalised(graph: Graph, entries: np.ndarray, tolerance: float) -> np.ndarray:
+    """Rows that add up to 1 stay just as they are, so that a round trip is exact."""
+    totals = graph.row_totals(entries)
+    errors = np.where(entries < 0, np.inf, np.abs(totals - 1))
+    if errors[worst := int(errors.argmax())] > tolerance:
+        what = row_name(graph, *graph.row_at(worst))
+        if entries[worst] < 0:
+            raise InputError(
+                _("{name} has a negative probability, {value}.", name=what, value=entries[worst])
+            )
+        total = f"{totals[worst]:.8g}"
+        raise InputError(
+            _("The probabilities in {what} add up to {total}, not 1.", what=what, total=total, entry=worst)
+        )
+    return entries / np.where(errors > 1e-12, totals, 1.0)
