@@ -225,3 +225,19 @@ def test_covariances_are_judged_free_of_units():
 def test_bad_input_is_named(call, words):
     with pytest.raises(cw.InputError, match=words):
         call()
+
+
+def test_singular_models_survive_awkward_units():
+    """In these units nothing cancels exactly, so each zero has to be told from rounding."""
+    for seed in range(300):
+        matrices, y, inputs = oracle.problem(seed, 8)
+        if not np.isfinite(matrices["initial_cov"]).all() or matrices["initial_cov"].max() > 1e9:
+            continue
+        m, n = matrices["observation"].shape[-2:]
+        a, b = (10 ** np.random.default_rng(seed + size).uniform(-6, 6, (size, 1)) for size in (n, m))
+        units = {"transition": a / a.T, "observation": b / a.T, "observation_cov": b * b.T, "control": a}
+        units |= {"transition_cov": a * a.T, "initial_cov": a * a.T, "initial_mean": a[:, 0]}
+        scaled = {name: value if value is None else value * units[name] for name, value in matrices.items()}
+        plain, found = K(**matrices).smooth(y, inputs), K(**scaled).smooth(y * b.T, inputs)
+        assert_allclose(found.means / a.T, plain.means, atol=1e-6)
+        assert_allclose(found.covs / (a * a.T), plain.covs, atol=1e-6)

@@ -19,7 +19,7 @@ from chalkwork.io.arrays import as_count
 from chalkwork.io.tables.writing import write_table
 from chalkwork.language import _
 from chalkwork.models.kalman.columns import forecast_columns, row_columns
-from chalkwork.models.kalman.inference_steps import forecast_table
+from chalkwork.models.kalman.forecast_steps import forecast_table
 from chalkwork.models.kalman.model import KalmanFilter
 from chalkwork.models.kalman.structures import as_structure
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown

@@ -8,8 +8,8 @@ Going back, ``pull`` and ``info`` (r and N in Durbin and Koopman) are the gradie
 log-likelihood in the state's mean, and its curvature. They give Rauch, Tung and Striebel's estimates
 without inverting a covariance, and the score besides.
 
-Rows of scratch space are padded with zeros to whole lanes. The two sweeps share a file because a kernel
-may call helpers in its own file only.
+Rows of scratch space are padded with zeros to whole lanes, but a single state is faster without them. The
+two sweeps share a file because a kernel may call helpers in its own file only.
 """
 
 import math
@@ -228,7 +228,7 @@ def _separate(
                     store(
                         matrices, part, i, c, where(left * left < before * before * CANCELLED**2, 0.0, left)
                     )
-        if noise[i] <= 0.01 * CANCELLED * R[i, i]:
+        if noise[i] <= CANCELLED * R[i, i]:
             noise[i] = 0.0
 
 
@@ -356,6 +356,7 @@ def forward(
                         size += abs(sensor[c]) * reach[c]
                     blur = CANCELLED * _bound(sensor, cov, n)
                     if variance <= blur < math.inf:
+                        blur += CANCELLED * R[_at(R, t), i, i]
                         variance = 0.0
                         _clear(cross, n)
 

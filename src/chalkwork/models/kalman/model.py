@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from chalkwork.io.arrays import as_choice, as_count, as_generator, as_numbers, a
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model, NotFitted, is_auto, read_only
-from chalkwork.models.kalman import fitting, results
+from chalkwork.models.kalman import fitting, results, storage
 from chalkwork.models.kalman.live import Tracker
 from chalkwork.models.kalman.pieces import Noise, Piece, chosen_pieces
 from chalkwork.models.kalman.problem import Learning, Values
 from chalkwork.models.kalman.sampling import draw
+from chalkwork.models.kalman.storage import Fit
 from chalkwork.models.kalman.structures import Structure, as_structure
 from chalkwork.models.kalman.sweeps import Contradiction
 from chalkwork.models.kalman.system import MATRICES, Series, System, as_series, as_system
@@ -25,15 +26,6 @@ from chalkwork.working.result import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-class _Fit(NamedTuple):
-    system: System
-    record: fitting.Record
-    names: list[str] | None
-    structure: Structure | None
-    variances: dict[str, list[float]]  # of a ready-made model
-    learned: list[str]
 
 
 def _in_use(name: str) -> Any:
@@ -52,7 +44,7 @@ class KalmanFilter(Model):
     """
 
     _STEPS = "chalkwork.models.kalman.steps"
-    _fit: _Fit | None = None
+    _fit: Fit | None = None
 
     def __init__(
         self,
@@ -211,9 +203,12 @@ class KalmanFilter(Model):
                 _("A ready-made model learns the variances that are not given: leave learn out.")
             )
         problem = self._learning(self._given, as_series(self._given, y, inputs, lengths), self.learn)
-        if not problem.pieces and not self.structure:
+        if not problem.pieces:
             raise InputError(
-                _("There is nothing to learn: a covariance that is 0, or varies with time, stays as it is.")
+                _(
+                    "There is nothing to learn: the noise is given, or 0, or varies with time. Use the "
+                    "model without fit."
+                )
             )
         with progress.stage(_("Fitting")):
             values, record = fitting.learn(problem, not self.structure, method, max_iter, tol)
@@ -226,7 +221,7 @@ class KalmanFilter(Model):
             for noise, root in zip(self._free_noises(), values, strict=True):
                 variances[noise.name].append(root.item() ** 2)
         learned = list(dict.fromkeys(name for piece in problem.pieces for name in _learned(piece)))
-        self._fit = _Fit(
+        self._fit = Fit(
             problem.system(values), record, problem.series.names, self.structure, variances, learned
         )
         self._warn()
@@ -338,56 +333,14 @@ class KalmanFilter(Model):
         return f"KalmanFilter(structure={self.structure})" if self.structure else super().__repr__(N_CHAR_MAX)
 
     def _saved(self) -> Contents:
-        settings = {name: getattr(self, name) for name in ("covariance", "method", "max_iter", "tol")}
-        settings["learn"] = self.learn if isinstance(self.learn, str) else list(self.learn)
-        settings["states"] = None if self.states is None else self.states_
-        header: dict[str, Any] = {
-            "settings": plain(settings),
-            "structure": _fields(self.structure),
-            "fit": None,
-        }
-        systems = {"given_": self._given}
-        if fit := self._fit:
-            systems[""] = fit.system
-            header["fit"] = {
-                **{"record": fit.record._asdict(), "columns": fit.names, "structure": _fields(fit.structure)},
-                **{"variances": fit.variances, "learned": fit.learned},
-            }
-        arrays = {
-            prefix + name: system.shown(name) for prefix, system in systems.items() for name in MATRICES
-        }
-        return Contents(header, {name: array for name, array in arrays.items() if array.size})
+        return storage.saved(self)
 
     @classmethod
     def _opened(cls, contents: Contents) -> Self:
-        def matrices(prefix: str) -> dict[str, Any]:
-            arrays = {prefix + "control": None, **contents.arrays}
-            return {name: arrays[prefix + name] for name in MATRICES}
-
-        def structure(fields: Any, system: System) -> Structure | None:
-            found = fields and as_structure(**fields)
-            if found and found.matrices()[1].shape != system.observation.shape[1:]:
-                raise ValueError("structure")
-            return found
-
-        header = contents.header
-        model = cls(**matrices("given_"), **header["settings"])
-        model.structure = structure(header["structure"], model._given)
-        if fit := header["fit"]:
-            system, names, record = as_system(matrices("")), fit["columns"], fitting.Record(**fit["record"])
-            if names is not None and len(names) != system.n_sensors:
-                raise ValueError("columns")
-            record = record._replace(history=as_numbers(record.history, "history", 1).tolist())
-            made = structure(fit["structure"], system)
-            variances = (
-                as_structure(**{**fit["structure"], "variances": fit["variances"]}).variances if made else {}
-            )
-            model._fit = _Fit(system, record, names, made, variances, list(fit["learned"]))
+        model = cls(**storage.matrices(contents, "given_"), **contents.header["settings"])
+        model.structure = storage.structure(contents.header["structure"], model._given)
+        model._fit = storage.fit(contents)
         return model
-
-
-def _fields(structure: Structure | None) -> dict[str, Any] | None:
-    return structure._asdict() if structure else None
 
 
 def _learned(piece: Piece) -> list[str]:

@@ -84,8 +84,11 @@ class Learning(Problem[Values], Leaping[Values]):
         squares, expected = found.sums[slot : slot + 2, :size, :size]
         n_rows, n_sequences = len(series.y), len(series.bounds) - 1
         count = {"transition_cov": n_rows - n_sequences, "observation_cov": n_rows}.get(target, n_sequences)
-        gradients, regressors, spread = [np.empty((size, 0))], [np.empty((count, 0))], np.empty((0, 0))
-        for name in self.coefficients.get(target, []):
+        expected, spread = (expected + expected.T) / 2, np.empty((0, 0))
+        if target not in self.coefficients:
+            return Score(count, squares, expected, np.empty((size, 0)), spread)
+        gradients, regressors = [], []
+        for name in self.coefficients[target]:
             sums, width = found.sums[slots[name]], getattr(self.base, name).shape[2]
             if name == "initial_mean" or name == "control":
                 gradients.append(sums[:width, :size].T)
@@ -111,7 +114,7 @@ class Learning(Problem[Values], Leaping[Values]):
         joined = np.hstack(regressors)
         moments = joined.T @ joined
         moments[: len(spread), : len(spread)] += spread
-        return Score(count, squares, (expected + expected.T) / 2, np.hstack(gradients), moments)
+        return Score(count, squares, expected, np.hstack(gradients), moments)
 
     def gradient(self, values: Values, scores: Scores) -> list[np.ndarray]:
         return [

@@ -121,7 +121,7 @@ def forecast(case: Case, filtering: Filtering, n_rows: int, steps: Any, inputs: 
     shown = [array[:9].copy() for array in (found.means, found.covs, means, covs, low, high)]
     result: Forecast = Forecast(
         *(means, covs, float(level), low, high, found.means[1:], found.covs[1:]),
-        _working=lambda: later("inference_steps").forecast(
+        _working=lambda: later("forecast_steps").forecast(
             case._replace(system=onward), inputs, result.level, *shown
         ),
         _picture=lambda lang: later("pictures").forecast_picture(case.series, result, lang),

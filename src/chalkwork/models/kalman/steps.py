@@ -129,7 +129,10 @@ def parameters(model: KalmanFilter) -> list[Step]:
             move=symbol(move),
             read=symbol("y_{t} = H x_{t} + ε_{t}"),
         ),
-        _("The state holds {names}.", names=states[:6] + ["…"] * (len(states) > 6))
+        _(
+            "The state holds {names}.",
+            names=states[:6] + [_("and {count} more", count=len(states) - 6)] * (len(states) > 6),
+        )
         if len(states) > 1
         else None,
     )
@@ -179,7 +182,9 @@ def _balance(model: KalmanFilter, X: Any, **data: Any) -> list[Section]:
         before, after = (root @ root.T if named else piece.cov(root) for root in (value, new))
         score = scores[piece.target]
         squares, expected = (piece.share(sums) if named else sums for sums in (score.squares, score.expected))
-        if len(before) <= MOST_WRITTEN and before.any():
+        # Near a singular covariance the sums are huge, and what they say is lost in their rounding.
+        size = np.abs(before) @ (np.abs(squares) + np.abs(expected)) @ np.abs(before) / count
+        if len(before) <= MOST_WRITTEN and size.max() < 1e4 * before.max():
             name = symbol("q(#)", WORDS[piece.name]) if named else symbol(_LETTERS[piece.target])
             change = written(before) * (written(squares) - written(expected)) * written(before) / count
             equations.append(Equation(name, written(before) + change, written(after)))

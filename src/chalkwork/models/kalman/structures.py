@@ -125,25 +125,22 @@ class Structure(NamedTuple):
         )
 
 
-def _above(value: Any, name: str, least: float) -> float:
-    if (number := float(as_numbers(value, name, 0))) <= least:
-        raise InputError(
-            _("{name} must be above {least}, not {value}.", name=name, least=least, value=str(value))
-        )
-    return number
-
-
 def as_structure(
     kind: str, dimensions: Any, variances: Any, period: Any = None, harmonics: Any = None, dt: Any = 1.0
 ) -> Structure:
     dimensions = as_count(dimensions, "dimensions", most=MOST_STATES)
     if period is not None:
-        period = _above(period, "period", 1)
+        if (period := float(as_numbers(period, "period", 0))) < 2:
+            raise InputError(
+                _("{name} must be 2 rows or more, not {value}.", name="period", value=f"{period:g}")
+            )
         if harmonics is None and (period > _MOST_SEASONS or not period.is_integer()):
-            harmonics = max(min(_HARMONICS, int(period // 2)), 1)
+            harmonics = min(_HARMONICS, int(period // 2))
         if harmonics is not None:
             harmonics = as_count(harmonics, "harmonics", most=min(int(period // 2), MOST_STATES // 2))
-    bare = Structure(as_choice(kind, "kind", KINDS), dimensions, {}, period, harmonics, _above(dt, "dt", 0))
+    if (dt := float(as_numbers(dt, "dt", 0))) <= 0:
+        raise InputError(_("dt must be above 0, not {value}.", value=f"{dt:g}"))
+    bare = Structure(as_choice(kind, "kind", KINDS), dimensions, {}, period, harmonics, dt)
     block = bare._block()
     as_count(dimensions * len(block.states), "n_states_", most=MOST_STATES)
     if not isinstance(variances, Mapping | None):

@@ -28,7 +28,7 @@ class Overflow(InputError):
 
 def _zeros(*shape: int) -> np.ndarray:
     """On a cache line, as lanes like to be."""
-    array = aligned(1, math.prod(shape))
+    array = aligned(1, math.prod(shape)) if shape[-2] > 1 else np.empty(shape)
     array.fill(0.0)
     return array.reshape(shape)
 

@@ -103,6 +103,8 @@ def factor(cov: np.ndarray) -> np.ndarray:
 
 def whitener(cov: np.ndarray) -> np.ndarray:
     """W with Wᵀ ``cov`` W = I, so that W Wᵀ inverts ``cov`` as far as its rank allows."""
+    if cov.size == 1:
+        return cov**-0.5 if cov.item() > 0 else np.empty((1, 0))
     correlations, sds = _correlations(cov)
     root = factor(correlations * np.outer(sds > 0, sds > 0))
     return root / (root * root).sum(axis=0) / np.where(sds > 0, sds, 1.0)[:, None]
