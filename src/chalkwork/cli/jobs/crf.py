@@ -13,6 +13,7 @@ from chalkwork.cli.results import Answer, at_work, deliver
 from chalkwork.engine import progress
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
+from chalkwork.models.crf import steps
 from chalkwork.models.crf.corpus import Corpus, read_corpus
 from chalkwork.models.crf.data import KINDS
 from chalkwork.models.crf.model import CRF
@@ -44,7 +45,7 @@ def fit(
             raise type(error)(error.message._replace(slots=slots)) from error
 
         facts = model.to_dict() | _facts(corpus) | {"test_accuracy": None}
-        summary = [_read(corpus), *_lookalikes(model), *model.summary().steps]
+        summary = [_read(corpus), *_lookalikes(model), *steps.summary(model)]
         if held_out and test_tags:
             found = model.predict(_words(model, held_out))
             facts["test_accuracy"], accuracy = _accuracy(held_out, found)
@@ -181,7 +182,7 @@ def _answer(
 
     def page() -> Working:
         report = model.report(X, y=y)
-        repeated = {step.text.template for step in model.summary().steps}
+        repeated = {step.text.template for step in steps.summary(model)}
         report.steps[0].steps[:0] = [step for step in summary if step.text.template not in repeated]  # type: ignore[union-attr, index]
         return report
 

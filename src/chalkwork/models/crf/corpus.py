@@ -1,25 +1,18 @@
 """Files of sentences: CoNLL-U, a word and its tags on each line, or plain text."""
 
-import gzip
 import os
 import re
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from chalkwork.errors import InputError
 from chalkwork.io.atomic import replacing
-from chalkwork.io.tables.delimited import survey
-from chalkwork.io.tables.dialect import find_encoding, read_lines
-from chalkwork.io.tables.limits import check_bytes
-from chalkwork.io.tables.reading import PACKED_STARTS, WORKBOOK_STARTS, _regular_file
 from chalkwork.language import Message, _
+from chalkwork.models.crf.lines import lines_of
 
 _FIELDS = {"upos": 3, "xpos": 4}
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
@@ -137,7 +130,7 @@ def read_corpus(
     characters: bool = False,
 ) -> Corpus:
     """With a model's ``classes``, the tags are in whichever column has them, and plain text is read too."""
-    path, lines = Path(path), _lines(path, encoding)
+    path, lines = Path(path), lines_of(path, encoding)
     rows = [Row(number, cells) for number, line in enumerate(lines) if (cells := _cells(line))]
     if not rows:
         raise InputError(_("{path} has no sentences.", path=path))
@@ -163,7 +156,10 @@ def read_corpus(
         tag = width - 1 if width > 1 else None
     elif tag is None and target is None:
         tabbed = 2 * sum("\t" in lines[row.line].strip() for row in body) > len(body)
-        listed = usual > 0.9 * len(body) and (len(body) > 1 if width == 1 else width < 5 and len(body) >= 20)
+        spaced = rows[-1].line - rows[0].line >= len(rows)
+        listed = usual > 0.9 * len(body) and (
+            len(body) > 1 if width == 1 else width < 5 and len(body) >= 20 and spaced
+        )
         unspaced = any(
             len(row.cells[0]) > 1 if characters else _UNSPACED.search(row.cells[0]) for row in body
         )
@@ -174,33 +170,6 @@ def read_corpus(
             raise _no_target(target, choices)
         tag = int(target) - 1
     return Corpus(path, lines, "columns", _columns(path, lines, rows, width), word, tag)
-
-
-def _lines(path: str | os.PathLike[str], encoding: str | None) -> list[str]:
-    with _regular_file(path) as file, ExitStack() as stack:
-        with file.open("rb") as opened:
-            start = opened.read(8)
-        if start.startswith(b"\x1f\x8b"):
-            file = _unpacked(path, file, Path(stack.enter_context(TemporaryDirectory()), "text"))
-        elif start.startswith(PACKED_STARTS + WORKBOOK_STARTS):
-            raise InputError(_("{path} is not text: unpack it, or save it as tab-separated text.", path=path))
-        codec = find_encoding(survey(file).unusual, encoding)
-        try:
-            with file.open(encoding=codec, newline="") as text:
-                return list(text)
-        except UnicodeError:
-            return list(read_lines(file, codec))  # Raises, with the line.
-
-
-def _unpacked(path: str | os.PathLike[str], file: Path, copy: Path) -> Path:
-    try:
-        with gzip.open(file) as packed, copy.open("wb") as out:
-            while block := packed.read(1 << 20):
-                check_bytes(out.tell() + len(block))
-                out.write(block)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(_("{path} is cut off or damaged: copy it again.", path=path)) from None
-    return copy
 
 
 def _cells(line: str) -> list[str]:

@@ -14,6 +14,7 @@ from chalkwork.working.steps import Block, Step, Table
 
 _PARTS_SHOWN = 6
 _LABELS_WORKED, _LABELS_TABLED = 3, 4
+_LUMPED = _("In a long sum, the last term stands for all the rest.")
 _LARGEST_SCORE = 1e9  # Beyond it, rounding in a score leaves too few digits of its exponential.
 
 
@@ -39,7 +40,10 @@ def _has_words(trace: Trace) -> bool:
 
 
 def _path_score(name: Expression, path: Path) -> Equation:
-    sums = [abridged(path.states, 4), *([abridged(path.moves[1:], 4)] if len(path.codes) > 1 else [])]
+    sums = [
+        abridged(path.states, _PARTS_SHOWN),
+        *([abridged(path.moves[1:], _PARTS_SHOWN)] if len(path.codes) > 1 else []),
+    ]
     blur = 1e-12 * float(np.abs(path.states).sum() + np.abs(path.moves).sum())
     return Equation(name, total(sums), path.score, rule=symbol("∑ s + ∑ T"), blur=blur)
 
@@ -90,22 +94,32 @@ def score(trace: Trace) -> list[Step]:
             Table(header, rows),
             _steps_left_out(trace),
             _path_score(symbol("S"), path),
+            _LUMPED if len(path.codes) > _PARTS_SHOWN else None,
         ),
     ]
 
 
-def _by_label(trace: Trace, letter: str, cells: Any, marked: bool) -> list[Block | None]:
-    count, codes = len(trace.scores), trace.best.codes[: len(trace.scores)].tolist()
-    shown, first = leading(trace.marginals[:count].sum(axis=0), _LABELS_TABLED), _first_headings(trace)
-    header = [*first, *(symbol(letter + "(#)", trace.classes[j]) for j in shown)]
-    rows = [[*_first_cells(trace, t), *(cells(t, j) for j in shown)] for t in range(count)]
-    marks = [(t, len(first) + shown.index(j)) for t, j in enumerate(codes) if marked and j in shown]
-    some = _("These are {shown} of the {whole} labels.", shown=len(shown), whole=len(trace.classes))
-    return [
-        Table(header, rows, frozenset(marks)),
-        _steps_left_out(trace),
-        some if len(shown) < len(trace.classes) else None,
+def _forward_table(trace: Trace) -> list[Block | None]:
+    shown = leading(trace.marginals[: len(trace.scores)].sum(axis=0), _LABELS_TABLED)
+    header = [*_first_headings(trace), *(symbol("α(#)", trace.classes[j]) for j in shown)]
+    rows = [
+        [*_first_cells(trace, t), *map(from_log, logs[shown])] for t, logs in enumerate(trace.log_forward)
     ]
+    some = _("These are {shown} of the {whole} labels.", shown=len(shown), whole=len(trace.classes))
+    return [Table(header, rows), _steps_left_out(trace), some if len(shown) < len(trace.classes) else None]
+
+
+def _rivals_table(trace: Trace) -> Table:
+    def cells(t: int, own: int) -> list[Any]:
+        rivals = [j for j in np.argsort(-trace.marginals[t], kind="stable") if j != own]
+        return [cell for j in [own, *rivals[:1]] for cell in (trace.classes[j], share(trace.marginals[t, j]))]
+
+    rows = [
+        [*_first_cells(trace, t), *cells(t, own)]
+        for t, own in enumerate(trace.best.codes[: len(trace.scores)])
+    ]
+    header = [*_first_headings(trace), _("label"), symbol("P"), _("nearest rival"), symbol("P")]
+    return Table(header[: len(rows[0])], rows)
 
 
 def _probability(name: Expression, path: Path, trace: Trace) -> Equation:
@@ -134,7 +148,7 @@ def normaliser(trace: Trace, transition: np.ndarray) -> list[Step]:
                 if len(classes) > 3
                 else range(len(classes))
             )
-            ways = [from_log(logs[0, i]) * call("exp", transition[i, j]) for i in order]
+            ways = [from_log(logs[0, i]) * call("exp", transition[i, j]) for i in map(int, order)]
             expression = abridged(ways, 3) * expression
         return Equation(
             symbol("α_{#}(#)", t + 1, classes[j]), expression, from_log(logs[t, j]), tolerance=1e-5
@@ -153,7 +167,8 @@ def normaliser(trace: Trace, transition: np.ndarray) -> list[Step]:
                 rule=symbol("α_{t}(j) = ∑_{i} α_{t−1}(i) exp(T(i, j) + s_{t}(j))"),
             ),
             *(forward(t, j) for t in range(min(length, 2)) for j in leading(logs[t], _LABELS_WORKED)),
-            *_by_label(trace, "α", lambda t, j: from_log(logs[t, j]), marked=False),
+            _LUMPED if len(classes) > 3 and length > 1 else None,
+            *_forward_table(trace),
         ),
         Step(
             _(
@@ -207,7 +222,7 @@ def marginals(trace: Trace) -> list[Step]:
             _(
                 "The same sum, run from the end, gives {beta} for all the ways to go on from label j at "
                 "step t. So {product} covers every path through that label, and its share of Z is the "
-                "label's probability. The model is least sure at step {t}.",
+                "label's probability. Here is step {t}.",
                 beta=symbol("β_{t}(j)"),
                 product=symbol("α_{t}(j) β_{t}(j)"),
                 t=t + 1,
@@ -215,10 +230,8 @@ def marginals(trace: Trace) -> list[Step]:
             *equations,
         ),
         Step(
-            _(
-                "The best path is marked. It is best as a whole, so it need not take the likeliest label at "
-                "every step."
-            ),
-            *_by_label(trace, "P", lambda t, j: share(trace.marginals[t, j]), marked=True),
+            _("The path is best as a whole, so it need not take the likeliest label at every step."),
+            _rivals_table(trace),
+            _steps_left_out(trace),
         ),
     ]

@@ -96,7 +96,7 @@ class Objective:
         found = weights.chain.smooth(features.sequences, features.scores(weights), self._collect)
         log_normaliser = found.log_normaliser + weights.shift * self.n_moves
         expected = np.concatenate([self._counts(found.collected), found.moves.take(self.moves)])
-        return dot(vector, self.observed) - log_normaliser, expected
+        return min(dot(vector, self.observed) - log_normaliser, 0.0), expected
 
     def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
         """The value and gradient, without the L1 term."""
@@ -138,7 +138,7 @@ class Objective:
             self.settings,
             history,
             reason,
-            min(log_likelihood, 0.0),
+            log_likelihood,
             n_items - int(self.n_moves),
             n_items,
             len(vector),

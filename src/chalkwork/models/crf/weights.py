@@ -33,7 +33,7 @@ class Weights:
 
     @cached_property
     def pairs(self) -> np.ndarray:
-        features = np.arange(len(self.starts) - 1).repeat(np.diff(self.starts.astype(np.intp)))
+        features = np.arange(len(self.starts) - 1).repeat(np.diff(self.starts).astype(np.intp))
         return features * self.k + self.labels
 
     @cached_property
