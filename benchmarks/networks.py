@@ -1,5 +1,6 @@
 """Bayesian networks beside pyAgrum, on the reference networks if they are beside the repository."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -150,7 +151,9 @@ def growth() -> Iterator[Row]:
         tables = {f"v{v}": [[0.9, 0.1], [0.2, 0.8]] for v in range(count)} | {"v0": ["2/3", "1/3"]}
         return cw.BayesNet({f"v{v}": f"v{(v - 1) // 2}" for v in range(1, count)}, tables=tables).marginals()
 
+    gc.disable()  # As timeit does: only the longer run would meet a sweep of every library's objects.
     tenth, (whole, found) = timed(lambda: tree(500))[0], timed(lambda: tree(5000))
+    gc.enable()
     same = abs(found.probabilities["v4999"][0] - 2 / 3) < 1e-9
     yield Row(
         "Growth, network: 5,000 variables", "12 × a tenth of them", 12 * tenth, whole, 1, "stationary", same

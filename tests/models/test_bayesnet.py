@@ -222,7 +222,7 @@ def test_answers_put_together_from_small_plans_are_the_same(seed, monkeypatch):
     net = random_network(seed, 14, sizes=(2, 3))
     rows = gappy(net, 6, seed, 0.4)
     whole, answered = net.marginals(rows).probabilities, 0
-    for most in 200, 150, 120, 100, 80, 60:
+    for most in 400, 200, 150, 120, 100, 80, 60:
         monkeypatch.setattr("chalkwork.models.bayesnet.planning.MOST_CELLS", most)
         with suppress(cw.LimitError):
             for name, chances in clone(net).marginals(rows).probabilities.items():

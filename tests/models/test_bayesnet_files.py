@@ -144,6 +144,7 @@ def test_fit_and_apply(chalkwork):
     chalkwork("net show net.bif --save net.cw")
     chalkwork("apply net.cw rows.csv --target c --output out.csv")
     assert pd.read_csv("out.csv")["p_c=yes"].tolist() == pytest.approx([0.2, 0.4, 0.2, 0.36])
+    assert "--output" in chalkwork("fit bayesnet rows.csv --arcs age->c --target c", 2)
     assert "--hidden" in chalkwork("fit bayesnet rows.csv --arcs h->c", 2)
     assert "hidden" in chalkwork("fit bayesnet rows.csv --arcs h->c,h->age --hidden h=2 --output out.csv")
     Path("rows.csv").write_text("age,c\n<5,yes\n<5,maybe\n")

@@ -229,6 +229,8 @@ def fit(
 ) -> None:
     if (arcs is None) == (network is None):
         raise InputError(_("Give the graph once: --arcs “a->b, b->c”, or --network with a file."))
+    if target and not results.output:
+        raise InputError(_("--target chooses the columns that --output adds: give --output too."))
     if network and hidden:
         raise unused("hidden", "--network")
     with at_work([source.file, network], results) as printed:
@@ -246,15 +248,8 @@ def fit(
             source, model.states_ if network else dict.fromkeys(as_parents(arcs)), bool(results.output)
         )
         progress.update(_("Working"))
-        with data.in_own_terms():
-            try:
-                model.fit(X)
-            except InputError as error:
-                slots = {
-                    key: _OPTIONS.get(value, value) if key == "name" else value
-                    for key, value in error.message.slots.items()
-                }
-                raise type(error)(error.message._replace(slots=slots)) from error
+        with data.in_own_terms(**_OPTIONS):
+            model.fit(X)
             answer = table_answer(
                 model,
                 data,
