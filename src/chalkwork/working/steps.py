@@ -4,16 +4,25 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from chalkwork.errors import CheckError, InputError, chosen_language
 from chalkwork.io.atomic import replacing
 from chalkwork.language import Message, _
-from chalkwork.working.equations import Equation, Rising
-from chalkwork.working.writers import TextWriter
+from chalkwork.working.writers import TextWriter, Writer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+@runtime_checkable
+class Statement(Protocol):
+    """An equation or an inequality, which can be checked."""
+
+    def holds(self) -> bool: ...
+
+    def parts(self, writer: Writer) -> list[tuple[str, str]]:
+        """Each side with the relation that leads to it."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ class Conclusion(Step):
     """A step that states the answer, and makes sense without the others."""
 
 
-Block = Message | Equation | Rising | Table | Picture | Step
+Block = Message | Statement | Table | Picture | Step
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Working:
     ) -> None:
         self.title, self.steps, self.lang, self.numbered = title, list(steps), chosen_language(lang), numbered
 
-    def equations(self) -> list[Equation | Rising]:
+    def equations(self) -> list[Statement]:
         return list(_equations(self.steps))
 
     def check(self) -> int:
@@ -137,9 +146,9 @@ def check_name(path: str | os.PathLike[str]) -> None:
         )
 
 
-def _equations(blocks: Iterable[Block | Section]) -> Iterator[Equation | Rising]:
+def _equations(blocks: Iterable[Block | Section]) -> Iterator[Statement]:
     for block in blocks:
-        if isinstance(block, Equation | Rising):
+        if isinstance(block, Statement):
             yield block
         elif isinstance(block, Step | Section):
             yield from _equations(block.content if isinstance(block, Step) else block.steps)
