@@ -171,6 +171,8 @@ VALUES = st.one_of(
     st.dictionaries(NAMES, NAMES | st.integers(0, 2), max_size=2),
 )
 ITEMS = [st.dictionaries(NAMES, values, max_size=3) for values in (NAMES, st.integers(-2, 2), VALUES)]
+NESTED = st.lists(NAMES, max_size=2), st.dictionaries(st.sampled_from("ab"), VALUES)
+ITEMS += [st.dictionaries(st.sampled_from("ab"), values) for values in NESTED]
 ITEMS += [st.lists(NAMES, max_size=3), st.one_of(*ITEMS, st.sets(NAMES))]
 
 

@@ -36,6 +36,7 @@ FILES = {
     "numbered": columns("{t}\t{word}\t{tag}").encode(),
     "comments": ("# sent_id = 1\n" + columns(gap="\n# the next one\n")).encode(),
     "header": ("Word\tTag\n" + columns(gap="\t\n")).encode(),
+    "quoted": columns('"{word}"\t"{tag}"').encode(),
     "windows": columns().replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": columns().replace("\n", "\r").encode("utf-16"),
 }
@@ -134,6 +135,7 @@ def test_characters_are_tagged_without_spaces(tagger, chalkwork):
         (b"a X\nb\nc X\n", "", "Line 2 of bad"),
         (b"The dog runs.\nA cat ate fish.\nIt was good fish indeed.\n", "", "Line 2 of bad"),
         (b"a X\n", "--target xpos", "choose from 2"),
+        ("".join(f"NOUN w{n}\n" for n in range(60)).encode(), "", "put the word first"),
         (b"a X\n", "--c2 -1", "--c2 must"),
         (b"a X\n", "--max-iter 0", "--max-iter must"),
         (CONLLU.replace("\tNOUN", "\t_").encode(), "", "Line 4 of bad: the word has no UPOS"),

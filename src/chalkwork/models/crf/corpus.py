@@ -24,6 +24,7 @@ _WORD = re.compile(
     r"|[\w\u0300-\u036f]+(?:(?:[.@]|(?<=\d)[,:/](?=\d))\w+)*|(\S)\1*",
     re.IGNORECASE,
 )
+_QUOTED = re.compile('".+"')
 _CHARACTER = re.compile(r"\S")
 _UNSPACED = re.compile("[\u4e00-\u9fff]{9}")
 
@@ -228,9 +229,14 @@ def _columns(path: Path, lines: list[str], rows: list[Row], width: int) -> list[
                     given=len(row.cells),
                 )
                 raise _at(path, row, problem)
-            yield row
+            quoted = first == '""""' or all(map(_QUOTED.fullmatch, row.cells))  # By a spreadsheet.
+            yield row._replace(cells=list(map(_unquoted, row.cells))) if quoted else row
 
     return _sentences(path, lines, words())
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _text(path: Path, lines: list[str], characters: bool) -> list[list[Row]]:

@@ -92,6 +92,10 @@ def _doubles(values: Sequence[Any]) -> bytes | None:
         return None
 
 
+def _mostly_shared(keys: set[str], items: list[dict[str, Any]]) -> bool:
+    return len(keys) * len(items) <= 4 * sum(map(len, items))
+
+
 def _look_up(table: Mapping[Any, bytes], keys: Sequence[Any]) -> bytes:
     return b"".join(itemgetter(*keys)(table) if len(keys) > 1 else [table[key] for key in keys])
 
@@ -127,47 +131,50 @@ class Vocabulary(dict[str, bytes]):
 
     def _of_dicts(self, items: list[dict[str, Any]]) -> list[Entries] | None:
         keys = set().union(*items)
-        if len(keys) * len(items) <= 4 * sum(map(len, items)):
-            return self._by_column(items, sorted(keys))
+        if _mostly_shared(keys, items):
+            return self._by_column(items, np.arange(len(items), dtype=np.uint32), keys, "")
         values = _doubles(list(chain.from_iterable(map(dict.values, items))))
         return None if values is None else [self._in_turn(items, np.frombuffer(values))]
 
-    def _by_column(self, items: list[dict[str, Any]], keys: list[str]) -> list[Entries]:
+    def _by_column(self, items: list[Any], steps: np.ndarray, keys: set[str], prefix: str) -> list[Entries]:
         """For dicts that mostly share their keys."""
-        every, ones, parts = np.arange(len(items), dtype=np.uint32), np.ones(len(items)), []
-        for key in keys:
-            column = list(map(dict.get, items, repeat(key), repeat(math.nan)))
-            if numbers := _doubles(column):
-                parts.append(
-                    Entries(np.frombuffer(self[key] * len(items), np.int32), every, np.frombuffer(numbers))
-                )
-            elif (features := self._of_texts(key, column)) is not None:
-                parts.append(Entries(features, every, ones))
-            else:
-                given = bytes(map(is_not, column, repeat(math.nan)))
-                steps, column = every[np.frombuffer(given, bool)], list(compress(column, given))
-                if (features := self._of_texts(key, column)) is not None:
-                    parts.append(Entries(features, steps, ones[: len(steps)]))
-                else:
-                    parts.append(
-                        self._of_any(zip(steps.tolist(), ({key: cell} for cell in column), strict=True))
-                    )
+        parts = []
+        for key in sorted(keys):
+            parts += self._of_column(
+                prefix + key, list(map(dict.get, items, repeat(key), repeat(math.nan))), steps
+            )
         return parts
+
+    def _of_column(self, name: str, column: list[Any], steps: np.ndarray) -> list[Entries]:
+        if numbers := _doubles(column):
+            return [Entries(np.frombuffer(self[name] * len(steps), np.int32), steps, np.frombuffer(numbers))]
+        if parts := self._of_texts(name, column, steps):
+            return parts
+        if not all(given := bytes(map(is_not, column, repeat(math.nan)))):
+            return self._of_column(name, list(compress(column, given)), steps[np.frombuffer(given, bool)])
+        kinds = set(map(type, column))
+        if kinds == {dict} and _mostly_shared(keys := set().union(*column), column):
+            return self._by_column(column, steps, keys, name + ":")
+        if kinds <= {list, tuple}:
+            parts = self._of_texts(
+                name, list(chain.from_iterable(column)), steps.repeat(list(map(len, column)))
+            )
+        return parts or [self._of_any(zip(steps.tolist(), ({name: cell} for cell in column), strict=True))]
 
     @cached_property
     def _index(self) -> NameIndex:
         return NameIndex(self)
 
-    def _of_texts(self, key: str, column: list[Any]) -> np.ndarray | None:
-        """None unless all are text."""
-        prefix = key + ":"
-        try:
-            if not self.growing:
-                return self._index.find(prefix, column)
-            numbers = {text: self["".join((prefix, text))] for text in dict.fromkeys(column)}
-        except TypeError:
-            return None
-        return np.frombuffer(_look_up(numbers, column), np.int32)
+    def _of_texts(self, name: str, column: list[Any], steps: np.ndarray) -> list[Entries]:
+        """Nothing, unless all are text."""
+        features = None
+        with suppress(TypeError):
+            if self.growing:
+                numbers = {text: self[":".join((name, text))] for text in dict.fromkeys(column)}
+                features = np.frombuffer(_look_up(numbers, column), np.int32)
+            else:
+                features = self._index.find(name + ":", column)
+        return [] if features is None else [Entries(features, steps, np.ones(len(steps)))]
 
     def _in_turn(self, items: list[Any], values: np.ndarray | None) -> Entries:
         """For items that are, or whose keys are, whole names."""
