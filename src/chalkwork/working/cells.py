@@ -1,5 +1,6 @@
 """Numbers as the cells of a table, and how much of a table to show."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -24,3 +25,8 @@ def part_shown(shown: int, whole: int) -> Message | None:
     return (
         _("The table shows {shown} of its {whole} rows.", shown=shown, whole=whole) if shown < whole else None
     )
+
+
+def first_few(items: Sequence[Any], most: int = 12) -> list[Any]:
+    more = len(items) - most
+    return [*items[:most], _("and {count} more", count=more)] if more > 0 else list(items)
