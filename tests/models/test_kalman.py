@@ -227,6 +227,13 @@ def test_bad_input_is_named(call, words):
         call()
 
 
+def test_a_weak_exact_reading_leaves_no_rounding_to_pass_for_variance():
+    matrices, y, inputs = oracle.problem(2213, 8)
+    found, (*_moments, expected) = K(**matrices).smooth(y, inputs), oracle.condition(matrices, y, inputs)
+    assert_allclose(found.log_likelihood, expected)
+    assert_allclose(found.covs, 0, atol=1e-6)
+
+
 def test_singular_models_survive_awkward_units():
     """In these units nothing cancels exactly, so each zero has to be told from rounding."""
     for seed in range(300):

@@ -147,6 +147,13 @@ def test_copies_and_files_give_the_same_answers(model, tmp_path):
         assert str(twin.explain(NILE)) == str(model.explain(NILE))
 
 
+def test_em_stops_and_says_so_where_the_likelihood_has_no_bound():
+    matrices, y, inputs = oracle.problem(288, 12)
+    with pytest.warns(cw.FitWarning):
+        model = K(**matrices, method="em").fit(y, inputs)
+    assert np.isfinite(model.log_likelihood(y, inputs))
+
+
 def test_the_stored_model_opens():
     model = cw.load(Path(__file__).parent / "stored" / "v1-kalman.cw")
     assert model.columns_ == ["volume"]
@@ -206,5 +213,6 @@ def test_the_command_takes_sequences_and_names_what_is_wrong(chalkwork):
     assert_allclose(facts["log_likelihood"], 2 * -632.545625)
     nile.drop([10, 11]).to_csv("holes.csv", index=False)
     assert "before row 11" in chalkwork("fit kalman holes.csv --time year")
+    assert "jumps" not in chalkwork("fit kalman --example macrodata --columns unemp")
     for wrong in "--period 1", "--model arima", "--forecast 0", "--harmonics 2", "--method newton":
         assert wrong.split()[0] in chalkwork(f"fit kalman nile.csv {wrong}", status=2)

@@ -1,7 +1,6 @@
 """Fitting and applying a Kalman filter."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,23 +27,9 @@ from chalkwork.working.steps import Picture, Section, Step, Working
 if TYPE_CHECKING:
     from chalkwork.cli.commands.kalman import Shape
 
-_OPTIONS = {
-    "kind": "--model",
-    "steps": "--forecast",
-    **{name: f"--{name}" for name in ("period", "harmonics", "method")},
+_OPTIONS = {"kind": "--model", "steps": "--forecast"} | {
+    name: f"--{name}" for name in ("period", "harmonics", "method")
 }
-
-
-@contextmanager
-def _in_own_terms(data: Data) -> Iterator[None]:
-    try:
-        with data.in_own_terms():
-            yield
-    except InputError as error:
-        slots = error.message.slots
-        if slots.get("name") not in _OPTIONS:
-            raise
-        raise type(error)(error.message._replace(slots={**slots, "name": _OPTIONS[slots["name"]]})) from error
 
 
 def fit(
@@ -61,7 +46,7 @@ def fit(
     with at_work([source.file], results) as printed:
         data = load(source, columns, "numbers", roles, over_time=True, copy=bool(results.output))
         progress.update(_("Working"))
-        with _in_own_terms(data):
+        with data.in_own_terms(**_OPTIONS):
             as_count(1 if forecast is None else forecast, "steps")
             kind = (shape.model or ("level" if shape.period is None else "trend")).lower()
             structure = as_structure(kind, data.X.shape[1], None, shape.period, shape.harmonics)
@@ -86,7 +71,7 @@ def apply(
     roles, known = {"sequence": sequence, "time": time}, Known(model._names, len(model.columns_))
     data = load(source, columns, "numbers", roles, over_time=True, copy=bool(results.output), known=known)
     progress.update(_("Working"))
-    with _in_own_terms(data):
+    with data.in_own_terms(**_OPTIONS):
         X = data.X.set_axis(model._names, axis=1) if model._names else data.X
         if (value := model.log_likelihood(X, **data.extras)) == -np.inf:
             model.filter(X, **data.extras)  # Names the reading that cannot be.
@@ -102,8 +87,9 @@ def _uneven(data: Data) -> list[Step]:
         return []
     gaps = np.diff(times).astype(float)
     within = np.delete(np.arange(len(gaps)), [] if data.lengths is None else data.lengths.cumsum()[:-1] - 1)
-    long = within[gaps[within] > 1.5 * np.median(gaps[within])] if len(within) else within
-    if not len(long):
+    usual = np.median(gaps[within]) if len(within) else 0.0
+    long = within[gaps[within] > 1.5 * usual]
+    if usual <= 0 or not len(long):  # A year may stand beside each of its quarters.
         return []
     text = _(
         "Each row counts as one step, but “{column}” jumps further than usual before row {row} (jumps: "

@@ -1,6 +1,7 @@
 """A fit: starts scaled to the data, the climb from each, and variances that end at 0."""
 
 import math
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -146,10 +147,10 @@ def _round_of(
 
 
 def _em(problem: Learning, max_iter: int, tol: float, values: Values) -> Climb:
-    run = Run(
-        Learning(problem.base, problem.pieces, problem.series, problem.scale), values, max_iter, tol
-    ).climb()
-    return Climb(run.parameters, run.history, run.converged)
+    problem = copy(problem)  # Each run has its own frames.
+    run = Run(problem, values, max_iter, tol).climb()
+    stuck = run.parameters is run.previous and problem.collapse(run.parameters) > 0
+    return Climb(run.parameters, run.history, run.converged and not stuck)
 
 
 def _check_em(problem: Learning) -> None:

@@ -261,8 +261,9 @@ def _update_safely(
 ) -> None:
     """Joseph's form, (I − kz) P (I − kz)ᵀ + k r kᵀ, whose second factor mends the rounding of the first."""
     cross, gain, left, least = vectors[1], vectors[2], vectors[3], vectors[4]
+    blurred = variance + 1e-3 * _bound(sensor, cov, n)  # A large gain magnifies the variance's own rounding.
     for i in range(n):
-        least[i] = 0.0 if noise else CANCELLED * (cov[i, i] + gain[i] * gain[i] * variance)
+        least[i] = 0.0 if noise else CANCELLED * (cov[i, i] + gain[i] * gain[i] * blurred)
     _add_outer(cov, -1.0, cross, n, gain, n)
     _combine(left, sensor, cov, n)
     _add(left, -noise, gain, n)

@@ -153,6 +153,15 @@ class Learning(Problem[Values], Leaping[Values]):
             stepped.append(value @ (axes * np.sqrt(np.maximum(ratios, 0.0))) @ axes.T)
         return tuple(stepped)
 
+    def collapse(self, parameters: Values) -> int:
+        """The covariances that are all but singular. The likelihood may then have no bound."""
+        sizes = [
+            np.linalg.svd(frame @ root, compute_uv=False)
+            for piece, (frame, _right), root in zip(self.pieces, self.frames, parameters, strict=False)
+            if isinstance(piece, Noise) and piece.size > 1 and frame.size
+        ]
+        return sum(size[-1] < 1e-4 * size[0] for size in sizes)
+
     def position(self, parameters: Values) -> np.ndarray:
         return np.concatenate(
             [(a @ value @ b.T).ravel() for (a, b), value in zip(self.frames, parameters, strict=True)]

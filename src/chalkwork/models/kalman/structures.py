@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from chalkwork.errors import InputError
+from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_choice, as_count, as_numbers
 from chalkwork.language import Message, _
 from chalkwork.models.kalman.pieces import Noise
@@ -142,7 +142,14 @@ def as_structure(
         raise InputError(_("dt must be above 0, not {value}.", value=f"{dt:g}"))
     bare = Structure(as_choice(kind, "kind", KINDS), dimensions, {}, period, harmonics, dt)
     block = bare._block()
-    as_count(dimensions * len(block.states), "n_states_", most=MOST_STATES)
+    if (count := dimensions * len(block.states)) > MOST_STATES:
+        raise LimitError(
+            _(
+                "This model would have {count} states, and the limit is 500: take fewer columns, or a few "
+                "harmonics.",
+                count=count,
+            )
+        )
     if not isinstance(variances, Mapping | None):
         raise InputError(
             _("variances must be a dict, whose keys are among {names}.", names=[*block.noises, "measurement"])
