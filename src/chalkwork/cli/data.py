@@ -19,6 +19,7 @@ from chalkwork.io.tables.columns import Kind, Selection, choose_columns, match_n
 from chalkwork.io.tables.reading import OpenTable, open_table
 from chalkwork.io.tables.spelling import fold
 from chalkwork.language import Message, _, ngettext
+from chalkwork.working.cells import first_few
 from chalkwork.working.steps import Step
 
 _ROLES = {
@@ -37,7 +38,6 @@ _OPTIONS = {
     "sample_weight": "--weights",
     "states": "--target",
 }
-_MOST_NAMED = 12
 
 
 def listed(typed: str | None, names: Sequence[str]) -> list[str]:
@@ -119,12 +119,12 @@ class Data:
                 "Read {count} rows from {name}, and used: {columns}.",
                 count=len(self.frame),
                 name=name,
-                columns=_abridged(self.selection.features),
+                columns=first_few(self.selection.features),
             )
         ]
         if left_out:
             reasons = [_("{column} ({why})", column=column, why=why) for column, why in left_out.items()]
-            sentences.append(_("Left out: {columns}.", columns=_abridged(reasons)))
+            sentences.append(_("Left out: {columns}.", columns=first_few(reasons)))
         if gaps := int(self.X.isna().to_numpy().sum()):
             sentences.append(
                 _("Missing cells: {count}. Each row counts through the cells that it has.", count=gaps)
@@ -149,11 +149,6 @@ class Data:
         ]
 
 
-def _abridged(items: Sequence[Any]) -> list[Any]:
-    more = len(items) - _MOST_NAMED
-    return [*items[:_MOST_NAMED], _("and {count} more", count=more)] if more > 0 else list(items)
-
-
 def load(
     source: Source,
     columns: str | None,
@@ -166,7 +161,7 @@ def load(
 ) -> Data:
     """Read the table, to fit a model to it or else to apply one that has ``known`` columns."""
     as_filed = (roles.get("time") or "").lower() == "none"
-    with _open(source) as table:
+    with open_source(source) as table:
         found = {
             role: match_name(table.names, name)
             for role, name in roles.items()
@@ -217,7 +212,7 @@ def _fitted_on(known: Known | None, names: Sequence[str]) -> list[str]:
                 "{problem} The model takes {columns}: "
                 "if they have other names here, list them with --columns.",
                 problem=error.message,
-                columns=_abridged(wanted),
+                columns=first_few(wanted),
             )
         ) from error
 
@@ -268,7 +263,7 @@ def _in_sequences(data: Data, as_filed: bool) -> Data:
     )
 
 
-def _open(source: Source) -> AbstractContextManager[OpenTable]:
+def open_source(source: Source) -> AbstractContextManager[OpenTable]:
     if (source.file is None) == (source.example is None):
         raise InputError(
             _("Give one table: a FILE, or --example with one of {names}.", names=examples.names())

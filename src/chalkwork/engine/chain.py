@@ -19,6 +19,7 @@ from chalkwork.engine.lanes import WIDTH, aligned, empty, widened
 from chalkwork.engine.log_chain import ImpossibleStep, LogChain
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.sequences import Collect, Scores, Segment, Sequences, Way
+from chalkwork.engine.walks import walk
 
 
 class Expectations(NamedTuple):
@@ -88,10 +89,7 @@ class Chain:
 
     def sample(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """A path of ``n`` states, when the potentials are probabilities."""
-        cumulative = np.cumsum(np.vstack([self.transition, self.start]), axis=1)
-        path = np.empty(n, dtype=np.intp)
-        kernels.walk(cumulative / cumulative[:, -1:], self.k, rng.random(n), path)
-        return path
+        return walk(self.start, self.transition, n, rng)
 
     def _exponentiate(self, segment: Segment, scores: Scores, potentials: np.ndarray) -> float:
         """Write the scores as shares of each step's total, and return the log of what that divided out."""

@@ -232,13 +232,3 @@ def follow(pointers: np.ndarray, backwards: bool, state: int, path: np.ndarray) 
     for step in range(len(path)):
         t = step if backwards else len(path) - 1 - step
         path[t] = state = pointers[t, np.uintp(state)]
-
-
-@kernel
-def walk(cumulative: np.ndarray, state: int, uniforms: np.ndarray, path: np.ndarray) -> None:
-    """Draw each next state from the row of ``cumulative`` for the state before it."""
-    for t in range(len(path)):
-        row, state = state, 0
-        while uniforms[t] >= cumulative[row, state]:
-            state += 1
-        path[t] = state

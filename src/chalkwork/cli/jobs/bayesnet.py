@@ -12,7 +12,7 @@ import pandas as pd
 
 import chalkwork as cw
 from chalkwork.cli.commands.bayesnet import Network
-from chalkwork.cli.data import Data, _open, listed
+from chalkwork.cli.data import Data, listed, open_source
 from chalkwork.cli.jobs.applying import unused
 from chalkwork.cli.options import Results, Source
 from chalkwork.cli.results import Answer, at_work, deliver, result_answer
@@ -27,11 +27,10 @@ from chalkwork.language import _
 from chalkwork.models.bayesnet.evidence import given_twice, match_columns
 from chalkwork.models.bayesnet.examples import EXAMPLES
 from chalkwork.models.bayesnet.model import BayesNet
-from chalkwork.models.bayesnet.network import first_few
 from chalkwork.models.bayesnet.query_steps import best_states, given_sentence, posterior_table
 from chalkwork.models.bayesnet.sample_steps import worth
 from chalkwork.models.bayesnet.typed import as_parents
-from chalkwork.working.cells import MOST_ROWS, nats, part_shown
+from chalkwork.working.cells import MOST_ROWS, first_few, nats, part_shown
 from chalkwork.working.steps import Step, Table
 
 _MOST_PRINTED = 2000
@@ -208,7 +207,7 @@ def sample(where: Network, n: int, seed: int, results: Results) -> None:
 
 def _load(source: Source, states: Mapping[str, Any], copy: bool) -> tuple[Data, pd.DataFrame]:
     """The table, and its columns under their variables' names. ``states`` is None where not yet known."""
-    with _open(source) as table:
+    with open_source(source) as table:
         found = match_columns(table.names, list(states))
         labels = {column: states[name] for name, column in found.items()}
         frame = table.frame(list(labels), True, listed(source.text, table.names), labels)

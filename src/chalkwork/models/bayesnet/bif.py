@@ -19,8 +19,9 @@ from chalkwork.io.labels import Label, as_labels
 from chalkwork.io.tables.dialect import find_encoding
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet.bif_writing import NAMES, plain_words
-from chalkwork.models.bayesnet.network import Graph, first_few
+from chalkwork.models.bayesnet.network import Graph
 from chalkwork.models.bayesnet.typed import no_row, normalised
+from chalkwork.working.cells import first_few
 
 MOST_BYTES = 2**28
 _ROUGHLY = 0.0201  # How far from 1 a row that was rounded to two decimals may add up to.

@@ -13,7 +13,8 @@ from chalkwork.errors import FitWarning, InputError
 from chalkwork.io.labels import Label, as_label, as_labels, distinct_labels
 from chalkwork.io.tables.spelling import MISSING_LABELS, fold
 from chalkwork.language import _
-from chalkwork.models.bayesnet.network import CODE, Graph, first_few
+from chalkwork.models.bayesnet.network import CODE, Graph
+from chalkwork.working.cells import first_few
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?")
 _TRUTHS = {"true": "yes", "false": "no"}

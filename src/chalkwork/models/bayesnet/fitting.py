@@ -12,9 +12,10 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet.inference import tasks
-from chalkwork.models.bayesnet.network import Graph, Network, first_few
+from chalkwork.models.bayesnet.network import Graph, Network
 from chalkwork.models.bayesnet.sweeps import Sweeper
 from chalkwork.models.bayesnet.typed import as_table, row_name
+from chalkwork.working.cells import first_few
 
 NEVER_SEEN = 1e-6  # With no prior given, the count of a state that never occurred, which new data may hold.
 

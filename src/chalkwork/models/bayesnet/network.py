@@ -12,17 +12,13 @@ from chalkwork.errors import InputError, LimitError
 from chalkwork.io.labels import Label
 from chalkwork.io.tables.spelling import fold
 from chalkwork.language import _
+from chalkwork.working.cells import first_few
 
 CODE = np.int16  # A state's position, or -1 for a gap.
 MOST_STATES = 30_000
 MOST_ENTRIES = 2**25
 _MOST_PARENTS = 30
-_MOST_NAMED = 12
-
-
-def first_few(items: Sequence[Any], most: int = _MOST_NAMED) -> list[Any]:
-    more = len(items) - most
-    return [*items[:most], _("and {count} more", count=more)] if more > 0 else list(items)
+_LONGEST_CYCLE_SHOWN = 12
 
 
 def packed(lists: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
@@ -66,7 +62,7 @@ class Graph:
             walked[v] = len(walked)
             v = next(parent for parent in self.parents[v] if waiting[parent])
         cycle = [self.names[u] for u in [*list(walked)[walked[v] :], v][::-1]]
-        shown = cycle if len(cycle) <= _MOST_NAMED else [*cycle[:6], "…", *cycle[-2:]]
+        shown = cycle if len(cycle) <= _LONGEST_CYCLE_SHOWN else [*cycle[:6], "…", *cycle[-2:]]
         raise InputError(_("The arcs form a cycle, {cycle}: remove one of them.", cycle=" → ".join(shown)))
 
     def _check_size(self) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from chalkwork.language import Message, _
-from chalkwork.models.bayesnet.network import Graph, first_few
+from chalkwork.models.bayesnet.network import Graph
+from chalkwork.working.cells import first_few
 from chalkwork.working.expressions import ARITHMETIC, Expression, Number, Product, Symbol, symbol
 
 MOST_TERMS = 5

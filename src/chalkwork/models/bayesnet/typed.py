@@ -13,7 +13,8 @@ from chalkwork.io.arrays import as_count, as_numbers
 from chalkwork.io.labels import Label, as_labels, by_label
 from chalkwork.language import _
 from chalkwork.models.bayesnet.evidence import given_twice, state_code
-from chalkwork.models.bayesnet.network import MOST_STATES, Graph, Network, first_few
+from chalkwork.models.bayesnet.network import MOST_STATES, Graph, Network
+from chalkwork.working.cells import first_few
 
 _ROUNDING = 1e-5
 

@@ -12,6 +12,7 @@ from chalkwork.io.arrays import as_lengths, as_matrix
 from chalkwork.io.labels import Label, label_codes, numbered_labels
 from chalkwork.language import _
 from chalkwork.models.markov.typed import refuse_many
+from chalkwork.working.cells import first_few
 
 MISSING = -1
 
@@ -75,7 +76,7 @@ def as_paths(X: Any, lengths: Any, states: Sequence[Label] | None, column: str |
                     "Row {row} is labelled “{value}”, which is not one of the states: {names}.",
                     row=stranger + 1,
                     value=cells[stranger, 0],
-                    names=list(states[:30]),
+                    names=first_few(states),
                 )
             )
         codes = np.nan_to_num(places, copy=False, nan=MISSING).astype(np.intp)

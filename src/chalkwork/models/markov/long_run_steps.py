@@ -15,10 +15,9 @@ from chalkwork.models.markov.tables import (
     class_name,
     moves_table,
     products,
-    some,
     states_worked,
 )
-from chalkwork.working.cells import MOST_ROWS, part_shown
+from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, abridged, symbol, total
 from chalkwork.working.steps import Conclusion, Step, Table
@@ -167,7 +166,7 @@ def stationary(chain: "Analysis") -> list[Step]:
             ),
             _(
                 "Transient states are left for good, so their share is 0: {names}.",
-                names=some(moves.names(chain.transient)),
+                names=first_few(moves.names(chain.transient)),
             )
             if len(chain.transient)
             else None,
@@ -187,7 +186,7 @@ def stationary(chain: "Analysis") -> list[Step]:
             continue
         solved = _solved(names, moves.table[np.ix_(group.members, group.members[:MOST_WORKED])], balance)
         steps += (
-            [Step(_("Within the class of {names}:", names=some(names)), *solved)]
+            [Step(_("Within the class of {names}:", names=first_few(names)), *solved)]
             if len(closed) > 1
             else solved
         )

@@ -14,6 +14,7 @@ from chalkwork.models.base import Model, read_only
 from chalkwork.models.markov import counting, questions
 from chalkwork.models.markov.counting import Estimate, Paths
 from chalkwork.models.markov.typed import Moves, as_moves, as_start, refuse_many
+from chalkwork.working.cells import first_few
 from chalkwork.working.result import plain
 from chalkwork.working.steps import Working
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_SAMPLED = 10**8
-_MOST_NAMED = 12
 
 
 class MarkovChain(Model):
@@ -210,7 +210,7 @@ class MarkovChain(Model):
             notes.append(
                 _(
                     "Sequences end in these states and never go on, so they are taken as absorbing: {names}.",
-                    names=self._moves.names(record.final[:_MOST_NAMED]),
+                    names=first_few(self._moves.names(record.final)),
                 )
             )
         if record.borrowed:
@@ -218,7 +218,7 @@ class MarkovChain(Model):
                 _(
                     "No move from these states was seen, so they go wherever the chain goes overall: "
                     "{names}. If the chain ends there, name them as absorbing.",
-                    names=self._moves.names(record.borrowed[:_MOST_NAMED]),
+                    names=first_few(self._moves.names(record.borrowed)),
                 )
             )
         if not record.converged:

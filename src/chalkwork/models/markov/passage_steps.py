@@ -13,9 +13,9 @@ from chalkwork.models.markov.tables import (
     class_name,
     moves_table,
     products,
-    some,
     states_worked,
 )
+from chalkwork.working.cells import first_few
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, abridged, symbol, total
 from chalkwork.working.steps import Block, Conclusion, Step
@@ -165,7 +165,7 @@ def hitting(
         *_first_step(chain, "t", times, sure, 1),
     )
     goal = Step(
-        _("The chain is watched until it is first in: {names}.", names=some(chain.moves.names(targets)))
+        _("The chain is watched until it is first in: {names}.", names=first_few(chain.moves.names(targets)))
     )
     return [goal, chance, long, reached(chain, probabilities, times)]
 

@@ -13,12 +13,6 @@ from chalkwork.working.steps import Block, Table
 
 MOST_WORKED = 8  # states that get an equation each
 _WIDEST = 8
-_MOST_NAMED = 12
-
-
-def some(names: Sequence[Any]) -> list[Any]:
-    more = len(names) - _MOST_NAMED
-    return [*names[:_MOST_NAMED], _("and {count} more", count=more)] if more > 0 else list(names)
 
 
 def class_name(names: Sequence[Label]) -> Message:
