@@ -1,9 +1,11 @@
 import pickle
 
 import kalman_oracle as oracle
+import mpmath
 import numpy as np
 import pandas as pd
 import pytest
+from mpmath import mpf
 from numpy.testing import assert_allclose
 
 import chalkwork as cw
@@ -218,6 +220,9 @@ def test_covariances_are_judged_free_of_units():
         (lambda: K(10, 1, 1, 1).forecast([1, 2], 1000), "too large"),
         (lambda: K(1, [1, 1], 1, 1).live().update(3), "each of y1, y2"),
         (lambda: K.local_level().filter([1]), "fit first"),
+        (lambda: K(1, 1, 1, 1, control=1).filter([1, 2, 3], [1, None, 1]), "Row 2 of inputs"),
+        (lambda: K(1, 1, 1, 1, control=1).filter([1, 2], [[1], [1, 2]]), "inputs must be a table"),
+        (lambda: K.local_level(dimensions=2).fit(np.c_[NILE, NILE * np.nan]), "“y2” has too few"),
         (lambda: K.seasonal(1), "period"),
         (lambda: K.local_trend().fit([1, 2, 4]), "too few"),
     ],
@@ -248,3 +253,45 @@ def test_singular_models_survive_awkward_units():
         plain, found = K(**matrices).smooth(y, inputs), K(**scaled).smooth(y * b.T, inputs)
         assert_allclose(found.means / a.T, plain.means, atol=1e-6)
         assert_allclose(found.covs / (a * a.T), plain.covs, atol=1e-6)
+
+
+@pytest.mark.parametrize("first", [0, 1, 5])
+def test_the_smoother_keeps_its_digits_across_a_long_gap(first):
+    """With no noise in the level, the levels are a banded least-squares problem: Whittaker's smoother."""
+    model, count = K([[1, 1], [0, 1]], [1, 0], [0, 1], 0.01, control=[0, 1]), 1010
+    pushes = np.sin(np.arange(count))
+    y = model.sample(count, 0, pushes)[0][:, 0]
+    y[first : first + 1000] = np.nan
+    found = model.smooth(np.tile(y, 2), np.tile(pushes, 2), lengths=[count, count])
+    with mpmath.workdps(50):
+        bands, sums = np.full((count + 2, 3), mpf(0)), np.full(count + 2, mpf(0))
+        for t in range(count):
+            if not np.isnan(y[t]):
+                bands[t, 0], sums[t] = bands[t, 0] + 100, sums[t] + 100 * mpf(y[t])
+            if t < count - 2:
+                bands[t : t + 3] += [[1, -2, 1], [4, -2, 0], [1, 0, 0]]
+                sums[t : t + 3] += np.array([1, -2, 1]) * mpf(pushes[t + 1])
+        for t in range(count):
+            for lag in 1, 2:
+                share = bands[t, lag] / bands[t, 0]
+                bands[t + lag, : 3 - lag] -= bands[t, lag:] * share
+                sums[t + lag] -= share * sums[t]
+        mean, cov, expected = np.zeros(2, object), np.zeros((2, 2), object), []
+        for t in reversed(range(count)):
+            back = np.array([-bands[t, 1:] / bands[t, 0], [1, 0]])
+            mean, cov = back @ mean + [sums[t] / bands[t, 0], 0], back @ cov @ back.T
+            cov[0, 0] += 1 / bands[t, 0]
+            expected.append([float(mean[0]), float(cov[0, 0])])
+    means, variances = np.tile(np.array(expected[::-1]).T, 2)
+    assert_allclose(found.variances[:, 0], variances, rtol=1e-6)
+    assert_allclose((found.means[:, 0] - means) / np.sqrt(variances), 0, atol=1e-6)
+
+
+def test_the_working_passes_over_wild_first_estimates():
+    variances = {"level": 0.01, "slope": 0, "season": 0, "measurement": 0.1}
+    found = K.seasonal(52.18, variances, trend=True).filter(cw.examples.load("co2").co2[:200])
+    working = found.explain()
+    assert working.check() > 4 and "is wild" in str(working) and "Gain." in str(working)
+    row = int(str(working).split("up at row ")[1].split(".")[0])
+    assert abs(found.means[row, 0] - 315) < 20
+    assert "is wild" not in str(K(1, 1, 0, 1).filter(np.arange(400.0)).explain())

@@ -154,6 +154,41 @@ def test_em_stops_and_says_so_where_the_likelihood_has_no_bound():
     assert np.isfinite(model.log_likelihood(y, inputs))
 
 
+@pytest.mark.parametrize("covariance", ["full", "diagonal"])
+def test_a_sensor_with_no_readings_keeps_its_noise(covariance):
+    model = K(1, [1, 1], 1, [1, 7], covariance=covariance).fit(np.c_[NILE, NILE * np.nan])
+    assert_allclose(model.observation_cov_, np.diag([15099, 7]), rtol=1e-4)
+
+
+def test_the_higher_of_two_peaks_is_found():
+    rng = np.random.default_rng(15)
+    sizes = 10 ** rng.uniform([-2, -3, -6, -4], [1, 1, -1, 0])
+    truth = K.seasonal(
+        4, dict(zip(["measurement", "level", "slope", "season"], sizes, strict=True)), trend=True
+    )
+    y = truth.sample(int(rng.choice([20, 60, 200])), rng)[0][:, 0]
+    y[rng.random(len(y)) < 0.1] = np.nan
+    held = [K.seasonal(4, {name: 0}, trend=True).fit(y).log_likelihood_ for name in truth.variances_]
+    assert K.seasonal(4, trend=True).fit(y).log_likelihood_ > max(held) - 1e-6
+
+
+def test_readings_and_inputs_are_matched_by_name_in_every_form(tmp_path):
+    pl, rng = pytest.importorskip("polars"), np.random.default_rng(0)
+    y, u = (pd.DataFrame(rng.normal(size=(30, 2)), columns=list(names)) for names in ("ab", "pq"))
+    K(np.eye(2) / 2, np.eye(2), 1, 1, control=[[1, 2], [3, 4]]).fit(y, u).save(tmp_path / "m.cw")
+    model = cw.load(tmp_path / "m.cw")
+    expected = model.filter(np.vstack([y, [np.nan, 5]]), np.vstack([u, [1, 2]])).means[-1]
+    u.iloc[0] = np.nan  # The first row's inputs act on nothing.
+    reading, push = {"b": 5.0, "a": None}, {"q": 2, "p": 1}
+    forms = dict, pd.Series, lambda row: pd.DataFrame([row]), lambda row: pl.DataFrame([row])
+    for row, inputs in [
+        *((form(reading), form(push)) for form in forms),
+        ([pd.NA, 5], [1, 2]),
+        (np.ma.masked_equal([99, 5], 99), np.array([1.0, 2.0])),
+    ]:
+        assert_allclose(model.live(y[["b", "a"]], u[["q", "p"]]).update(row, inputs), expected)
+
+
 def test_the_stored_model_opens():
     model = cw.load(Path(__file__).parent / "stored" / "v1-kalman.cw")
     assert model.columns_ == ["volume"]

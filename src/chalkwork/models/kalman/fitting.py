@@ -20,7 +20,7 @@ from chalkwork.models.kalman.weak_start import sweep
 
 METHODS = ("likelihood", "em")
 # The shares of a step's variance that the starts give to the state's noise and to the sensors'.
-_SHARES = ((1e-3, 0.5), (0.3, 0.1))
+_SHARES = ((1e-3, 0.5), (0.3, 0.1), (0.3, 1e-3))
 _ROUND = 25  # iterations before the curvature is measured again
 _FLAT = 1e-3  # a squared gradient, in units of the curvature, at which rounding may end the climb
 _WORTH_THREADS = 10**6  # multiplications in one sweep
@@ -57,7 +57,8 @@ def _step_variances(series: Series) -> np.ndarray:
     for column in series.y.T:
         present = ~np.isnan(column)
         changes = np.diff(column[present])[np.diff(owners[present]) == 0]
-        variances.append(changes.var() or (changes**2).mean() if changes.any() else 1.0)
+        unread = 1.0 if present.any() else math.inf  # Its noise stays as it was given.
+        variances.append(changes.var() or (changes**2).mean() if changes.any() else unread)
     return np.array(variances)
 
 
@@ -178,6 +179,23 @@ def _check_columns(problem: Learning) -> None:
             raise InputError(_("One column of y is constant, or an exact mix of the others: leave it out."))
 
 
+def check_each_column(problem: Learning) -> None:
+    """In a ready-made model, no column can borrow its variances from the others."""
+    series, m = problem.series, problem.base.n_sensors
+    least = (problem.base.n_states + len(problem.pieces)) // m
+    for column, count in zip(series.columns, (~np.isnan(series.y)).sum(axis=0).tolist(), strict=True):
+        if count < least and m > 1:
+            raise InputError(
+                _(
+                    "Column “{column}” has too few readings to fit: {count}, and it needs {least}. "
+                    "Leave it out.",
+                    column=column,
+                    count=count,
+                    least=least,
+                )
+            )
+
+
 def _silenced(problem: Learning, values: Values, which: range | list[int]) -> Values:
     pairs = enumerate(zip(problem.pieces, values, strict=True))
     return tuple(
@@ -195,7 +213,10 @@ def learn(
     given, starts = as_given(problem), _scaled_starts(problem)
     if has_start and (tol == 0 or not any(isinstance(piece, Noise) for piece in problem.pieces)):
         starts = [given]
-    starts = starts[: 1 if tol == 0 else None]
+    n, m = problem.base.n_states + 4, problem.base.n_sensors
+    heavy = len(problem.series.y) * n * n * (n + m) > _WORTH_THREADS
+    # Rival peaks are a trouble of short series in which several noises compete.
+    starts = starts[: 1 if tol == 0 else 2 if heavy or len(problem.pieces) < 3 else 3]
     problem.scale = sweep(problem.system(starts[0]), problem.series).n_terms
     if problem.scale < len(problem.pieces):
         raise InputError(
@@ -211,8 +232,6 @@ def learn(
         return silent, Record(method, [found.log_likelihood], True, 1, True)
 
     climb = partial(_em if method == "em" else _ascend, problem, max_iter, tol)
-    n, m = problem.base.n_states + 4, problem.base.n_sensors
-    heavy = len(problem.series.y) * n * n * (n + m) > _WORTH_THREADS
     climbs = parallel_map(climb, starts) if heavy else [climb(start) for start in starts]
     if has_start and starts[0] is not given and problem.objective(given) > max(c.history[-1] for c in climbs):
         climbs.append(climb(given))
@@ -221,6 +240,8 @@ def learn(
     # Near 0 the likelihood is flat in a variance's root, so a climb stops just short.
     n_terms = problem.scale
     for place in range(len(values) if tol else 0):
+        if np.array_equal(values[place], given[place]):  # No reading bears on it.
+            continue
         trial = _silenced(problem, values, [place])
         found = problem.attempt(trial)
         least = history[-1] - tol * problem.scale

@@ -39,12 +39,17 @@ def _table(case: Case, text: Message, found: Any, settled: int) -> Step:
     return Step(text, parts_table(case, rows, *moments), part_shown(len(rows), len(case.series.y)))
 
 
-def _filter(case: Case, settled: int, cycles: list[Cycle]) -> Section:
+def _filter(case: Case, pinned: int, settled: int, cycles: list[Cycle]) -> Section:
     found, steps = sweep(case.system, case.series.head(settled + _ROWS_TABLED), states=True), []
     if case.system.diffuse and np.isfinite(found.covs[settled]).all():
         text = _(
             "Nothing is assumed about the start: its variance is infinite. The readings up to row {row} pin "
             "it down, and give the first estimate.",
+            row=pinned + 1,
+        )
+        wild = _(
+            "That estimate is wild, since so few readings can hardly tell the states apart. So take the "
+            "filter up at row {row}.",
             row=settled + 1,
         )
         cells = [
@@ -54,6 +59,7 @@ def _filter(case: Case, settled: int, cycles: list[Cycle]) -> Section:
         steps.append(
             Step(
                 text,
+                wild if settled > pinned else None,
                 Table([_("state"), symbol("m_{#}", settled + 1), _("sd")], cells),
                 part_shown(len(cells), len(case.states)),
             )
@@ -190,12 +196,13 @@ def _smoother(case: Case, settled: int, cycles: list[Cycle]) -> Section:
 
 def sections(case: Case, smooth: bool) -> list[Section]:
     system, count = case.system, int(case.series.bounds[1])
-    settled = trace.first_bounded(system, case.series)
+    pinned = trace.first_bounded(system, case.series)
+    settled = trace.first_calm(system, case.series, pinned)
     first = settled + system.diffuse
     cycles = [trace.cycle(system, case.series, row) for row in range(first, min(first + 2, count))]
     # One matrix cycle fills a page; a second is shown only if it adds the prediction or a reading.
     enough = cycles and system.n_states > 1 and cycles[0].before and cycles[0].gain is not None
-    found = [_filter(case, settled, cycles[:1] if enough else cycles), _likelihood(case, cycles)]
+    found = [_filter(case, pinned, settled, cycles[:1] if enough else cycles), _likelihood(case, cycles)]
     return [*found, _smoother(case, settled, cycles)] if smooth else found
 
 

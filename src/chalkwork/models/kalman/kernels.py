@@ -394,11 +394,8 @@ def forward(
                 _add(mean, innovation, gain, n)
 
                 if precision:
-                    squares, product, terms = (
-                        squares + innovation * innovation * precision,
-                        product * whole,
-                        terms + 1,
-                    )
+                    squares += innovation * innovation * precision
+                    product, terms = product * whole, terms + 1
                     if not 1e-50 < product < 1e50:
                         logs, product = logs + math.log(product), 1.0
                 if len(tape):
@@ -480,16 +477,9 @@ def backward(
     info, cov, smoothed, start_cov = matrices[6], matrices[7], matrices[8], matrices[9]
     # The pull's covariance with the state, with each δ, and with the pulls of the row's later readings.
     with_state, with_start, with_later = matrices[10], matrices[11], matrices[12]
-    noise, pull, gain, spare, least, mean = (
-        vectors[0],
-        vectors[1],
-        vectors[2],
-        vectors[3],
-        vectors[4],
-        vectors[5],
-    )
+    noise, pull, gain, spare, least = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     next_pull, own, start_mean, shared, pulls = vectors[6], vectors[7], vectors[8], vectors[9], vectors[10]
-    mixed, spare_matrix = vectors[11], matrices[13]
+    mean, mixed, spare_matrix = vectors[5], vectors[11], matrices[13]
     smoothing, scoring, varying = len(covs) > 0, len(sums) > 0, len(H) > 1 or len(R) > 1
     for s in range(len(beliefs) - 1, -1, -1):
         links, facts, last = beliefs[s, LINK], beliefs[s, FACTS], bounds[s + 1] - 1
@@ -585,10 +575,8 @@ def backward(
                     _set(with_later[i], 1.0, own, n)
                     _add(pulls, own_pull, mixing[i], m)
                     _set(mixed, own_info, mixing[i], m)
-                    for j in range(i + 1, m):
-                        _add(
-                            mixed, 2 * shared[j], mixing[j], m
-                        )  # Twice: the caller takes the symmetric part.
+                    for j in range(i + 1, m):  # Twice each, since the caller takes the symmetric part.
+                        _add(mixed, 2 * shared[j], mixing[j], m)
                     skipped = 0 if correlated else i
                     weights, count = mixing[i, skipped:], i + 1 - skipped
                     _add_outer(sums[READING_NOISE + 1, skipped:], 1.0, weights, count, mixed, m)

@@ -17,6 +17,7 @@ from chalkwork.models.kalman.system import (
     STEPPING,
     Series,
     System,
+    as_cells,
     as_inputs,
     as_stepping,
     check_readings,
@@ -73,7 +74,7 @@ class Tracker:
         system = self._case.system
         system.check_covers(self.n_steps + 1)
         n, m = system.n_states, system.n_sensors
-        given = {
+        given: dict[str, Any] = {
             name: as_stepping(as_choice(name, "matrices", STEPPING), value, n, m)
             for name, value in matrices.items()
         }
@@ -81,11 +82,8 @@ class Tracker:
 
     def _read(self, reading: Any, row: Series) -> None:
         try:
-            if row.names and hasattr(reading, "keys"):
-                reading = [reading[name] for name in row.names]
-            cells = np.asarray(reading, dtype=float)
-            row.y[0] = np.nan if reading is None else cells.reshape(row.y.size)
-        except (TypeError, ValueError, KeyError):
+            row.y[0] = np.nan if reading is None else as_cells(reading, row.names, "y").reshape(row.y.size)
+        except ValueError:
             raise InputError(
                 _("A reading needs a number, or None, for each of {columns}.", columns=row.columns)
             ) from None

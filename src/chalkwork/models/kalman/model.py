@@ -1,6 +1,7 @@
 """The Kalman filter as an estimator."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,7 +9,15 @@ import numpy as np
 
 from chalkwork.engine import progress
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_choice, as_count, as_generator, as_numbers, as_tolerance, default_names
+from chalkwork.io.arrays import (
+    as_choice,
+    as_count,
+    as_generator,
+    as_matrix,
+    as_numbers,
+    as_tolerance,
+    default_names,
+)
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model, NotFitted, is_auto, read_only
@@ -210,6 +219,8 @@ class KalmanFilter(Model):
                     "model without fit."
                 )
             )
+        if self.structure:
+            fitting.check_each_column(problem)
         with progress.stage(_("Fitting")):
             values, record = fitting.learn(problem, not self.structure, method, max_iter, tol)
         variances: dict[str, list[float]] = {}
@@ -221,9 +232,10 @@ class KalmanFilter(Model):
             for noise, root in zip(self._free_noises(), values, strict=True):
                 variances[noise.name].append(root.item() ** 2)
         learned = list(dict.fromkeys(name for piece in problem.pieces for name in _learned(piece)))
-        self._fit = Fit(
-            problem.system(values), record, problem.series.names, self.structure, variances, learned
-        )
+        system = problem.system(values)
+        if hasattr(inputs, "columns"):
+            system = replace(system, input_names=as_matrix(inputs).names)
+        self._fit = Fit(system, record, problem.series.names, self.structure, variances, learned)
         self._warn()
         return self
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Learning(Problem[Values], Leaping[Values]):
         self.frames: list[tuple[np.ndarray, np.ndarray]] = []
 
     def system(self, values: Values) -> System:
-        changed: dict[str, np.ndarray] = {}
+        changed: dict[str, Any] = {}
         for piece, value in zip(self.pieces, values, strict=True):
             if isinstance(piece, Noise):
                 changed[piece.target] = changed.get(

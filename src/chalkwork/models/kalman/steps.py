@@ -11,7 +11,7 @@ from chalkwork.models.kalman.notation import MOST_WRITTEN, written
 from chalkwork.models.kalman.pieces import Noise
 from chalkwork.models.kalman.results import later
 from chalkwork.models.kalman.structures import WORDS
-from chalkwork.working.cells import MOST_ROWS, nats, part_shown
+from chalkwork.working.cells import MOST_ROWS, first_few, nats, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import symbol
 from chalkwork.working.steps import Picture, Section, Step, Table
@@ -129,12 +129,7 @@ def parameters(model: KalmanFilter) -> list[Step]:
             move=symbol(move),
             read=symbol("y_{t} = H x_{t} + ε_{t}"),
         ),
-        _(
-            "The state holds {names}.",
-            names=states[:6] + [_("and {count} more", count=len(states) - 6)] * (len(states) > 6),
-        )
-        if len(states) > 1
-        else None,
+        _("The state holds {names}.", names=first_few(states, 6)) if len(states) > 1 else None,
     )
     return [*([_variances(model)] if model._structure else []), model_step, _matrices(model, list(_LETTERS))]
 

@@ -1,5 +1,6 @@
 """What a fit leaves behind, and how a model goes into a file and comes back."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chalkwork.io.arrays import as_choice, as_numbers
@@ -37,6 +38,7 @@ def saved(model: "KalmanFilter") -> Contents:
         header["fit"] = {
             "record": plain(fit.record._asdict()),
             "columns": fit.names,
+            "inputs": fit.system.input_names,
             "structure": _fields(fit.structure),
             "variances": fit.variances,
             "learned": fit.learned,
@@ -62,8 +64,10 @@ def fit(contents: Contents) -> Fit | None:
     if not (fields := contents.header["fit"]):
         return None
     system, names, record = as_system(matrices(contents, "")), fields["columns"], Record(**fields["record"])
-    if names is not None and len(names) != system.n_sensors:
-        raise ValueError("columns")
+    system = replace(system, input_names=fields["inputs"])
+    for given, count in (names, system.n_sensors), (system.input_names, system.control.shape[2]):
+        if given is not None and len(given) != count:
+            raise ValueError("columns")
     as_choice(record.method, "method", METHODS)
     record = record._replace(history=as_numbers(record.history, "history", 1).tolist())
     made = structure(fields["structure"], system)

@@ -52,20 +52,16 @@ class Filtering:
 
     def __init__(self, system: System, count: int = 1) -> None:
         n, wide = system.n_states, system.wide
-        self.beliefs, self.tallies = (
-            _zeros(count, k.FACTS + 1, n, widened(n)),
-            np.zeros((count, k.STRAIN + 1)),
-        )
+        self.beliefs = _zeros(count, k.FACTS + 1, n, widened(n))
+        self.tallies = np.zeros((count, k.STRAIN + 1))
         self.beliefs[:, k.MEAN, 0, :n] = system.initial_mean[0, :, 0]
         self.beliefs[:, k.WIDE : k.ORIGIN + 1, : len(wide), :n] = wide
         if system.diffuse:
             self.beliefs[:, k.COV, :, :n] = system.initial_cov
         self.tallies[:, k.PENDING] = len(wide)
         size = max(n, system.n_sensors)
-        self.matrices, self.vectors = (
-            _zeros(k.N_MATRICES, size, widened(size)),
-            _zeros(k.N_VECTORS, widened(size)),
-        )
+        self.matrices = _zeros(k.N_MATRICES, size, widened(size))
+        self.vectors = _zeros(k.N_VECTORS, widened(size))
 
     def advance(
         self,
@@ -76,28 +72,10 @@ class Filtering:
         tape: np.ndarray = _NO_MATRICES,
         rows_before: int = 0,
     ) -> None:
-        s = system
-        cell = k.forward(
-            *(
-                s.transition,
-                s.observation,
-                s.transition_cov,
-                s.observation_cov,
-                s.control,
-                s.diffuse,
-                s.correlated,
-            ),
-            *(
-                series.y,
-                series.inputs,
-                series.bounds,
-                self.beliefs,
-                self.tallies,
-                self.matrices,
-                self.vectors,
-            ),
-            *(means, covs, tape),
-        )
+        s, own = system, (self.beliefs, self.tallies, self.matrices, self.vectors)
+        model = s.transition, s.observation, s.transition_cov, s.observation_cov, s.control
+        rows = series.y, series.inputs, series.bounds
+        cell = k.forward(*model, s.diffuse, s.correlated, *rows, *own, means, covs, tape)
         if cell >= 0:
             row, column = divmod(cell, s.n_sensors)
             raise Contradiction(

@@ -1,5 +1,6 @@
 """The model's matrices, as typed and as checked, and the rows that it is run on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ class System:
     initial_mean: np.ndarray
     initial_cov: np.ndarray  # its finite part
     unknown: np.ndarray  # a row for each direction in which the start is diffuse
+    input_names: list[str] | None = None  # of the frame that it was fitted on
 
     @property
     def n_states(self) -> int:
@@ -196,7 +198,7 @@ def _start(value: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
 def as_system(given: dict[str, Any]) -> System:
     transition = as_numbers(given["transition"], "transition")
     n, m = (transition.shape or (1,))[-1], None
-    matrices = {}
+    matrices: dict[str, Any] = {}
     for name in STEPPING:
         matrices[name] = as_stepping(name, given[name], n, m)
         m = matrices[name].shape[1] if name == "observation" else m
@@ -223,8 +225,19 @@ class Series(NamedTuple):
         return Series(self.y[:count].copy(), self.inputs[:count], np.array([0, count]), self.names)
 
 
-def as_inputs(inputs: Any, system: System, n_rows: int, name: str = "inputs") -> np.ndarray:
-    """A row for each step. One number, or one row, stands for every step."""
+def as_cells(given: Any, names: list[str] | None, name: str) -> np.ndarray:
+    """A number, a row or a table. A frame, a dict and a pandas row are read by their ``names``."""
+    if isinstance(given, float) or (type(given) is np.ndarray and given.dtype == float):
+        return np.asarray(given)
+    if hasattr(given, "iloc") and given.ndim == 1 and names and set(names) & set(given.index):
+        given = given.to_frame().T
+    elif isinstance(given, Mapping) and names and set(names) <= set(given):
+        given = [given[key] for key in names]
+    return as_matrix(given if hasattr(given, "__len__") else [given], names, name=name).cells
+
+
+def as_inputs(inputs: Any, system: System, n_rows: int, name: str = "inputs", unused: Any = ()) -> np.ndarray:
+    """A row for each step. One number, or one row, stands for every step. ``unused`` rows may be empty."""
     k = system.control.shape[2]
     if inputs is None and not k:
         return np.empty((n_rows, 0))
@@ -232,24 +245,36 @@ def as_inputs(inputs: Any, system: System, n_rows: int, name: str = "inputs") ->
         raise InputError(_("{name} was given, but the model has no control matrix to apply it.", name=name))
     if inputs is None:
         raise InputError(_("The model has a control matrix, so it needs {name}: pass 0 for none.", name=name))
-    array = as_numbers(inputs, name)
-    if array.shape in ((), (k,)):
-        return np.full((n_rows, k), array)
-    if array.shape != (n_rows, k) and (k, array.shape) != (1, (n_rows,)):
+    cells = as_cells(inputs, system.input_names, name)
+    if np.isscalar(inputs) or cells.shape in ((), (k,), (k, 1), (1, k)):
+        array = np.full((n_rows, k), cells.ravel(), float)
+    elif cells.shape == (n_rows, k) or (k, cells.shape) == (1, (n_rows,)):
+        array = np.array(cells, float, order="C").reshape(n_rows, k)
+    else:
         raise InputError(
             _(
                 "{name} has the shape {shape}, and this model needs {rows} × {columns}.",
                 name=name,
-                shape=array.shape,
+                shape=cells.shape,
                 rows=n_rows,
                 columns=k,
             )
         )
-    return array.reshape(n_rows, k)
+    if not np.isfinite(array).all():
+        array[list(unused)] = 0.0
+        if len(rows := np.flatnonzero(~np.isfinite(array).all(axis=1))):
+            raise InputError(
+                _(
+                    "Row {row} of {name} is missing or infinite: an input must be known.",
+                    row=int(rows[0]) + 1,
+                    name=name,
+                )
+            )
+    return array
 
 
 def as_series(system: System, y: Any, inputs: Any, lengths: Any, wanted: list[str] | None = None) -> Series:
-    matrix = as_matrix(y, wanted)
+    matrix = as_matrix(y, wanted, name="y")
     cells = np.require(matrix.cells, float, ["C", "W", "E"])
     if cells.shape[1] != system.n_sensors:
         raise InputError(
@@ -262,7 +287,7 @@ def as_series(system: System, y: Any, inputs: Any, lengths: Any, wanted: list[st
         )
     system.check_covers(len(cells))
     bounds = np.concatenate([[0], as_lengths(lengths, len(cells)).cumsum()])
-    series = Series(cells, as_inputs(inputs, system, len(cells)), bounds, matrix.names)
+    series = Series(cells, as_inputs(inputs, system, len(cells), unused=bounds[:-1]), bounds, matrix.names)
     check_readings(series)
     return series
 

@@ -10,6 +10,7 @@ from chalkwork.models.kalman.weak_start import sweep
 
 # Below this, a textbook's inverse would lose the digits that the working shows.
 _WELL_CONDITIONED = 1e-6
+_WILD, _FARTHEST = 100, 500
 
 
 class Belief(NamedTuple):
@@ -71,6 +72,25 @@ def cycle(system: System, series: Series, row: int) -> Cycle:
         ),
         updated.log_likelihood - found.log_likelihood,
     )
+
+
+def first_calm(system: System, series: Series, settled: int) -> int:
+    """The first row from ``settled`` on at which the states' errors are not far larger than they become.
+
+    Till then they cancel each other, as when a few weeks must tell a yearly wave from a trend.
+    """
+    head = series.head(settled + _FARTHEST)
+    found, rows = sweep(system, head, states=True), np.arange(settled, len(head.y))
+    if not (system.diffuse and np.isfinite(found.covs[rows]).all()):
+        return settled
+    H, covs = system.at("observation", rows), found.covs[rows]
+    apart = (H * H * covs.diagonal(0, 1, 2)[:, None]).sum(axis=-1)
+    together = ((H @ covs) * H).sum(axis=-1) + system.at("observation_cov", rows).diagonal(0, -2, -1)
+    calm = (apart <= _WILD * (apart + together).min(axis=0)).all(axis=1)
+    if calm[0]:
+        return settled
+    worked = calm[:-1] & ~np.isnan(head.y[rows[1:]]).all(axis=1)  # The next row needs a reading to show.
+    return settled + int(worked.argmax()) if worked.any() else settled
 
 
 def first_bounded(system: System, series: Series) -> int:

@@ -14,6 +14,7 @@ import numpy as np
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.parallel import parallel_map
 from chalkwork.models.kalman import kernels as k
+from chalkwork.models.kalman.long_gaps import bridge, long_gaps
 from chalkwork.models.kalman.sweeps import Contradiction, Overflow, Sweep, check_size, plain_sweep
 from chalkwork.models.kalman.system import Series, System
 
@@ -59,6 +60,13 @@ def sweep(
     system: System, series: Series, *, states: bool = False, smooth: bool = False, score: bool = False
 ) -> Sweep:
     """The likelihood and, as asked, the filter's or the smoother's states, and the sums of the score."""
+    found = _steady_sweep(system, series, states, smooth, score)
+    if smooth and not score and len(gaps := long_gaps(series, system.n_states)):
+        bridge(system, series, gaps, _steady_sweep(system, series, True, False, False), found)
+    return found
+
+
+def _steady_sweep(system: System, series: Series, states: bool, smooth: bool, score: bool) -> Sweep:
     found = plain_sweep(system, series, states=states, smooth=smooth, score=score)
     if not (len(system.wide) and found.n_terms and _strained(system, found, smooth)):
         return found
