@@ -261,8 +261,12 @@ def test_it_says_why_it_stopped():
     assert cw.CRF(c2=0, all_possible_transitions=True).fit(singles, labels).converged_
     with pytest.warns(cw.FitWarning, match="No best weights"):
         cw.CRF(c2=0).fit([[{"x": 1}], [{"x": 2}], [{}]], labels)
-    with pytest.warns(cw.FitWarning, match="x2 are so small"):
-        cw.CRF().fit([rows * [1, 1e-6, 1] for rows in X], y)
+    for scale, origin in (1e-6, 0), (1, 1e4):
+        moved = [rows * [1, scale, 1] + [0, origin, 0] for rows in X]
+        dicts = [[dict(zip(["x1", "x2", "x3"], row, strict=True)) for row in rows] for rows in moved]
+        for sentences in moved, dicts:
+            with pytest.warns(cw.FitWarning, match="values of x2 vary so little"):
+                cw.CRF().fit(sentences, y)
     assert cw.CRF(c1=1e4).fit(X, y).strongest_features() == []
 
 
@@ -325,6 +329,18 @@ def test_a_file_whose_indices_are_wrong_is_refused(spoil, tmp_path):
     model_file.write(tmp_path / "m.cw", contents)
     with pytest.raises(cw.InputError, match="damaged"):
         cw.load(tmp_path / "m.cw")
+
+
+def test_frames_arrays_and_lists_with_gaps_are_the_same_columns():
+    rows, labels = [[None, 1.0], [2.0, -1.0], [-1.0, 2.0]], [["A", "B", "A"]]
+    frame = pd.DataFrame(rows, columns=["p", "q"])
+    model, expected = cw.CRF().fit([rows], labels), cw.CRF().fit([frame], labels).predict_marginals([frame])
+    for sentence in rows, frame, frame.set_axis(["x1", "x2"], axis=1)[["x2", "x1"]]:
+        assert model.predict_marginals([sentence]) == expected
+    with pytest.raises(cw.InputError, match="y holds frames"):
+        cw.CRF().fit([frame], [pd.DataFrame({"tag": labels[0]})])
+    with pytest.raises(cw.InputError):
+        cw.CRF().fit([["the", "big", "dog"], frame], labels * 2)
 
 
 def test_the_stored_model_opens_and_its_features_still_mean_the_same():

@@ -11,7 +11,7 @@ from chalkwork.engine.chunks import Chunk, cut, refuse_huge, rows_per_chunk
 from chalkwork.engine.parallel import parallel_map
 from chalkwork.engine.sequences import Sequences
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import as_matrix
+from chalkwork.io.arrays import as_matrix, default_names
 from chalkwork.io.labels import Label, as_label
 from chalkwork.language import _
 from chalkwork.models.crf.features import Dense, Features, Sparse
@@ -40,17 +40,17 @@ class Sentences:
         self.kind = self._kind() if self.filled else None
 
     def _kind(self) -> str:
-        first = self.filled[0]
-        if hasattr(first, "columns"):
+        if _has_frames(self.filled):
             return "columns"
-        item = next(iter(first))
+        item = next(iter(self.filled[0]))
         if isinstance(item, str):
             tokens = list(chain.from_iterable(self.filled))
             if not all(issubclass(kind, str) for kind in set(map(type, tokens))):
                 stranger = next(token for token in tokens if not isinstance(token, str))
                 raise InputError(_("X holds “{value}” among its words: make each text.", value=stranger))
             return "characters" if set(map(len, tokens)) == {1} else "words"
-        cell = item[0] if isinstance(item, list | tuple | np.ndarray) and len(item) else item
+        cells = item if isinstance(item, list | tuple | np.ndarray) else [item]
+        cell = next((cell for cell in cells if cell is not None), None)
         return "columns" if isinstance(cell, Number | np.bool_) else "features"
 
     def expect(self, kind: str) -> None:
@@ -70,6 +70,8 @@ class Sentences:
     def labels(self, y: Any) -> list[Any]:
         """All the labels, end to end."""
         y = _as_sentences(y, "y")
+        if _has_frames(y):
+            raise InputError(_("y holds frames: give each sentence's labels as a list or one column."))
         if len(y) != len(self.all):
             raise InputError(
                 _("X has {count} sentences, but y has {given}.", count=len(self.all), given=len(y))
@@ -113,7 +115,9 @@ class Sentences:
         return Sparse(sequences, blocks, len(vocabulary))
 
     def _dense(self, lengths: np.ndarray, vocabulary: Vocabulary, k: int) -> Dense:
-        columns, parts = list(vocabulary) or as_matrix(self.filled[0]).columns, []
+        parts: list[np.ndarray] = []
+        columns = list(vocabulary) or as_matrix(self.filled[0]).columns
+        nameless = columns == default_names(len(columns))
         if len(columns) > MOST_COLUMNS:
             raise LimitError(
                 _("X has {count} columns, and the limit is {most}.", count=len(columns), most=MOST_COLUMNS)
@@ -122,7 +126,8 @@ class Sentences:
             vocabulary[column]  # Numbers it, while the vocabulary grows.
         for number, sentence in enumerate(self.all, 1):
             try:
-                parts += [as_matrix(sentence, columns).cells] if len(sentence) else []
+                by_place = nameless and not set(columns) <= set(getattr(sentence, "columns", ()))
+                parts += [as_matrix(sentence, None if by_place else columns).cells] if len(sentence) else []
             except InputError as error:
                 raise InputError(
                     _("In sentence {number}: {problem}", number=number, problem=error.message)
@@ -157,6 +162,11 @@ def _as_sentences(given: Any, name: str) -> list[Any]:
             _("{name} must be a list of sentences. Put a single sentence in a list of its own.", name=name)
         )
     return sentences
+
+
+def _has_frames(sentences: list[Any]) -> bool:
+    """A frame's length counts its rows, but it iterates over its columns."""
+    return any(hasattr(kind, "columns") for kind in set(map(type, sentences)))
 
 
 def _bounded(entries: Entries, vocabulary: Vocabulary) -> Entries:

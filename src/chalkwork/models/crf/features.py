@@ -28,6 +28,8 @@ def guessed_curvature(squares: np.ndarray, times: Any) -> np.ndarray:
 
 
 class Sparse:
+    finest = 1e-5  # the least variance, over the squared mean, that the preconditioner copes with
+
     def __init__(self, sequences: Sequences, blocks: list[Entries], count: int) -> None:
         self.sequences, self.blocks, self.count = sequences, blocks, count
 
@@ -81,6 +83,15 @@ class Sparse:
 
         return collect, lambda _collected: np.bincount(places, counts, len(layout.state))
 
+    def spreads(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each feature's mean and variance. That of an indicator, or of a rare feature, is left at 0."""
+        n_rows, real = self.sequences.n_rows, [block.where(block.values != 1) for block in self.blocks]
+        features, _steps, values = map(np.concatenate, zip(*real, strict=True))
+        times = np.bincount(features, None, self.count)
+        means = np.bincount(features, values, self.count) / np.maximum(times, 1)
+        squares = np.bincount(features, (values - means[features]) ** 2, self.count)
+        return means, squares / n_rows * (times > n_rows / 2)
+
     def preconditioner(self, layout: Weights, ridge: float) -> Precondition:
         features, _steps, values = map(np.concatenate, zip(*self.blocks, strict=True))
         squares, times = (np.bincount(features, each, self.count) for each in (values * values, None))
@@ -90,6 +101,8 @@ class Sparse:
 
 
 class Dense:
+    finest = 1e-14
+
     def __init__(self, sequences: Sequences, chunks: list[Chunk]) -> None:
         self.sequences, self.chunks, self.count = sequences, chunks, len(chunks[0].values)
 
@@ -124,8 +137,10 @@ class Dense:
             lambda table: table.ravel()[layout.pairs],
         )
 
-    def squares(self) -> np.ndarray:
-        return map_reduce(lambda chunk: np.einsum("at,at->a", chunk.values, chunk.values), self.chunks)
+    def spreads(self) -> tuple[np.ndarray, np.ndarray]:
+        n_rows, rows = self.sequences.n_rows, [chunk.values[:, : chunk.size] for chunk in self.chunks]
+        means = map_reduce(lambda values: values.sum(axis=1), rows) / n_rows
+        return means, map_reduce(lambda values: ((values - means[:, None]) ** 2).sum(axis=1), rows) / n_rows
 
     def preconditioner(self, layout: Weights, ridge: float) -> Precondition:
         """From the columns' products, which undoes their correlation and origin as well as their units."""

@@ -246,8 +246,8 @@ class CRF(Model):
             names = list(self._vocabulary)
             notes.append(
                 _(
-                    "The values of {names} are so small that the penalty keeps them from counting: rescale "
-                    "them, or lower c2.",
+                    "The values of {names} vary so little, or so little for their size, that they may barely "
+                    "count: centre and rescale them.",
                     names=[names[column] for column in record.faint[:5]],
                 )
             )

@@ -9,7 +9,7 @@ from chalkwork.engine.sequences import Sequences
 from chalkwork.errors import LimitError
 from chalkwork.language import _
 from chalkwork.models.crf.descent import descend, dot
-from chalkwork.models.crf.features import Dense, Features, certain, guessed_curvature
+from chalkwork.models.crf.features import Features, certain, guessed_curvature
 from chalkwork.models.crf.weights import Weights, strongest
 
 MOST_WEIGHTS = 50_000_000
@@ -46,7 +46,7 @@ class Record(NamedTuple):
     n_items: int
     n_weights: int
     balances: list[Balance]
-    faint: list[int]  # columns so small that the penalty silences them
+    faint: list[int]  # real features that change too little to count
 
 
 def moves_of(sequences: Sequences, codes: np.ndarray, k: int) -> np.ndarray:
@@ -156,7 +156,8 @@ class Objective:
         return self.k > 1 and bool(log_likelihood > -0.5 or never or one_sign.any())
 
     def _faint(self) -> list[int]:
-        if not isinstance(self.features, Dense):
-            return []
-        squares = self.features.squares()
-        return np.flatnonzero((squares > 0) & (squares < 0.1 * self.settings.c2)).tolist()
+        """To use a small change takes a large weight, and another as large to cancel the feature's mean."""
+        means, variances = self.features.spreads()
+        costly = self.features.sequences.n_rows * variances < 0.1 * self.settings.c2 * (1 + means**2)
+        varied = variances > 1e-26 * means**2
+        return np.flatnonzero(varied & (costly | (variances < self.features.finest * means**2))).tolist()
