@@ -1,6 +1,5 @@
 """Bayesian networks beside pyAgrum, on the reference networks if they are beside the repository."""
 
-import gc
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -93,6 +92,11 @@ def inference(name: str, n: int) -> Iterator[Row]:
         2,
         *agreement(found, answer),
     )
+    single = frame.head(1)
+    ours, found = timed(lambda: net.marginals(single))
+    yield Row(
+        f"Network, {name}: a one-row frame", "pyAgrum", theirs / PEER_ROWS, ours, 1, *agreement(found, answer)
+    )
     theirs = min(
         once(
             lambda: gum.loadBN(str(path)),
@@ -103,6 +107,32 @@ def inference(name: str, n: int) -> Iterator[Row]:
     )
     ours, found = once(lambda: cw.BayesNet.read(path), lambda fresh: fresh.marginals(evidence[0]))
     yield Row(f"Network, {name}: the first query", "pyAgrum", theirs, ours, 1, *agreement(found, answer))
+
+
+def one_variable(name: str, n_seen: int) -> Row:
+    """Every question has its own variable and evidence, and is asked once, so no kept plan serves."""
+    path, rng = FOLDER / f"{name}.bif", np.random.default_rng(0)
+    net, peer = cw.BayesNet.read(path), gum.loadBN(str(path))
+    questions = []
+    for row in net.sample(100, rng=0).to_dict("records"):
+        target, *seen = rng.permutation(net.variables_)[: n_seen + 1].tolist()
+        questions.append((target, {variable: row[variable] for variable in seen}))
+
+    def posterior(engine: Any, target: str, evidence: dict[str, str]) -> Any:
+        engine.setEvidence(evidence)
+        engine.setTargets({target})
+        return engine.posterior(target).tolist()
+
+    theirs, answers = min(
+        once(lambda k=kind: their_engine(peer, k, 1), lambda e: [posterior(e, *q) for q in questions], 3)
+        for kind in (gum.LazyPropagation, gum.VariableElimination)
+    )
+    ours, found = once(
+        lambda: cw.BayesNet.read(path), lambda fresh: [fresh.query(*q).table for q in questions], 3
+    )
+    gap = np.abs(np.concatenate(found) - np.concatenate(answers)).max()
+    work = f"Network, {name}: one variable, {n_seen} seen"
+    return Row(work, "pyAgrum", theirs / 100, ours / 100, 2, f"within {gap:.0e}", bool(gap < 1e-5))
 
 
 def learning(n: int) -> Iterator[Row]:
@@ -151,9 +181,7 @@ def growth() -> Iterator[Row]:
         tables = {f"v{v}": [[0.9, 0.1], [0.2, 0.8]] for v in range(count)} | {"v0": ["2/3", "1/3"]}
         return cw.BayesNet({f"v{v}": f"v{(v - 1) // 2}" for v in range(1, count)}, tables=tables).marginals()
 
-    gc.disable()  # As timeit does: only the longer run would meet a sweep of every library's objects.
     tenth, (whole, found) = timed(lambda: tree(500))[0], timed(lambda: tree(5000))
-    gc.enable()
     same = abs(found.probabilities["v4999"][0] - 2 / 3) < 1e-9
     yield Row(
         "Growth, network: 5,000 variables", "12 × a tenth of them", 12 * tenth, whole, 1, "stationary", same
@@ -165,5 +193,7 @@ def rows() -> Iterator[Row]:
         return
     for name, n in ("asia", 100), ("alarm", 1000), ("hepar2", 1000), ("andes", 1000), ("pigs", 1000):
         yield from inference(name, n)
+    for name, n_seen in ("alarm", 2), ("hepar2", 14), ("andes", 2), ("pigs", 2), ("pigs", 88):
+        yield one_variable(name, n_seen)
     yield from learning(300)
     yield from growth()

@@ -428,3 +428,38 @@ def test_pictures_show_the_posteriors_or_a_neighbourhood():
     }
     boxes = [patch.get_bbox() for patch in axes.patches if not patch.get_fill()]
     assert len(boxes) == 20 and not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_a_conflict_far_from_the_question_is_found_in_a_network_too_large_to_sum():
+    net, copy = grid(40), [[1, 0], [0, 1]]
+    net = cw.BayesNet(
+        net.parents_ | {"a": "39_39", "b": "39_39"}, tables=net.tables_ | {"a": copy, "b": copy}
+    )
+    near = {"0_2": 1, "1_1": 0, "1_0": 0}
+    agreeing, conflicting = near | {"a": 0, "b": 0}, near | {"a": 0, "b": 1}
+    assert net.query("0_0", agreeing).table == pytest.approx(net.query("0_0", near).table)
+    for asked in "0_0", ["0_0", "0_1"]:
+        with pytest.raises(cw.InputError, match=r"probability 0 to a = 0, b = 1\."):
+            net.query(asked, conflicting)
+    with pytest.raises(cw.InputError, match="Row 3 is impossible"):
+        net.predict_proba([agreeing, near, conflicting], "0_0")
+
+
+def test_evidence_that_cannot_be_proved_possible_is_refused():
+    """Each cell is 1 if a parent is, so the zeros alone make too large a problem."""
+    parents = grid(40).parents_
+    tables = {name: [[0.99, 0.01]] + [[0, 1]] * (2 ** len(above) - 1) for name, above in parents.items()}
+    net, near = cw.BayesNet(parents, tables=tables | {"0_0": [0.5, 0.5]}), {"0_1": 1, "1_0": 1}
+    assert net.query("0_0", near | {"39_39": 1}).table[0] == pytest.approx(1e-4 / (1 + 1e-4))
+    with pytest.raises(cw.LimitError, match="too large to tell"):
+        net.query("0_0", near | {"39_39": 0})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_question_planned_in_the_whole_networks_order_agrees_with_enumeration(seed, monkeypatch):
+    monkeypatch.setattr("chalkwork.models.bayesnet.inference._WORK_PER_PLAN", 0)
+    net = random_network(seed, 11)
+    row = gappy(net, 1, seed, 0.7).assign(v0=None, note=0.5)
+    joint = full_joint(net, row.iloc[0])
+    for name in net.variables_:
+        assert net.query(name, row).table == pytest.approx(margin(net, joint, [name]), abs=1e-13)

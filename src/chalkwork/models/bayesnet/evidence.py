@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,15 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?")
 _TRUTHS = {"true": "yes", "false": "no"}
 _READ_AS_GAPS = {*MISSING_LABELS, "None"}
 _FEW_ROWS = 100
+_PLAIN = str, int, float
 _MOST_FRACTIONAL_STATES = 20
 
 
-def _meaning(value: Any) -> Any:
-    text = fold(str(value))
-    return Decimal(text) if _NUMBER.fullmatch(text) else _TRUTHS.get(text, text)
+@lru_cache(1024)
+def _readings(text: str) -> tuple[str, Any]:
+    """As it is spelt, and as the number or truth value that it means."""
+    text = fold(text)
+    return text, Decimal(text) if _NUMBER.fullmatch(text) else _TRUTHS.get(text, text)
 
 
 def _is_gap(value: Any) -> bool:
@@ -36,16 +40,17 @@ def _is_gap(value: Any) -> bool:
     return isna(value) is True
 
 
-def state_code(states: list[Label], value: Any) -> int | None:
+def state_code(states: Mapping[Any, int], value: Any) -> int | None:
     """The state that ``value`` is, or the only one that means the same; -1 for a gap; else None."""
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, str | int | float) and value in states:
-        return states.index(value)
-    if _is_gap(value):
+    if isinstance(value, _PLAIN):
+        if value in states or value != value:
+            return states.get(value, -1)
+    elif isinstance(value, np.integer | np.floating | np.bool_):
+        return state_code(states, float(value) if value.dtype.kind == "f" else value.item())
+    if value is None or _is_gap(value):
         return -1
-    for reading in (lambda state: fold(str(state))), _meaning:
-        meant = reading(value)
-        if len(alike := [code for code, state in enumerate(states) if reading(state) == meant]) == 1:
+    for way, meant in enumerate(_readings(str(value))):
+        if len(alike := [code for state, code in states.items() if _readings(str(state))[way] == meant]) == 1:
             return alike[0]
     return None
 
@@ -65,7 +70,7 @@ def encode(graph: Graph, evidence: Any, ignoring: int = -1) -> np.ndarray:
     codes = np.full((len(graph), 1), -1, CODE)
     for name, value in () if evidence is None else evidence.items():
         v = graph.find(name)
-        if (code := state_code(graph.states[v], value)) is None:
+        if (code := state_code(graph.codes[v], value)) is None:
             raise InputError(
                 _(
                     "“{variable}” has no state “{value}”: its states are {states}.",
@@ -123,9 +128,10 @@ def columns_of(frame: Any, names: Sequence[str], typed: bool = True) -> dict[str
             raise InputError(_("The rows must be a frame with a column for each variable.")) from None
     if len(frame) == 0:
         raise InputError(_("X has no rows."))
-    found = match_columns(frame.columns, names)
+    headers = frame.columns.tolist() if hasattr(frame, "iloc") else frame.columns
+    found = match_columns(headers, names)
     absent, used = [name for name in names if name not in found], set(found.values())
-    for header in [header for header in frame.columns if header not in used][:50]:
+    for header in [header for header in headers if header not in used][:50]:
         for name in difflib.get_close_matches(str(header), absent, 1, 0.8):
             note = _(
                 "Column “{column}” was left out. If it holds “{variable}”, rename it.",
@@ -134,24 +140,23 @@ def columns_of(frame: Any, names: Sequence[str], typed: bool = True) -> dict[str
             )
             warnings.warn(str(note), FitWarning, stacklevel=4)
     if not typed and len(frame) <= _FEW_ROWS:
-        cells = (
-            frame.to_numpy(object).T.tolist() if hasattr(frame, "iloc") else zip(*frame.rows(), strict=True)
-        )
-        frame = dict(zip(frame.columns, map(list, cells), strict=True))
+        frame = dict(zip(headers, _listed(frame), strict=True))
     return {name: frame[header] for name, header in found.items()}
 
 
-def _factorized(column: Any, name: str) -> tuple[np.ndarray, list[Any]]:
-    try:
-        if isinstance(column, list):
-            seen: dict[Any, int] = {}
-            numbers = [
-                -1 if isinstance(cell, float) and cell != cell else seen.setdefault(cell, len(seen))
-                for cell in column
-            ]
-            return np.array(numbers), list(seen)
-        from pandas import factorize
+def _listed(frame: Any) -> Iterable[Sequence[Any]]:
+    if not hasattr(frame, "iloc"):
+        return map(list, zip(*frame.rows(), strict=True))
+    # pandas takes a row several times faster than it converts columns, but may cast whole numbers to floats.
+    if len(frame) == 1 and (row := frame.iloc[0]).dtype.kind != "f":
+        return [[cell] for cell in row.tolist()]
+    return frame.to_numpy(object).T.tolist()
 
+
+def _factorized(column: Any, name: str) -> tuple[np.ndarray, list[Any]]:
+    from pandas import factorize
+
+    try:
         places, values = factorize(column.array if hasattr(column, "iloc") else column.to_numpy())
     except TypeError:
         raise InputError(_("Column “{column}” must hold one state in each cell.", column=name)) from None
@@ -164,25 +169,26 @@ def encode_columns(graph: Graph, columns: Mapping[str, Any], ignoring: int = -1)
     for name, column in columns.items():
         if (v := graph.index[name]) == ignoring:
             continue
-        (places, values), states = _factorized(column, name), graph.states[v]
-        exact = {state: code for code, state in enumerate(states)}
-        found: list[int] = []
-        for value in values:
-            if (code := exact[value] if value in exact else state_code(states, value)) is None:
-                raise InputError(
-                    _(
-                        "Row {row} of column “{column}” is “{value}”, which is not one of its states: "
-                        "{states}. Mend the cell, or empty it.",
-                        row=int((places == len(found)).argmax()) + 1,
-                        column=name,
-                        value=str(value)[:40],
-                        states=first_few(states),
-                    )
+        places, values = (None, column) if isinstance(column, list) else _factorized(column, name)
+        states, exact = graph.states[v], graph.codes[v]
+        found: list[Any] = [state_code(exact, value) for value in values]
+        if None in found:
+            at = found.index(None)
+            raise InputError(
+                _(
+                    "Row {row} of column “{column}” is “{value}”, which is not one of its states: "
+                    "{states}. Mend the cell, or empty it.",
+                    row=(at if places is None else int((places == at).argmax())) + 1,
+                    column=name,
+                    value=str(values[at])[:40],
+                    states=first_few(states),
                 )
-            found.append(code)
-        codes[v] = np.array([*found, -1], CODE).take(places)
-        unseen = (state for state in states if state in _READ_AS_GAPS and exact[state] not in found)
-        lost += [(name, state) for state in unseen if codes[v].min() < 0]
+            )
+        codes[v] = found if places is None else np.array([*found, -1], CODE).take(places)
+        if not _READ_AS_GAPS.isdisjoint(states) and codes[v].min() < 0:
+            lost += [
+                (name, state) for state in states if state in _READ_AS_GAPS and exact[state] not in found
+            ]
     for name, state in lost[:1]:
         note = _(
             "Column “{column}” has gaps, and never its state “{state}”. If that was read as a gap, read the "

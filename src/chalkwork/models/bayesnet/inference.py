@@ -14,7 +14,8 @@ import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
-from chalkwork.models.bayesnet.kernels import BEST
+from chalkwork.models.bayesnet import sampling
+from chalkwork.models.bayesnet.kernels import BEST, LOGS
 from chalkwork.models.bayesnet.network import Graph, Network, equalities
 from chalkwork.models.bayesnet.planning import Plan, check_work, for_any_evidence, planned
 from chalkwork.models.bayesnet.sweeps import Sweeper, Trace, traced
@@ -22,7 +23,7 @@ from chalkwork.models.bayesnet.sweeps import Sweeper, Trace, traced
 MOST_JOINT = 2**24
 MOST_ANSWERS = 2**29
 # The multiplications that take as long as planning does.
-_WORK_PER_TABLE, _WORK_PER_ELIMINATION = 1200, 10_000
+_WORK_PER_PLAN, _WORK_PER_ELIMINATION = 10_000, 10_000
 _MOST_TABLES_PLANNED = 10**6
 _MOST_CULPRITS = 12
 
@@ -110,11 +111,44 @@ def tasks(graph: Graph, codes: np.ndarray, wanted: Sequence[int], singly: bool =
     return found
 
 
-def _log_evidence(network: Network, codes: np.ndarray) -> np.ndarray:
-    found = np.empty(codes.shape[1])
-    for plan, rows, _whole in tasks(network.graph, codes, ()):
-        found[rows] = Sweeper(network.graph, plan, codes, rows, False).run(network.entries)[0]
+def _constraining(network: Network, codes: np.ndarray) -> list[int]:
+    """The tables that could rule the evidence out: those with a 0, and that it or another such one needs."""
+    graph, (seen, fixed) = network.graph, map(set, _observed(codes))
+    found, mentioned = [], set[int]()
+    for v in reversed(graph.order):
+        if v in seen or v in mentioned:
+            rows = graph.rows(network.entries, v)
+            # Evidence that only some rows have enters through its variable's own table.
+            if (v in seen and v not in fixed) or not (
+                rows[:, np.unique(codes[v])] if v in fixed else rows
+            ).all():
+                found.append(v)
+                mentioned.update(graph.parents[v])
     return found
+
+
+def _log_support(network: Network, codes: np.ndarray) -> np.ndarray:
+    """Minus infinity for just the impossible rows. Far cheaper than their probabilities, if zeros are few."""
+    plan = planned(network.graph, _constraining(network, codes), _observed(codes)[1])
+    check_work(plan.work * codes.shape[1])
+    sweeper = Sweeper(network.graph, plan, codes, np.arange(codes.shape[1]), False)
+    return sweeper.run(network.entries, mode=LOGS)[0]
+
+
+def _check_dropped(network: Network, codes: np.ndarray, rows: np.ndarray) -> None:
+    """Evidence that a plan left out cannot change the answer, but it may still be impossible."""
+    with suppress(LimitError):
+        refuse_impossible(network, codes, _log_support(network, codes.take(rows, axis=1)), rows)
+        return
+    for row in rows:
+        if not sampling.allows(network, codes[:, row].copy()):
+            raise LimitError(
+                _(
+                    "The network is too large to tell whether {evidence} is possible, and no sample allowed "
+                    "it. Leave out the evidence that does not bear on the question.",
+                    evidence=equalities(network.graph.assigned(codes[:, row])),
+                )
+            )
 
 
 def _culprits(network: Network, codes: np.ndarray) -> np.ndarray:
@@ -127,7 +161,7 @@ def _culprits(network: Network, codes: np.ndarray) -> np.ndarray:
         return part
 
     def impossible(count: int) -> bool:
-        return _log_evidence(network, only(guilty + suspects[:count]))[0] == -math.inf
+        return _log_support(network, only(guilty + suspects[:count]))[0] == -math.inf
 
     with suppress(LimitError):
         while suspects and len(guilty) < _MOST_CULPRITS:
@@ -139,7 +173,7 @@ def _culprits(network: Network, codes: np.ndarray) -> np.ndarray:
 def refuse_impossible(
     network: Network, codes: np.ndarray, log_evidence: Any, rows: Sequence[int] | np.ndarray = (0,)
 ) -> None:
-    if np.min(log_evidence) > -math.inf:
+    if np.minimum.reduce(log_evidence, None) > -math.inf:
         return
     row = int(rows[int(np.argmin(log_evidence))])
     evidence = equalities(network.graph.assigned(_culprits(network, codes[:, [row]].copy())))
@@ -157,18 +191,26 @@ def refuse_impossible(
 
 
 def log_evidence(network: Network, codes: np.ndarray) -> np.ndarray:
-    found = _log_evidence(network, codes)
+    found = np.empty(codes.shape[1])
+    for plan, rows, _whole in tasks(network.graph, codes, ()):
+        found[rows] = Sweeper(network.graph, plan, codes, rows, False).run(network.entries)[0]
     refuse_impossible(network, codes, found, range(len(found)))
     return found
 
 
 def _ready(graph: Graph, codes: np.ndarray, wanted: Sequence[int]) -> Plan | None:
-    """The whole network's plan, if running it is quicker than planning for this one row."""
+    """For one row, the whole network's plan or at least its order, unless choosing another would pay."""
+    plan = for_any_evidence(graph)
+    if plan is None or plan.work <= _WORK_PER_PLAN:
+        return plan
     seen = np.flatnonzero(codes >= 0).tolist()
-    relevant = len(wanted if len(wanted) == len(graph) else graph.with_ancestors([*wanted, *seen]))
-    worth = _WORK_PER_TABLE * relevant + _WORK_PER_ELIMINATION * (relevant - len(seen))
-    plan = for_any_evidence(graph) if 8 * relevant >= len(graph) else None
-    return plan if plan and plan.work <= worth else None
+    variables = (
+        plan.variables if len(wanted) == len(graph) else sorted(graph.with_ancestors([*wanted, *seen]))
+    )
+    plan = Plan(graph, variables, seen, plan.turns)
+    return (
+        plan if plan.work <= _WORK_PER_PLAN + _WORK_PER_ELIMINATION * (len(variables) - len(seen)) else None
+    )
 
 
 def marginals(network: Network, codes: np.ndarray, wanted: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -194,6 +236,9 @@ def marginals(network: Network, codes: np.ndarray, wanted: Sequence[int]) -> tup
         refuse_impossible(network, codes, found, rows)
         if whole:
             logs[rows] = found
+    for rows in {id(rows): rows for _plan, rows, whole in todo if not whole}.values():
+        if np.isnan(logs[rows[0]]):
+            _check_dropped(network, codes, rows)
     return answers, logs
 
 
@@ -219,6 +264,8 @@ def joint(network: Network, codes: np.ndarray, kept: Sequence[int]) -> tuple[Tra
     check_work(plan.work)
     trace = traced(network, plan, codes)
     refuse_impossible(network, codes, trace.log_evidence)
+    if not whole:
+        _check_dropped(network, codes, np.zeros(1, np.intp))
     table = trace.factor(plan.joint)
     table = np.exp(table - trace.log_evidence) if trace.in_logs else table
     return trace, whole, table / table.sum()

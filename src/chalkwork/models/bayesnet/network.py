@@ -21,17 +21,13 @@ _MOST_PARENTS = 30
 _LONGEST_CYCLE_SHOWN = 12
 
 
-def packed(lists: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
-    starts = np.array([0, *accumulate(map(len, lists))], np.intp)
-    return starts, np.fromiter(chain.from_iterable(lists), np.intp, starts[-1])
-
-
 class Graph:
     """The variables, their states and the arcs. A variable's family is its parents, then itself."""
 
     def __init__(self, states: Mapping[str, Sequence[Label]], parents: Mapping[str, Sequence[str]]) -> None:
         self.names, self.states = list(states), [list(labels) for labels in states.values()]
         self.index = {name: v for v, name in enumerate(self.names)}
+        self.codes = [{state: code for code, state in enumerate(labels)} for labels in self.states]
         self.sizes = [len(labels) for labels in self.states]
         self.parents = [tuple(self.index[parent] for parent in parents.get(name, ())) for name in self.names]
         self.families = [(*above, v) for v, above in enumerate(self.parents)]
@@ -43,7 +39,9 @@ class Graph:
         self.shapes = [tuple(self.sizes[u] for u in family) for family in self.families]
         self.starts = [0, *accumulate(map(math.prod, self.shapes))]
         self._check_size()
-        self.arrays = (np.array(self.sizes, np.intp), np.array(self.starts, np.intp), *packed(self.families))
+        members = [0, *accumulate(map(len, self.families))], list(chain.from_iterable(self.families))
+        self.arrays = tuple(np.array(items, np.intp) for items in (self.sizes, self.starts, *members))
+        self.widest = max(self.sizes)
         self.plans: dict[Any, Any] = {}
 
     def _parents_first(self) -> list[int]:
@@ -117,8 +115,10 @@ class Graph:
         found = set(variables)
         pending = list(found)
         for v in pending:
-            pending += [parent for parent in self.parents[v] if parent not in found]
-            found.update(self.parents[v])
+            for parent in self.parents[v]:
+                if parent not in found:
+                    found.add(parent)
+                    pending.append(parent)
         return found
 
     def table(self, entries: np.ndarray, v: int) -> np.ndarray:

@@ -5,23 +5,25 @@ A plan is a list of products. Each multiplies two factors, and may sum one varia
 
 import heapq
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from chalkwork.errors import LimitError
 from chalkwork.language import _
-from chalkwork.models.bayesnet.network import Graph, packed
+from chalkwork.models.bayesnet.assembly import LONGEST_SCOPE, assemble
+from chalkwork.models.bayesnet.kernels import RUN
+from chalkwork.models.bayesnet.network import Graph
 
 MOST_CELLS = 2**27  # in all of a plan's factors: 1 GiB, and as much again for the sweep back
 MOST_WORK = 10**12  # multiplications in one call
 _MOST_NEIGHBOURS = 32  # Beyond this no table fits, so a hub is not even scored.
 _WORTH_ANOTHER_ORDER = 10**7
 _MOST_PLANS = 64
-UNIT = 0  # the factor that is 1
 
 
 class Elimination(NamedTuple):
@@ -30,17 +32,72 @@ class Elimination(NamedTuple):
     output: int
 
 
-class Plan(NamedTuple):
-    """Factor 0 is 1, the next are the tables of ``variables``, and the last is the evidence's probability."""
+class Plan:
+    """Factor 0 is 1, the next are the tables of ``variables``, and the last is the evidence's probability.
 
-    variables: list[int]
-    scopes: list[tuple[int, ...]]
-    places: list[int]  # where each factor starts in memory
-    eliminations: list[Elimination]
-    remaining: list[int]  # the factors that no elimination took
-    joint: int  # their product
-    work: int
-    arrays: tuple[np.ndarray, ...]
+    ``turns`` is the order, then -1, then ``kept``. The order may name variables that no table here mentions.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        variables: list[int],
+        fixed: Collection[int],
+        turns: np.ndarray,
+        kept: Sequence[int] = (),
+    ) -> None:
+        self.variables, self.turns, self._middle = variables, turns, len(turns) - len(kept) - 1
+        room = 2 * len(variables) + len(turns) + 4
+        products, places, starts, scopes, homes = (
+            np.empty(room * each, np.intp) for each in (3, 1, 1, LONGEST_SCOPE, 1)
+        )
+        given = np.array(variables, np.intp), _free(graph, fixed, kept)
+        scratch = np.zeros((4, max(room, len(graph) + 2)), np.intp)
+        count, self.joint, entries, self.work = assemble(
+            graph.arrays,
+            (*given, products, places, starts, scopes),
+            turns,
+            self._middle,
+            MOST_CELLS,
+            scratch,
+            homes,
+        )
+        if entries > MOST_CELLS:
+            raise too_large(entries)
+        self.size, self._homes = int(entries), homes[1:count]
+        self.places = places[: count + 1]  # where each factor starts in memory
+        products = products[: 3 * (count - len(variables) - 1)]
+        self.arrays = (*given, products, self.places, starts[: count + 1], scopes[: starts[count]].copy())
+
+    @cached_property
+    def scopes(self) -> list[tuple[int, ...]]:
+        starts, members = (array.tolist() for array in self.arrays[4:])
+        return [tuple(members[start:end]) for start, end in pairwise(starts)]
+
+    @cached_property
+    def longest(self) -> int:
+        """The most offsets that a sweep lists at once."""
+        cells = self.places[1:] - self.places[:-1]
+        return int(max(cells[: len(self.variables) + 1].max(), cells.max() // RUN))
+
+    @cached_property
+    def _buckets(self) -> dict[int, list[int]]:
+        buckets = defaultdict(list)
+        for factor, turn in enumerate(self._homes.tolist(), 1):
+            buckets[turn].append(factor)
+        return buckets
+
+    @cached_property
+    def eliminations(self) -> list[Elimination]:
+        summed = enumerate(self.arrays[2][2::3].tolist(), len(self.variables) + 1)
+        outputs = {v: factor for factor, v in summed}
+        order = enumerate(self.turns[: self._middle].tolist())
+        return [Elimination(v, self._buckets[turn], outputs[v]) for turn, v in order if v in outputs]
+
+    @property
+    def remaining(self) -> list[int]:
+        """The factors that no elimination took. Their product is the factor ``joint``."""
+        return self._buckets[self._middle]
 
 
 def too_large(cells: float) -> LimitError:
@@ -90,7 +147,7 @@ def for_any_evidence(graph: Graph) -> Plan | None:
 
 
 def _order(
-    sizes: list[int], scopes: list[tuple[int, ...]], kept: Sequence[int], most: int, by_fill: bool
+    sizes: list[int], scopes: list[list[int]], kept: Sequence[int], most: int, by_fill: bool
 ) -> tuple[int, list[int]]:
     """The cells that a greedy order makes, and the order, which stops once they pass ``most``.
 
@@ -141,57 +198,19 @@ def _order(
 
 
 def _plan(graph: Graph, variables: list[int], fixed: Collection[int], kept: Sequence[int], most: int) -> Plan:
-    sizes = graph.sizes
-    free = [v not in fixed and size > 1 for v, size in enumerate(sizes)]
-    for v in kept:
-        free[v] = True
-    scopes = [(), *(tuple([u for u in graph.families[v] if free[u]]) for v in variables)]
+    sizes, free = graph.sizes, _free(graph, fixed, kept).tolist()
+    scopes = [[u for u in graph.families[v] if free[u]] for v in variables]
     cost, order = _order(sizes, scopes, kept, most, by_fill=True)
     if cost > _WORTH_ANOTHER_ORDER:
         cost, order = min((cost, order), _order(sizes, scopes, kept, most, by_fill=False))
     if cost > most:
         raise too_large(cost)
+    return Plan(graph, variables, fixed, np.array([*order, -1, *kept], np.intp), kept)
 
-    rank_of, size_of = {v: place for place, v in enumerate([*order, *kept])}.__getitem__, sizes.__getitem__
-    cells = [math.prod(map(size_of, scope)) for scope in scopes]
-    products: list[int] = []
 
-    def product(a: int, b: int, summed: int = -1) -> int:
-        scope = tuple(sorted({*scopes[a], *scopes[b]} - {summed}, key=rank_of))
-        products.extend((a, b, summed))
-        scopes.append(scope)
-        cells.append(math.prod(map(size_of, scope)))
-        return len(scopes) - 1
-
-    def multiplied(factors: list[int], summed: int) -> int:
-        """Small factors first, each into a near one that covers it, so that few products are large."""
-        pending = sorted(factors, key=cells.__getitem__, reverse=True)
-        while len(pending) > 2:
-            covered = set(scopes[small := pending.pop()]).issubset
-            near = range(len(pending) - 1, max(len(pending) - 9, -1), -1)
-            into = next((at for at in near if covered(scopes[pending[at]])), -1)
-            pending[into] = product(small, pending[into])
-        return product(pending[0], pending[1] if len(pending) > 1 else UNIT, summed)
-
-    # Each factor waits in the bucket of its first variable to go.
-    buckets: list[list[int]] = [[] for _place in range(len(order) + 1)]
-
-    def place(factor: int) -> None:
-        buckets[min([len(order), *map(rank_of, scopes[factor])])].append(factor)
-
-    for factor in range(1, len(scopes)):
-        place(factor)
-    eliminations = []
-    for v, bucket in zip(order, buckets, strict=False):
-        eliminations.append(Elimination(v, bucket, multiplied(bucket, v)))
-        place(len(scopes) - 1)
-    total = joint = multiplied(buckets[-1] or [UNIT], -1)
+def _free(graph: Graph, fixed: Collection[int], kept: Sequence[int]) -> np.ndarray:
+    free = graph.arrays[0] > 1
+    free[np.fromiter(fixed, np.intp)] = False
     for v in kept:
-        total = product(total, UNIT, v)
-
-    places = [0, *accumulate(cells)]
-    if places[-1] > MOST_CELLS:
-        raise too_large(places[-1])
-    work = places[-1] + sum(cells[output] * (sizes[v] - 1) for v, _inputs, output in eliminations)
-    lists = (np.array(items, np.intp) for items in (variables, free, products, places))
-    return Plan(variables, scopes, places, eliminations, buckets[-1], joint, work, (*lists, *packed(scopes)))
+        free[v] = True
+    return free

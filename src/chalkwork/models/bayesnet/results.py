@@ -20,7 +20,6 @@ from chalkwork.models.bayesnet.network import Graph, Network
 from chalkwork.models.bayesnet.separation import Separation
 from chalkwork.working.result import Pictured, plain
 
-_SOON_PLANNED = 100  # So few variables that one plan for them all, which is kept, is the quicker way.
 _FEW_EFFECTIVE = 100
 ByState = dict[str, dict[Label, Any]]
 
@@ -99,7 +98,7 @@ def query(network: Network, codes: np.ndarray, kept: Sequence[int]) -> Joint:
     if not kept:
         raise InputError(_("Name at least one variable."))
     graph = network.graph
-    if len(kept) == 1 and len(graph) <= _SOON_PLANNED:
+    if len(kept) == 1:
         table, (log_evidence,) = inference.marginals(network, codes, kept)
         table = table.ravel()
     else:

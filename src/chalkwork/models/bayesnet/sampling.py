@@ -13,6 +13,7 @@ from chalkwork.models.bayesnet.network import CODE, Network, equalities
 
 MOST_CELLS = 2**28
 _CELLS_PER_CHUNK = 2**18
+_MOST_TRIES = 20_000
 
 
 class Weighted(NamedTuple):
@@ -61,6 +62,12 @@ def sample(network: Network, n: int, rng: np.random.Generator) -> np.ndarray:
     return np.hstack(
         [codes for codes, _weights in _chunks(network, np.full(len(network.graph), -1, CODE), n, rng)]
     )
+
+
+def allows(network: Network, seen: np.ndarray) -> bool:
+    """Whether a sample has any weight, which proves the evidence possible. Seeded, to be repeatable."""
+    chunks = _chunks(network, seen, _MOST_TRIES, np.random.default_rng(0))
+    return any(log_weights.max() > -math.inf for _codes, log_weights in chunks)
 
 
 def weigh(network: Network, seen: np.ndarray, n: int, rng: np.random.Generator) -> Weighted:

@@ -28,21 +28,16 @@ class Sweeper:
 
     def __init__(self, graph: Graph, plan: Plan, codes: np.ndarray, rows: np.ndarray, back: bool) -> None:
         self.graph, self.plan, self.codes, self.rows, self.back = graph, plan, codes, rows, back
-        size = plan.places[-1]
+        size = plan.size
         worth_vectors = size <= _MOST_VECTOR_CELLS and len(rows) >= (4 if size <= _CACHED_CELLS else 128)
         self.width = lanes.WIDTH if worth_vectors else 1
         self.spare: list[tuple[np.ndarray, ...]] = []
 
     def _scratch(self) -> tuple[np.ndarray, ...]:
-        graph, places = self.graph, self.plan.arrays[3]
-        memory = lanes.empty(places[-1] * (1 + self.back), self.width)
-        cells, flat = np.diff(places), memory.ravel()
-        memory[: places[len(self.plan.variables) + 1]] = 0  # Idle lanes must not hold slow, stray numbers.
-        longest = max(
-            cells[: len(self.plan.variables) + 1].max(),
-            cells.max() // kernels.RUN,
-            kernels.RUN * max(graph.sizes),
-        )
+        graph, plan = self.graph, self.plan
+        memory = lanes.empty(plan.size * (1 + self.back), self.width)
+        memory[: plan.places[len(plan.variables) + 1]] = 0  # Idle lanes must not hold slow, stray numbers.
+        flat, longest = memory.ravel(), max(plan.longest, kernels.RUN * graph.widest)
         strides, offsets = np.empty((2, len(graph) + 1), np.intp), np.empty((4, longest), np.uint32)
         return strides, offsets, memory, flat, flat if self.width == 1 else memory
 
@@ -96,7 +91,7 @@ class Sweeper:
             return counts
 
         starts = range(0, len(rows), step)
-        if plan.places[-1] > _MOST_CELLS_A_THREAD:
+        if plan.size > _MOST_CELLS_A_THREAD:
             return log_evidence, sum(map(one, interruptible(starts)), np.zeros(1))
         return log_evidence, map_reduce(one, starts)
 
@@ -125,5 +120,5 @@ def traced(network: Network, plan: Plan, codes: np.ndarray, mode: int = PLAIN, b
     sweeper = Sweeper(network.graph, plan, codes, np.zeros(1, np.intp), back)
     log_evidence = float(sweeper.run(network.entries, mode=mode)[0][0])
     memory = sweeper.spare[0][3]
-    in_logs = mode != PLAIN or memory[plan.places[-1] - 1] < 0
+    in_logs = mode != PLAIN or memory[plan.size - 1] < 0
     return Trace(network.graph, plan, codes[:, 0], memory, in_logs, log_evidence)

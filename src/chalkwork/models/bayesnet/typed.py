@@ -89,7 +89,7 @@ def _states_shown(table: Any, name: str, has_parents: bool) -> list[Label]:
 
 
 def _code(graph: Graph, v: int, state: Any, table: int) -> int:
-    if (code := state_code(graph.states[v], state)) is None or code < 0:
+    if (code := state_code(graph.codes[v], state)) is None or code < 0:
         raise InputError(
             _(
                 "The table of “{table}” mentions “{value}”, which is not a state of “{variable}”: {states}.",
