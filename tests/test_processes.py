@@ -60,3 +60,9 @@ def test_bad_input(call):
 def test_the_command(chalkwork):
     assert chalkwork("process random-walk -p 1 --steps 3 --output w.csv --json")["values"] == [[0, 1, 2, 3]]
     assert cw.read_table("w.csv").to_dict("list") == {"time": [0, 1, 2, 3], "path_0": [0, 1, 2, 3]}
+
+
+def test_the_working_of_a_poisson_process_lists_its_first_arrivals():
+    paths = processes.poisson(2, 10, rng=0)
+    rows = paths.explain().steps[1].content[0].rows
+    assert rows == [[time, 1, count + 1] for count, time in enumerate(paths.arrivals[0][:6])]

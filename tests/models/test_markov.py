@@ -320,8 +320,47 @@ def test_the_commands(chalkwork, tmp_path):
         "sun,0.9,0.1\nrain,0.5,0.5\n",
         ";rain;sun\r\nsun;0,1;0,9\r\nrain;0,5;0,5\r\n",
         ",1,2\n1,90%,10%\n2,50%,50%\n",
+        "from,SUN,,RAIN\nsun,0.9,,0.1\nrain,0.5,,0.5\n",
+        "0.9,,0.1\n0.5,,0.5\n",
+        "0,1\n0.9,0.1\n0.5,0.5\n",
     ],
 )
 def test_a_matrix_in_a_file(chalkwork, tmp_path, text):
     (tmp_path / "p.csv").write_text(text)
     assert chalkwork("markov stationary p.csv --json")["distributions"] == [pytest.approx([5 / 6, 1 / 6])]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0.9,0.1\n0.5,0.5\n0.2,0.8\n", "square"),
+        (",1,\n,0.5,0.5\n,0.2,0.8\n", "square"),
+        ("n/a,0.1\n0.5,0.5\n", "“n/a”"),
+    ],
+)
+def test_a_faulty_matrix_is_not_taken_for_names(chalkwork, tmp_path, text, message):
+    (tmp_path / "p.csv").write_text(text)
+    assert message in chalkwork("markov stationary p.csv", 2)
+
+
+def test_states_reorder_a_labelled_matrix_and_never_swap_its_names(chalkwork, tmp_path):
+    (tmp_path / "p.csv").write_text(",sun,rain\nsun,0.9,0.1\nrain,0.5,0.5\n")
+    chalkwork("markov show p.csv --save p.cw")
+    for file in "p.csv", "p.cw":
+        found = chalkwork(f"markov stationary {file} --states rain,sun --json")
+        assert found["states"] == ["rain", "sun"] and found["distributions"] == [
+            pytest.approx([1 / 6, 5 / 6])
+        ]
+        assert "“sun”" in chalkwork(f"markov stationary {file} --states rain,fog", 2)
+    for states in {"sun", "rain"}, 2:
+        with pytest.raises(cw.InputError, match="in the order of the rows"):
+            cw.MarkovChain(WEATHER, states)
+
+
+def test_a_frame_is_matched_by_label_when_the_labels_are_numbers_or_in_a_column():
+    frame = pd.DataFrame([[0.9, 0.1], [0.5, 0.5]])
+    named = pd.DataFrame({"from": [0, 1], "1": [0.1, 0.5], "0": [0.9, 0.5]})
+    for shuffled in frame[[1, 0]], frame.iloc[::-1], named:
+        found = cw.MarkovChain(shuffled).stationary()
+        shares = dict(zip(found.states, found.distributions[0], strict=True))
+        assert shares == pytest.approx({0: 5 / 6, 1: 1 / 6})

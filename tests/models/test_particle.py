@@ -156,6 +156,7 @@ def test_the_page():
         ({"initial": lambda rng, n: 0.0}, "initial must return"),
         ({"transition": lambda rng, t, x: None}, "step 1, transition must return"),
         ({"transition": lambda rng, t, x: x[:, None] + x}, r"\(50, 50\)"),
+        ({"initial": lambda rng, n: [[0]] + [[0, 1]] * (n - 1)}, "initial must return"),
         ({"transition": lambda rng, t, x: x * np.inf, "y": [0, np.nan]}, "step 1 a particle's state"),
         ({"log_likelihood": lambda t, y, x: 0.0}, "log_likelihood must return"),
         ({"log_likelihood": lambda t, y, x: np.where(x > 0, np.nan, 0)}, "log-weight is nan"),
@@ -194,3 +195,10 @@ def test_the_command_tracks_volatility(chalkwork):
     )
     assert result["parameters"]["persistence"] == pytest.approx(0.95, abs=0.03)
     assert np.corrcoef(result["means"], states)[0, 1] > 0.7
+
+
+@pytest.mark.filterwarnings("ignore:The sample collapsed")
+@pytest.mark.parametrize("outlier", [1e3, 1e4, 1e7])
+def test_the_working_holds_for_a_wild_reading_and_always_starts_with_the_draw(outlier):
+    working = cw.particle_filter([np.nan, outlier, 0], *level(0.1), 100, rng=0).explain()
+    assert working.check() > 2 and "Draw 100 particles" in str(working)

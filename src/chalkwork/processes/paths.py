@@ -121,7 +121,7 @@ def _summed(
         means,
         variances,
         arrivals,
-        _working=lambda: working.working(law(), mean, variance, times, values),
+        _working=lambda: working.working(law(), mean, variance, times, values, arrivals),
         _picture=picture,
     )
     return result

@@ -75,10 +75,17 @@ def brownian_motion(drift: float, volatility: float) -> Law:
 
 
 def working(
-    law: Law, mean: Any, variance: Any, times: np.ndarray, values: np.ndarray
+    law: Law,
+    mean: Any,
+    variance: Any,
+    times: np.ndarray,
+    values: np.ndarray,
+    arrivals: list[np.ndarray] | None,
 ) -> tuple[Message, list[Step]]:
     end, last, first = times[-1].item(), values[:, -1], values[0, : _FIRST_STEPS + 1]
     rows = [[times[t], first[t] - first[t - 1], first[t]] for t in range(1, len(first))]
+    if arrivals and len(arrivals[0]):
+        rows = [[time, 1, count] for count, time in enumerate(arrivals[0][:_FIRST_STEPS], 1)]
     theory = [_("in theory"), Number(mean * end), Number(variance * end)]
     drawn = (
         [_("in the paths drawn"), last.mean(), last.var(ddof=1)]

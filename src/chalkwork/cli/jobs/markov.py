@@ -90,15 +90,20 @@ def _chain(matrix: str, path: Path | None, states: str | None) -> MarkovChain:
     names = listed(states, []) or None
     if path is None:
         return MarkovChain(matrix, names)
-    if not is_model_file(path):
+    own: list[Label] | None
+    if is_model_file(path):
+        model = cw.load(path)
+        if isinstance(model, MarkovChain) and not names:
+            return model
+        if not hasattr(model, "start_"):
+            raise InputError(_("{path} holds neither a Markov chain nor an HMM.", path=path))
+        rows, own = model.transition_, list(model.states_)
+    else:
         rows, own = read_matrix(path)
-        return MarkovChain(rows, names or own)
-    model = cw.load(path)
-    if isinstance(model, MarkovChain) and not names:
-        return model
-    if not hasattr(model, "start_"):
-        raise InputError(_("{path} holds neither a Markov chain nor an HMM.", path=path))
-    return MarkovChain(model.transition_, names or model.states_)
+    labels = list(map(str, own or ()))
+    if names and set(names) & set(labels) and labels != list(map(str, range(len(labels)))):
+        return MarkovChain(pd.DataFrame(rows, labels, labels), names)  # Reordered, and never renamed.
+    return MarkovChain(rows, names or own)
 
 
 def ask(question: str, matrix: str, states: str | None, results: Results, **details: Any) -> None:

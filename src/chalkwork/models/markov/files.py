@@ -4,33 +4,44 @@ import os
 
 import numpy as np
 
-from chalkwork.errors import InputError
 from chalkwork.io.exact import spelled_fraction
 from chalkwork.io.labels import Label, as_labels, in_order
 from chalkwork.io.tables.reading import open_table
-from chalkwork.language import _
+from chalkwork.io.tables.spelling import fold
+from chalkwork.models.markov.typed import not_square
 
 
 def read_matrix(path: str | os.PathLike[str]) -> tuple[np.ndarray, list[Label] | None]:
     """The cells as they are written, and the names. An empty cell is 0."""
     with open_table(path, None, None, None, None, False, None) as table:
         cells = table.frame(None, True, table.names).fillna("").astype(str).map(str.strip).to_numpy()
-    numbers = np.vectorize(lambda cell: cell.replace(",", ".") or "0", otypes=[object])(cells)
-    is_word = np.vectorize(lambda cell: spelled_fraction(cell) is None)
-    height, width = cells.shape
-    if height == width + 1:
-        return numbers[1:], as_labels(cells[0], "transition")
+    numbers = np.vectorize(_number, otypes=[object])(cells)
+    (height, width), top, side = cells.shape, cells[0], cells[:, 0]
+    if height == width + 1 and all(top) and not _is_distribution(top):
+        return numbers[1:], as_labels(top, "transition")
     if width == height + 1:
-        return numbers[:, 1:], as_labels(cells[:, 0], "transition")
+        return numbers[:, 1:], as_labels(side, "transition")
     if height != width:
-        raise InputError(_("transition must be square, with a row and a column for each state."))
-    is_corner = is_word(numbers[0, 0]) or (
-        not cells[0, 0] and set(cells[0]) == set(cells[:, 0]) and len(set(cells[0])) == width > 2
-    )
-    if not is_corner or width == 1:
+        raise not_square()
+    same_names = set(top[1:]) == set(side[1:]) and len(set(top[1:])) == width - 1 > 1
+    has_corner = not top[0] or _any_word(top[:1])
+    if not (has_corner and (same_names or _any_word(top[1:]))):
         return numbers, None
-    names = as_labels(cells[1:, 0], "transition")
-    across = in_order(
-        {name: place for place, name in enumerate(cells[0]) if place}, "transition", names, None
-    )
-    return numbers[1:, across], names
+    names = as_labels(side[1:], "transition")
+    spelt = {fold(name): name for name in side[1:]} | {name: name for name in side[1:]}
+    places = {spelt.get(name) or spelt.get(fold(name), name): place for place, name in enumerate(top[1:], 1)}
+    return numbers[1:, in_order(places, "transition", names, None)], names
+
+
+def _number(cell: str) -> str:
+    return cell.replace(",", ".") or "0"
+
+
+def _any_word(cells: np.ndarray) -> bool:
+    return any(spelled_fraction(_number(cell)) is None for cell in cells)
+
+
+def _is_distribution(cells: np.ndarray) -> bool:
+    """Such a first row is one row too many, and not the states' names, unless it is 0, 1."""
+    values = [float(spelled_fraction(_number(cell)) or 0) for cell in cells]
+    return abs(sum(values) - 1) < 0.02 and max(values) < 1

@@ -165,7 +165,7 @@ def stationary(chain: "Analysis") -> list[Step]:
                 equation=symbol("πP = π"),
             ),
             _(
-                "Transient states are left for good, so their share is 0: {names}.",
+                "The transient states ({names}) are left for good, so their share is 0.",
                 names=first_few(moves.names(chain.transient)),
             )
             if len(chain.transient)

@@ -7,13 +7,13 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator, as_number
-from chalkwork.io.labels import as_labels, label_array
+from chalkwork.io.labels import label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.base import Model, read_only
 from chalkwork.models.markov import counting, questions
 from chalkwork.models.markov.counting import Estimate, Paths
-from chalkwork.models.markov.typed import Moves, as_moves, as_start, refuse_many
+from chalkwork.models.markov.typed import Moves, as_moves, as_start, as_states, refuse_many
 from chalkwork.working.cells import first_few
 from chalkwork.working.result import plain
 from chalkwork.working.steps import Working
@@ -99,7 +99,7 @@ class MarkovChain(Model):
         if y is not None:
             raise InputError(_("A Markov chain takes no y. To give the sequences' lengths, write lengths=."))
         prior = as_number(self.prior, "prior", 0, 1e100)
-        states = None if self.states is None else as_labels(self.states, "states")
+        states = as_states(self.states)
         if states is None and self.transition is not None:
             states = as_moves(self.transition, None).states
         refuse_many(len(states or ()))

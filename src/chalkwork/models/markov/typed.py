@@ -64,8 +64,18 @@ def refuse_many(count: int) -> None:
         )
 
 
+def not_square() -> InputError:
+    return InputError(_("transition must be square, with a row and a column for each state."))
+
+
+def as_states(states: Any) -> list[Label] | None:
+    if isinstance(states, set | frozenset) or not (states is None or np.iterable(states)):
+        raise InputError(_("states must list the states' names, in the order of the rows."))
+    return None if states is None else as_labels(states, "states")
+
+
 def as_moves(transition: Any, states: Any) -> Moves:
-    names = None if states is None else as_labels(states, "states")
+    names = as_states(states)
     refuse_many(max(getattr(transition, "shape", None) or [0]))
     by_hand = isinstance(transition, list | tuple | Mapping)
     if hasattr(transition, "toarray"):
@@ -81,7 +91,7 @@ def as_moves(transition: Any, states: Any) -> Moves:
         transition = [in_order(row, "transition", names) for row in rows]
     cells = _cells(transition)
     if cells.ndim != 2 or cells.shape[0] != cells.shape[1] or not cells.size:
-        raise InputError(_("transition must be square, with a row and a column for each state."))
+        raise not_square()
     if names is not None and len(names) != len(cells):
         raise InputError(
             _("{name} needs an entry for each of the {count} states.", name="states", count=len(cells))
@@ -95,16 +105,21 @@ def _frame_rows(frame: Any, names: list[Label] | None) -> tuple[np.ndarray, list
     """Rows and columns are matched by their labels, wherever they have any."""
     plain = list(range(len(frame)))
     rows, columns = list(getattr(frame, "index", plain)), list(frame.columns)
-    own = as_labels(columns if rows == plain else rows, "transition")
     cells = frame.to_numpy()
-    if own == plain or len(own) != cells.shape[1] or len(own) != len(cells):
+    if rows == plain and len(columns) == len(rows) + 1:  # As a file is read, with the names in a column.
+        rows, columns, cells = as_labels(cells[:, 0], "transition"), columns[1:], cells[:, 1:]
+        spelt = {str(name): name for name in rows}
+        columns = [spelt.get(name, name) for name in columns]
+    if rows == plain == columns or len(rows) != len(columns):
         return cells, names
-    names = names or own
-    across = in_order(
-        dict(zip(own if columns == plain else columns, plain, strict=True)), "transition", names, None
+    if set(rows) != set(columns):
+        rows, columns = columns if rows == plain else rows, rows if columns == plain else columns
+    own = as_labels(rows, "transition")
+    down, across = (
+        in_order(dict(zip(labels, plain, strict=True)), "transition", names or own, None)
+        for labels in (own, columns)
     )
-    down = in_order(dict(zip(own, plain, strict=True)), "transition", names, None)
-    return cells[np.ix_(down, across)], names
+    return cells[np.ix_(down, across)], names or own
 
 
 def _cells(value: Any) -> np.ndarray:

@@ -142,7 +142,10 @@ def particle_filter(
 
 def _returned(value: Any, name: str, t: int, shape: tuple[int, ...] | None, n: int) -> np.ndarray:
     """A column of log-densities is taken as flat, since a state of shape (n, 1) so easily gives one."""
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except ValueError:  # Ragged.
+        array = np.empty(len(value), object)
     if shape == (n,) and array.shape == (n, 1) and name != "transition":
         array = array[:, 0]
     if array.dtype.kind in "fiub" and (

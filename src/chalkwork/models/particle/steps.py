@@ -1,5 +1,6 @@
 """The working of a particle filter: move, weigh, estimate, resample."""
 
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from chalkwork.models.particle.trace import Resampling, Trace, Weighing
 from chalkwork.working.cells import nats, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import (
+    ARITHMETIC,
     LEAST_LOG,
     Number,
     Product,
@@ -50,15 +52,7 @@ def collapse(steps: np.ndarray, ess: np.ndarray) -> Message:
     )
 
 
-def _move(at: Weighing, n: int) -> Step:
-    if at.t == 0:
-        return Step(
-            _(
-                "Draw {count} particles from the initial distribution. Each is a guess at the hidden state, "
-                "and they start with equal weights.",
-                count=n,
-            )
-        )
+def _move(at: Weighing) -> Step:
     if at.ratios is None:
         return Step(
             _(
@@ -102,7 +96,7 @@ def _weighing(result: "Filtered", at: Weighing, reading: np.ndarray, term: float
         equations = [
             Equation(
                 symbol("L_{#}", t),
-                total([*products, *((evidence * w).evaluate(None) for w in others[0])]),
+                total([*products, *(ARITHMETIC.multiply(evidence.value, Decimal(w)) for w in others[0])]),
                 evidence,
                 tolerance=tolerance,
             ),
@@ -113,7 +107,7 @@ def _weighing(result: "Filtered", at: Weighing, reading: np.ndarray, term: float
     weighted = [Number(w) * x for w, x in zip(at.weights, states[0], strict=True) if w]
     squares = total([*(Number(w) ** 2 for w in at.weights), *others[2]])
     return [
-        _move(at, n),
+        *[_move(at)] * (t > 0),
         Step(
             _(
                 "The reading is {value}. Multiply each weight by how likely that is in the particle's "
@@ -175,6 +169,13 @@ def working(
         (at.t, 1): Section(_("Step {step}", step=at.t), _weighing(result, at, cells[at.t], terms[at.t]))
         for at in trace.weighings
     }
+    draw = _(
+        "Draw {count} particles from the initial distribution. Each is a guess at the hidden state, "
+        "and they start with equal weights.",
+        count=len(result.weights),
+    )
+    opening = parts[0, 1].steps if (0, 1) in parts else []
+    parts[0, 1] = Section(_("Step {step}", step=0), [Step(draw), *opening])
     if first := trace.first_resampling:
         parts[first.t, 0] = Section(_("The first resampling"), [_resampling(result, trace, first)])
     seen = ~np.isnan(cells).all(axis=1)
@@ -200,7 +201,7 @@ def working(
                 blur=1e-12,
             ),
             _(
-                "Missed readings: {count}. There the particles move, and keep their weights.",
+                "Steps with no reading to weigh: {count}. There the particles keep their weights.",
                 count=int((~seen).sum()),
             )
             if not seen.all()
