@@ -130,3 +130,9 @@ def deliver(answer: Answer, results: Results) -> str:
     steps += [section for section in (working.steps if working else []) if isinstance(section, Section)]
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     return Working(answer.title, steps, numbered=False).text(width)
+
+
+def show(work: Callable[[], Result], results: Results) -> None:
+    """The whole of a command that reads no file and has no rows to write."""
+    with at_work([], results) as printed:
+        printed.append(deliver(result_answer(work()), results))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
-from chalkwork.distributions import named
+from chalkwork import distributions as named
 from chalkwork.distributions.families import FAMILIES, Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.gaussian import GaussianFamily

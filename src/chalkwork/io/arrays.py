@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.errors import InputError, LimitError
+from chalkwork.io.exact import spelled_fraction
 from chalkwork.language import Message, _
 
 
@@ -158,8 +159,8 @@ def as_numbers(value: Any, name: str, ndim: int | None = None) -> np.ndarray:
     """A parameter as a new array of finite doubles. Fractions such as ``"1/3"`` are understood."""
 
     def number(cell: Any) -> float:
-        top, _slash, bottom = cell.partition("/") if isinstance(cell, str) else (cell, "", "")
-        return float(top) / float(bottom or 1)
+        spelled = spelled_fraction(cell) if isinstance(cell, str) else None
+        return float(cell if spelled is None else spelled)
 
     try:
         array = np.asarray(value)
@@ -251,7 +252,7 @@ def as_lengths(lengths: Any, n_rows: int, hint: Message | None = None) -> np.nda
     return array.astype(np.intp)
 
 
-def as_count(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:
+def as_count(value: Any, name: str | Message, least: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise InputError(
             _(

@@ -18,7 +18,7 @@ _NUMBER = re.compile(rf"([+-]?{_DECIMAL})(?:/({_DECIMAL}))?(%?)", re.ASCII)
 _SIGNS = str.maketrans({"−": "-", "⁄": "/", "、": ","})
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     # NFKC would run 10² together as 102, and 1½ as 11/2.
     marked = re.sub(r"(?<=\d)(?=[¹²³⁰-₎¼-¾⅐-⅞])", "^", text)
     return re.sub(
@@ -28,7 +28,7 @@ def _plain(text: str) -> str:
 
 def spelled_fraction(text: str) -> Fraction | None:
     """The number that ``text`` spells as a decimal, a fraction or a percentage, if it does."""
-    found = _NUMBER.fullmatch(_plain(text).strip())
+    found = _NUMBER.fullmatch(plain_text(text).strip())
     if not found or not (bottom := Fraction(found[2] or 1)):
         return None
     return Fraction(found[1]) / bottom / (100 if found[3] else 1)
@@ -56,5 +56,18 @@ def as_fractions(cells: np.ndarray, name: str) -> np.ndarray:
 
 def typed_rows(text: str) -> list[list[str]]:
     """The cells of ``1 2; 3 4`` or ``[[1, 2], [3, 4]]``."""
-    rows = (re.findall(r"[^\s,\[(]+", row) for row in re.split(r"[;\n\])]", _plain(text)))
+    rows = (re.findall(r"[^\s,\[(]+", row) for row in re.split(r"[;\n\])]", plain_text(text)))
     return [row for row in rows if row]
+
+
+def typed_array(value: Any, name: str, ndim: int) -> Any:
+    """Text as a vector or matrix of fractions, and one number or row as the matrix that it stands for."""
+    if isinstance(value, str):
+        rows = typed_rows(value)
+        if len({len(row) for row in rows}) != 1:
+            raise InputError(_("{name} must hold finite numbers only, in rows of equal length.", name=name))
+        cells = as_fractions(np.array(rows, dtype=object), name)
+        return cells.ravel() if ndim == 1 and 1 in cells.shape else cells
+    if not np.iterable(value):
+        return np.full([1] * ndim, value, dtype=object)
+    return [value] if ndim == 2 and isinstance(value, list) and value and not np.ndim(value[0]) else value

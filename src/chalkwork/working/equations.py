@@ -105,3 +105,14 @@ class Rising:
         return [
             ("≤" if place else "", value.write(writer, DIGITS)) for place, value in enumerate(self.values)
         ]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """``name = rule``, which only names something and so has nothing to check."""
+
+    name: Expression
+    rule: Expression
+
+    def parts(self, writer: Writer) -> list[tuple[str, str]]:
+        return [("", self.name.write(writer, DIGITS)), ("=", self.rule.write(writer, DIGITS))]

@@ -61,6 +61,21 @@ class Expression:
     def __pow__(self, other: Any) -> "Expression":
         return Power(self, _wrap(other))
 
+    def __radd__(self, other: Any) -> "Expression":
+        return _wrap(other) + self
+
+    def __rsub__(self, other: Any) -> "Expression":
+        return _wrap(other) - self
+
+    def __rmul__(self, other: Any) -> "Expression":
+        return _wrap(other) * self
+
+    def __rtruediv__(self, other: Any) -> "Expression":
+        return _wrap(other) / self
+
+    def __rpow__(self, other: Any) -> "Expression":
+        return _wrap(other) ** self
+
 
 @dataclass(frozen=True)
 class Number(Expression):
@@ -106,7 +121,7 @@ class Number(Expression):
 
     def inside(self, binding: int, writer: Writer, digits: int) -> str:
         written = super().inside(binding, writer, digits)
-        compound = self.is_fraction or "×" in written or r"\times" in written
+        compound = self.is_fraction or "e" in written  # as in 1e-5, and in LaTeX's \times
         return writer.brackets(written) if compound and binding > _PRODUCT and self.value > 0 else written
 
 
@@ -161,15 +176,22 @@ class Product(Expression):
 
     def write(self, writer: Writer, digits: int) -> str:
         first = self.factors[0]
-        written = (
-            first.write(writer, digits)
-            if isinstance(first, Number)
-            else first.inside(_PRODUCT, writer, digits)
-        )
+        bare = isinstance(first, Number) and not _is_slashed(first, writer)
+        written = first.write(writer, digits) if bare else _factor(first, writer, digits)
         for factor in self.factors[1:]:
             written += "" if isinstance(factor, Symbol) and factor.value else writer.times
-            written += factor.inside(_PRODUCT, writer, digits)
+            written += _factor(factor, writer, digits)
         return written
+
+
+def _is_slashed(term: Expression, writer: Writer) -> bool:
+    is_fraction = isinstance(term, Quotient) or (isinstance(term, Number) and term.is_fraction)
+    return is_fraction and not writer.stacks_fractions
+
+
+def _factor(term: Expression, writer: Writer, digits: int) -> str:
+    """On one line, 1/2·3 could be read in two ways."""
+    return term.inside(_POWER if _is_slashed(term, writer) else _PRODUCT, writer, digits)
 
 
 @dataclass(frozen=True)
@@ -184,7 +206,7 @@ class Quotient(Expression):
     def write(self, writer: Writer, digits: int) -> str:
         if writer.stacks_fractions:
             return rf"\frac{{{self.top.write(writer, digits)}}}{{{self.bottom.write(writer, digits)}}}"
-        return f"{self.top.inside(_PRODUCT, writer, digits)} / {self.bottom.inside(_POWER, writer, digits)}"
+        return f"{_factor(self.top, writer, digits)} / {self.bottom.inside(_POWER, writer, digits)}"
 
 
 @dataclass(frozen=True)
@@ -210,6 +232,13 @@ _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "max": lambda first, *others: max([first, *others]),
     "Γ": lambda x: Decimal(math.lgamma(x)).exp(),
     "!": lambda x: Decimal(math.lgamma(x + 1)).exp(),
+    "B": lambda a, b: Decimal(math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)).exp(),
+    "C": lambda n, k: (
+        Decimal(math.comb(int(n), int(k)))
+        if n < 1000
+        else Decimal(math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)).exp()
+    ),
+    "Φ": lambda z: Decimal(math.erfc(-float(z) / math.sqrt(2)) / 2),
 }
 
 
@@ -225,6 +254,18 @@ class Call(Expression):
         if self.function == "!":
             return self.arguments[0].inside(_ATOM, writer, digits) + "!"
         return writer.call(self.function, [argument.write(writer, digits) for argument in self.arguments])
+
+
+@dataclass(frozen=True)
+class Listed(Expression):
+    """Notation with its arguments, such as Beta(9, 5). It has no value."""
+
+    template: str
+    arguments: tuple[Expression, ...]
+
+    def write(self, writer: Writer, digits: int) -> str:
+        inner = writer.notation(", ", ()).join(argument.write(writer, digits) for argument in self.arguments)
+        return writer.notation(self.template, ()) + writer.brackets(inner)
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,4 +82,4 @@ def plain(value: Any) -> Any:
         return [plain(entry) for entry in value]
     if isinstance(value, float | Fraction):
         return float(value) if math.isfinite(value) else None
-    return value
+    return plain(value.to_dict()) if hasattr(value, "to_dict") else value

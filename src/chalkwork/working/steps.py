@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 from chalkwork.errors import CheckError, InputError, chosen_language
 from chalkwork.io.atomic import replacing
 from chalkwork.language import Message, _
+from chalkwork.working.equations import Definition
 from chalkwork.working.writers import TextWriter, Writer
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Conclusion(Step):
     """A step that states the answer, and makes sense without the others."""
 
 
-Block = Message | Statement | Table | Picture | Step
+Block = Message | Statement | Definition | Table | Picture | Step
 
 
 @dataclass(frozen=True)

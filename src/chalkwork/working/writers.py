@@ -124,7 +124,7 @@ class LatexWriter(Writer):
         return rf"{mantissa}{{\times}}10^{{{exponent}}}" if exponent else mantissa
 
     def brackets(self, inner: str) -> str:
-        return rf"\left({inner}\right)" if r"\frac" in inner else f"({inner})"
+        return rf"\left({inner}\right)" if r"\frac" in inner or r"\begin" in inner else f"({inner})"
 
     def power(self, base: str, power: str) -> str:
         return f"{{{base}}}^{{{power}}}"
@@ -133,7 +133,10 @@ class LatexWriter(Writer):
         inner = r",\; ".join(arguments)
         if function == "√":
             return rf"\sqrt{{{inner}}}"
-        return (r"\Gamma" if function == "Γ" else "\\" + function) + self.brackets(inner)
+        if function == "C":
+            return r"\binom" + "".join(f"{{{argument}}}" for argument in arguments)
+        name = self.notation(function, ()) if len(function) == 1 else "\\" + function
+        return name + self.brackets(inner)
 
     def matrix(self, rows: Sequence[Sequence[str]]) -> str:
         return r"\begin{bmatrix}" + r" \\ ".join(" & ".join(row) for row in rows) + r"\end{bmatrix}"

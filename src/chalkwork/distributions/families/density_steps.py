@@ -1,6 +1,5 @@
 """The working of one row's density under one component, for each family."""
 
-from collections.abc import Callable
 from functools import reduce
 from operator import mul
 from typing import Any
@@ -8,9 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from chalkwork.distributions import Bernoulli, Exponential, Gamma, Normal, Poisson
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.gaussian import GaussianFamily
+from chalkwork.distributions.textbook import density
 from chalkwork.engine.chunks import cut
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import PI, Expression, Matrix, Number, call, from_log, symbol
@@ -19,23 +20,17 @@ _MOST_FACTORS = 2
 _LARGEST_MATRIX = 3
 _ONE, _TWO = Number(1), Number(2)
 
-# Each takes a value and then the parameters, as numbers or as symbols.
-_FORMULAS: dict[str, Callable[..., Expression]] = {
-    "gaussian": lambda x, mean, sd: (
-        _ONE / (sd * call("√", _TWO * PI)) * call("exp", -((x - mean) ** 2 / (_TWO * sd**2)))
-    ),
-    "poisson": lambda x, rate: rate**x * call("exp", -rate) / call("!", x),
-    "bernoulli": lambda x, p: p**x * (_ONE - p) ** (_ONE - x),
-    "exponential": lambda x, rate: rate * call("exp", -(rate * x)),
-    "gamma": lambda x, shape, rate: (
-        rate**shape * x ** (shape - 1) * call("exp", -(rate * x)) / call("Γ", shape)
-    ),
+_KINDS = {
+    "gaussian": Normal,
+    "poisson": Poisson,
+    "bernoulli": Bernoulli,
+    "exponential": Exponential,
+    "gamma": Gamma,
 }
-LETTERS = {"gaussian": "μσ", "poisson": "λ", "bernoulli": "p", "exponential": "λ", "gamma": "ab"}
 
 
 def column_parameters(family: Family, components: Components) -> list[np.ndarray]:
-    """A numeric family's parameters in the order of `LETTERS`, each as (k, d)."""
+    """A numeric family's parameters in the textbook's order, each as (k, d)."""
     if isinstance(family, GaussianFamily):
         return [family.means(components), np.sqrt(family.variances(components))]
     return list(components.parameters)
@@ -57,11 +52,11 @@ def density_equations(
         table = components.parameters[0][j]
         factors: list[Expression] = [Number(table[family.offsets[a] + int(row[a])]) for a in shown]
     else:
-        shown, formula = observed[:_MOST_FACTORS], _FORMULAS[family.name]
+        shown, kind = observed[:_MOST_FACTORS], _KINDS[family.name]
         parameters = column_parameters(family, components)
-        factors = [formula(Number(row[a]), *(Number(array[j, a]) for array in parameters)) for a in shown]
+        factors = [density(kind, row[a], *(array[j, a] for array in parameters)) for a in shown]
         if with_rule and family.d == 1:
-            rule = formula(symbol("x"), *map(symbol, LETTERS[family.name]))
+            rule = density(kind, *map(symbol, ("x", *kind.letters)))
     if len(shown) < len(observed):  # The remaining columns, as one factor.
         others = row.copy()
         others[shown] = np.nan

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from chalkwork.distributions.named import Distribution
+from chalkwork.distributions import Distribution
 from chalkwork.engine.log_chain import BestPath
 from chalkwork.engine.sequences import Segment
 from chalkwork.errors import InputError

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from chalkwork.distributions import Categorical, Distribution
 from chalkwork.distributions.families import Family
-from chalkwork.distributions.named import Categorical, Distribution
 from chalkwork.distributions.stacking import stack
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers, as_probabilities

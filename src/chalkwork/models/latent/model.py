@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 from sklearn.base import DensityMixin
 
+from chalkwork.distributions import Distribution
 from chalkwork.distributions.families import FAMILIES, Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.gaussian import GaussianFamily, as_covariance
-from chalkwork.distributions.named import Distribution
 from chalkwork.distributions.stacking import stack, unstack
 from chalkwork.engine import progress
 from chalkwork.engine.chunks import Chunk, gather

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from chalkwork.distributions.named import Distribution
+from chalkwork.distributions import Distribution
 from chalkwork.distributions.stacking import stack
 from chalkwork.engine.chunks import Chunk, even_bounds, gather, rows_per_chunk
 from chalkwork.engine.parallel import Sums, map_reduce

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from chalkwork.distributions import MultivariateNormal
 from chalkwork.distributions.families.categorical import CategoricalFamily
-from chalkwork.distributions.named import MultivariateNormal
 from chalkwork.language import _
 from chalkwork.models import pictures
 from chalkwork.working.figures import Drawing, colour, drawing

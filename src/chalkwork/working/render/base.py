@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from chalkwork.language import Message
+from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import DIGITS, Expression, Number
 from chalkwork.working.steps import Block, Picture, Section, Statement, Step, Table, Working
 from chalkwork.working.writers import Writer, visible
@@ -47,7 +48,7 @@ class Renderer(ABC):
     def _block(self, block: Block) -> str:
         if isinstance(block, Step):
             return self._step(block)
-        if isinstance(block, Statement):
+        if isinstance(block, Statement | Definition):
             return self.equation(block.parts(self.writer))
         if isinstance(block, Picture):
             return self.picture(block)

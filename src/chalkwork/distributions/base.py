@@ -1,0 +1,225 @@
+"""What every distribution has: checked parameters, names for them, and a working."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
+
+import numpy as np
+
+from chalkwork.engine.parallel import parallel_map
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count, as_generator, as_matrix, as_numbers, as_probabilities
+from chalkwork.io.exact import as_fraction, as_fractions, typed_array
+from chalkwork.language import Message, _
+from chalkwork.working.expressions import Expression, Listed, Matrix, Number, symbol
+from chalkwork.working.result import Pictured, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from chalkwork.distributions.exponential_form import ExponentialForm
+    from chalkwork.working.steps import Working
+
+D = TypeVar("D")
+
+MOST_DRAWN = 10**9
+_CELLS_PER_BLOCK = 2**15  # Temporaries of this size stay in the cache.
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def distribution(kind: type[D]) -> type[D]:
+    return dataclass(frozen=True, eq=False, repr=False)(kind)
+
+
+class Distribution(ABC):
+    """``mean`` and ``variance`` are numbers, or arrays of the shape of one draw."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    title: ClassVar[Message]
+    story: ClassVar[Message]  # where such values come from
+    letters: ClassVar[tuple[str, ...]]  # the textbook's symbol for each parameter
+    mean: Any
+    variance: Any
+    mode: Any
+    entropy: Any  # in nats
+
+    @abstractmethod
+    def log_prob(self, x: Any) -> Any:
+        """The log density, or log probability, of a value or of each in an array. NaN is marginalised."""
+
+    @abstractmethod
+    def _draw(self, rng: np.random.Generator, n: int) -> Any: ...
+
+    def prob(self, x: Any) -> Any:
+        return np.exp(self.log_prob(x))
+
+    def sample(self, n: int, rng: Any = None) -> Any:
+        return self._draw(as_generator(rng), as_count(n, "n", 0, MOST_DRAWN))
+
+    @property
+    def sd(self) -> Any:
+        return np.sqrt(self.variance)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in list(self.__dataclass_fields__)[: len(self.letters)]}
+
+    @cached_property
+    def exact(self) -> dict[str, Any]:
+        """The parameters as fractions: as they were typed, or for a float its shortest decimal."""
+        exact = {}
+        for name, value in self.parameters.items():
+            cells = as_fractions(np.asarray(self._typed.get(name, value), dtype=object), name)
+            exact[name] = cells / cells.sum() if name == "probabilities" else cells[()]
+        return exact
+
+    @cached_property
+    def _typed(self) -> dict[str, Any]:
+        """The parameters that were given as anything but floats or arrays of them."""
+        return {}
+
+    def _shown(self) -> list[Expression]:
+        """The parameters for an equation. A vector is a column."""
+        values = (self.exact if self._typed else self.parameters).values()
+        return [
+            Matrix(value.reshape(len(value), -1)) if np.ndim(value) else Number(value) for value in values
+        ]
+
+    def written(self) -> Expression:
+        """Such as Beta(9, 5)."""
+        return Listed(type(self).__name__, tuple(map(_abridged, self._shown())))
+
+    def exponential_form(self) -> "ExponentialForm":
+        """The natural parameters, sufficient statistics and log-partition function."""
+        from chalkwork.distributions.exponential_form import exponential_form
+
+        return exponential_form(self)
+
+    def _result(self) -> Pictured:
+        from chalkwork.distributions.steps import description
+
+        return Pictured(_working=lambda: description(self), _picture=self.plot)
+
+    def explain(self, lang: str | None = None) -> "Working":
+        return self._result().explain(lang)
+
+    def summary(self, lang: str | None = None) -> "Working":
+        return self._result().summary(lang)
+
+    def report(self, lang: str | None = None) -> "Working":
+        return self._result().report(lang)
+
+    def plot(self, lang: str | None = None) -> "Figure":
+        from chalkwork.distributions.pictures import picture
+
+        return picture(self, lang)
+
+    def _fields(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {
+            name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"distribution": type(self).__name__, **plain(self._fields())}
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self._fields().items() if value != ())
+        return f"{type(self).__name__}({arguments})"
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def _set(self, name: str, value: Any) -> None:
+        if isinstance(value, np.ndarray):
+            value.flags.writeable = False
+        vars(self)[name] = value
+
+    def _number(self, name: str, least: float = -math.inf, most: float = math.inf) -> float:
+        given = value = vars(self)[name]
+        if isinstance(given, str | Fraction):
+            value = self._typed[name] = as_fraction(given, name)
+        quick = isinstance(value, float | int) and abs(value) < 1e308
+        value = vars(self)[name] = float(value if quick else as_numbers(value, name, 0))
+        if not least <= value <= most:
+            allowed = f"≥ {least:g}" if most == math.inf else f"{least:g} … {most:g}"
+            raise _out_of_range(name, allowed, given)
+        return value
+
+    def _positive(self, *names: str) -> None:
+        for name in names:
+            if (value := self._number(name)) <= 0:
+                raise _out_of_range(name, "> 0", value)
+
+    def _count(self, name: str) -> None:
+        value = self._number(name)
+        self._set(name, as_count(int(value) if value.is_integer() else value, name, 0, 10**15))
+
+    def _array(self, name: str, ndim: int, check: Callable[..., np.ndarray] = as_numbers) -> np.ndarray:
+        given = typed_array(vars(self)[name], name, ndim)
+        self._set(name, array := check(given, name, ndim))
+        if getattr(given, "dtype", object) != np.float64:
+            self._typed[name] = np.array(given, dtype=object)
+        return array
+
+    def _probabilities(self) -> np.ndarray:
+        return self._array("probabilities", 1, as_probabilities)
+
+
+def _out_of_range(name: str, allowed: str, value: Any) -> InputError:
+    return InputError(_("{name} must be {allowed}, not {value}.", name=name, allowed=allowed, value=value))
+
+
+def _abridged(value: Expression) -> Expression:
+    if not isinstance(value, Matrix):
+        return value
+    entries = value.entries.T if value.entries.shape[1] == 1 else value.entries
+    return Matrix(entries) if entries.size <= 9 else symbol("[…]")
+
+
+def as_points(x: Any) -> np.ndarray:
+    """Doubles of the same shape as ``x``, with NaN for a gap."""
+    if isinstance(x, str):
+        x = as_fraction(x, "x")
+    try:
+        points = np.asarray(x)
+    except ValueError:
+        raise InputError(
+            _("{name} must hold finite numbers only, in rows of equal length.", name="x")
+        ) from None
+    if points.dtype.kind not in "fiub" and points.size:
+        points = as_matrix(points.ravel(), name="x").cells.reshape(points.shape)
+    return points.astype(float, copy=False)
+
+
+def in_blocks(function: Callable[[Any], Any], rows: np.ndarray) -> np.ndarray:
+    """A number for each row, from ``function`` on a block of them at a time."""
+    out, size = np.empty(len(rows)), max(_CELLS_PER_BLOCK // math.prod(rows.shape[1:]), 256)
+
+    def work(start: int) -> None:
+        with np.errstate(all="ignore"):
+            out[start : start + size] = function(rows[start : start + size])
+
+    parallel_map(work, range(0, len(rows), size))
+    return out
+
+
+def refuse_size(array: np.ndarray, name: str, shape: Sequence[int]) -> None:
+    if array.shape != tuple(shape):
+        if len(shape) == 1:
+            raise InputError(_("{name} needs {count} entries.", name=name, count=shape[0]))
+        raise InputError(
+            _(
+                "{name} must have {rows} rows and {columns} columns.",
+                name=name,
+                rows=shape[0],
+                columns=shape[1],
+            )
+        )

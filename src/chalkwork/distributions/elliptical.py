@@ -1,0 +1,193 @@
+"""The normal and Student's t of several variables."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chalkwork.distributions.base import Distribution, distribution, refuse_size
+from chalkwork.distributions.continuous import Normal, StudentT
+from chalkwork.distributions.multivariate import Multivariate
+from chalkwork.distributions.special import LOG_ROOT_TWO_PI, log_less_digamma, log_rising
+from chalkwork.distributions.univariate import Univariate
+from chalkwork.errors import InputError
+from chalkwork.language import _
+
+if TYPE_CHECKING:
+    from chalkwork.distributions.gaussian_algebra import Derived, Distance, Ellipse, Updated
+
+
+def take_covariance(owner: Distribution, name: str, size: int | None = None) -> None:
+    cov = owner._array(name, 2)
+    refuse_size(cov, name, [size or len(cov)] * 2)
+    # Judged as a correlation matrix, so that the units do not matter.
+    positive = (cov.diagonal() > 0).all()
+    correlation = cov / np.sqrt(cov.diagonal()) / np.sqrt(cov.diagonal())[:, None] if positive else 0 * cov
+    if np.abs(correlation - correlation.T).max() > 1e-8:
+        raise InputError(_("{name} must be symmetric.", name=name))
+    if np.linalg.eigvalsh(correlation)[0] <= 1e-14:
+        raise InputError(
+            _("{name} must be positive definite: every direction needs a variance above 0.", name=name)
+        )
+    owner._set(name, (cov + cov.T) / 2)
+
+
+class Root:
+    """A covariance's Cholesky factor."""
+
+    def __init__(self, cov: np.ndarray) -> None:
+        from scipy.linalg import solve_triangular
+
+        self.factor = np.linalg.cholesky(cov)
+        self.whitener = solve_triangular(self.factor, np.eye(len(cov)), lower=True).T.copy()  # of rows
+        self.log_det = 2 * float(np.log(self.factor.diagonal()).sum())
+
+    def squared_length(self, gaps: np.ndarray) -> Any:
+        z = gaps.dot(self.whitener)
+        return z.dot(z) if z.ndim == 1 else np.einsum("...i,...i", z, z)
+
+    def draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
+        return rng.standard_normal((n, len(self.factor))) @ self.factor.T
+
+
+def _algebra() -> Any:
+    from chalkwork.distributions import gaussian_algebra
+
+    return gaussian_algebra
+
+
+@distribution
+class MultivariateNormal(Multivariate):
+    """Variables are numbered from 0, and the working calls the first x₁."""
+
+    mean: np.ndarray
+    cov: np.ndarray
+
+    title, letters = _("multivariate normal"), ("μ", "Σ")
+    story = _("Several variables of which every weighted sum is normal, with mean μ and covariance Σ.")
+
+    def __post_init__(self) -> None:
+        self._set("_shape", self._array("mean", 1).shape)
+        take_covariance(self, "cov", len(self.mean))
+
+    @cached_property
+    def _root(self) -> Root:
+        return Root(self.cov)
+
+    @cached_property
+    def _log_peak(self) -> float:
+        return -len(self.mean) * LOG_ROOT_TWO_PI - self._root.log_det / 2
+
+    @property
+    def mode(self) -> np.ndarray:
+        return self.mean
+
+    @property
+    def entropy(self) -> float:
+        return len(self.mean) / 2 - self._log_peak
+
+    def _marginal_of(self, index: int) -> Univariate:
+        return Normal(self.mean[index], self.sd[index])
+
+    def _log_density(self, x: np.ndarray) -> Any:
+        return self._log_peak - 0.5 * self._root.squared_length(x - self.mean)
+
+    def _log_density_with_gaps(self, rows: np.ndarray) -> np.ndarray:
+        from chalkwork.distributions.stacking import stack
+
+        family, components = stack([self])
+        (chunk,) = family.chunks(rows, None, (0, len(rows)))
+        return family.log_density(components, chunk)[0, : len(rows)]
+
+    def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
+        return self.mean + self._root.draw(rng, n)
+
+    def marginal(self, indices: Any) -> "Derived":
+        """Of the variables listed, in that order."""
+        return _algebra().marginal(self, indices)
+
+    def condition(self, given: Mapping[int, Any]) -> "Updated":
+        """Of the other variables, given ``{index: value}``."""
+        return _algebra().condition(self, given)
+
+    def affine(self, matrix: Any, shift: Any = None) -> "Derived":
+        """Of ``matrix · x + shift``."""
+        return _algebra().affine(self, matrix, shift)
+
+    def product(self, other: "MultivariateNormal") -> "Updated":
+        """The two densities multiplied: a normal, times the constant exp(``log_evidence``)."""
+        return _algebra().product(self, other)
+
+    def joint(self, matrix: Any, noise_cov: Any, shift: Any = None) -> "Derived":
+        """Of x and then y, where y is ``matrix · x + shift`` plus normal noise."""
+        return _algebra().joint(self, matrix, noise_cov, shift)
+
+    def posterior(self, y: Any, matrix: Any, noise_cov: Any, shift: Any = None) -> "Updated":
+        """Of x, once such a y has been seen."""
+        return _algebra().posterior(self, y, matrix, noise_cov, shift)
+
+    def mahalanobis(self, x: Any) -> "Distance":
+        """The distance from the mean in standard deviations, of a point or of each row."""
+        return _algebra().mahalanobis(self, x)
+
+    def ellipse(self, level: Any = 0.95) -> "Ellipse":
+        """The smallest region that holds ``level`` of the probability."""
+        return _algebra().ellipse(self, level)
+
+
+@distribution
+class MultivariateT(Multivariate):
+    df: float
+    location: np.ndarray
+    scale: np.ndarray
+
+    title, letters = _("multivariate t"), ("ν", "μ", "Σ")
+    story = _("A multivariate normal whose covariance is itself uncertain, which makes its tails heavier.")
+
+    def __post_init__(self) -> None:
+        self._positive("df")
+        self._set("_shape", self._array("location", 1).shape)
+        take_covariance(self, "scale", len(self.location))
+
+    @cached_property
+    def _root(self) -> Root:
+        return Root(self.scale)
+
+    @cached_property
+    def _log_peak(self) -> float:
+        half = len(self.location) / 2
+        return (
+            float(log_rising(self.df / 2, half)) - half * math.log(self.df * math.pi) - self._root.log_det / 2
+        )
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.location * (1 if self.df > 1 else math.nan)
+
+    @property
+    def cov(self) -> np.ndarray:
+        if self.df > 2:
+            return self.scale * (self.df / (self.df - 2))
+        return np.where(np.eye(len(self.scale)) * (self.df > 1), np.inf, np.nan)
+
+    @property
+    def mode(self) -> np.ndarray:
+        return self.location
+
+    @property
+    def entropy(self) -> float:
+        half, more = self.df / 2, len(self.location) / 2
+        step = math.log1p(more / half) + log_less_digamma(half) - log_less_digamma(half + more)
+        return float((half + more) * step - self._log_peak)
+
+    def _marginal_of(self, index: int) -> Univariate:
+        return StudentT(self.df, self.location[index], math.sqrt(self.scale[index, index]))
+
+    def _log_density(self, x: np.ndarray) -> Any:
+        squared = self._root.squared_length(x - self.location)
+        return self._log_peak - (self.df + len(self.location)) / 2 * np.log1p(squared / self.df)
+
+    def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
+        return self.location + self._root.draw(rng, n) * np.sqrt(self.df / rng.chisquare(self.df, (n, 1)))

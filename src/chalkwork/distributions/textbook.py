@@ -1,0 +1,48 @@
+"""The algebra in which a family's formulas come out as they are written, for the working."""
+
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from chalkwork.distributions.base import Distribution
+from chalkwork.distributions.univariate import Univariate
+from chalkwork.working.expressions import PI, Expression, Number, call, symbol
+
+_CALLS = {
+    "exp": "exp",
+    "log": "ln",
+    "sqrt": "√",
+    "gamma": "Γ",
+    "factorial": "!",
+    "beta": "B",
+    "binomial": "C",
+}
+WRITTEN = SimpleNamespace(
+    pi=PI, expm1=lambda x: call("exp", x) - 1, **{name: partial(call, sign) for name, sign in _CALLS.items()}
+)
+
+
+def density(family: type[Univariate], x: Any, *parameters: Any) -> Expression:
+    """The density or probability of ``x``, from numbers or symbols."""
+    terms = (term if isinstance(term, Expression) else Number(term) for term in (x, *parameters))
+    return family.density_formula(WRITTEN, *terms)
+
+
+def rule(distribution: Distribution) -> Expression | None:
+    """The density in symbols."""
+    if isinstance(distribution, Univariate):
+        return density(type(distribution), *map(symbol, ("x", *distribution.letters)))
+    return _RULES.get(type(distribution).__name__)
+
+
+_D, _DF = symbol("d"), symbol("ν")
+_SQUARED = symbol("(x − μ)^{T} Σ^{−1} (x − μ)")
+_RULES = {
+    "Multinomial": symbol("n!") * (symbol("∏ p_{j}") ** symbol("x_{j}") / symbol("∏ x_{j}!")),
+    "Dirichlet": symbol("Γ(∑ α_{j})") / symbol("∏ Γ(α_{j})") * symbol("∏ x_{j}") ** (symbol("α_{j}") - 1),
+    "MultivariateNormal": 1 / call("√", (2 * PI) ** _D * symbol("det Σ")) * call("exp", -(_SQUARED / 2)),
+    "InverseWishart": symbol("(det Ψ)") ** (_DF / 2)
+    / (2 ** (_DF * _D / 2) * symbol("Γ_{d}(ν/2)"))
+    * symbol("(det x)") ** -((_DF + _D + 1) / 2)
+    * call("exp", -(symbol("tr(Ψx^{−1})") / 2)),
+}

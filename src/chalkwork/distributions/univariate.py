@@ -1,0 +1,208 @@
+"""Distributions of one number. A family gives formulas for inside its support, and this does the rest."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from chalkwork.distributions.base import Distribution, as_points, in_blocks
+from chalkwork.distributions.tails import FAR, Tail
+from chalkwork.io.arrays import as_count, as_number
+from chalkwork.language import _
+
+if TYPE_CHECKING:
+    from chalkwork.distributions.questions import Moments, Question
+
+MOST_TERMS = 10**7
+
+
+def as_shares(q: Any) -> np.ndarray:
+    shares = as_points(q)
+    if (wrong := (shares < 0) | (shares > 1)).any():
+        as_number(shares[wrong].flat[0], "q", 0, 1)
+    return shares
+
+
+class Univariate(Distribution):
+    """Each formula takes an algebra ``m`` (math, SymPy or `textbook.WRITTEN`), and then the parameters."""
+
+    discrete: ClassVar[bool] = False
+    density_formula: ClassVar[Any]  # with the value before the parameters
+    mean_formula: ClassVar[Any]
+    variance_formula: ClassVar[Any]
+    support: Any = (0.0, math.inf)
+    _moments_below: Any = math.inf  # Those of this order and above do not exist.
+
+    @abstractmethod
+    def _log_density(self, x: Any) -> Any:
+        """For a float or an array."""
+
+    @abstractmethod
+    def _tail(self, x: Any, upper: bool) -> Tail:
+        """P(X > x) if ``upper``, and otherwise P(X ≤ x)."""
+
+    @abstractmethod
+    def _quantile(self, q: np.ndarray) -> np.ndarray: ...
+
+    def _moment(self, order: int, parameters: Any) -> Any:
+        if self._moments_below > order:
+            try:
+                return (self.mean_formula if order == 1 else self.variance_formula)(math, *parameters)
+            except (OverflowError, ZeroDivisionError):
+                return math.inf
+        return math.nan if self._moments_below <= 1 and self.support[0] == -math.inf else math.inf
+
+    def _exact_moments(self) -> list[Any]:
+        return [self._moment(order, self.exact.values()) for order in (1, 2)]
+
+    @cached_property
+    def mean(self) -> Any:
+        return np.float64(self._moment(1, self.parameters.values()))
+
+    @cached_property
+    def variance(self) -> Any:
+        return np.float64(self._moment(2, self.parameters.values()))
+
+    @property
+    def median(self) -> Any:
+        return self.quantile(0.5)
+
+    def log_prob(self, x: Any) -> Any:
+        low, high = self.support
+        if isinstance(x, float | int) and low <= x <= high and abs(x) < 1e100:
+            point = float(x)
+            if point.is_integer() if self.discrete else point - low > 1e-100 < high - point:
+                return np.float64(self._log_density(point))
+        return self._each(self._log_probs, x)
+
+    def _log_probs(self, x: np.ndarray) -> np.ndarray:
+        (low, high), logs = self.support, self._log_density(x)
+        whole = not self.discrete or (x == np.floor(x)).all()
+        if whole and low <= x.min() and x.max() <= high and logs.max() < math.inf:
+            return logs
+        inside = (low <= x) & (x <= high) & np.isfinite(x) & ~np.isnan(logs)
+        if self.discrete:
+            inside &= x == np.floor(x)
+        return np.where(inside, logs, np.where(np.isnan(x), 0.0, -np.inf))
+
+    def _each(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> Any:
+        points = as_points(x)
+        return in_blocks(function, points.ravel()).reshape(points.shape)[()]
+
+    def _tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
+        low, high = self.support
+        inside = self._tail(np.floor(x) if self.discrete else x, upper).value()
+        return np.where((x < low) | (x == -np.inf), upper, np.where(x >= high, not upper, inside + 0 * x))
+
+    def _log_tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
+        (low, high), tails = self.support, self._tails(x, upper)
+        logs = np.log(tails)
+        if (most := tails > 0.99).any():
+            logs[most] = np.log1p(0.0 - self._tails(x[most], not upper))
+        if (far := (tails < FAR) & (low <= x) & (x < high)).any():
+            found = self._tail(np.floor(x[far]) if self.discrete else x[far], upper).far_log()
+            logs[far] = np.where(np.isnan(found), -np.inf, found)
+        return logs
+
+    def cdf(self, x: Any) -> Any:
+        """P(X ≤ x)."""
+        return self._each(lambda block: self._tails(block, False), x)
+
+    def survival(self, x: Any) -> Any:
+        """P(X > x), with all its digits however small it is."""
+        return self._each(lambda block: self._tails(block, True), x)
+
+    def log_cdf(self, x: Any) -> Any:
+        return self._each(lambda block: self._log_tails(block, False), x)
+
+    def log_survival(self, x: Any) -> Any:
+        return self._each(lambda block: self._log_tails(block, True), x)
+
+    def quantile(self, q: Any) -> Any:
+        """The least x with P(X ≤ x) ≥ q."""
+        shares, (low, high) = as_shares(q), self.support
+        found = in_blocks(self._quantile, shares.ravel()).reshape(shares.shape)
+        return np.where(shares == 0, low, np.where(shares == 1, high, found))[()]
+
+    def interval(self, level: Any = 0.95) -> tuple[Any, Any]:
+        """The values between which ``level`` of the probability lies, with equal shares left on each side."""
+        outside = (1 - as_number(level, "level", 0, 1)) / 2
+        low, high = self.quantile([outside, 1 - outside]).tolist()
+        return low, high
+
+    def moments(self) -> "Moments":
+        """The mean and variance with their working, as fractions where they are rational."""
+        from chalkwork.distributions.questions import moments
+
+        return moments(self)
+
+    def probability(self, low: Any = None, high: Any = None) -> "Question":
+        """P(low ≤ X ≤ high) with its working, as a fraction where it is a short sum of them."""
+        from chalkwork.distributions.questions import probability
+
+        return probability(self, low, high)
+
+    def critical_value(self, q: Any) -> "Question":
+        """The `quantile` with its working."""
+        from chalkwork.distributions.questions import critical_value
+
+        return critical_value(self, q)
+
+
+class Continuous(Univariate):
+    pass
+
+
+class Discrete(Univariate):
+    discrete = True
+
+    def _each(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> Any:
+        def by_table(block: np.ndarray) -> np.ndarray:
+            """Counts repeat, so each is worked out once."""
+            if len(block) > 200 and block.max() - (least := block.min()) < len(block) / 4 and least % 1 == 0:
+                places = (offsets := block - least).astype(np.intp)
+                if (places == offsets).all():
+                    return function(least + np.arange(places.max() + 1.0)).take(places)
+            return function(block)
+
+        return super()._each(by_table, x)
+
+    def quantile(self, q: Any) -> Any:
+        found = super().quantile(q)
+        return found.astype(np.int64) if (np.abs(found) < 2**62).all() else found
+
+    def _quantile(self, q: np.ndarray) -> np.ndarray:
+        # Rounding in the CDF must not carry a share that it meets exactly on to the next count.
+        shares = np.where((q > 0) & (q < 1), q - 8e-16 * np.minimum(q, 64 * (1 - q)), 0.5)
+        least, most = self._bisect(np.array([shares.min(), shares.max()]))
+        if most - least < 20 * len(q):
+            found = least + self._tails(least + np.arange(most - least + 1), False).searchsorted(shares)
+        else:
+            found = self._bisect(shares)
+        return found + 0 * q
+
+    def _bisect(self, shares: np.ndarray) -> np.ndarray:
+        top = max(self.mean + 3 * self.sd, 1.0) // 1 if self.variance < math.inf else 1.0
+        while self._tails(np.array([top]), False)[0] < shares.max():
+            top *= 2
+        low, high = np.full(len(shares), self.support[0] - 1.0), np.full(len(shares), top)
+        while ((low < (middle := np.floor(low / 2 + high / 2))) & (middle < high)).any():
+            enough = self._tails(middle, False) >= shares
+            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+        return high
+
+    def likely_values(self) -> np.ndarray:
+        """All but a negligible share."""
+        least, most = self.quantile([1e-17, 1 - 1e-15])
+        return least + np.arange(
+            as_count(int(most - least) + 9, _("The number of terms"), most=MOST_TERMS) + 0.0
+        )
+
+    @cached_property
+    def entropy(self) -> float:
+        logs = self.log_prob(self.likely_values())
+        logs = logs[logs > -np.inf]
+        return float(0.0 - np.exp(logs) @ logs)
