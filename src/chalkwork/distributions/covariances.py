@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import blas, lapack
 from scipy.special import digamma, multigammaln
 
 from chalkwork.distributions.base import as_points, distribution
@@ -113,9 +114,21 @@ class InverseWishart(Multivariate):
     def _marginal_of(self, index: int) -> Univariate:
         return InverseGamma((self.df - len(self.scale) + 1) / 2, self.scale[index, index] / 2)
 
+    def log_prob(self, x: Any) -> Any:
+        """One sound matrix goes straight to LAPACK, which takes a tenth of the time of a batch of one."""
+        if (x := self._points(x)).ndim == 2 and x.tobytes() == x.tobytes("F"):
+            factor, failed = lapack.dpotrf(x, 1, 0)
+            if not failed and sum(diagonal := factor.diagonal().tolist()) < math.inf:
+                length = blas.dnrm2(blas.dtrsm(1.0, factor, self._root.factor, 0, 1).ravel("K"))
+                return np.float64(self._from_parts(2 * sum(map(math.log, diagonal)), length * length))
+        return super().log_prob(x)
+
+    def _from_parts(self, log_det: Any, trace: Any) -> Any:
+        return self._log_constant - ((self.df + len(self.scale) + 1) * log_det + trace) / 2
+
     def _log_density(self, x: np.ndarray) -> Any:
-        factors, power = _factors(x), (self.df + len(self.scale) + 1) / 2
-        return self._log_constant - power * _log_dets(factors) - _whitened(factors, self._root.factor) / 2
+        factors = _factors(x)
+        return self._from_parts(_log_dets(factors), _whitened(factors, self._root.factor))
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         """Bartlett's decomposition."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.linalg import blas, solve_triangular
 
 from chalkwork.distributions.base import Distribution, distribution, refuse_size
 from chalkwork.distributions.continuous import Normal, StudentT
@@ -38,15 +39,16 @@ class Root:
     """A covariance's Cholesky factor."""
 
     def __init__(self, cov: np.ndarray) -> None:
-        from scipy.linalg import solve_triangular
-
         self.factor = np.linalg.cholesky(cov)
-        self.whitener = solve_triangular(self.factor, np.eye(len(cov)), lower=True).T.copy()  # of rows
+        self.whitener = solve_triangular(self.factor, np.eye(len(cov)), lower=True).T.copy("F")  # of rows
         self.log_det = 2 * float(np.log(self.factor.diagonal()).sum())
 
     def squared_length(self, gaps: np.ndarray) -> Any:
-        z = gaps.dot(self.whitener)
-        return z.dot(z) if z.ndim == 1 else np.einsum("...i,...i", z, z)
+        if gaps.ndim == 1:
+            z = blas.dtrmv(self.whitener, gaps, 0, 1, 0, 1)
+            return blas.ddot(z, z)
+        z = gaps @ self.whitener
+        return np.einsum("...i,...i", z, z)
 
     def draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return rng.standard_normal((n, len(self.factor))) @ self.factor.T
@@ -78,7 +80,7 @@ class MultivariateNormal(Multivariate):
 
     @cached_property
     def _log_peak(self) -> float:
-        return -len(self.mean) * LOG_ROOT_TWO_PI - self._root.log_det / 2
+        return np.float64(-len(self.mean) * LOG_ROOT_TWO_PI - self._root.log_det / 2)
 
     @property
     def mode(self) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln, multigammaln
 
 from chalkwork.distributions.base import as_points
-from chalkwork.working.expressions import PI, Expression, call, symbol
+from chalkwork.working.expressions import PI, Expression, abridged, call, symbol
 
 Function = tuple[str, Callable[[Any], Any]]  # of the value, with its notation
 
@@ -79,7 +79,8 @@ def _multinomial(of: Any) -> Form:
 
 def _dirichlet(of: Any) -> Form:
     natural = Rule(symbol("α − 1"), value=of.concentrations - 1)
-    partition = Rule(symbol("∑ ln Γ(α_{j}) − ln Γ(∑ α_{j})"), value=-of._terms[1])
+    numbers = abridged([_ln(call("Γ", a)) for a in of.concentrations]) - _ln(call("Γ", of._size))
+    partition = Rule(symbol("∑ ln Γ(α_{j}) − ln Γ(∑ α_{j})"), numbers, -of._terms[1])
     return Form([_LOG], [natural], partition, points=of._points)
 
 

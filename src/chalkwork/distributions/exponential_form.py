@@ -75,11 +75,13 @@ def form_steps(distribution: Distribution) -> list[Step]:
         return []
 
 
-def _shown(name: Any, rule: Rule, value: Any) -> Any:
+def _shown(name: Any, rule: Rule, value: Any) -> tuple[Equation | Definition, ...]:
     if np.ndim(value) and len(value) > MOST_COLUMNS:
-        return Definition(name, rule.symbols)
+        return (Definition(name, rule.symbols),)
     value = Matrix(np.reshape(value, (len(value), -1))) if np.ndim(value) else Number(value)
-    return Equation(name, rule.numbers or value, value, rule.symbols)
+    if rule.numbers is None:
+        return Definition(name, rule.symbols), Definition(name, value)
+    return (Equation(name, rule.numbers, value, rule.symbols),)
 
 
 def _steps(distribution: Distribution, result: ExponentialForm, kind: type[Step]) -> list[Step]:
@@ -88,7 +90,7 @@ def _steps(distribution: Distribution, result: ExponentialForm, kind: type[Step]
         mark = f"_{{{j + 1}}}" * (len(form.natural) > 1)
         lines += [
             Definition(symbol(f"T{mark}(x)"), symbol(notation)),
-            _shown(symbol(f"η{mark}"), rule, result.natural_parameters[j]),
+            *_shown(symbol(f"η{mark}"), rule, result.natural_parameters[j]),
         ]
     is_plain = isinstance(distribution, Univariate) and not hasattr(distribution, "symbols")
     x = (
@@ -117,7 +119,7 @@ def _steps(distribution: Distribution, result: ExponentialForm, kind: type[Step]
             ),
             Definition(symbol("p(x)"), symbol("h(x)") * call("exp", symbol("η · T(x) − A"))),
             *lines,
-            _shown(symbol("A"), form.log_partition, result.log_partition),
+            *_shown(symbol("A"), form.log_partition, result.log_partition),
             Definition(symbol("h(x)"), symbol(form.log_base[0])),
         ),
         *[

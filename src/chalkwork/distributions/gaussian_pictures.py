@@ -20,8 +20,9 @@ _MOST_POINTS = 500
 
 def outline(mean: np.ndarray, cov: np.ndarray, radius: float) -> np.ndarray:
     """The x and y of the points at this Mahalanobis distance."""
-    turn = np.linspace(0, 2 * np.pi, 121)
-    return mean[:, None] + radius * np.linalg.cholesky(cov) @ np.array([np.cos(turn), np.sin(turn)])
+    turn, sds = np.linspace(0, 2 * np.pi, 121), np.sqrt(cov.diagonal())
+    lag = np.arccos(np.clip(cov[0, 1] / sds.prod(), -1, 1))
+    return mean[:, None] + radius * sds[:, None] * np.cos([turn, turn + lag])
 
 
 def _draw(axes: Axes, normal: MultivariateNormal, pair: Sequence[int], shade: str, label: str | None) -> None:

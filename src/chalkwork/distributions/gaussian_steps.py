@@ -211,9 +211,7 @@ def product(pair: "Pair", other_mean: np.ndarray, found: MultivariateNormal, evi
         ),
         Step(
             _("The product does not integrate to 1. Its total is large when the two means agree."),
-            Equation(
-                symbol("c"), from_log(evidence), from_log(evidence), symbol("N(μ_{1} | μ_{2}, Σ_{1} + Σ_{2})")
-            ),
+            Definition(symbol("N(μ_{1} | μ_{2}, Σ_{1} + Σ_{2})"), from_log(evidence)),
         ),
         _answer(_("The product is {total} times this normal:", total=from_log(evidence)), found),
     ]

@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import blas
 
 from chalkwork.distributions.base import Distribution, as_points, distribution, in_blocks
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.working.expressions import symbol
+
+_DOUBLE = np.dtype(float)
 
 
 class Several(Distribution):
@@ -39,16 +42,16 @@ class Multivariate(Several):
         return self.cov.diagonal().copy()
 
     def _points(self, x: Any) -> np.ndarray:
-        points = x if type(x) is np.ndarray and x.dtype == np.float64 else as_points(x)
+        points = as_points(x)
         if points.shape[-len(self._shape) :] != self._shape:
             count = " × ".join(map(str, self._shape))
             raise InputError(_("Each point must have {count} values.", count=count))
         return points
 
     def log_prob(self, x: Any) -> Any:
-        points = self._points(x)
-        # A single tame point is spared the care that the others need.
-        if points.ndim == 1 and len(points) < 50 and sum(map(abs, points.tolist())) < 1e50:
+        is_one = type(x) is np.ndarray and x.shape == self._shape and x.dtype is _DOUBLE
+        points = x if is_one else self._points(x)
+        if points.ndim == 1 and blas.ddot(points, points) < 1e100:  # It is spared the care that others need.
             return self._log_density(points)
         logs = in_blocks(self._log_probs, points.reshape(-1, *self._shape))
         return logs.reshape(points.shape[: -len(self._shape)])[()]

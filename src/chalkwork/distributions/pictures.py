@@ -99,6 +99,8 @@ def shaded(distribution: Univariate, low: float, high: float, lang: str | None) 
 def _with_cdf(figure: Drawing, distribution: Univariate) -> None:
     left, right = figure.subplots(1, 2)
     x = _density_panel(figure, left, distribution)
+    if distribution.discrete:
+        x = np.concatenate([[x[0] - 0.5], x, [x[-1] + 0.5]])
     right.plot(
         x,
         distribution.cdf(x),

@@ -12,7 +12,7 @@ from chalkwork.distributions.discrete import Geometric
 from chalkwork.distributions.positive import Exponential
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.language import Message, _
-from chalkwork.working.equations import Equation
+from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Expression, Number, abridged, call, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step
 from chalkwork.working.writers import Writer
@@ -67,9 +67,13 @@ def _event(distribution: Univariate, low: Any, high: Any) -> Expression:
     return _Event("X ≥ ", first) if high == math.inf else _Event(first, " ≤ X ≤ ", last)
 
 
-def _tail(distribution: Univariate, x: Any, upper: bool) -> Equation:
+def _chance(distribution: Univariate, x: Any, upper: bool) -> float:
+    return float((distribution.survival if upper else distribution.cdf)(float(x)))
+
+
+def _tail(distribution: Univariate, x: Any, upper: bool) -> Equation | Definition:
     """In full where there is a formula, and otherwise as its value."""
-    value = float((distribution.survival if upper else distribution.cdf)(float(x)))
+    value = _chance(distribution, x, upper)
     name, kind = _Event("X > " if upper else "X ≤ ", _point(distribution, x)), type(distribution)
 
     def formula(*terms: Expression) -> Expression:
@@ -79,7 +83,7 @@ def _tail(distribution: Univariate, x: Any, upper: bool) -> Equation:
 
     low, high = distribution.support
     if kind not in _SURVIVALS | _SCORES or not low - distribution.discrete < x < high:
-        return Equation(name, Number(value), value)
+        return Definition(name, Number(value))
     rule = formula(_X, *map(symbol, distribution.letters))
     return Equation(name, formula(_point(distribution, x), *distribution._shown()), value, rule, 1e-5)
 
@@ -131,7 +135,11 @@ def _subtracted(distribution: Univariate, name: Expression, found: Range) -> Ste
         _("The range is what is left of one tail when a smaller one is taken away."),
         _source(distribution),
         *tails,
-        Equation(name, Number(tails[0].value) - tails[1].value, found.value),
+        Equation(
+            name,
+            Number(_chance(distribution, ends[0], found.upper)) - _chance(distribution, ends[1], found.upper),
+            found.value,
+        ),
     )
 
 
@@ -145,7 +153,7 @@ def range_working(
         how(distribution, name, found),
         Conclusion(
             _("The probability is {value}.", value=Number(float(found.value))),
-            Equation(name, Number(found.value), found.value),
+            Definition(name, Number(found.value)) if Number(found.value).is_fraction else None,
         ),
     ]
 

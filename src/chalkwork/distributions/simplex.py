@@ -34,11 +34,16 @@ def _spread(shares: np.ndarray) -> np.ndarray:
     return np.diag(shares) - np.outer(shares, shares)
 
 
+def _totals(x: np.ndarray) -> Any:
+    """Of a point or of each row, since NumPy's own sum is slow along a short axis."""
+    return sum(x.tolist()) if x.ndim == 1 else x.dot(np.ones(x.shape[1]))
+
+
 def _counts_fit(x: np.ndarray, n: int) -> Any:
     if x.ndim == 1:
         counts = x.tolist()
         return sum(counts) == n and min(counts) >= 0 and all(map(float.is_integer, counts))
-    return (np.abs(np.floor(x)) == x).all(axis=1) & (x.sum(axis=1) == n)
+    return (_totals(np.abs(np.abs(np.floor(x)) - x)) == 0) & (_totals(x) == n)
 
 
 def _only(fits: Any, logs: Any) -> Any:
@@ -97,9 +102,7 @@ class Dirichlet(Multivariate):
         if x.ndim == 1 and size < LARGE and min(shares := x.tolist()) > 0 and abs(sum(shares) - 1) < _SLACK:
             return powers.dot(np.log(x)) + constant
         with np.errstate(all="ignore"):
-            fits = (np.abs(np.abs(x) @ np.ones(len(powers)) - 1) < _SLACK) & (
-                x.min() >= 0 or x.min(axis=-1) >= 0
-            )
+            fits = (np.abs(_totals(x) - 1) < _SLACK) & (x.min() >= 0 or x.min(axis=-1) >= 0)
             if size < LARGE:
                 return _only(
                     fits, (np.log(x) @ powers if powers.all() else xlogy(powers, x).sum(axis=-1)) + constant
@@ -163,10 +166,22 @@ class Multinomial(Multivariate):
     def _log_total(self) -> float:
         return log_gamma_density(self.n + 1.0, float(self.n))
 
+    @cached_property
+    def _log_factorials(self) -> np.ndarray:
+        return gammaln(np.arange(self.n + 1) + 1)
+
+    @cached_property
+    def _logs(self) -> np.ndarray | None:
+        """Of the probabilities, if the textbook's sum is safe."""
+        return np.log(self.probabilities) if self.n < LARGE and self.probabilities.all() else None
+
     def _log_density(self, x: np.ndarray) -> Any:
         if (fits := _counts_fit(x, self.n)) is False:
             return np.float64(-np.inf)
-        return _only(fits, log_gamma_density(x + 1, self.mean).sum(axis=-1) - self._log_total)
+        if self._logs is None:
+            return _only(fits, log_gamma_density(x + 1, self.mean).sum(axis=-1) - self._log_total)
+        orders = self._log_factorials.take(x.astype(np.intp), mode="clip")
+        return _only(fits, x.dot(self._logs) + (math.lgamma(self.n + 1) - _totals(orders)))
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return rng.multinomial(self.n, self.probabilities, n)

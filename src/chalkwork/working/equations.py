@@ -68,11 +68,10 @@ class Equation:
                 Decimal(1).scaleb((entry or largest).adjusted() + 1 - self._result.digits) for entry in shown
             ]
             for digits in range(DIGITS, _MOST_DIGITS + 1):
-                try:
-                    found = _entries(self.expression, digits)
-                    errors = [abs(a - b) for a, b in zip(found, shown, strict=True)]
-                except (np.linalg.LinAlgError, ValueError):
+                found = _entries(self.expression, digits)
+                if len(found) != len(shown) or not all(entry.is_finite() for entry in found):
                     continue
+                errors = [abs(a - b) for a, b in zip(found, shown, strict=True)]
                 if all(error <= unit for error, unit in zip(errors, units, strict=True)):
                     # Fractions are themselves worked out to 40 digits.
                     exact = max(errors) <= largest * Decimal("1e-35")
@@ -109,10 +108,12 @@ class Rising:
 
 @dataclass(frozen=True)
 class Definition:
-    """``name = rule``, which only names something and so has nothing to check."""
+    """``name = rule``, which names a formula or quotes a value, and so has nothing to check."""
 
     name: Expression
     rule: Expression
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:
-        return [("", self.name.write(writer, DIGITS)), ("=", self.rule.write(writer, DIGITS))]
+        rule = self.rule
+        rounded = isinstance(rule, Number | Matrix) and _entries(rule, DIGITS) != _entries(rule, 11)
+        return [("", self.name.write(writer, DIGITS)), ("≈" if rounded else "=", rule.write(writer, DIGITS))]

@@ -6,6 +6,7 @@ import numpy as np
 
 from chalkwork.distributions import MultivariateNormal
 from chalkwork.distributions.families.categorical import CategoricalFamily
+from chalkwork.distributions.gaussian_pictures import outline
 from chalkwork.language import _
 from chalkwork.models import pictures
 from chalkwork.working.figures import Drawing, colour, drawing
@@ -77,10 +78,7 @@ def _ellipses(figure: Drawing, model: "Mixture", cells: np.ndarray) -> None:
     cells = cells[pictures.thinned(len(cells))]
     labels = model.predict(cells) if len(cells) else np.zeros(0, dtype=int)
     axes = pictures.scatter(figure, cells, labels, means, pair, family.columns)
-    angles = np.linspace(0, 2 * np.pi, 80)
     for j, component in enumerate(model.components_):
         if isinstance(component, MultivariateNormal):
-            sds = np.sqrt(variances[j, pair])
-            lag = np.arccos(np.clip(component.cov[pair[0], pair[1]] / sds.prod(), -1, 1))
-            x, y = means[j, pair][:, None] + 2 * sds[:, None] * np.cos([angles, angles + lag])
+            x, y = outline(means[j, pair], component.cov[np.ix_(pair, pair)], 2)
             axes.plot(x, y, color=colour(j), linewidth=1.3)
