@@ -25,16 +25,18 @@ class Graph:
     """The variables, their states and the arcs. A variable's family is its parents, then itself."""
 
     def __init__(self, states: Mapping[str, Sequence[Label]], parents: Mapping[str, Sequence[str]]) -> None:
-        self.names, self.states = list(states), [list(labels) for labels in states.values()]
+        self.names, self.states = list(states), [tuple(labels) for labels in states.values()]
         self.index = {name: v for v, name in enumerate(self.names)}
         self.codes = [{state: code for code, state in enumerate(labels)} for labels in self.states]
         self.sizes = [len(labels) for labels in self.states]
         self.parents = [tuple(self.index[parent] for parent in parents.get(name, ())) for name in self.names]
         self.families = [(*above, v) for v, above in enumerate(self.parents)]
-        self.children: list[list[int]] = [[] for _name in self.names]
+        children: list[list[int]] = [[] for _name in self.names]
         for v, above in enumerate(self.parents):
             for parent in above:
-                self.children[parent].append(v)
+                children[parent].append(v)
+        # The garbage collector stops watching a tuple of numbers. Lists would set off its full sweeps.
+        self.children = list(map(tuple, children))
         self.order = self._parents_first()
         self.shapes = [tuple(self.sizes[u] for u in family) for family in self.families]
         self.starts = [0, *accumulate(map(math.prod, self.shapes))]

@@ -147,7 +147,7 @@ def for_any_evidence(graph: Graph) -> Plan | None:
 
 
 def _order(
-    sizes: list[int], scopes: list[list[int]], kept: Sequence[int], most: int, by_fill: bool
+    sizes: list[int], scopes: list[tuple[int, ...]], kept: Sequence[int], most: int, by_fill: bool
 ) -> tuple[int, list[int]]:
     """The cells that a greedy order makes, and the order, which stops once they pass ``most``.
 
@@ -199,7 +199,7 @@ def _order(
 
 def _plan(graph: Graph, variables: list[int], fixed: Collection[int], kept: Sequence[int], most: int) -> Plan:
     sizes, free = graph.sizes, _free(graph, fixed, kept).tolist()
-    scopes = [[u for u in graph.families[v] if free[u]] for v in variables]
+    scopes = [tuple([u for u in graph.families[v] if free[u]]) for v in variables]
     cost, order = _order(sizes, scopes, kept, most, by_fill=True)
     if cost > _WORTH_ANOTHER_ORDER:
         cost, order = min((cost, order), _order(sizes, scopes, kept, most, by_fill=False))

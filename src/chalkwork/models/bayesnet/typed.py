@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -27,6 +27,25 @@ def _several(value: Any) -> list[Any]:
     return list(value) if _is_several(value) else [value]
 
 
+def _chains(arcs: Any, others: Iterable[Any]) -> Iterator[list[Any]]:
+    """Lists of names, each a parent of the next. One at a time, to spare the garbage collector."""
+    yield from ([name] for other in others for name in other or ())
+    if isinstance(arcs, Mapping):
+        for child, above in arcs.items():
+            yield from ([parent, child] for parent in _several(() if above is None else above))
+            yield [child]
+    elif arcs is not None:
+        for item in re.split("[,，;；\n]", arcs) if isinstance(arcs, str) else _several(arcs):
+            if not isinstance(item, str):
+                yield _several(item)
+            elif "<-" in item or "←" in item:
+                raise InputError(
+                    _("Write the arc “{arc}” from parent to child, as a -> b.", arc=item.strip())
+                )
+            elif item.strip():
+                yield [name.strip() for name in re.split("-+>|→", item)]
+
+
 def as_parents(arcs: Any, *others: Any) -> dict[str, list[str]]:
     """Every variable with its parents, from "a -> b -> c, d", from pairs, or from a dict of parents.
 
@@ -34,22 +53,8 @@ def as_parents(arcs: Any, *others: Any) -> dict[str, list[str]]:
     """
     if not all(other is None or isinstance(other, Mapping) for other in others):
         raise InputError(_("states and tables must be dicts, by the variables' names."))
-    chains: list[Any] = [[name] for other in others for name in other or ()]
-    if isinstance(arcs, Mapping):
-        for child, above in arcs.items():
-            chains += [[parent, child] for parent in _several(() if above is None else above)] + [[child]]
-    elif arcs is not None:
-        for item in re.split("[,，;；\n]", arcs) if isinstance(arcs, str) else _several(arcs):
-            if not isinstance(item, str):
-                chains.append(_several(item))
-            elif "<-" in item or "←" in item:
-                raise InputError(
-                    _("Write the arc “{arc}” from parent to child, as a -> b.", arc=item.strip())
-                )
-            elif item.strip():
-                chains.append([name.strip() for name in re.split("-+>|→", item)])
     parents: dict[str, list[str]] = {}
-    for names in chains:
+    for names in _chains(arcs, others):
         for name in names:
             if not isinstance(name, str) or not name:
                 raise InputError(_("A variable's name must be text, not “{value}”.", value=name))
