@@ -205,7 +205,7 @@ def _separate(
     The new readings are ``mixing @ y``. They have the rows ``sensors``, and independent ``noise``.
     """
     m, n = H.shape
-    sensors, mixing, lower = matrices[0], matrices[1], matrices[2]
+    sensors, mixing, shared = matrices[0], matrices[1], matrices[2]
     for i in range(m):
         _copy(sensors[i], H[i], n)
         _clear(mixing[i], m)
@@ -215,21 +215,18 @@ def _separate(
         if math.isnan(y[i]):
             noise[i] = 0.0
             continue
+        _copy(shared[i], R[i], m)
         for j in range(i):
-            shared = R[i, j]
-            for k in range(j):
-                shared = _net(shared, -lower[i, k] * lower[j, k] * noise[k])
-            lower[i, j] = share = shared / noise[j] if noise[j] > 0 else 0.0
-            noise[i] -= share * shared
-            for part in range(2):  # The sensors, and the mixing.
-                for c in range(0, max(n, m), WIDTH):
+            if not (noise[j] and shared[i, j]):
+                continue
+            share = shared[i, j] / noise[j]
+            for part in range(3):  # Gauss's elimination, on the sensors, the mixing and the noise alike.
+                for c in range(0, m if part else n, WIDTH):
                     before = load(matrices, part, i, c)
                     left = before - load(matrices, part, j, c) * share
-                    store(
-                        matrices, part, i, c, where(left * left < before * before * CANCELLED**2, 0.0, left)
-                    )
-        if noise[i] <= CANCELLED * R[i, i]:
-            noise[i] = 0.0
+                    lost = larger(left, 0.0 - left) < larger(before, 0.0 - before) * CANCELLED
+                    store(matrices, part, i, c, where(lost, 0.0, left))
+        noise[i] = shared[i, i] if shared[i, i] > CANCELLED * R[i, i] else 0.0
 
 
 @kernel
