@@ -1,0 +1,50 @@
+"""What the measures return."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from chalkwork.information.notation import Unit
+from chalkwork.information.reading import Outcomes
+from chalkwork.working.result import Pictured, Valued
+
+
+@dataclass(frozen=True, eq=False)
+class Information(Valued, Pictured):
+    """``read`` says how each input was taken, and ``method`` how the value was found."""
+
+    unit: str
+    read: tuple[str, ...]
+    method: str
+
+
+@dataclass(frozen=True, eq=False)
+class TextEntropy(Information):
+    """``by_context[c]`` is the entropy of a symbol given the c before it, and ``value`` is the last."""
+
+    by_context: tuple[float, ...]
+    perplexity: float
+    n_symbols: int
+    n_distinct: int
+
+
+def later(module: str, function: str, *arguments: Any) -> Callable[..., Any]:
+    """A call whose module, with matplotlib for a picture, loads only when it is made."""
+    return lambda *more: getattr(import_module(f"chalkwork.information.{module}"), function)(
+        *arguments, *more
+    )
+
+
+def reading_of(side: Any) -> str:
+    return side.read if isinstance(side, Outcomes) else "distribution"
+
+
+def information(
+    bits: float, unit: Unit, read: tuple[str, ...], method: str, working: Any, picture: Any
+) -> Information:
+    """``working`` takes the unit and the value."""
+    value = float(unit.from_bits(bits))
+    return Information(
+        value, unit.name.render("en"), read, method, _working=lambda: working(unit, value), _picture=picture
+    )
