@@ -26,6 +26,8 @@ GROUPS = {
     "estimate": ("estimates", "rows"),
     "information": ("entropies", "rows"),
     "metropolis": ("samplers", "rows"),
+    "linalg": ("matrices", "rows"),
+    "optimize": ("minimisers", "rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
 }

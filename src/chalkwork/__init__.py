@@ -7,7 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chalkwork import distributions, examples, information, probability, processes, sampling
+    from chalkwork import (
+        calculus,
+        distributions,
+        examples,
+        information,
+        linalg,
+        optimize,
+        probability,
+        processes,
+        sampling,
+    )
     from chalkwork.engine.parallel import set_threads
     from chalkwork.errors import CheckError, FitWarning, InputError, LimitError
     from chalkwork.io.tables.reading import read_table
@@ -37,10 +47,13 @@ __all__ = [
     "MarkovChain",
     "Mixture",
     "Working",
+    "calculus",
     "distributions",
     "examples",
     "information",
+    "linalg",
     "load",
+    "optimize",
     "particle_filter",
     "probability",
     "processes",

@@ -37,6 +37,9 @@ _TOPICS = (
     "estimation",
     "information",
     "sampling",
+    "linalg",
+    "calculus",
+    "optimize",
 )
 # Each topic adds its models to `fit`, and may have commands of its own.
 for _topic in _TOPICS:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE, precedence
@@ -40,6 +41,10 @@ class _Shared:
         return _symbol(symbol.name, self.writer)
 
     _print_Dummy = _print_Symbol
+
+    def _print_MatrixBase(self, matrix: Any, bar: int | None = None) -> str:
+        show = self._print  # type: ignore[attr-defined]
+        return self.writer.matrix([list(map(show, row)) for row in matrix.tolist()], bar)
 
     def _print_Float(self, number: Any) -> str:
         return Number(Decimal(str(number))).write(self.writer, DIGITS)
@@ -80,6 +85,23 @@ class _Text(_Shared, StrPrinter):
 
     def _print_Mul(self, product: Any) -> str:
         return super()._print_Mul(product).replace("*", self.writer.times)
+
+    def _print_MatMul(self, product: Any) -> str:
+        return self.writer.times.join(self.parenthesize(part, PRECEDENCE["Mul"]) for part in product.args)
+
+    def _print_Transpose(self, matrix: Any) -> str:
+        return self.writer.power(self.parenthesize(matrix.arg, PRECEDENCE["Pow"]), "T")
+
+    def _print_MatPow(self, power: Any) -> str:
+        return self.writer.power(self.parenthesize(power.base, PRECEDENCE["Pow"]), self._print(power.exp))
+
+    _print_Inverse = _print_MatPow
+
+    def _print_Determinant(self, determinant: Any) -> str:
+        return "det " + self.parenthesize(determinant.arg, PRECEDENCE["Mul"])
+
+    def _print_ImaginaryUnit(self, _constant: Any) -> str:
+        return "i"
 
     def _print_Function(self, call: Any) -> str:
         name = call.func.__name__
@@ -155,6 +177,7 @@ class Formula(Expression):
     """Any SymPy expression or condition. One with no symbols has a value, and can stand in an `Equation`."""
 
     expression: Any
+    bar: int | None = None  # of an augmented matrix
 
     @property
     def binding(self) -> int:  # type: ignore[override]
@@ -164,7 +187,12 @@ class Formula(Expression):
                 return kind.binding
         return Expression.binding
 
-    def evaluate(self, digits: int | None) -> Decimal:
+    def evaluate(self, digits: int | None) -> Any:
+        if getattr(self.expression, "is_Matrix", False):
+            rows = self.expression.doit().tolist()
+            return np.array(
+                [[Formula(entry).evaluate(digits) for entry in row] for row in rows], dtype=object
+            )
         return Decimal(str(sp.N(self.expression, 30)).replace("oo", "Infinity"))
 
     def write(self, writer: Writer, digits: int) -> str:
@@ -173,11 +201,30 @@ class Formula(Expression):
             if writer.stacks_fractions
             else _Text(writer)
         )
-        return printer.doprint(self.expression)
+        return (
+            printer._print_MatrixBase(self.expression, self.bar)
+            if self.bar
+            else printer.doprint(self.expression)
+        )
 
 
-def _close(a: Any, b: Any) -> bool:
-    return bool(a.is_finite and b.is_finite and abs(a - b) <= 1e-7 * max(abs(a), abs(b)) + 1e-100)
+def _numbers(side: Any, point: Sequence[tuple[Any, Any]]) -> list[Any]:
+    """One number, or a matrix's shape and entries."""
+    value = side.subs(point)
+    if value.is_Matrix or value.has(sp.MatrixExpr):
+        value = value.doit()
+    if not value.is_Matrix:
+        return [sp.N(value, 15)]
+    return [sp.Integer(value.rows), *(sp.N(entry, 15) for entry in value.as_explicit())]
+
+
+def _close(first: list[Any], second: list[Any]) -> bool:
+    if len(first) != len(second) or not all(value.is_finite for value in first + second):
+        return False
+    if len(first) > 1 and first[0] != second[0]:
+        return False
+    size = max(map(abs, first[len(first) > 1 :] + second[len(first) > 1 :]))
+    return all(abs(a - b) <= 1e-7 * size + 1e-100 for a, b in zip(first, second, strict=True))
 
 
 class Rewriting:
@@ -211,8 +258,8 @@ class Rewriting:
                 (x, value if isinstance(value, sp.Basic) else sp.Rational(str(value)))
                 for x, value in zip(symbols, values, strict=True)
             ]
-            first, *others = (sp.N(side.subs(point), 15) for side in sides)
-            if not any(value.is_finite for value in (first, *others)):
+            first, *others = (_numbers(side, point) for side in sides)
+            if not any(all(value.is_finite for value in side) for side in (first, *others)):
                 continue
             if not all(_close(first, value) for value in others):
                 return False

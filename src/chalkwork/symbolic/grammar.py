@@ -181,7 +181,7 @@ def parse_list(text: Any, name: str = "f", *, variables: Collection[str] = ()) -
         return [
             sp.Rational(as_fraction(text, name))
             if abs(text) != float("inf")
-            else sp.oo * (1 if text > 0.0 else -1)
+            else sp.oo * (1 if float(text) > 0 else -1)
         ]
     if not isinstance(text, str) or not text.strip():
         raise InputError(_("{name} must be a formula, such as x^2 + 1.", name=name))
@@ -191,7 +191,7 @@ def parse_list(text: Any, name: str = "f", *, variables: Collection[str] = ()) -
         )
     declared = {_GREEK_NAMES.get(word, word) for word in variables}
     try:
-        tree = _parser().parse(list(tokens(text, declared)))  # type: ignore[arg-type]
+        tree = _parser().parse(list(tokens(text, declared)))
     except UnexpectedInput as error:
         token: Any = getattr(error, "token", None)
         if token.type == "$END":

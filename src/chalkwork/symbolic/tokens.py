@@ -60,7 +60,7 @@ def unreadable(text: str, place: int, why: Message) -> InputError:
 
 def _plain(text: str) -> tuple[str, list[int]]:
     """The text in ordinary characters, and the place that each came from."""
-    plain, places = "", []
+    plain, places = "", list[int]()
     for place, character in enumerate(text):
         normal = "".join(_SIGNS.get(part, part) for part in unicodedata.normalize("NFKC", character))
         if character in _RAISED:  # NFKC alone would make x² into x2.

@@ -46,7 +46,8 @@ class Writer(ABC):
     def call(self, function: str, arguments: Sequence[str]) -> str: ...
 
     @abstractmethod
-    def matrix(self, rows: Sequence[Sequence[str]]) -> str: ...
+    def matrix(self, rows: Sequence[Sequence[str]], bar: int | None = None) -> str:
+        """``bar`` is the number of columns before the line in an augmented matrix."""
 
 
 class TextWriter(Writer):
@@ -84,8 +85,9 @@ class TextWriter(Writer):
     def call(self, function: str, arguments: Sequence[str]) -> str:
         return f"{function}({', '.join(arguments)})"
 
-    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
-        return f"[{'; '.join(', '.join(row) for row in rows)}]"
+    def matrix(self, rows: Sequence[Sequence[str]], bar: int | None = None) -> str:
+        halves = ([row[:bar], row[bar:]] if bar else [row] for row in rows)
+        return f"[{'; '.join(' | '.join(map(', '.join, row)) for row in halves)}]"
 
 
 class LatexWriter(Writer):
@@ -97,6 +99,8 @@ class LatexWriter(Writer):
         **{"≈": r"\approx ", "≤": r"\le ", "→": r"\to ", "←": r"\leftarrow ", "ℓ": r"\ell ", " ": r"\,"},
         **{"∏": r"\prod ", "∝": r"\propto ", "⊥": r"\perp ", "×": r"\times ", "≠": r"\ne ", "≥": r"\ge "},
         **{"∼": r"\sim ", "∂": r"\partial ", "↔": r"\leftrightarrow ", "‖": r"\Vert ", "∈": r"\in "},
+        **{"∇": r"\nabla ", "∫": r"\int ", "±": r"\pm ", "⇒": r"\Rightarrow ", "°": r"^{\circ}", "″": "''"},
+        **{"∩": r"\cap ", "∪": r"\cup ", "∘": r"\circ "},
     }
 
     def __init__(self, lang: str, quote: Callable[[str], str]) -> None:
@@ -112,7 +116,11 @@ class LatexWriter(Writer):
                 name = next(remaining)
                 return str(name) if isinstance(name, Integral) else self.quote(self._words(name))
             if len(token) > 1:
-                return rf"\{token} " if token in ("ln", "max", "det") else rf"\mathrm{{{token}}}"
+                return (
+                    rf"\{token} "
+                    if token in ("ln", "max", "min", "det", "lim", "cos")
+                    else rf"\mathrm{{{token}}}"
+                )
             if token in self._COMMANDS:
                 return self._COMMANDS[token]
             _greek, case, _letter, name = unicodedata.name(token).lower().replace("lamda", "lambda").split()
@@ -138,5 +146,9 @@ class LatexWriter(Writer):
         name = self.notation(function, ()) if len(function) == 1 else "\\" + function
         return name + self.brackets(inner)
 
-    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
-        return r"\begin{bmatrix}" + r" \\ ".join(" & ".join(row) for row in rows) + r"\end{bmatrix}"
+    def matrix(self, rows: Sequence[Sequence[str]], bar: int | None = None) -> str:
+        body = r" \\ ".join(" & ".join(row) for row in rows)
+        if not bar:
+            return rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"
+        columns = "c" * bar + "|" + "c" * (len(rows[0]) - bar)
+        return rf"\left[\begin{{array}}{{{columns}}}{body}\end{{array}}\right]"

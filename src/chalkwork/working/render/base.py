@@ -19,7 +19,7 @@ class Renderer(ABC):
     gap = "\n\n"
 
     def __init__(self, lang: str, writer: Writer) -> None:
-        self.lang, self.writer = lang, writer
+        self.lang, self.writer, self.display_writer = lang, writer, writer
 
     def document(self, working: Working) -> str:
         parts, count = [self.heading(self.inline(working.title), 1)], 0
@@ -49,7 +49,7 @@ class Renderer(ABC):
         if isinstance(block, Step):
             return self._step(block)
         if isinstance(block, Statement | Definition):
-            return self.equation(block.parts(self.writer))
+            return self.equation(block.parts(self.display_writer))
         if isinstance(block, Picture):
             return self.picture(block)
         if isinstance(block, Message):

@@ -29,8 +29,8 @@ def _style() -> str:
 def _terms(latex: str) -> Iterator[str]:
     """Cut before each plus sign and after each comma that no group encloses, if the formula is long."""
     depth = start = 0
-    for token in re.finditer(r"\\left|\\right|[{}]| \+ |,\\; ", latex if len(latex) > 40 else ""):
-        depth += {"{": 1, r"\left": 1, "}": -1, r"\right": -1}.get(token[0], 0)
+    for token in re.finditer(r"\\(left|right|begin|end)\b|[{}]| \+ |,\\; ", latex if len(latex) > 40 else ""):
+        depth += (token[0] in ("{", r"\left", r"\begin")) - (token[0] in ("}", r"\right", r"\end"))
         if depth == 0 and token[0].endswith(" "):
             cut = token.start() if "+" in token[0] else token.end()
             yield "{}" * bool(start) + latex[start:cut]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from chalkwork.working.render.base import Renderer, hanging
+from chalkwork.working.render.tall import TallWriter, laid_out
 from chalkwork.working.writers import TextWriter
 
 _INDENT = "  "
@@ -16,7 +17,7 @@ class TextRenderer(Renderer):
 
     def __init__(self, lang: str, width: int | None) -> None:
         super().__init__(lang, TextWriter(lang))
-        self.width = width
+        self.width, self.display_writer = width, TallWriter(lang)
 
     def escape(self, text: str) -> str:
         return text
@@ -43,10 +44,14 @@ class TextRenderer(Renderer):
 
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
         name, *sides = (f"{relation} {side}".lstrip() for relation, side in parts)
-        line = " ".join([name, *sides])
-        if cell_len(line) > (self.width or _LONG_EQUATION) - 6:
-            line = f"{name} " + f"\n{_INDENT}{' ' * min(cell_len(name), 16)} ".join(sides)
-        return _INDENT + line
+        lines = laid_out(" ".join([name, *sides]))
+        if sides and max(map(cell_len, lines)) > (self.width or _LONG_EQUATION) - 6:
+            indent = " " * min(max(map(cell_len, laid_out(name))), 16)
+            leads = [name, *[indent] * (len(sides) - 1)]
+            lines = [
+                line for lead, side in zip(leads, sides, strict=True) for line in laid_out(f"{lead} {side}")
+            ]
+        return "\n".join(_INDENT + line for line in lines)
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
         widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]

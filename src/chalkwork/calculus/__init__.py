@@ -1,0 +1,1 @@
+"""Limits, derivatives, series and integrals."""

@@ -1,0 +1,1 @@
+"""`chalkwork optimize`."""

@@ -1,0 +1,1 @@
+"""Vectors and matrices, exactly or by LAPACK."""

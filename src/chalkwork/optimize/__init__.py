@@ -1,0 +1,1 @@
+"""Least values and roots."""
