@@ -2,12 +2,16 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
+from typer.core import TyperCommand
+from typer.models import ArgumentInfo
 
 from chalkwork.errors import chosen_language
 
@@ -69,6 +73,27 @@ def group(text: str, **settings: Any) -> typer.Typer:
     )
 
 
+class _TypedCommand(TyperCommand):
+    def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
+        """Typed mathematics may begin with a minus sign. A space in front keeps it from being an option."""
+        valued = {name for item in self.params if not getattr(item, "is_flag", True) for name in item.opts}
+        spaced = [
+            " " + word if _is_typed(word, valued) and before not in valued else word
+            for before, word in pairwise(["", *arguments])
+        ]
+        return super().parse_args(context, spaced)
+
+
+def _is_typed(word: str, options: set[str]) -> bool:
+    is_short_option = word == "-h" or (word[:2] in options and re.fullmatch(r"[\d./]*", word[2:]))
+    return bool(re.match("-[^-]", word)) and not is_short_option
+
+
+def _is_text_argument(annotation: Any) -> bool:
+    kind, about = get_args(annotation)
+    return isinstance(about, ArgumentInfo) and Path not in (kind, *get_args(kind))
+
+
 def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], None]:
     """Add a command to ``app``. A parameter that is a dataclass stands for its fields, bar ``without``."""
 
@@ -93,6 +118,7 @@ def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Cal
         flat = [item.replace(kind=item.KEYWORD_ONLY) for one in own for item in fields.get(one, [one])]
         vars(call)["__signature__"] = inspect.Signature(flat)
         call.__annotations__ = {item.name: item.annotation for item in flat}
-        app.command(function.__name__.replace("_", "-"), help=function.__doc__)(call)
+        kind = _TypedCommand if any(_is_text_argument(item.annotation) for item in flat) else TyperCommand
+        app.command(function.__name__.replace("_", "-"), help=function.__doc__, cls=kind)(call)
 
     return add

@@ -25,8 +25,8 @@ def _key(name: str) -> str:
 
 
 def families() -> dict[str, type[Distribution]]:
-    kinds = {name: vars(distributions).get(name) for name in distributions.__all__}
-    return {name: kind for name, kind in kinds.items() if getattr(kind, "letters", None) and kind is not None}
+    kinds = {name: getattr(distributions, name) for name in dir(distributions) if name[0].isupper()}
+    return {name: kind for name, kind in kinds.items() if getattr(kind, "letters", None)}
 
 
 def family_named(text: str) -> type[Distribution]:

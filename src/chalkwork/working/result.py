@@ -82,4 +82,18 @@ def plain(value: Any) -> Any:
         return [plain(entry) for entry in value]
     if isinstance(value, float | Fraction):
         return float(value) if math.isfinite(value) else None
+    if isinstance(value, complex):
+        return {"real": plain(value.real), "imaginary": plain(value.imag)}
+    if hasattr(value, "free_symbols"):
+        return _plain_formula(value)
     return plain(value.to_dict()) if hasattr(value, "to_dict") else value
+
+
+def _plain_formula(formula: Any) -> Any:
+    """SymPy's numbers as numbers, and the rest as text."""
+    if hasattr(formula, "tolist"):
+        return plain(formula.tolist())
+    if not (getattr(formula, "is_number", False) and formula.is_finite):
+        return str(formula)
+    number = complex(formula)
+    return int(formula) if formula.is_Integer else plain(number if number.imag else number.real)
