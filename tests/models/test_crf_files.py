@@ -147,3 +147,12 @@ def test_characters_are_tagged_without_spaces(tagger, chalkwork):
 def test_a_bad_file_is_one_line(chalkwork, content, options, words):
     Path("bad").write_bytes(content)
     assert words in chalkwork(f"fit crf bad {options}", 2)
+
+
+def test_short_chinese_clauses_are_not_taken_for_words(chalkwork):
+    cw.CRF().fit([["我们", "喜欢", "数学"]], [["PRON", "VERB", "NOUN"]]).save("zh.cw")
+    for text in "我们喜欢数学，他们也喜欢。\n", "我们喜欢数学。\n他们也喜欢。\n":
+        Path("new.txt").write_text(text, encoding="utf-8")
+        assert "put spaces" in chalkwork("apply zh.cw new.txt", status=2)
+    Path("new.txt").write_text("我们 喜欢 线性代数。\n", encoding="utf-8")
+    assert "我们/PRON" in chalkwork("apply zh.cw new.txt")

@@ -26,7 +26,8 @@ _WORD = re.compile(
 )
 _QUOTED = re.compile('".+"')
 _CHARACTER = re.compile(r"\S")
-_UNSPACED = re.compile("[\u4e00-\u9fff]{9}")
+# Too long for a Chinese word, or a whole clause on a line that has no spaces.
+_UNSPACED = re.compile(r"[\u4e00-\u9fff]{9}|^(?=\S*\s*$)\S*[\u4e00-\u9fff]{4}[，。！？；]")
 
 
 class Row(NamedTuple):
@@ -246,8 +247,8 @@ def _text(path: Path, lines: list[str], characters: bool) -> list[list[Row]]:
         for found in (_CHARACTER if characters else _WORD).finditer(line):
             sentence.append(Row(number, [found[0], line[end : found.start()]]))
             end = found.end()
-            if _UNSPACED.search(found[0]):
-                raise _at(path, sentence[-1], _("this model tags words, so put spaces between them"))
+        if not characters and _UNSPACED.search(line.strip()):
+            raise _at(path, sentence[0], _("this model tags words, so put spaces between them"))
         sentences += [sentence] if sentence else []
     return sentences
 
