@@ -26,10 +26,10 @@ def log_likelihood(_t: int, y: float, x: np.ndarray) -> np.ndarray:
 
 
 class SameFunctions(particles.FeynmanKac):
-    """The peer's engine on the very functions that ours is given, in place of its own model classes."""
+    """The peer's engine on the functions and generator that ours has, in place of its own model classes."""
 
     def __init__(self, y: np.ndarray) -> None:
-        self.T, self.y, self.rng = len(y), y, np.random.default_rng(1)
+        self.T, self.y, self.rng = len(y), y, np.random.Generator(np.random.SFC64(1))
 
     def M0(self, n: int) -> np.ndarray:
         return initial(self.rng, n)
