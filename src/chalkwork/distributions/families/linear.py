@@ -7,10 +7,11 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import digamma, gammaln, zeta
+from scipy.special import gammaln
 
 from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family, leap_probabilities
 from chalkwork.distributions.families.moments import Moments, column_moments
+from chalkwork.distributions.gamma_shape import GREATEST_SHAPE, gamma_shape
 from chalkwork.engine.chunks import Chunk, refuse_cells
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.lanes import WIDTH, empty, load, store, where
@@ -20,7 +21,6 @@ from chalkwork.language import _
 # Stands for log 0, so that 0 · log 0 is 0. The kernel turns what is left of it back into −∞.
 _LOG_ZERO = -1e160
 _GREATEST_COUNT = 1e12
-_GREATEST_SHAPE = 1e8  # Beyond it the gamma log-density is lost to cancellation.
 
 
 @kernel
@@ -201,15 +201,10 @@ class GammaFamily(LinearFamily):
         return Components(parameters, (np.hstack([-rates, shapes - 1]), intercepts))
 
     def from_means(self, means: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        """Solves ``log shape − ψ(shape) = log mean − mean log`` by Newton's method in 1 / shape."""
         mean = np.maximum(means[:, : self.d], 1e-290)
         gap = np.log(mean) - means[:, self.d :]
-        at_floor = gap < 0.5 / _GREATEST_SHAPE
-        gap = np.maximum(gap, 0.5 / _GREATEST_SHAPE)
-        shapes = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
-        for _step in range(4):  # The guess is within 1.5%, and each step squares the error.
-            excess = np.log(shapes) - digamma(shapes) - gap
-            shapes = 1 / (1 / shapes + excess / (shapes - shapes**2 * zeta(2, shapes)))
+        at_floor = gap < 0.5 / GREATEST_SHAPE
+        shapes = gamma_shape(np.maximum(gap, 0.5 / GREATEST_SHAPE))
         return [shapes, shapes / mean], at_floor
 
     def position(self, components: Components) -> np.ndarray:
@@ -224,7 +219,7 @@ class GammaFamily(LinearFamily):
         rows: np.ndarray,
     ) -> Components:
         shapes = components.parameters[0]
-        lacking = needy[:, None] & (starved[:, None] | (shapes > 0.99 * _GREATEST_SHAPE))
+        lacking = needy[:, None] & (starved[:, None] | (shapes > 0.99 * GREATEST_SHAPE))
         shapes = np.where(lacking, 1 / np.average(1 / donors.parameters[0], 0, rows), shapes)
         return self.components(shapes, shapes / self.means(components))
 

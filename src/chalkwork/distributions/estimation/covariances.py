@@ -1,0 +1,191 @@
+"""The likelihoods of the multivariate normal and the inverse Wishart."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import digamma, multigammaln
+
+from chalkwork.distributions import InverseWishart, MultivariateNormal
+from chalkwork.distributions.estimation.domains import COVARIANCE, POSITIVE, REAL, Point
+from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
+from chalkwork.distributions.estimation.notation import trigamma
+from chalkwork.distributions.estimation.rows import read_rows
+from chalkwork.distributions.estimation.shares import Joint
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_numbers
+from chalkwork.language import _
+
+
+def log_det(matrix: np.ndarray) -> float:
+    return 2 * float(np.log(np.linalg.cholesky(np.asarray(matrix, float)).diagonal()).sum())
+
+
+def inverse(matrix: np.ndarray) -> np.ndarray:
+    """Of a covariance, by way of its correlations, so that the columns' units do not matter."""
+    sds = np.sqrt(matrix.diagonal())
+    return np.linalg.inv(matrix / np.outer(sds, sds)) / np.outer(sds, sds)
+
+
+def _entry_variances(cov: np.ndarray) -> np.ndarray:
+    """Of each entry of xxᵀ, for a centred normal x."""
+    return cov**2 + np.outer(cov.diagonal(), cov.diagonal())
+
+
+class _Covariance(Joint):
+    def interval(self, name: str, value: Any, error: Any, tail: float) -> Interval:
+        """A variance's interval is on the logarithmic scale, and a covariance's on its own."""
+        if self.domains[name] is not COVARIANCE:
+            return super().interval(name, value, error, tail)
+        reach, why = self.normal_reach(tail)
+        diagonal, scaled = np.eye(len(value), dtype=bool), reach * error.diagonal() / value.diagonal()
+        low, high = (
+            np.where(diagonal, value * np.exp(sign * scaled), value + sign * reach * error)
+            for sign in (-1, 1)
+        )
+        return Interval(low, high, why)
+
+
+class MultivariateNormalLikelihood(_Covariance):
+    family, domains = MultivariateNormal, {"mean": REAL, "cov": COVARIANCE}
+
+    def read(self, x: Any, weights: Any) -> Any:
+        return read_rows(x, weights, flat_is_row=False)
+
+    def prepare(self) -> None:
+        rows = self.sample
+        self.has_gaps = bool(np.isnan(rows.values).any())
+        if "cov" in self.known:
+            MultivariateNormal(np.zeros(len(rows.columns)), self.known["cov"])
+        if self.known:
+            rows.refuse_gaps()
+        if not self.has_gaps:
+            first = rows.cells[0]  # Measured from there, a constant column is exactly 0.
+            gaps = np.subtract(rows.cells.T, first[:, None], order="C")
+            shift = gaps @ rows.weights / rows.n
+            gaps -= shift[:, None]
+            weighted = gaps if (rows.weights == 1).all() else gaps * rows.weights
+            self.centre, self.scatter = first + shift, weighted @ gaps.T
+
+    def squares(self, mean: np.ndarray) -> np.ndarray:
+        gap = self.centre.astype(float) - mean
+        return self.scatter.astype(float) + float(self.sample.n) * np.outer(gap, gap)
+
+    def solve(self) -> Point:
+        if "cov" in self.known:
+            return {"mean": self.centre}
+        if self.has_gaps:
+            from chalkwork.distributions.estimation.gaps import normal_with_gaps
+
+            point, self.history, collapsed = normal_with_gaps(self.sample)
+        elif self.known:
+            point, collapsed = {"cov": self.squares(self.known["mean"]) / float(self.sample.n)}, False
+        else:
+            point, collapsed = {"mean": self.centre, "cov": self.scatter / self.sample.n}, False
+        cov = point["cov"].astype(float)
+        sds = np.sqrt(cov.diagonal())
+        if collapsed or not sds.all() or np.linalg.eigvalsh(cov / np.outer(sds, sds))[0] < 1e-13:
+            self.no_estimate(
+                _(
+                    "the rows do not vary in every direction. Give more rows than columns, leave out a "
+                    "column that is constant or follows from the others, or give a prior"
+                )
+            )
+        return point
+
+    def unit(self) -> np.ndarray:
+        sds = np.nanstd(self.sample.values, axis=0)
+        return np.where(sds > 0, sds, 1.0)
+
+    def rough(self) -> Point:
+        guesses = {"mean": np.nanmean(self.sample.values, axis=0), "cov": np.diag(self.unit() ** 2)}
+        return {name: guesses[name] for name in self.free}
+
+    def log_likelihood(self, point: Point) -> float:
+        if self.has_gaps:
+            return self.sample.weights.astype(float) @ self.distribution(point).log_prob(self.sample.values)
+        at = self.floats(point)
+        scaling = float(self.sample.n) * (len(at.mean) * math.log(2 * math.pi) + log_det(at.cov))
+        return -(scaling + (inverse(at.cov) * self.squares(at.mean)).sum()) / 2
+
+    def errors(self, point: Point) -> Point:
+        cov, seen = self.floats(point).cov, ~np.isnan(self.sample.values)
+        pairs = seen.T * self.sample.weights.astype(float) @ seen
+        errors = {"mean": cov.diagonal() / pairs.diagonal(), "cov": _entry_variances(cov) / pairs}
+        return {name: np.sqrt(errors[name]) for name in point}
+
+
+class InverseWishartLikelihood(_Covariance):
+    """Each value is a matrix. ``precision`` is the mean of their inverses."""
+
+    family, domains = InverseWishart, {"df": POSITIVE, "scale": COVARIANCE}
+
+    def read(self, x: Any, weights: Any) -> Any:
+        matrices = np.asarray(x, dtype=object)
+        matrices = matrices[None] if matrices.ndim == 2 else matrices
+        if matrices.ndim != 3 or matrices.shape[1] != matrices.shape[2]:
+            raise InputError(_("InverseWishart needs a list of symmetric, positive definite matrices."))
+        self.d = matrices.shape[1]
+        rows = read_rows(matrices.reshape(len(matrices), -1), weights, flat_is_row=False)
+        rows.refuse_gaps()
+        return rows._replace(columns=[f"x{column + 1}" for column in range(self.d)])
+
+    def checked(self, name: str, value: Any) -> Any:
+        if name == "df":
+            return InverseWishart(Likelihood.checked(self, name, value), np.eye(self.d)).df
+        return as_numbers(InverseWishart(self.d, super().checked(name, value)).scale, name)
+
+    def prepare(self) -> None:
+        matrices = self.sample.values.reshape(-1, self.d, self.d)
+        shares = self.sample.weights.astype(float) / float(self.sample.n)
+        try:
+            factors = np.linalg.cholesky(matrices)
+            rebuilt = factors @ factors.transpose(0, 2, 1)
+            sds = np.sqrt(np.diagonal(matrices, axis1=1, axis2=2))
+            sound = (abs(rebuilt - matrices) <= 1e-8 * sds[:, None] * sds[:, :, None]).all()
+        except np.linalg.LinAlgError:
+            sound = False
+        if not sound:
+            raise InputError(_("InverseWishart needs a list of symmetric, positive definite matrices."))
+        whiteners = np.linalg.inv(factors)
+        self.precision = np.einsum("n,nki,nkj->ij", shares, whiteners, whiteners)
+        self.mean_log_det = 2 * shares @ np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
+
+    def _halves(self, df: float) -> np.ndarray:
+        return (df - np.arange(self.d)) / 2
+
+    def _scale(self, df: float) -> np.ndarray:
+        return self.known["scale"] if "scale" in self.known else df * inverse(self.precision)
+
+    def solve(self) -> Point:
+        from scipy.optimize import brentq
+
+        def slope(log_excess: float) -> float:
+            df = self.d - 1 + math.exp(log_excess)
+            return log_det(self._scale(df) / 2) - self.mean_log_det - digamma(self._halves(df)).sum()
+
+        if "df" not in self.known and slope(18) >= 0:
+            self.no_spread()
+        df = self.known.get("df") or self.d - 1 + math.exp(brentq(slope, -20, 18, xtol=1e-14))
+        return {name: {"df": df, "scale": self._scale(df)}[name] for name in self.free}
+
+    def unit(self) -> float:
+        return 1.0
+
+    def rough(self) -> Point:
+        return {name: {"df": self.d + 2.0, "scale": self._scale(self.d + 2)}[name] for name in self.free}
+
+    def log_likelihood(self, point: Point) -> float:
+        at = self.floats(point)
+        if at.df <= self.d - 1:
+            return -math.inf
+        inside = at.df * log_det(at.scale / 2) - (at.df + self.d + 1) * self.mean_log_det
+        inside -= (at.scale * self.precision).sum()
+        return float(self.sample.n) * (inside / 2 - multigammaln(at.df / 2, self.d))
+
+    def errors(self, point: Point) -> Point:
+        at, n = self.floats(point), float(self.sample.n)
+        curvature = trigamma(self._halves(at.df)).sum() / 4 - ("scale" in point) * self.d / (2 * at.df)
+        of_df = ("df" in point) / (n * curvature)
+        of_scale = _entry_variances(at.scale) / (n * at.df) + (at.scale / at.df) ** 2 * of_df
+        return {name: np.sqrt({"df": of_df, "scale": of_scale}[name]) for name in point}

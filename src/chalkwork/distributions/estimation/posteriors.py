@@ -1,0 +1,152 @@
+"""A conjugate posterior, with its credible intervals, its prediction and the evidence."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from chalkwork.distributions.estimation.conjugates import Pair
+from chalkwork.distributions.estimation.estimates import picture
+from chalkwork.distributions.estimation.fits import as_level
+from chalkwork.distributions.estimation.likelihood_steps import held_fixed, sums, values_used
+from chalkwork.distributions.estimation.map_steps import update
+from chalkwork.distributions.estimation.priors import PAIRS, conjugate, with_prior
+from chalkwork.distributions.estimation.steps import percent
+from chalkwork.errors import InputError
+from chalkwork.language import Message, _
+from chalkwork.working.cells import MOST_ROWS, nats, part_shown
+from chalkwork.working.equations import Definition
+from chalkwork.working.expressions import LEAST_LOG, Number, from_log, resolving, symbol
+from chalkwork.working.result import Pictured, plain
+from chalkwork.working.steps import Conclusion, Step, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior(Pictured):
+    distribution: Any
+    parameters: dict[str, Any]  # the distribution's: fractions, where the data and the formula allow
+    n: Any
+    level: float
+    _pair: Pair = field(repr=False)
+
+    @property
+    def marginals(self) -> dict[str, Any]:
+        """The posterior of each unknown number on its own."""
+        return self._pair.marginals(self.distribution)
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """Credible intervals, with equal tails."""
+        return {name: part.interval(self.level) for name, part in self.marginals.items()}
+
+    @property
+    def predictive(self) -> Any:
+        """The distribution of the next value."""
+        return self._pair.predictive()
+
+    @property
+    def log_evidence(self) -> float:
+        return self._pair.log_evidence()
+
+    @property
+    def evidence(self) -> Any:
+        """The probability or density of the values in their order, averaged over the prior."""
+        return self._pair.evidence()
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = {name: plain(getattr(self, name)) for name in ("intervals", "evidence", "log_evidence")}
+        nested = {"distribution": self.distribution.to_dict(), "predictive": self.predictive.to_dict()}
+        return super().to_dict() | nested | numbers
+
+
+def posterior(
+    prior: Any, family: Any, x: Any, weights: Any = None, *, level: float = 0.95, **known: Any
+) -> Posterior:
+    """Update a conjugate ``prior`` on the parameters of ``family`` that are not given as keywords."""
+    level = as_level(level)
+    likelihood, matched = with_prior(family, x, weights, known, prior)
+    if not (pair := conjugate(matched, likelihood)):
+        pairs = [
+            _("{prior} (unknown: {names})", prior=kind.__name__, names=names)
+            for kind, paired, *names in PAIRS
+            if paired is likelihood.family
+        ]
+        raise InputError(
+            _(
+                "This prior is not conjugate. For {family} there is: {priors}. With any other, estimate "
+                "gives the posterior's peak, and Metropolis sampling all of it.",
+                family=likelihood.family.__name__,
+                priors=pairs or _("no conjugate prior"),
+            )
+        )
+    return Posterior(
+        pair.posterior,
+        dict(pair.parameters),
+        likelihood.sample.n,
+        level,
+        pair,
+        _working=partial(_working, pair, level),
+        _picture=partial(picture, "posterior_picture", pair, level),
+    )
+
+
+def _working(pair: Pair, level: float) -> tuple[Message, list[Step]]:
+    likelihood, marginals = pair.likelihood, pair.marginals(pair.posterior)
+    evidence, log = pair.evidence(), pair.log_evidence()
+    rows = []
+    for name, part in islice(marginals.items(), MOST_ROWS):
+        low, high = part.interval(level)
+        rows.append(
+            [name, part.written(), *(resolving(value, (high - low) / 4) for value in (part.mean, low, high))]
+        )
+    predictive = _("The next value follows {distribution}.", distribution=pair.predictive().written())
+    steps = [
+        Step(
+            _(
+                "By Bayes' rule the posterior is the likelihood times the prior, over a constant. The prior "
+                "is {prior}.",
+                prior=pair.prior.written(),
+            ),
+            held_fixed(likelihood),
+        ),
+        sums(likelihood),
+        update(pair),
+        Step(
+            _(
+                "That constant is the evidence: the likelihood averaged over the prior. Of two models, the "
+                "data favour the one with the greater evidence."
+            ),
+            *pair.evidence_working(),
+            Definition(symbol("p(x)"), from_log(log) if isinstance(evidence, float) else Number(evidence))
+            if log > LEAST_LOG
+            else None,
+        ),
+        Step(
+            _("To predict, average the model over the posterior, so that the doubt about it is counted too."),
+            predictive,
+        ),
+        Conclusion(
+            _(
+                "After the {used}, the prior {prior} becomes {posterior}. Each unknown lies in its credible "
+                "interval with probability {level}.",
+                used=values_used(likelihood),
+                prior=pair.prior.written(),
+                posterior=pair.posterior.written(),
+                level=percent(level),
+            ),
+            Table(
+                [
+                    _("parameter"),
+                    _("posterior"),
+                    _("mean"),
+                    _("{level} from", level=percent(level)),
+                    _("up to"),
+                ],
+                rows,
+            ),
+            part_shown(len(rows), len(marginals)),
+            predictive,
+            _("The log-evidence is {value}.", value=nats(log)),
+        ),
+    ]
+    return _("The posterior, for {family} data", family=likelihood.family.title), list(filter(None, steps))

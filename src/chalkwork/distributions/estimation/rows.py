@@ -1,0 +1,121 @@
+"""Samples whose values are rows of several numbers, or symbols."""
+
+import re
+from fractions import Fraction
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from chalkwork.distributions.estimation.samples import (
+    LARGEST,
+    SIZES,
+    exact_cells,
+    is_gap,
+    kept_rows,
+    read_weights,
+    refuse_value,
+)
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_matrix
+from chalkwork.io.exact import typed_rows
+from chalkwork.io.labels import Label, numbered_labels
+from chalkwork.language import Message, _
+
+
+class Rows(NamedTuple):
+    """Rows that are not wholly missing. ``cells`` and ``weights`` hold fractions if ``exact``."""
+
+    cells: np.ndarray
+    values: np.ndarray
+    weights: np.ndarray
+    n: Any
+    columns: list[str]
+    rows: np.ndarray
+    missing: int
+    exact: bool
+
+    def refuse(self, outside: np.ndarray, need: Message) -> None:
+        """Raises if any cell is ``outside``."""
+        if outside.any():
+            place, column = np.argwhere(outside)[0]
+            refuse_value(self.rows[place], self.columns[column], f"{self.values[place, column]:.15g}", need)
+
+    def refuse_gaps(self) -> None:
+        self.refuse(np.isnan(self.values), _("this needs whole rows: fill the gap, or leave the row out"))
+
+    def refuse_total(self, wrong: np.ndarray, wanted: Any) -> NoReturn:
+        raise InputError(
+            _(
+                "Row {row} adds up to {total}, and every row must add up to {wanted}.",
+                row=int(self.rows[wrong.argmax()]) + 1,
+                total=f"{self.values[wrong.argmax()].sum():.8g}",
+                wanted=wanted,
+            )
+        )
+
+
+def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
+    x = typed_rows(x) if isinstance(x, str) else x
+    cells, names = as_matrix(x, labels=True, name="x")
+    if (exact := exact_cells(cells, "x")) is None:
+        cells = (cells if cells.dtype.kind in "fiub" else as_matrix(x, name="x").cells).astype(float)
+    else:
+        cells = exact
+    if flat_is_row and cells.shape[1] == 1:
+        cells, names = cells.T, None
+    values, weights = np.asarray(cells, float), read_weights(weights, len(cells), exact is not None)
+    is_clean = -LARGEST <= values.min() <= values.max() <= LARGEST  # False too if there is any NaN.
+    blank = np.zeros(len(values), bool) if is_clean else np.isnan(values).all(axis=1)
+    rows = kept_rows(blank, weights, "x")
+    if len(rows) < len(cells):
+        cells, values, weights = cells[rows], values[rows], None if weights is None else weights[rows]
+    if is_exact := exact is not None and (weights is None or weights.dtype == object):
+        weights = (np.ones(len(rows), int) if weights is None else weights).astype(object) * Fraction(1)
+    else:
+        cells, weights = values, np.ones(len(rows)) if weights is None else weights.astype(float)
+    columns = as_matrix(values)._replace(names=names).columns
+    found = Rows(cells, values, weights, _plain(weights.sum()), columns, rows, int(blank.sum()), is_exact)
+    if not is_clean:
+        found.refuse(abs(values) > LARGEST, SIZES)
+    return found
+
+
+def _plain(total: Any) -> Any:
+    return int(total) if total == int(total) else total
+
+
+class Tally(NamedTuple):
+    columns: list[Label]  # the symbols
+    counts: np.ndarray
+    n: Any
+    name: str
+    missing: int
+    exact: bool
+
+
+def typed_symbols(text: str) -> list[Any]:
+    """``red, green, red``, or ``HTTH`` a letter at a time."""
+    words = re.findall(r"[^\s,;，、]+", text)
+    words = list(words[0]) if len(words) == 1 else words
+    symbols = [None if is_gap(word) else word for word in words]
+    if all(re.fullmatch("-?[0-9]{1,15}", word) for word in filter(None, symbols)):
+        return [word and int(word) for word in symbols]
+    return symbols
+
+
+def read_tally(x: Any, weights: Any) -> Tally:
+    cells, names = as_matrix(typed_symbols(x) if isinstance(x, str) else x, labels=True, name="x")
+    if cells.shape[1] > 1:
+        raise InputError(_("This family takes one column, and x has {count}.", count=cells.shape[1]))
+    name = names[0] if names else "x"
+    codes, symbols = numbered_labels(cells[:, 0], name)
+    weights = read_weights(weights, len(codes), exact=True)
+    rows = kept_rows(codes < 0, weights, name)
+    if weights is None:
+        counts = np.bincount(codes[rows], minlength=len(symbols)).astype(object)
+    else:
+        counts = np.zeros(len(symbols), weights.dtype)
+        np.add.at(counts, codes[rows], weights[rows])
+    exact = counts.dtype == object
+    counts = counts * Fraction(1) if exact else counts
+    return Tally(symbols, counts, _plain(counts.sum()), name, int((codes < 0).sum()), exact)

@@ -1,0 +1,134 @@
+"""The likelihoods of shares of a whole: categorical, multinomial and Dirichlet."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from chalkwork.distributions import Categorical, Dirichlet, Multinomial
+from chalkwork.distributions.estimation.counts import exact_proportion, trials_of
+from chalkwork.distributions.estimation.domains import POSITIVE, SIMPLEX, Point
+from chalkwork.distributions.estimation.likelihood import Interval, Likelihood, known_array
+from chalkwork.distributions.estimation.notation import trigamma
+from chalkwork.distributions.estimation.rows import read_rows, read_tally, typed_symbols
+from chalkwork.distributions.estimation.shapes import concentrations
+from chalkwork.errors import InputError
+from chalkwork.io.labels import as_labels
+from chalkwork.language import _
+
+
+class Joint(Likelihood):
+    """Its parameters are arrays, with an entry or a row for each of the sample's columns."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        width = len(self.sample.columns)
+        return known_array(value, name, (width, width) if name in ("cov", "scale") else (width,))
+
+
+class CategoricalLikelihood(Joint):
+    family: ClassVar[Any] = Categorical
+    domains, settings = {"probabilities": SIMPLEX}, ("symbols",)
+    orders = 0.0  # the logarithm of the number of sequences that give the data
+
+    def read(self, x: Any, weights: Any) -> Any:
+        return read_tally(x, weights)
+
+    def prepare(self) -> None:
+        seen: Mapping[Any, Any] = dict(zip(self.sample.columns, self.sample.counts, strict=True))
+        given = self.known.get("symbols", seen)
+        symbols = as_labels(typed_symbols(given) if isinstance(given, str) else given, "symbols")
+        if strangers := seen.keys() - set(symbols):
+            value = next(symbol for symbol in seen if symbol in strangers)
+            raise InputError(
+                _(
+                    "The data hold “{value}”, which is not one of the symbols: {names}.",
+                    value=value,
+                    names=symbols[:30],
+                )
+            )
+        self.known["symbols"] = symbols
+        self.counts = np.array([seen.get(symbol, 0 * self.sample.counts[0]) for symbol in symbols])
+        self.sample = self.sample._replace(columns=symbols, counts=self.counts)
+
+    def solve(self) -> Point:
+        return {"probabilities": self.counts / self.counts.sum()}
+
+    def rough(self) -> Point:
+        counts = self.counts.astype(float) + 1
+        return {"probabilities": counts / counts.sum()}
+
+    def unit(self) -> float:
+        return 1.0
+
+    def log_likelihood(self, point: Point) -> float:
+        return xlogy(self.counts.astype(float), self.floats(point).probabilities).sum() + self.orders
+
+    def errors(self, point: Point) -> Point:
+        p = self.floats(point).probabilities
+        return {
+            "probabilities": np.sqrt(
+                np.where(p * (1 - p) > 0, p * (1 - p), np.nan) / float(self.counts.sum())
+            )
+        }
+
+    def interval(self, name: str, value: Any, error: Any, tail: float) -> Interval:
+        return exact_proportion(self.counts, self.counts.sum() - self.counts, tail)
+
+
+class MultinomialLikelihood(CategoricalLikelihood):
+    family, settings = Multinomial, ("n",)
+
+    def read(self, x: Any, weights: Any) -> Any:
+        return read_rows(x, weights, flat_is_row=True)
+
+    def prepare(self) -> None:
+        rows, values = self.sample, self.sample.values
+        rows.refuse_gaps()
+        need = _(
+            "{family} needs whole numbers from {least} to {most}", family="Multinomial", least=0, most="∞"
+        )
+        rows.refuse((values < 0) | (values != np.floor(values)), need)
+        totals = values.sum(axis=1)
+        n = self.known["n"] = trials_of(self.known.get("n", int(totals[0])))
+        if (totals != n).any():
+            rows.refuse_total(totals != n, n)
+        self.counts = rows.weights @ rows.cells
+        self.orders = rows.weights.astype(float) @ (gammaln(n + 1) - gammaln(values + 1).sum(axis=1))
+
+
+class DirichletLikelihood(Joint):
+    family, domains = Dirichlet, {"concentrations": POSITIVE}
+
+    def read(self, x: Any, weights: Any) -> Any:
+        return read_rows(x, weights, flat_is_row=True)
+
+    def prepare(self) -> None:
+        rows = self.sample
+        rows.refuse_gaps()
+        rows.refuse(rows.values <= 0, _("{family} needs values above 0", family="Dirichlet"))
+        totals = rows.values.sum(axis=1)
+        if (wrong := abs(totals - 1) > 1e-5).any():
+            rows.refuse_total(wrong, 1)
+        weights = rows.weights.astype(float)
+        self.mean_logs = (weights @ np.log(rows.values) - weights @ np.log(totals)) / float(rows.n)
+
+    def solve(self) -> Point:
+        known = [None] * len(self.mean_logs)
+        return {"concentrations": np.array(concentrations(self, self.mean_logs.tolist(), known))}
+
+    def rough(self) -> Point:
+        return {"concentrations": np.ones(len(self.mean_logs))}
+
+    def unit(self) -> float:
+        return 1.0
+
+    def log_likelihood(self, point: Point) -> float:
+        a = point["concentrations"]
+        return float(self.sample.n) * (gammaln(a.sum()) - gammaln(a).sum() + (a - 1) @ self.mean_logs)
+
+    def errors(self, point: Point) -> Point:
+        a = point["concentrations"]
+        alone = 1 / trigamma(a)
+        variances = alone + alone**2 / (1 / trigamma(a.sum()) - alone.sum())
+        return {"concentrations": np.sqrt(variances / float(self.sample.n))}
