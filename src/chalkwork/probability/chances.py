@@ -1,0 +1,118 @@
+"""Probabilities and outcomes as people give them: text, lists, dicts or arrays."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count, as_numbers, as_probabilities
+from chalkwork.io.exact import as_fraction, as_fractions, spelled_fraction
+from chalkwork.io.labels import as_label, by_label
+from chalkwork.language import _
+
+MOST_OUTCOMES = 2_000_000
+MOST_HAND_TYPED = 1000
+
+
+class Numbers(NamedTuple):
+    cells: np.ndarray  # of fractions or of doubles
+    floats: bool  # Floats typed by hand are worked exactly, but answered in floats.
+
+
+def as_exact(value: Any, name: str) -> Numbers:
+    if np.asarray(value if hasattr(value, "dtype") else 0).dtype.kind == "f":
+        return Numbers(as_numbers(value, name), True)
+    cells = np.array(value, dtype=object)
+    floats = any(isinstance(cell, float | np.floating) for cell in cells.flat)
+    if floats and cells.size > MOST_HAND_TYPED:
+        return Numbers(as_numbers(value, name), True)
+    return Numbers(as_fractions(cells, name), floats)
+
+
+def as_chances(value: Any, name: str, whole: bool = True) -> Numbers:
+    """Probabilities which, if ``whole``, add up to 1."""
+    cells, floats = as_exact(value, name)
+    if (wrong := cells[(cells < 0) | (cells > 1)]).size:
+        raise InputError(
+            _("{name} holds {value}, but a probability is from 0 to 1.", name=name, value=str(wrong[0]))
+        )
+    if whole:
+        as_probabilities(cells.astype(float).ravel(), name)
+    return Numbers(cells / cells.sum() if whole else cells, floats)
+
+
+def as_positive(value: Any, name: str) -> Fraction:
+    """A float's last two digits are dropped: they are the rounding of a product such as 0.1 * 0.9."""
+    number = as_fraction(f"{value:.15g}" if isinstance(value, float) else value, name)
+    if not 1e-150 < number < 1e150:
+        raise InputError(_("{name} must be above 0 (1e-150 to 1e150), not {value}.", name=name, value=value))
+    return number
+
+
+def answered(value: Any, floats: bool) -> Any:
+    return float(value) if floats and isinstance(value, Fraction) else value
+
+
+def as_value(value: Any, name: str) -> Any:
+    """One value of a variable: text, a whole number or a fraction."""
+    if not isinstance(value, Fraction):
+        value = as_label(value, name)
+    value = as_fraction(value, name) if isinstance(value, float) else value
+    return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+
+
+def typed_value(word: str) -> Any:
+    number = spelled_fraction(word)
+    return word.strip() if number is None else as_value(number, word)
+
+
+def typed_items(text: str, name: str) -> list[Any] | dict[Any, Any]:
+    """``H, T`` or ``1..6`` as a list, and ``rain: 0.4, dry: 0.6`` as a dict."""
+    text = text.strip().strip("{}[]")
+    items = [item for item in re.split("[,，、;；]", text) if item.strip()]
+    if len(items) == 1:
+        items = re.sub(r"\s*([:：=＝/]|\.\.+)\s*", r"\1", text).split()
+    pairs = [re.split("[:：=＝]", item) for item in items]
+    if any(len(pair) > 1 for pair in pairs):
+        named = {typed_value(pair[0]): typed_value(pair[1]) for pair in pairs if len(pair) == 2}
+        if len(named) < len(pairs):
+            raise InputError(_("Write {name} as in “rain: 0.4, dry: 0.6”, with each name once.", name=name))
+        return named
+    values: list[Any] = []
+    for item in items:
+        if not item.strip(". …"):
+            raise InputError(_("Write a range in {name} as 1..6.", name=name))
+        if found := re.fullmatch(r"\s*(-?\d{1,15})\s*(?:\.\.+|…)\s*(-?\d{1,15})\s*", item):
+            low, high = sorted(map(int, found.groups()))
+            as_count(len(values) + high - low + 1, name, most=MOST_OUTCOMES)
+            values += range(low, high + 1)
+        else:
+            values.append(typed_value(item))
+    return values
+
+
+def as_items(value: Any, name: str) -> Any:
+    """A dict if the entries have names, and otherwise a list or an array. It is not empty."""
+    items = typed_items(value, name) if isinstance(value, str) else by_label(value)
+    if not hasattr(items, "__len__"):
+        items = list(items) if np.iterable(items) else []
+    if not len(items):
+        raise InputError(_("{name} must be a list or a dict, with at least one entry.", name=name))
+    return dict(items) if isinstance(items, Mapping) else items
+
+
+def percent(chance: Any) -> str:
+    """With enough digits that it is not taken for 100%."""
+    gap = float(1 - chance)
+    digits = 3 if not 0 < gap < 0.01 else min(1 - math.floor(math.log10(gap)), 15)
+    return f"{float(100 * chance):.{digits}g}%"
+
+
+def drawn(picture: str, *details: Any) -> Callable[[str | None], Any]:
+    """One of `pictures`, which loads matplotlib only when it is asked for."""
+    return lambda lang: getattr(import_module("chalkwork.probability.pictures"), picture)(lang, *details)

@@ -1,0 +1,153 @@
+"""A typed formula or condition, worked out exactly on every outcome of a space."""
+
+import math
+import operator
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from chalkwork.errors import InputError, LimitError
+from chalkwork.io.exact import spelled_fraction
+from chalkwork.language import _
+from chalkwork.probability.outcomes import grouped, is_numeric
+from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.grammar import parse_list, variable
+from chalkwork.symbolic.numeric import as_function
+from chalkwork.working.cells import first_few
+
+_FOLDS = {sp.Add: np.add, sp.Mul: np.multiply, sp.And: np.logical_and, sp.Or: np.logical_or}
+_RELATIONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
+_RELATIONS |= {">": operator.gt, ">=": operator.ge}
+# Each gives NaN, the one value that differs from itself, where it is undefined.
+_EXACT: dict[Any, Any] = {
+    sp.Mod: lambda a, b: a % b if b else math.nan,
+    sp.Abs: abs,
+    sp.Max: lambda *values: max(values) if all(v == v for v in values) else math.nan,
+    sp.Min: lambda *values: min(values) if all(v == v for v in values) else math.nan,
+    sp.floor: lambda a: a // 1,
+    sp.ceiling: lambda a: -(-a // 1),
+    sp.Pow: lambda a, n: a**n if n >= 0 else Fraction(1) / a**-n if a else math.nan,
+}
+_MOST_SYMBOLIC, _LARGEST_POWER = 2000, 1000
+
+
+def read_formulas(text: Any, columns: Mapping[str, np.ndarray], name: str) -> tuple[list[Any], dict]:
+    """The formulas, and what each symbol in them stands for: a column, or one of the values in text."""
+    words = {
+        str(value): value
+        for column in columns.values()
+        if column.dtype == object
+        for value in dict.fromkeys(column)
+        if isinstance(value, str | bool) and str(value).strip() and spelled_fraction(str(value)) is None
+    }
+    meanings = {word: np.array([value], dtype=object) for word, value in words.items()} | dict(columns)
+    # The grammar's names are single words, so one such as “body mass” has a stand-in while it is read.
+    stand_ins = {}
+    if isinstance(text, str):
+        present = sorted((word for word in meanings if word in text), key=len, reverse=True)
+        stand_ins = {
+            word: f"name{i}" for i, word in enumerate(present) if not re.fullmatch("[A-Za-z]+[0-9]*", word)
+        }
+        if present:
+            known = f"""(["']?)(?<![A-Za-z0-9_])({"|".join(map(re.escape, present))})(?![A-Za-z0-9_])\\1"""
+            text = re.sub(known, lambda at: f" {stand_ins[at[2]]} " if at[2] in stand_ins else at[2], text)
+    real_names = {variable(other): sp.Symbol(word, real=True) for word, other in stand_ins.items()}
+    formulas = parse_list(text, name, variables={*meanings, *stand_ins.values()})
+    formulas = [formula.xreplace(real_names) for formula in formulas]
+    symbols = set().union(*(formula.free_symbols for formula in formulas))
+    if strangers := sorted(x.name for x in symbols if x.name not in meanings):
+        raise InputError(
+            _(
+                "{name} mentions {strangers}, but the variables and their values in words are: {known}.",
+                name=name,
+                strangers=strangers,
+                known=first_few([*columns, *words]),
+            )
+        )
+    return formulas, {x: meanings[x.name] for x in symbols}
+
+
+def evaluate(formula: Any, meanings: Mapping[Any, np.ndarray], size: int) -> np.ndarray:
+    """NaN where a formula has no value. A comparison with such a value is false."""
+    in_words = {x for x, column in meanings.items() if not is_numeric(column)}
+    for node in sp.preorder_traversal(formula):
+        if not isinstance(node, sp.Eq | sp.Ne) and (wrong := in_words.intersection(node.args)):
+            raise InputError(
+                _("“{name}” is in words, so it can only be compared with = or !=.", name=wrong.pop().name)
+            )
+    columns = {
+        x: column if column.dtype.kind == "f" else column.astype(object) for x, column in meanings.items()
+    }
+    with np.errstate(all="ignore"):
+        values = attempt(lambda: _value(formula, columns), 20)
+    if values is None:
+        raise LimitError(
+            _("The formula could not be worked out on every outcome: make it or the space smaller.")
+        )
+    return np.broadcast_to(values, size)
+
+
+def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
+    if node.is_Symbol:
+        return columns[node]
+    if node.is_Rational:
+        return np.array([node.p if node.q == 1 else Fraction(node.p, node.q)], dtype=object)
+    if node in (sp.true, sp.false):
+        return np.array([bool(node)])
+    if isinstance(node, sp.Piecewise):
+        values, conditions = ([_value(pair[side], columns) for pair in node.args] for side in (0, 1))
+        return np.select(conditions, values, math.nan)
+    if isinstance(node, sp.ITE):
+        return np.where(*(_value(part, columns) for part in node.args))
+    is_tame = not node.is_Pow or (node.exp.is_Integer and abs(node.exp) <= _LARGEST_POWER)
+    if not (node.func in _FOLDS or node.is_Relational or node.is_Not or (node.func in _EXACT and is_tame)):
+        return _by_sympy(node, columns)
+    parts = [_value(part, columns) for part in node.args]
+    if node.is_Not:
+        return ~parts[0]
+    if in_doubles := any(part.dtype.kind == "f" for part in parts):
+        parts = [part.astype(float) if is_numeric(part) else part for part in parts]
+    if node.is_Relational:
+        left, right = parts
+        return _RELATIONS[node.rel_op](left, right) & (left == left) & (right == right)
+    if node.func in _FOLDS:
+        return reduce(_FOLDS[node.func], parts)
+    if in_doubles:
+        slots = [sp.Dummy(real=True) for _part in parts]
+        return as_function(node.func(*slots), slots)(*parts)
+    return np.frompyfunc(_EXACT[node.func], len(parts), 1)(*parts)
+
+
+def _by_sympy(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
+    """Other functions are exact where their value is rational, so that sin(πx) is 0 and not 1e-16."""
+    symbols = list(node.free_symbols)
+    arrays = np.broadcast_arrays(*(columns[x] for x in symbols))
+    rough = np.atleast_1d(as_function(node, symbols)(*arrays))
+    if any(array.dtype != object for array in arrays):
+        return rough
+    groups, members = grouped(arrays or [np.zeros(1, dtype=int)])
+    # A power with a vast exponent would be multiplied out in one call, which no deadline can stop.
+    inner = [
+        *(power.exp for power in node.atoms(sp.Pow)),
+        *(a for f in node.atoms(sp.Function) for a in f.args),
+    ]
+    if len(members) > _MOST_SYMBOLIC or any(
+        (abs(as_function(part, symbols)(*arrays)) > 10 * _LARGEST_POWER).any()
+        for part in inner
+        if isinstance(part, sp.Expr)
+    ):
+        return rough
+    exact = [
+        node.xreplace({x: sp.Rational(array[row] * 1) for x, array in zip(symbols, arrays, strict=True)})
+        for row in members
+    ]
+    values = [
+        Fraction(value.p, value.q) if value.is_Rational else float(value) if value.is_real else math.nan
+        for value in exact
+    ]
+    return np.array(values, dtype=object)[groups]

@@ -1,0 +1,89 @@
+"""Expectations under a continuous distribution: by quadrature, and exactly where SymPy agrees with it."""
+
+import math
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy.integrate import quad
+
+from chalkwork.distributions.symbolic import density_of
+from chalkwork.errors import InputError
+from chalkwork.language import _
+from chalkwork.probability.averages import no_expectation
+from chalkwork.probability.transforms.pieces import LEVELS, corners, exact_support
+from chalkwork.probability.variables import Variable
+from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.formulas import Formula
+from chalkwork.symbolic.grammar import parse, variable
+from chalkwork.symbolic.numeric import as_function
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import Expression
+from chalkwork.working.steps import Step
+from chalkwork.working.unknowns import Unknown
+
+
+class Integrals:
+    floats, note = False, None
+
+    def __init__(self, distribution: Any) -> None:
+        self.distribution, self.x = distribution, variable("x")
+
+    def read(self, given: Any, name: str, letter: str) -> Variable:
+        formula = parse(given := "x" if given is None else given, name)
+        if not {x.name for x in formula.free_symbols} <= {"x", "X"}:
+            raise InputError(_("{name} must be a formula in x.", name=name))
+        formula = formula.xreplace({variable("X"): self.x})
+        formula = formula if isinstance(formula, sp.Expr) else sp.Piecewise((1, formula), (0, True))
+        return Variable(str(given), np.empty(0), Formula(formula))
+
+    def mean(self, name: Expression, *factors: tuple[Any, Any]) -> Equation:
+        x, (low, high) = self.x, exact_support(self.distribution)
+        body = sp.Mul(*(one.formula.expression - sp.sympify(centre, strict=True) for one, centre in factors))
+        if (found := attempt(lambda: self._quadrature(body), 10)) is None:
+            raise no_expectation(factors[0][0].label)
+        value, size = found
+        integral = sp.Integral(body * density_of(self.distribution, x), (x, low, high))
+        exact = attempt(lambda: _agreeing(integral.doit(), value, size), 2)
+        return Equation(
+            name, Unknown(Formula(integral), value), value if exact is None else exact, blur=1e-6 * size
+        )
+
+    def dependence(self, first: Any, second: Any) -> Step | None:
+        formulas = first.formula.expression, second.formula.expression
+        if self.x in formulas and all(formula.has(self.x) for formula in formulas):
+            return Step(_("One is a function of the other, so knowing x fixes both."))
+        return None
+
+    def _quadrature(self, body: Any) -> tuple[float, float] | None:
+        """The expectation of ``body`` and that of its size, or None if the second does not settle."""
+        law, g = self.distribution, as_function(body, [self.x])
+        (low, high), inner = law.support, law.quantile(LEVELS)
+        outward = (inner[-1] - inner[0]) * 8.0 ** np.arange(40)
+        bends = attempt(lambda: [float(at) for at in corners(body, self.x, *exact_support(law))], 2) or []
+        points = [low, high, *inner, *bends, *(inner[0] - outward), *(inner[-1] + outward)]
+        knots = sorted({at for at in points if low <= at <= high and math.isfinite(at)})
+
+        def integrand(at: float) -> float:
+            return float(g(at)) * density if 0 < (density := float(law.prob(at))) < math.inf else 0.0
+
+        spans = list(pairwise(knots))
+        settings = {"epsabs": 0, "epsrel": 1e-10, "full_output": True}
+        found = np.array([quad(integrand, *span, **settings)[:2] for span in spans])
+        sizes = np.array([quad(lambda at: abs(integrand(at)), *span, **settings)[0] for span in spans])
+        if (sizes < 0).any():  # Extrapolating past a pole gives a finite number, of the wrong sign.
+            return None
+        size, error = sizes.sum(), found[:, 1].sum()
+        beyond = abs(found[0, 0]) * math.isinf(low) + abs(found[-1, 0]) * math.isinf(high)
+        return (math.fsum(found[:, 0]), size) if error + beyond <= 1e-6 * size < math.inf else None
+
+
+def _agreeing(exact: Any, value: float, size: float) -> Any:
+    if exact.has(sp.Integral):
+        return None
+    exact = exact if exact.is_Rational else sp.simplify(exact)
+    if not abs(float(exact) - value) <= 1e-6 * size:
+        return None
+    return Fraction(exact.p, exact.q) if exact.is_Rational else float(exact)

@@ -1,0 +1,141 @@
+"""A finite probability space: a column for each variable, and a weight for each outcome."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from chalkwork.language import Message
+from chalkwork.probability.chances import answered
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Exact weights are whole numbers over their total, since those add far faster than fractions.
+
+    A column holds integers, doubles, or objects that are text, whole numbers and fractions.
+    """
+
+    columns: dict[str, np.ndarray]
+    weights: np.ndarray
+    floats: bool = False  # whether answers are given in floats
+    note: Message | None = None  # on where the weights came from
+    counted: bool = False
+    endless: bool = False  # whether outcomes too unlikely for a double were cut off
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.weights.dtype.kind != "f"
+
+    @property
+    def only(self) -> np.ndarray:
+        """The column of a space that has one."""
+        (column,) = self.columns.values()
+        return column
+
+    @cached_property
+    def total(self) -> Any:
+        return np.asarray(self.weights.sum()).item()
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return (self.weights / self.total).astype(float)
+
+    def chance(self, which: Any) -> Any:
+        """The probability of the outcomes that a mask or an index picks."""
+        weight = np.sum(self.weights[which], dtype=self.weights.dtype)
+        return Fraction(int(weight), self.total) if self.is_exact else float(weight / self.total)
+
+    def shown(self, which: Any) -> Any:
+        """As `chance`, for a table. Shares of data read better as decimals."""
+        return float(self.chance(which)) if self.counted else self.chance(which)
+
+    def answer(self, value: Any) -> Any:
+        return answered(value, self.floats)
+
+    def keys(self, which: Any = slice(None)) -> list[Any]:
+        """The outcomes as a caller knows them: values, or tuples if there are several variables."""
+        columns = [column[which].tolist() for column in self.columns.values()]
+        if self.floats:
+            columns = [[self.answer(value) for value in column] for column in columns]
+        return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+
+    def probabilities(self) -> dict[Any, Any]:
+        if self.floats or not self.is_exact:
+            return dict(zip(self.keys(), self.shares.tolist(), strict=True))
+        chances = (Fraction(weight, self.total) for weight in self.weights.tolist())
+        return dict(zip(self.keys(), chances, strict=True))
+
+    def likeliest(self, most: int) -> list[int]:
+        """The places of the outcomes most worth showing, in their own order."""
+        if len(self) <= most:
+            return list(range(len(self)))
+        above = np.flatnonzero(self.shares > (least := np.partition(self.shares, -most)[-most]))
+        return sorted([*above.tolist(), *np.flatnonzero(self.shares == least)[: most - len(above)].tolist()])
+
+    def where(self, mask: np.ndarray) -> "Outcomes":
+        columns = {name: column[mask] for name, column in self.columns.items()}
+        return replace(self, columns=columns, weights=self.weights[mask])
+
+    def merged(self, columns: Mapping[str, np.ndarray]) -> "Outcomes":
+        """The space of ``columns``, where outcomes that agree in all of them are one."""
+        groups, members = grouped(list(columns.values()))
+        kept = {name: column[members] for name, column in columns.items()}
+        return replace(self, columns=kept, weights=summed(groups, self.weights))
+
+
+def whole_weights(chances: np.ndarray) -> np.ndarray:
+    """Fractions as whole numbers in the same proportion. Doubles stay as they are."""
+    if chances.dtype != object:
+        return chances
+    scale = math.lcm(*{chance.denominator for chance in chances})
+    weights = [int(chance * scale) for chance in chances]
+    return np.array(weights, dtype=np.int64 if sum(weights) < 2**62 else object)
+
+
+def as_column(values: Sequence[Any]) -> np.ndarray:
+    if all(type(value) is int and abs(value) < 2**62 for value in values):
+        return np.array(values, dtype=np.int64)
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def is_numeric(column: np.ndarray) -> bool:
+    return column.dtype != object or str not in set(map(type, column))
+
+
+def coded(column: np.ndarray) -> np.ndarray:
+    """The rank of each cell among the distinct ones. Text keeps the order in which it first comes."""
+    if column.dtype == object:
+        distinct = list(dict.fromkeys(column))
+        ranked = distinct if any(isinstance(value, str) for value in distinct) else sorted(distinct)
+        places = {value: place for place, value in enumerate(ranked)}
+        return np.fromiter(map(places.__getitem__, column), np.intp, len(column))
+    low, high = column.min().item(), column.max().item()
+    if high - low < 4 * len(column):  # Whole numbers in a short range need no sorting.
+        offsets = np.subtract(column, low, dtype=np.result_type(column, np.intp)).astype(np.intp)
+        if column.dtype.kind != "f" or (offsets + low == column).all():
+            return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
+    return np.unique(column, return_inverse=True)[1]
+
+
+def grouped(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among the distinct rows, and one row for each of those."""
+    groups = coded(columns[0])
+    for codes in map(coded, columns[1:]):
+        groups = coded(groups * (codes.max() + 1) + codes)
+    members = np.empty(groups.max() + 1, dtype=np.intp)
+    members[groups] = np.arange(len(groups))
+    return groups, members
+
+
+def summed(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    totals = np.zeros(groups.max() + 1, dtype=weights.dtype)
+    np.add.at(totals, groups, weights)
+    return totals

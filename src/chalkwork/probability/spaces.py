@@ -1,0 +1,125 @@
+"""Finite probability spaces and joint tables, which are one thing, and their marginals."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from chalkwork.errors import InputError
+from chalkwork.language import Message, _
+from chalkwork.probability.chances import drawn
+from chalkwork.probability.outcomes import Outcomes
+from chalkwork.probability.reading import as_names, counted, product, tabled
+from chalkwork.probability.sources import as_outcomes
+from chalkwork.probability.tables import MOST_LISTED, as_grid, listing, product_rule, sum_rule
+from chalkwork.probability.variables import Variable, as_variable, spelled
+from chalkwork.working.equations import Definition
+from chalkwork.working.expressions import symbol
+from chalkwork.working.result import Pictured, plain
+from chalkwork.working.steps import Conclusion, Step
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Space(Pictured):
+    """Named variables, and the probability of each outcome."""
+
+    _outcomes: Outcomes
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._outcomes.columns)
+
+    @cached_property
+    def probabilities(self) -> dict[Any, Any]:
+        """By outcome: a value, or a tuple of them if there are several variables."""
+        return self._outcomes.probabilities()
+
+    def __repr__(self) -> str:
+        space = self._outcomes
+        shown = space.likeliest(MOST_LISTED)
+        pairs = [f"{spelled(space.keys([i])[0])}: {space.answer(space.chance(i))}" for i in shown]
+        return f"Space({', '.join(self.names)}; {', '.join(pairs + ['…'] * (len(space) > len(shown)))})"
+
+    def to_dict(self) -> dict[str, Any]:
+        space = self._outcomes
+        return plain({"names": self.names, "outcomes": space.keys(), "probabilities": space.shares})
+
+
+def space(outcomes: Any = None, /, *, names: Any = None, **experiments: Any) -> Space:
+    """From equally likely ``outcomes``, a dict of their probabilities, text or a discrete distribution.
+
+    Each keyword is instead an experiment of its own, independent of the others.
+    """
+    if (outcomes is None) == (not experiments):
+        raise InputError(_("Give either the outcomes, or a keyword for each experiment."))
+    if experiments:
+        return _described(product({name: as_outcomes(part) for name, part in experiments.items()}))
+    return _described(as_outcomes(outcomes, names))
+
+
+def joint(table: Any, names: Any = None, values: Any = None) -> Space:
+    """From a table of probabilities or counts. ``values`` has a list for each axis: 0, 1, 2… by default."""
+    return _described(tabled(table, names, values))
+
+
+def tabulate(data: Any, names: Any = None) -> Space:
+    """From rows of data: each combination of values has its share of the rows that have no gap."""
+    return _described(counted(data, names))
+
+
+def marginal(space: Any, /, *variables: Any, **named: Any) -> Space:
+    """The joint distribution of some variables, or of formulas or functions of them, named by keyword."""
+    source = as_outcomes(space)
+    given = [*variables, *named.values()] or [None]
+    letters = [name.upper() for name in as_names(None, len(given))]
+    found = [
+        as_variable(source, one, "variables", letter) for one, letter in zip(given, letters, strict=True)
+    ]
+    names = as_names([*(one.label for one in found[: len(found) - len(named)]), *named], len(found))
+    columns = {name: values_of(one) for name, one in zip(names, found, strict=True)}
+    result = replace(source, floats=source.floats or any(c.dtype.kind == "f" for c in columns.values()))
+    result = result.merged(columns)
+
+    def working() -> tuple[Message, list[Step]]:
+        answer = Conclusion(_("The distribution of {names}:", names=names), *listing(result))
+        naming = [
+            Definition(symbol("#", name), one.formula or symbol("#", one.label))
+            for name, one in zip(names, found, strict=True)
+            if name != one.label
+        ]
+        first = (
+            [Step(_("Each outcome gives a value to the new variables:"), *naming)]
+            if naming
+            else echoes(*found)
+        )
+        return _("Marginal distribution"), [*first, sum_rule(source, columns), answer]
+
+    return Space(result, _working=working, _picture=drawn("chances", result))
+
+
+def values_of(variable: Variable) -> Any:
+    return variable.values.astype(int) if variable.is_event else variable.values
+
+
+def echoes(*variables: Variable | None) -> list[Step]:
+    """What was typed, as it was read."""
+    read = [echo for variable in variables if variable and (echo := variable.echo())]
+    return [Step(*read)] if read else []
+
+
+def _described(space: Outcomes) -> Space:
+    return Space(space, _working=lambda: _working(space), _picture=drawn("chances", space))
+
+
+def _working(space: Outcomes) -> tuple[Message, list[Step]]:
+    names = list(space.columns)
+    steps = [sum_rule(space, {name: space.columns[name]}) for name in names[:3] if len(names) > 1]
+    answer = Conclusion(_("The distribution of {names}:", names=names), *listing(space))
+    if not (grid := as_grid(space)):
+        return _("Probability space"), [*steps, answer]
+    given = _("In each row, the distribution of {second} given {first}:", first=names[0], second=names[1])
+    return _("Joint distribution"), [
+        *steps,
+        answer,
+        product_rule(space),
+        Conclusion(given, grid.given_side()),
+    ]

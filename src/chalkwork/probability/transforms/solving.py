@@ -1,0 +1,93 @@
+"""From a source and a map to a checked density, or to none, within a time limit."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from chalkwork.errors import InputError
+from chalkwork.language import _
+from chalkwork.probability.transforms import jacobian, scalar
+from chalkwork.probability.transforms.checks import Check, checked, recognised
+from chalkwork.probability.transforms.pieces import Branch, undefined
+from chalkwork.probability.transforms.sources import Source
+from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.numeric import as_function
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """All that was found. ``density`` is None if it could not be solved."""
+
+    source: Source
+    formulas: list[Any]
+    ys: list[Any]
+    images: np.ndarray  # of the source's points
+    density: Any = None
+    check: Check | None = None
+    pieces: list[Branch] = field(default_factory=list)
+    stretches: list[scalar.Stretch] = field(default_factory=list)
+    sheets: list[jacobian.Sheet] = field(default_factory=list)
+    atoms: dict[Any, float] = field(default_factory=dict)
+    source_cdf: Any = None
+    cdf: Any = None
+    named: Any = None
+
+
+def solved(source: Source, formulas: list[Any], ys: list[Any], with_cdf: bool) -> Change:
+    images = attempt(lambda: np.array([as_function(one, source.symbols)(*source.points) for one in formulas]))
+    if images is None:
+        raise InputError(
+            _("The formula could not be worked out on every outcome: make it or the space smaller.")
+        )
+    if (gaps := np.isnan(images).any(axis=0)).mean() > 1e-3:
+        at = source.points[:, np.flatnonzero(gaps)[gaps.sum() // 2]]
+        raise undefined(**{x.name: value for x, value in zip(source.symbols, at, strict=True)})
+    change = Change(source._replace(points=source.points[:, ~gaps]), formulas, ys, images[:, ~gaps])
+    if len(ys) > 1:
+        return (len(ys) == len(source.symbols) and attempt(lambda: _of_several(change))) or change
+    if len(source.symbols) > 2 or (found := attempt(lambda: _of_scalar(change))) is None:
+        return change
+    # Two variables' points are less even than one's.
+    slack = 4e-3 if len(source.symbols) > 1 else 2 * (len(found.pieces) + 1) / images.shape[1]
+    image, (y,) = change.images[0], ys
+    if (check := attempt(lambda: checked(found.stretches, found.atoms, y, image, slack))) is None:
+        return change
+    named = None if found.atoms else attempt(lambda: recognised(found.stretches, y, image), 1)
+    closed = attempt(lambda: _with_cdf(found), 2) if with_cdf and found.pieces else None
+    return replace(closed or found, check=check, named=named)
+
+
+def _of_scalar(change: Change) -> Change:
+    source, (formula,), (y,) = change.source, change.formulas, change.ys
+    pieces: list[Branch] = []
+    if len(source.symbols) == 2:
+        stretches = scalar.of_two(source, formula, y)
+    else:
+        pieces, stretches = scalar.of_one(source, formula, y)
+    atoms: dict[Any, float] = {}
+    for piece in pieces:
+        if piece.inverse is None and source.cdf:
+            mass = float(source.cdf(float(piece.high)) - source.cdf(float(piece.low)))
+            atoms[piece.least] = atoms.get(piece.least, 0) + mass
+    return replace(
+        change, density=scalar.joined(stretches, y), pieces=pieces, stretches=stretches, atoms=atoms
+    )
+
+
+def _with_cdf(change: Change) -> Change | None:
+    if (closed := scalar.source_cdf(change.source)) is None:
+        return None
+    cdf = sp.Lambda(change.source.symbols[0], closed)
+    return replace(
+        change, source_cdf=cdf, cdf=scalar.joined_cdf(change.source, change.pieces, change.ys[0], cdf)
+    )
+
+
+def _of_several(change: Change) -> Change:
+    problem = change.source, change.formulas, change.ys
+    with np.errstate(all="ignore"):
+        sheets = jacobian.sheets(*problem, change.images)
+        mass = jacobian.checked_mass(*problem, sheets, change.images)
+    return replace(change, density=jacobian.joined(sheets), sheets=sheets, check=Check([mass], []))
