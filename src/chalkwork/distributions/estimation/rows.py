@@ -8,6 +8,7 @@ import numpy as np
 
 from chalkwork.distributions.estimation.samples import (
     LARGEST,
+    MOST_COPIED,
     SIZES,
     exact_cells,
     is_gap,
@@ -58,13 +59,17 @@ def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
     x = typed_rows(x) if isinstance(x, str) else x
     cells, names = as_matrix(x, labels=True, name="x")
     if (exact := exact_cells(cells, "x")) is None:
-        cells = (cells if cells.dtype.kind in "fiub" else as_matrix(x, name="x").cells).astype(float)
+        cells = (cells if cells.dtype.kind in "fiub" else as_matrix(x, name="x").cells).astype(
+            float, copy=False
+        )
     else:
         cells = exact
     if flat_is_row and cells.shape[1] == 1:
         cells, names = cells.T, None
     values, weights = np.asarray(cells, float), read_weights(weights, len(cells), exact is not None)
     is_clean = -LARGEST <= values.min() <= values.max() <= LARGEST  # False too if there is any NaN.
+    if len(values) <= MOST_COPIED or not is_clean:  # Of other data, the sums are taken at once.
+        values = values.copy()
     blank = np.zeros(len(values), bool) if is_clean else np.isnan(values).all(axis=1)
     rows = kept_rows(blank, weights, "x")
     if len(rows) < len(cells):

@@ -18,7 +18,7 @@ from chalkwork.language import Message, _
 MOST_EXACT = 10_000
 _MOST_LISTED = 40  # Below this, Python's arithmetic is quicker than NumPy's calls.
 _BLOCK = 8192  # Stays in the nearest caches, and on one thread of BLAS.
-_MOST_COPIED = 100_000
+MOST_COPIED = 100_000
 LARGEST = 1e140  # Squares of such values, and of their inverses, still fit in a double.
 SIZES = _("values must be finite, and the largest from 1e-140 to 1e140 in size: rescale them")
 _GAPS = {"", "na", "n/a", "nan", "null"}
@@ -132,8 +132,12 @@ class Bulk(Sample):
     def scatter(self, centre: Any) -> float:
         if self.weights is not None:
             return self.add(lambda x: (x - centre) ** 2)
-        gaps = (self.values[start : start + _BLOCK] - centre for start in range(0, len(self.values), _BLOCK))
-        return float(sum(gap @ gap for gap in gaps))
+        scatter, buffer = 0.0, np.empty(min(len(self.values), _BLOCK))
+        for start in range(0, len(self.values), _BLOCK):
+            block = self.values[start : start + _BLOCK]
+            gaps = np.subtract(block, centre, out=buffer[: len(block)])
+            scatter += gaps.dot(gaps)
+        return float(scatter)
 
 
 def refuse_value(row: int, column: str, value: Any, need: Message) -> NoReturn:
@@ -221,7 +225,7 @@ def read_sample(x: Any, weights: Any = None, keep: bool = True) -> Sample:
 
 
 def _own(column: np.ndarray, keep: bool) -> np.ndarray:
-    return np.array(column, float, order="C", copy=keep or len(column) <= _MOST_COPIED or None)
+    return np.array(column, float, order="C", copy=keep or len(column) <= MOST_COPIED or None)
 
 
 def _usable(sample: Sample) -> bool:
