@@ -10,8 +10,8 @@ from chalkwork.errors import InputError
 from chalkwork.language import _
 
 
-def as_function(expression: Any, symbols: Sequence[Any]) -> Callable[..., np.ndarray]:
-    """A function of an array for each symbol. It gives NaN, silently, where the formula has no real value."""
+def as_code(expression: Any, symbols: Sequence[Any]) -> Callable[..., Any]:
+    """The bare NumPy code of a formula or a `Tuple` of them, for a loop that cannot pay for `as_function`."""
     if unknown := sorted(map(str, expression.free_symbols - set(symbols))):
         raise InputError(_("The formula uses {names}, which have no value here.", names=unknown))
     # The code that SymPy writes holds only its own names, and doubles in place of long integers.
@@ -24,7 +24,12 @@ def as_function(expression: Any, symbols: Sequence[Any]) -> Callable[..., np.nda
         function.func.__module__.startswith("sympy.functions.special")
         for function in plain.atoms(sp.Function)
     )
-    compiled = sp.lambdify(dummies, plain, ["scipy", "numpy"] if special else "numpy")
+    return sp.lambdify(dummies, plain, ["scipy", "numpy"] if special else "numpy")
+
+
+def as_function(expression: Any, symbols: Sequence[Any]) -> Callable[..., np.ndarray]:
+    """A function of an array for each symbol. It gives NaN, silently, where the formula has no real value."""
+    compiled = as_code(expression, symbols)
 
     def function(*values: Any) -> np.ndarray:
         arrays = [np.asarray(value, dtype=float) for value in values]
