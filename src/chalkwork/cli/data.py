@@ -1,7 +1,7 @@
 """The table that a command works on, and the sentences that say what was read."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -70,6 +70,7 @@ class Data:
     lengths: np.ndarray | None
     note: Message | None  # on the order of the rows
     copy: pd.DataFrame | None  # the table as it came, for --output
+    keeps_gaps: bool = True  # If not, the result says what became of rows with gaps.
 
     @property
     def X(self) -> pd.DataFrame:
@@ -125,7 +126,7 @@ class Data:
         if left_out:
             reasons = [_("{column} ({why})", column=column, why=why) for column, why in left_out.items()]
             sentences.append(_("Left out: {columns}.", columns=first_few(reasons)))
-        if gaps := int(self.X.isna().to_numpy().sum()):
+        if self.keeps_gaps and (gaps := int(self.X.isna().to_numpy().sum())):
             sentences.append(
                 _("Missing cells: {count}. Each row counts through the cells that it has.", count=gaps)
             )
@@ -200,6 +201,17 @@ def load(
         )
         data = Data(source, frame, selection, found, None, None, table.copy(frame[numbers]) if copy else None)
     return _in_sequences(data, as_filed) if over_time else data
+
+
+def load_named(source: Source, choose: Callable[[Sequence[str]], list[str]]) -> Data:
+    """The columns that ``choose`` picks from the table's names: numbers and labels, side by side."""
+    with open_source(source) as table:
+        names, text = choose(table.names), listed(source.text, table.names)
+        frame = table.frame(names, True, text, {})
+        if words := [name for name in names if not is_number(frame[name])]:
+            frame = table.frame(names, True, text, dict.fromkeys(words))  # Now checked as labels.
+        left_out = {name: _("it was not asked for") for name in table.names if name not in names}
+    return Data(source, frame, Selection(names, None, left_out, "auto", {}), {}, None, None, None, False)
 
 
 def _fitted_on(known: Known | None, names: Sequence[str]) -> list[str]:

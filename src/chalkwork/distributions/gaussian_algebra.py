@@ -1,6 +1,6 @@
 """Normals from normals. Small typed ones are worked in fractions, and others in doubles."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,10 +17,11 @@ from chalkwork.io.arrays import as_count, as_number, as_numbers
 from chalkwork.io.exact import as_fractions, typed_array
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,15 +86,6 @@ def _normal(mean: np.ndarray, cov: np.ndarray) -> MultivariateNormal:
         ) from None
 
 
-def _picture(name: str, *arguments: Any) -> Callable[[str | None], "Figure"]:
-    def draw(lang: str | None) -> "Figure":
-        from chalkwork.distributions import gaussian_pictures
-
-        return getattr(gaussian_pictures, name)(*arguments, lang)
-
-    return draw
-
-
 def _places(normal: MultivariateNormal, indices: Any, name: str) -> list[int]:
     d = len(normal.mean)
     places = [as_count(index, name, -d) for index in (indices if np.iterable(indices) else [indices])]
@@ -110,7 +102,7 @@ def marginal(normal: MultivariateNormal, indices: Any) -> Derived:
     return Derived(
         found,
         _working=lambda: steps.marginal(normal, kept, found),
-        _picture=_picture("compared", [], found, kept),
+        _picture=later("distributions.gaussian_pictures.compared", [], found, kept),
     )
 
 
@@ -132,7 +124,9 @@ def condition(normal: MultivariateNormal, given: Mapping[int, Any]) -> Updated:
         found,
         float(_normal(mean[seen], among).log_prob(values.astype(float))),
         _working=lambda: steps.condition(mean, cov, seen, rest, values, gain, found),
-        _picture=_picture("sliced", normal, seen, values.astype(float), rest, found),
+        _picture=later(
+            "distributions.gaussian_pictures.sliced", normal, seen, values.astype(float), rest, found
+        ),
     )
 
 
@@ -174,7 +168,9 @@ def affine(normal: MultivariateNormal, matrix: Any, shift: Any) -> Derived:
     found = _normal(*pair.image)
     before = [(_("before"), normal)] * (len(found.mean) == len(normal.mean))
     return Derived(
-        found, _working=lambda: steps.affine(pair, found), _picture=_picture("compared", before, found, None)
+        found,
+        _working=lambda: steps.affine(pair, found),
+        _picture=later("distributions.gaussian_pictures.compared", before, found, None),
     )
 
 
@@ -183,7 +179,9 @@ def joint(normal: MultivariateNormal, matrix: Any, noise_cov: Any, shift: Any) -
     (mean, cov), across = pair.image, pair.matrix @ pair.cov
     found = _normal(np.concatenate([pair.mean, mean]), np.block([[pair.cov, across.T], [across, cov]]))
     return Derived(
-        found, _working=lambda: steps.joint(pair, found), _picture=_picture("compared", [], found, None)
+        found,
+        _working=lambda: steps.joint(pair, found),
+        _picture=later("distributions.gaussian_pictures.compared", [], found, None),
     )
 
 
@@ -213,7 +211,7 @@ def _least_squares_update(pair: Pair, surprise: np.ndarray) -> tuple[Multivariat
 def posterior(normal: MultivariateNormal, y: Any, matrix: Any, noise_cov: Any, shift: Any) -> Updated:
     pair, (y, *_rest) = _pair(normal, matrix, shift, y=(y, 1), noise_cov=(noise_cov, 2))
     found, evidence, gain = _update(pair, y)
-    picture = _picture("compared", [(_("prior"), normal)], found, None)
+    picture = later("distributions.gaussian_pictures.compared", [(_("prior"), normal)], found, None)
     return Updated(found, evidence, _working=lambda: steps.posterior(pair, y, gain, found), _picture=picture)
 
 
@@ -227,7 +225,9 @@ def product(first: MultivariateNormal, second: MultivariateNormal) -> Updated:
         first, np.eye(len(other_mean), dtype=int), None, y=(other_mean, 1), noise_cov=(other_cov, 2)
     )
     found, evidence, _gain = _update(pair, y)
-    picture = _picture("compared", [(_("first"), first), (_("second"), second)], found, None)
+    picture = later(
+        "distributions.gaussian_pictures.compared", [(_("first"), first), (_("second"), second)], found, None
+    )
     return Updated(
         found, evidence, _working=lambda: steps.product(pair, y, found, evidence), _picture=picture
     )
@@ -242,7 +242,7 @@ def mahalanobis(normal: MultivariateNormal, x: Any) -> Distance:
         value,
         p_value,
         _working=lambda: steps.mahalanobis(normal, rows, np.ravel(squared), np.ravel(p_value)),
-        _picture=_picture("with_points", normal, rows),
+        _picture=later("distributions.gaussian_pictures.with_points", normal, rows),
     )
 
 
@@ -257,6 +257,6 @@ def ellipse(normal: MultivariateNormal, level: Any) -> Ellipse:
         directions,
         sds * squared**0.5,
         _working=lambda: steps.ellipse(normal, level, squared, result),
-        _picture=lambda lang: _picture("with_axes", normal, level, result)(lang),
+        _picture=lambda lang: later("distributions.gaussian_pictures.with_axes", normal, level, result)(lang),
     )
     return result

@@ -1,20 +1,6 @@
 """Entropy and its relatives, from probabilities, counts, observations, text or distributions."""
 
-from chalkwork.information.dependence import conditional_entropy, joint_entropy, mutual_information
-from chalkwork.information.divergences import cross_entropy, js, kl
-from chalkwork.information.entropies import entropy, self_information, text_entropy
-from chalkwork.information.results import Information, TextEntropy
+import lazy_loader
 
-__all__ = [
-    "Information",
-    "TextEntropy",
-    "conditional_entropy",
-    "cross_entropy",
-    "entropy",
-    "joint_entropy",
-    "js",
-    "kl",
-    "mutual_information",
-    "self_information",
-    "text_entropy",
-]
+# Each name in __init__.pyi loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,8 +10,9 @@ from chalkwork.information.columns import Column
 from chalkwork.information.joint import Joint, count_pairs, read_columns, read_table
 from chalkwork.information.notation import LN2, Unit
 from chalkwork.information.reading import Outcomes
-from chalkwork.information.results import Information, information, later
+from chalkwork.information.results import Information, information
 from chalkwork.information.sums import entropy_bits
+from chalkwork.working.later import later
 
 
 class Amounts(NamedTuple):
@@ -35,11 +36,18 @@ def _of_table(joint: Joint, measure: str, unit: Unit) -> Information:
     shared = x + y - both
     amounts = Amounts(x, y, min(shared, x, y) if shared > 1e-15 * both else 0.0)
     working, picture = (
-        later("joint_steps", "of_table", joint, amounts, measure),
+        later("information.joint_steps.of_table", joint, amounts, measure),
         ("table", joint, amounts, unit),
     )
     read = joint.x.read, joint.y.read
-    return information(getattr(amounts, measure), unit, read, "sum", working, later("pictures", *picture))
+    return information(
+        getattr(amounts, measure),
+        unit,
+        read,
+        "sum",
+        working,
+        later(f"information.pictures.{picture[0]}", *picture[1:]),
+    )
 
 
 def _entropy(column: Column) -> float:
@@ -66,8 +74,8 @@ def _measure(x: Any, y: Any, measure: str, base: Any, read: Any) -> Information:
         _entropy(y) if measure == "joint" else 0.0,
         max(0.0, shared),
     )
-    working = later("joint_steps", "of_measurements", x, y, missing, estimate, amounts, measure)
-    picture = later("pictures", "scatter", x, y)
+    working = later("information.joint_steps.of_measurements", x, y, missing, estimate, amounts, measure)
+    picture = later("information.pictures.scatter", x, y)
     return information(getattr(amounts, measure), unit, (x.read, y.read), "neighbours", working, picture)
 
 

@@ -14,9 +14,10 @@ from chalkwork.information.comparing import Aligned, align, is_measured, read_tw
 from chalkwork.information.notation import LN2, Unit
 from chalkwork.information.quadrature import mean_under
 from chalkwork.information.reading import Outcomes
-from chalkwork.information.results import Information, information, later, reading_of
+from chalkwork.information.results import Information, information, reading_of
 from chalkwork.information.sums import entropy_bits, kl_bits
 from chalkwork.language import _
+from chalkwork.working.later import later
 
 
 @dataclass
@@ -33,8 +34,11 @@ class Comparison:
     halves: tuple[float, float] | None = None  # the KL of each from their mixture
 
     def result(self, bits: float, unit: Unit, measure: str, *more: Any) -> Information:
-        working, read = later("divergence_steps", measure, self, *more), (*map(reading_of, (self.p, self.q)),)
-        return information(bits, unit, read, self.method, working, later("pictures", "two", self))
+        working, read = (
+            later(f"information.divergence_steps.{measure}", self, *more),
+            (*map(reading_of, (self.p, self.q)),),
+        )
+        return information(bits, unit, read, self.method, working, later("information.pictures.two", self))
 
     def entropy(self) -> float:
         if not isinstance(self.p, Outcomes):

@@ -9,12 +9,13 @@ from chalkwork.information import neighbours
 from chalkwork.information.columns import tally
 from chalkwork.information.notation import LN2, Unit
 from chalkwork.information.reading import Outcomes, read_one
-from chalkwork.information.results import Information, TextEntropy, information, later, reading_of
+from chalkwork.information.results import Information, TextEntropy, information, reading_of
 from chalkwork.information.sums import entropy_bits
 from chalkwork.information.symbols import UNITS, symbols_of
 from chalkwork.io.arrays import as_choice, as_count, as_number
 from chalkwork.io.exact import as_fraction
 from chalkwork.language import _
+from chalkwork.working.later import later
 
 MOST_CONTEXT = 20
 
@@ -37,9 +38,11 @@ def self_information(p: Any, base: Any = 2, *, outcome: Any = None, read: str | 
     else:
         raise InputError(_("Self-information needs discrete outcomes: each has a probability of its own."))
     bits = -nats / LN2 if isinstance(side, Discrete) else -math.log2(share) if share else math.inf
-    working = later("entropy_steps", "surprise", side, outcome, bits)
+    working = later("information.entropy_steps.surprise", side, outcome, bits)
     how = "probabilities" if side is None else reading_of(side)
-    return information(bits, unit, (how,), "formula", working, later("pictures", "surprise", share, unit))
+    return information(
+        bits, unit, (how,), "formula", working, later("information.pictures.surprise", share, unit)
+    )
 
 
 def entropy(p: Any, base: Any = 2, *, read: str | None = None) -> Information:
@@ -52,14 +55,20 @@ def entropy(p: Any, base: Any = 2, *, read: str | None = None) -> Information:
         bits, method = float(side.entropy) / LN2, "formula"
         if math.isnan(bits):
             raise InputError(_("This family has no formula for its entropy."))
-        working = later("entropy_steps", "of_distribution", side)
+        working = later("information.entropy_steps.of_distribution", side)
     elif side.read == "measurements":
         estimate = neighbours.entropy(side)
         bits, method = estimate.nats / LN2, "neighbours"
-        working = later("entropy_steps", "of_measurements", side, estimate)
+        working = later("information.entropy_steps.of_measurements", side, estimate)
     else:
-        bits, method, working = entropy_bits(side.shares), "sum", later("entropy_steps", "of_outcomes", side)
-    return information(bits, unit, (reading_of(side),), method, working, later("pictures", "one", side))
+        bits, method, working = (
+            entropy_bits(side.shares),
+            "sum",
+            later("information.entropy_steps.of_outcomes", side),
+        )
+    return information(
+        bits, unit, (reading_of(side),), method, working, later("information.pictures.one", side)
+    )
 
 
 def text_entropy(text: str, unit: str = "characters", context: int = 0, base: Any = 2) -> TextEntropy:
@@ -88,6 +97,6 @@ def text_entropy(text: str, unit: str = "characters", context: int = 0, base: An
         2 ** bits[-1],
         n,
         size,
-        _working=later("entropy_steps", "of_text", side, orders, measure, values),
-        _picture=later("pictures", "text", side, values, measure),
+        _working=later("information.entropy_steps.of_text", side, orders, measure, values),
+        _picture=later("information.pictures.text", side, values, measure),
     )

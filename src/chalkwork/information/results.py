@@ -1,8 +1,6 @@
 """What the measures return."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from chalkwork.information.notation import Unit
@@ -27,13 +25,6 @@ class TextEntropy(Information):
     perplexity: float
     n_symbols: int
     n_distinct: int
-
-
-def later(module: str, function: str, *arguments: Any) -> Callable[..., Any]:
-    """A call whose module, with matplotlib for a picture, loads only when it is made."""
-    return lambda *more: getattr(import_module(f"chalkwork.information.{module}"), function)(
-        *arguments, *more
-    )
 
 
 def reading_of(side: Any) -> str:

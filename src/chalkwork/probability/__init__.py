@@ -1,35 +1,6 @@
-"""Events, random variables and the limit theorems. SymPy and the distributions load only when needed."""
+"""Events, random variables and the limit theorems."""
 
-from chalkwork.probability.bounds import chebyshev_bound, chebyshev_sample_size, markov_bound
-from chalkwork.probability.causes import bayes, total_probability
-from chalkwork.probability.events import probability, repeated_trials
-from chalkwork.probability.independence import independent
-from chalkwork.probability.limits import central_limit, large_numbers
-from chalkwork.probability.linear import affine
-from chalkwork.probability.moments import conditional, covariance, expectation, random_variable
-from chalkwork.probability.spaces import Space, joint, marginal, space, tabulate
-from chalkwork.probability.transforms.change import transform
+import lazy_loader
 
-__all__ = [
-    "Space",
-    "affine",
-    "bayes",
-    "central_limit",
-    "chebyshev_bound",
-    "chebyshev_sample_size",
-    "conditional",
-    "covariance",
-    "expectation",
-    "independent",
-    "joint",
-    "large_numbers",
-    "marginal",
-    "markov_bound",
-    "probability",
-    "random_variable",
-    "repeated_trials",
-    "space",
-    "tabulate",
-    "total_probability",
-    "transform",
-]
+# Each name in __init__.pyi loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,10 +8,11 @@ from typing import Any
 
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import answered, as_positive, drawn, percent
+from chalkwork.probability.chances import answered, as_positive, percent
 from chalkwork.probability.laws import Law, Span, as_law, finite
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Expression, Number, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
 
@@ -109,7 +110,7 @@ def _bound(
         value=answered(bound, floats),
         exact=answered(exact, floats),
         _working=lambda: (title, steps),
-        _picture=drawn("bounds", law, spans, float(reach), float(ratio), power),
+        _picture=later("probability.pictures.bounds", law, spans, float(reach), float(ratio), power),
     )
 
 
@@ -173,5 +174,5 @@ def chebyshev_sample_size(variance: Any, tolerance: Any, confidence: Any) -> Sam
         markov=sizes[1],
         normal=sizes[2],
         _working=working,
-        _picture=drawn("sample_sizes", float(unit), float(risk), sizes),
+        _picture=later("probability.pictures.sample_sizes", float(unit), float(risk), sizes),
     )

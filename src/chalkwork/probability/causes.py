@@ -8,10 +8,11 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.labels import as_labels, in_order
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import answered, as_chances, as_items, drawn, percent
+from chalkwork.probability.chances import answered, as_chances, as_items, percent
 from chalkwork.working.cells import part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, symbol, total
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -63,7 +64,7 @@ def bayes(prior: Any, likelihood: Any, observation: str | None = None) -> Bayes:
         dict(zip(tree.causes, (posterior.astype(float) if tree.floats else posterior).tolist(), strict=True)),
         answered(tree.evidence, tree.floats),
         _working=lambda: _bayes_working(tree, posterior),
-        _picture=drawn("tree", tree, posterior),
+        _picture=later("probability.pictures.tree", tree, posterior),
     )
 
 
@@ -74,7 +75,7 @@ def total_probability(prior: Any, likelihood: Any, observation: str | None = Non
     return Chance(
         value=answered(tree.evidence, tree.floats),
         _working=lambda: (_("Total probability"), [_adding(tree), Conclusion(answer)]),
-        _picture=drawn("tree", tree, None),
+        _picture=later("probability.pictures.tree", tree, None),
     )
 
 

@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,8 +110,3 @@ def percent(chance: Any) -> str:
     gap = float(1 - chance)
     digits = 3 if not 0 < gap < 0.01 else min(1 - math.floor(math.log10(gap)), 15)
     return f"{float(100 * chance):.{digits}g}%"
-
-
-def drawn(picture: str, *details: Any) -> Callable[[str | None], Any]:
-    """One of `pictures`, which loads matplotlib only when it is asked for."""
-    return lambda lang: getattr(import_module("chalkwork.probability.pictures"), picture)(lang, *details)

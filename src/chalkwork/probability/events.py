@@ -8,7 +8,7 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
 from chalkwork.language import Message, _
 from chalkwork.probability.causes import Chance
-from chalkwork.probability.chances import answered, as_chances, drawn
+from chalkwork.probability.chances import answered, as_chances
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.spaces import echoes
@@ -16,6 +16,7 @@ from chalkwork.probability.tables import MOST_TERMS, adding, chance_of
 from chalkwork.probability.variables import Variable, as_condition, as_event, spelled
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol, total
+from chalkwork.working.later import later
 from chalkwork.working.steps import Conclusion, Step
 
 _MOST_TRIALS = 10**9
@@ -31,7 +32,7 @@ def probability(space: Any, event: Any, given: Any = None) -> Chance:
     return Chance(
         value=space.answer(value),
         _working=lambda: _working(space, wanted, condition, value),
-        _picture=drawn("chances", space, wanted.values & within, within),
+        _picture=later("probability.pictures.chances", space, wanted.values & within, within),
     )
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import drawn, percent
+from chalkwork.probability.chances import percent
 from chalkwork.probability.laws import Law, as_law
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, resolving, symbol, total
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -66,7 +67,9 @@ def large_numbers(
         means,
         float(law.mean),
         _working=lambda: _settling(law, sizes, means, origin + sums[0, :3], sorted({*tens, n})),
-        _picture=drawn("running_means", sizes, means, float(law.mean), math.sqrt(law.variance)),
+        _picture=later(
+            "probability.pictures.running_means", sizes, means, float(law.mean), math.sqrt(law.variance)
+        ),
     )
 
 
@@ -91,7 +94,7 @@ def central_limit(
         error,
         distance,
         _working=lambda: _bell(law, n, means, scores, distance),
-        _picture=drawn("sample_means", law.source, means, n, float(law.mean), error),
+        _picture=later("probability.pictures.sample_means", law.source, means, n, float(law.mean), error),
     )
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.exact import typed_rows
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import Numbers, as_exact, drawn
+from chalkwork.probability.chances import Numbers, as_exact
 from chalkwork.working.cells import MOST_COLUMNS
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Matrix, Transposed, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -45,7 +46,7 @@ def affine(matrix: Any, offset: Any = None, *, mean: Any, cov: Any) -> Affine:
     return Affine(
         *(array.astype(float) if floats else array for array in (centre.ravel(), spread)),
         _working=lambda: _working(A, b, mu, S, centre, spread),
-        _picture=drawn("ellipses", (mu, S), (centre, spread)),
+        _picture=later("probability.pictures.ellipses", (mu, S), (centre, spread)),
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from chalkwork.io.arrays import as_count
 from chalkwork.language import Message, _
 from chalkwork.probability.averages import Abridged, Sums
-from chalkwork.probability.chances import MOST_OUTCOMES, answered, drawn
+from chalkwork.probability.chances import MOST_OUTCOMES, answered
 from chalkwork.probability.outcomes import Outcomes, grouped, is_numeric
 from chalkwork.probability.sources import as_outcomes, distribution_in, is_continuous
 from chalkwork.probability.spaces import Space, echoes, values_of
@@ -19,6 +19,7 @@ from chalkwork.probability.variables import Variable, as_condition, as_variable,
 from chalkwork.working.cells import first_few
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued, plain
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -147,7 +148,13 @@ def random_variable(space: Any, variable: Any = None, given: Any = None) -> Rand
         ]
 
     answers = {name: law.answer(value) for name, value in summaries.items()}
-    return RandomVariable(law, modes, **answers, _working=working, _picture=drawn("chances", law))
+    return RandomVariable(
+        law,
+        modes,
+        **answers,
+        _working=working,
+        _picture=later("probability.pictures.chances", law, None, None),
+    )
 
 
 def _median(law: Outcomes) -> Any:
@@ -186,7 +193,9 @@ def conditional(space: Any, variable: Any, given: Any) -> RandomVariable | Condi
             ),
         ]
 
-    return Conditionals(probabilities, _working=working, _picture=drawn("chances", pair))
+    return Conditionals(
+        probabilities, _working=working, _picture=later("probability.pictures.chances", pair, None, None)
+    )
 
 
 def covariance(source: Any, first: Any = None, second: Any = None, given: Any = None) -> Covariance:
@@ -233,5 +242,5 @@ def covariance(source: Any, first: Any = None, second: Any = None, given: Any = 
         correlation=correlation,
         angle=angle,
         _working=working,
-        _picture=drawn("angle", [one.label for one in pair], sds, angle),
+        _picture=later("probability.pictures.angle", [one.label for one in pair], sds, angle),
     )

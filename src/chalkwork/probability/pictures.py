@@ -25,7 +25,7 @@ def _written(number: Any) -> str:
     return Number(number, 3).write(TextWriter("en"), 3)
 
 
-def tree(lang: str | None, tree: Tree, posterior: np.ndarray | None) -> Drawing:
+def tree(tree: Tree, posterior: np.ndarray | None, lang: str | None) -> Drawing:
     shown = tree.shown()
     with drawing(lang, 0.9 + 0.95 * len(shown)) as figure:
         axes = figure.subplots()
@@ -55,7 +55,7 @@ def tree(lang: str | None, tree: Tree, posterior: np.ndarray | None) -> Drawing:
     return figure
 
 
-def chances(lang: str | None, space: Outcomes, event: Any = None, within: Any = None) -> Drawing:
+def chances(space: Outcomes, event: Any, within: Any, lang: str | None) -> Drawing:
     """A table for two variables, and otherwise bars. Outcomes not ``within`` the condition are faint."""
     grid = as_grid(space, 20)
     kinds = np.ones(len(space), dtype=int) if event is None else within.astype(int) + event
@@ -134,7 +134,7 @@ def _source(figure: Drawing, axes: Axes, source: Any, spans: list[Span]) -> None
 
 
 def bounds(
-    lang: str | None, law: Law | None, spans: list[Span], reach: float, ratio: float, power: int
+    law: Law | None, spans: list[Span], reach: float, ratio: float, power: int, lang: str | None
 ) -> Drawing:
     """The tail, and beside it how the bound and the tail fall as the threshold moves out."""
     reaches = np.linspace(0, 2 * reach, 121)[1:]
@@ -156,7 +156,7 @@ def bounds(
     return figure
 
 
-def sample_sizes(lang: str | None, unit: float, risk: float, sizes: list[int]) -> Drawing:
+def sample_sizes(unit: float, risk: float, sizes: list[int], lang: str | None) -> Drawing:
     n = np.geomspace(max(sizes[2] / 20, 1), 4.0 * sizes[1], 300)
     normal = [math.erfc(math.sqrt(size / unit / 2)) for size in n]
     curves: list[Any] = [
@@ -176,7 +176,7 @@ def sample_sizes(lang: str | None, unit: float, risk: float, sizes: list[int]) -
     return figure
 
 
-def running_means(lang: str | None, sizes: np.ndarray, means: np.ndarray, mean: float, sd: float) -> Drawing:
+def running_means(sizes: np.ndarray, means: np.ndarray, mean: float, sd: float, lang: str | None) -> Drawing:
     with drawing(lang, 3.4) as figure:
         axes = figure.subplots()
         for number, run in enumerate(means[:20]):
@@ -212,7 +212,7 @@ def histogram(axes: Axes, values: np.ndarray, label: str) -> tuple[float, float]
 
 
 def sample_means(
-    lang: str | None, source: Any, means: np.ndarray, n: int, mean: float, error: float
+    source: Any, means: np.ndarray, n: int, mean: float, error: float, lang: str | None
 ) -> Drawing:
     with drawing(lang, 3.2) as figure:
         left, right = figure.subplots(1, 2, width_ratios=[2, 3])
@@ -227,7 +227,7 @@ def sample_means(
     return figure
 
 
-def angle(lang: str | None, labels: list[str], sds: list[float], degrees: float) -> Drawing:
+def angle(labels: list[str], sds: list[float], degrees: float, lang: str | None) -> Drawing:
     """Two variables as vectors. Their units may differ, so both are drawn with length 1."""
     with drawing(lang, 2.8) as figure:
         axes = figure.subplots()
@@ -244,7 +244,7 @@ def angle(lang: str | None, labels: list[str], sds: list[float], degrees: float)
     return figure
 
 
-def ellipses(lang: str | None, before: tuple[np.ndarray, ...], after: tuple[np.ndarray, ...]) -> Drawing:
+def ellipses(before: tuple[np.ndarray, ...], after: tuple[np.ndarray, ...], lang: str | None) -> Drawing:
     """The first two entries. A covariance may be singular, and its ellipse then a line."""
     turn = np.linspace(0, 2 * np.pi, 121)
     with drawing(lang, 3.4) as figure:
@@ -266,7 +266,7 @@ def ellipses(lang: str | None, before: tuple[np.ndarray, ...], after: tuple[np.n
     return figure
 
 
-def change(lang: str | None, found: Any) -> Drawing:
+def change(found: Any, lang: str | None) -> Drawing:
     from chalkwork.probability.transforms.pictures import change_picture
 
     return change_picture(found, lang)

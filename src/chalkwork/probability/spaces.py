@@ -6,7 +6,6 @@ from typing import Any
 
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import drawn
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.reading import as_names, counted, product, tabled
 from chalkwork.probability.sources import as_outcomes
@@ -14,6 +13,7 @@ from chalkwork.probability.tables import MOST_LISTED, as_grid, listing, product_
 from chalkwork.probability.variables import Variable, as_variable, spelled
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 from chalkwork.working.steps import Conclusion, Step
 
@@ -93,7 +93,7 @@ def marginal(space: Any, /, *variables: Any, **named: Any) -> Space:
         )
         return _("Marginal distribution"), [*first, sum_rule(source, columns), answer]
 
-    return Space(result, _working=working, _picture=drawn("chances", result))
+    return Space(result, _working=working, _picture=later("probability.pictures.chances", result, None, None))
 
 
 def values_of(variable: Variable) -> Any:
@@ -107,7 +107,11 @@ def echoes(*variables: Variable | None) -> list[Step]:
 
 
 def _described(space: Outcomes) -> Space:
-    return Space(space, _working=lambda: _working(space), _picture=drawn("chances", space))
+    return Space(
+        space,
+        _working=lambda: _working(space),
+        _picture=later("probability.pictures.chances", space, None, None),
+    )
 
 
 def _working(space: Outcomes) -> tuple[Message, list[Step]]:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from chalkwork.language import Message, _
 from chalkwork.sampling import chain_steps
 from chalkwork.sampling.diagnostics import diagnoses
 from chalkwork.sampling.targets import MOST_VALUES, Target
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Step
 
@@ -48,11 +48,6 @@ def arviz_data(draws: np.ndarray, names: Sequence[str]) -> Any:
     # ArviZ keeps these two names for its axes.
     posterior = {name + "_" * (name in ("chain", "draw")): draws[..., i] for i, name in enumerate(names)}
     return arviz.from_dict(posterior if arviz.__version__.startswith("0.") else {"posterior": posterior})
-
-
-def picture(name: str, *facts: Any) -> Callable[[str | None], Any]:
-    """One of `pictures`, which loads matplotlib, for later."""
-    return lambda lang: getattr(import_module("chalkwork.sampling.pictures"), name)(*facts, lang)
 
 
 def warn(doubts: Sequence[Message], depth: int) -> None:
@@ -100,7 +95,7 @@ def judged(
     return Chains(
         *(str(verdict), reliable, names, mean, sd, error, r_hat, ess, tail, acceptance_rate, draws),
         _working=working,
-        _picture=picture("traces", draws, names, r_hat, target),
+        _picture=later("sampling.pictures.traces", draws, names, r_hat, target),
     )
 
 

@@ -14,7 +14,7 @@ from chalkwork.io.arrays import as_count, as_generator
 from chalkwork.language import _
 from chalkwork.sampling import estimate_steps as steps
 from chalkwork.sampling.bounds import as_bounds
-from chalkwork.sampling.chains import picture, warn
+from chalkwork.sampling.chains import warn
 from chalkwork.sampling.diagnostics import tail_shape
 from chalkwork.sampling.estimate_steps import Average
 from chalkwork.sampling.survey import refuse_uncovered
@@ -30,6 +30,7 @@ from chalkwork.sampling.targets import (
     refuse_mismatch,
     variables_of,
 )
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 
 LEAST_POINTS = 10
@@ -177,5 +178,8 @@ def _fields(
             "reliable": reliable,
         },
         **{"ess": average.ess, "pareto_k": average.k, "names": function.names, "draws": x},
-        **{"_working": working, "_picture": picture("convergence", average, x, function.names)},
+        **{
+            "_working": working,
+            "_picture": later("sampling.pictures.convergence", average, x, function.names),
+        },
     }

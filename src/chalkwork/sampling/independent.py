@@ -14,10 +14,11 @@ from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_count, as_generator, as_number
 from chalkwork.language import Message, _
 from chalkwork.sampling import independent_steps as steps
-from chalkwork.sampling.chains import LEAST_DRAWS, arviz_data, picture, warn
+from chalkwork.sampling.chains import LEAST_DRAWS, arviz_data, warn
 from chalkwork.sampling.diagnostics import diagnoses
 from chalkwork.sampling.survey import refuse_uncovered, surveyed
 from chalkwork.sampling.targets import MOST_VALUES, Target, Variables, place, refuse_mismatch
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 
 MOST_PROPOSALS = 10**8  # or ten for each draw, if that is more
@@ -113,7 +114,8 @@ def inverse_cdf(
     draws, first = np.asarray(quantile(u)), u[: steps.SHOWN].copy()
     working = cache(lambda: steps.inversion(target, survey, first, draws))
     return Draws(
-        **_fields(target, draws, working), _picture=picture("inversion", target, quantile, first, draws)
+        **_fields(target, draws, working),
+        _picture=later("sampling.pictures.inversion", target, quantile, first, draws),
     )
 
 
@@ -158,7 +160,7 @@ def rejection(
             **fields,
             acceptance_rate=n / tried,
             multiplier=float(np.exp(log_m)),
-            _picture=picture("envelope", target, law, log_m, trials, draws),
+            _picture=later("sampling.pictures.envelope", target, law, log_m, trials, draws),
         )
 
 

@@ -1,9 +1,10 @@
 """SymPy may run for ever, so all work on a user's formula has a time limit."""
 
 import ctypes
+import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from chalkwork.errors import InputError
 
@@ -12,12 +13,25 @@ R = TypeVar("R")
 SECONDS = 5.0
 
 
+class _Expired(BaseException):
+    """Not an Exception, which SymPy would swallow."""
+
+
+def _unless_expired(failure: Any, report: Callable[[Any], Any] = sys.unraisablehook) -> None:
+    """The time may run out inside a finaliser, where Python can only print an error."""
+    if not issubclass(failure.exc_type, _Expired):
+        report(failure)
+
+
+sys.unraisablehook = _unless_expired
+
+
 def attempt(work: Callable[[], R], seconds: float = SECONDS) -> R | None:
     """What ``work`` returns, or None if SymPy gives up or the time runs out. It works in any thread."""
     thread, finished, lock = ctypes.c_ulong(threading.get_ident()), threading.Event(), threading.Lock()
 
-    class Expired(BaseException):
-        """Not an Exception, which SymPy would swallow; and a new class, so that attempts can nest."""
+    class Expired(_Expired):
+        """A new class each time, so that attempts can nest."""
 
     def watch() -> None:
         wait = seconds

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -40,30 +40,27 @@ def _is_file(typed: str) -> bool:
 
 
 def _text_of(file: Path, encoding: str | None) -> str:
-    from chalkwork.models.crf.lines import lines_of
+    from chalkwork.io.lines import lines_of
 
     return "".join(lines_of(file, encoding)).removeprefix("\ufeff")
 
 
 def _table(source: Source, columns: str | None) -> tuple["Data", list[Any]]:
-    from chalkwork.cli.data import Data, listed, open_source
-    from chalkwork.io.tables.columns import Selection, match_name
+    from chalkwork.cli.data import listed, load_named
+    from chalkwork.io.tables.columns import match_name
 
-    class Named(Data):
-        def describe(self) -> Any:
-            return super().describe()[:1]  # The result says what became of any gaps.
-
-    with open_source(source) as table:
-        if not (names := [match_name(table.names, name) for name in listed(columns, table.names)]):
+    def choose(names: Sequence[str]) -> list[str]:
+        if not (chosen := [match_name(names, name) for name in listed(columns, names)]):
             raise InputError(
                 _(
                     "Choose from {columns} with --columns; or if the file is prose, add --read characters.",
-                    columns=[name[:30] for name in table.names[:12]],
+                    columns=[name[:30] for name in names[:12]],
                 )
             )
-        frame = table.frame(names, False, listed(source.text, table.names))
-    data = Named(source, frame, Selection(names, None, {}, "auto", {}), {}, None, None, None)
-    return data, [frame[name] for name in names]
+        return chosen
+
+    data = load_named(source, choose)
+    return data, [data.frame[name] for name in data.selection.features]
 
 
 def measure(

@@ -1,8 +1,8 @@
 """Questions of probability, about what is typed or about the rows of a file."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from chalkwork import probability
@@ -14,7 +14,6 @@ from chalkwork.probability.reading import named_parts, typed_parts
 
 if TYPE_CHECKING:
     from chalkwork.cli.commands.probability import Setting
-    from chalkwork.cli.data import Data
 
 _FORMULAS = ("given", "variable")
 
@@ -35,15 +34,16 @@ def ask(
     if ways[3] is None:
         answer(name, results, _typed(setting), *formulas, **options)
         return
+    from chalkwork.cli.data import load_named
+    from chalkwork.cli.rows import on_table
+
     with at_work([source.file], results) as printed:
         texts = [text for text in (*formulas, *map(options.get, _FORMULAS)) if text]
-        data, respelt = _read(source, setting.columns, texts)
+        data = load_named(source, lambda names: _chosen(names, setting.columns, texts))
+        respelt = partial(_respelt, data.selection.features)
         options |= {key: respelt(options[key]) for key in _FORMULAS if key in options}
         result = getattr(probability, name)(probability.tabulate(data.X), *map(respelt, formulas), **options)
-        found = result_answer(result)
-        read = data.describe()[: 1 + bool(data.selection.left_out)]  # The result says what it did with gaps.
-        facts = {"n_rows": len(data.frame), "columns": data.selection.features, **found.facts}
-        printed.append(deliver(replace(found, summary=[*read, *found.summary], facts=facts), results))
+        printed.append(deliver(on_table(result_answer(result), data), results))
 
 
 def _typed(setting: "Setting") -> Any:
@@ -53,27 +53,25 @@ def _typed(setting: "Setting") -> Any:
     return probability.joint(setting.table, list(axes) or None, list(axes.values()) or None)
 
 
-def _read(source: Source, columns: str | None, texts: list[str]) -> "tuple[Data, Callable[[Any], Any]]":
-    """Numbers and labels side by side; and a function that spells a formula's columns as the file does."""
-    from chalkwork.cli.data import Data, listed, open_source
-    from chalkwork.io.tables.column_roles import is_number
-    from chalkwork.io.tables.columns import Selection, match_name
+def _mention(names: Sequence[str]) -> re.Pattern[str]:
+    longest_first = sorted(names, key=len, reverse=True)
+    return re.compile(rf"(?<![A-Za-z_])({'|'.join(map(re.escape, longest_first))})(?![A-Za-z0-9_])", re.I)
 
-    with open_source(source) as table:
-        longest_first = sorted(table.names, key=len, reverse=True)
-        mention = re.compile(
-            rf"(?<![A-Za-z_])({'|'.join(map(re.escape, longest_first))})(?![A-Za-z0-9_])", re.I
+
+def _chosen(names: Sequence[str], columns: str | None, texts: list[str]) -> list[str]:
+    from chalkwork.cli.data import listed
+    from chalkwork.io.tables.columns import match_name
+
+    named = [*listed(columns, names), *(word for text in texts for word in _mention(names).findall(text))]
+    if not named and len(names) > 2:
+        raise InputError(
+            _("Name the columns to count with --columns, from: {names}.", names=list(names[:30]))
         )
-        named = [*listed(columns, table.names), *(word for text in texts for word in mention.findall(text))]
-        names = list(dict.fromkeys(match_name(table.names, name) for name in named))
-        if not names and len(table.names) > 2:
-            raise InputError(
-                _("Name the columns to count with --columns, from: {names}.", names=table.names[:30])
-            )
-        names, text = names or list(table.names), listed(source.text, table.names)
-        frame = table.frame(names, True, text, {})
-        if words := [name for name in names if not is_number(frame[name])]:
-            frame = table.frame(names, True, text, dict.fromkeys(words))  # Now checked as labels.
-        left_out = {name: _("it was not asked for") for name in table.names if name not in names}
-    data = Data(source, frame, Selection(names, None, left_out, "auto", {}), {}, None, None, None)
-    return data, lambda typed: typed and mention.sub(lambda found: match_name(names, found[0]), typed)
+    return list(dict.fromkeys(match_name(names, name) for name in named or names))
+
+
+def _respelt(names: Sequence[str], typed: str | None) -> str | None:
+    """With its columns spelt as the file spells them."""
+    from chalkwork.io.tables.columns import match_name
+
+    return typed and _mention(names).sub(lambda found: match_name(names, found[0]), typed)

@@ -79,7 +79,7 @@ def open_table(
                     second=allowed[1],
                 )
             )
-    with _regular_file(path) as file:
+    with regular_file(path) as file:
         with file.open("rb") as opened:
             start = opened.read(8)
         if start.startswith(WORKBOOK_STARTS):
@@ -108,7 +108,7 @@ def open_table(
 
 
 @contextmanager
-def _regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
+def regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """The file, or a copy of what comes down a pipe, which can be read only once."""
     try:
         file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book.xlsx")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from itertools import product
 from typing import Any
 
@@ -18,15 +17,11 @@ from chalkwork.language import Message, _
 from chalkwork.models.bayesnet import inference, sampling
 from chalkwork.models.bayesnet.network import Graph, Network
 from chalkwork.models.bayesnet.separation import Separation
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 
 _FEW_EFFECTIVE = 100
 ByState = dict[str, dict[Label, Any]]
-
-
-def _late(module: str) -> Any:
-    """Only the working and the pictures pay for their imports."""
-    return import_module(f"chalkwork.models.bayesnet.{module}")
 
 
 def _by_state(graph: Graph, variables: Sequence[int], values: Any) -> ByState:
@@ -47,7 +42,9 @@ def drawn(
                 return _by_state(graph, rest, inference.marginals(network, codes, rest)[0][:, 0]) | found
         return _without_bars(graph, codes) | found
 
-    return lambda lang: _late("pictures").draw(graph, lang, bars, np.flatnonzero(codes >= 0).tolist(), asked)
+    return lambda lang: later("models.bayesnet.pictures.draw")(
+        graph, lang, bars, np.flatnonzero(codes >= 0).tolist(), asked
+    )
 
 
 def _without_bars(graph: Graph, codes: np.ndarray) -> ByState:
@@ -73,7 +70,7 @@ def marginals(network: Network, codes: np.ndarray, wanted: Sequence[int], many: 
     return Marginals(
         _by_state(graph, wanted, answers) if many else bars(),
         logs if many else float(logs[0]),
-        _working=lambda: _late("query_steps").marginals(
+        _working=lambda: later("models.bayesnet.query_steps.marginals")(
             *inference.trace_marginals(network, codes, wanted), bars(), len(logs)
         ),
         _picture=drawn(network, codes, wanted if len(wanted) < len(graph) else (), bars),
@@ -117,7 +114,7 @@ def query(network: Network, codes: np.ndarray, kept: Sequence[int]) -> Joint:
         [list(graph.states[v]) for v in kept],
         table,
         float(log_evidence),
-        _working=lambda: _late("query_steps").query(*inference.joint(network, codes, kept)),
+        _working=lambda: later("models.bayesnet.query_steps.query")(*inference.joint(network, codes, kept)),
         _picture=drawn(network, codes, kept, bars),
     )
 
@@ -137,7 +134,9 @@ def most_probable(network: Network, codes: np.ndarray) -> Explanation:
         graph.assigned(chosen),
         min(math.exp(log_best - log_evidence), 1.0),
         log_best,
-        _working=lambda: _late("query_steps").most_probable(*inference.best(network, codes), log_evidence),
+        _working=lambda: later("models.bayesnet.query_steps.most_probable")(
+            *inference.best(network, codes), log_evidence
+        ),
         _picture=drawn(network, codes, (), lambda: _without_bars(graph, chosen)),
     )
 
@@ -176,7 +175,9 @@ def estimate(network: Network, codes: np.ndarray, n: int, rng: np.random.Generat
         weighted.ess,
         n,
         weighted.log_evidence,
-        _working=lambda: _late("sample_steps").weighting(network, codes[:, 0], weighted, result),
+        _working=lambda: later("models.bayesnet.sample_steps.weighting")(
+            network, codes[:, 0], weighted, result
+        ),
         _picture=drawn(network, codes, (), bars),
     )
     return result
@@ -209,13 +210,13 @@ class Independence(Pictured):
 def independent(separation: Separation) -> Independence:
     def picture(lang: str | None) -> Any:
         path = separation.open_path.variables if separation.open_path else []
-        return _late("pictures").draw(
+        return later("models.bayesnet.pictures.draw")(
             separation.graph, lang, lambda _shown: {}, separation.given, [*separation.a, *separation.b], path
         )
 
     return Independence(
         separation.open_path is None,
         separation,
-        _working=lambda: _late("separation_steps").separation(separation),
+        _working=lambda: later("models.bayesnet.separation_steps.separation")(separation),
         _picture=picture,
     )

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from chalkwork.errors import InputError
 from chalkwork.io.atomic import replacing
+from chalkwork.io.lines import lines_of
 from chalkwork.language import Message, _
-from chalkwork.models.crf.lines import lines_of
 
 _FIELDS = {"upos": 3, "xpos": 4}
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"

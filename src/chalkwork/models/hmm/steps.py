@@ -10,8 +10,7 @@ from chalkwork.language import _
 from chalkwork.models.hmm import inference_steps
 from chalkwork.models.hmm.problem import Parameters
 from chalkwork.models.hmm.trace import Round, traced
-from chalkwork.models.latent.steps import UNFIT_START, fit_sentences
-from chalkwork.models.latent.steps import fitting as fitting
+from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, fitting as fitting
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, symbol

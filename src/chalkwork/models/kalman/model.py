@@ -302,7 +302,7 @@ class KalmanFilter(Model):
             count = min({200, *(len(getattr(system, name)) for name in MATRICES)} - {1})
             data = {"inputs": 0} if system.control.size else {}
             X = self.sample(count, 0, **data)[0]
-        return results.later("pictures").picture(self._case(X, **data), True, time, lang)
+        return results.later("models.kalman.pictures.picture")(self._case(X, **data), True, time, lang)
 
     def _title(self) -> Message:
         return self._structure.title() if self._structure else _("Kalman filter")

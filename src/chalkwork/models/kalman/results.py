@@ -1,7 +1,6 @@
 """The filter's and the smoother's estimates, and the forecast."""
 
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from chalkwork.models.kalman.structures import Structure
 from chalkwork.models.kalman.sweeps import Filtering, Sweep, check_size
 from chalkwork.models.kalman.system import Series, System, as_inputs
 from chalkwork.models.kalman.weak_start import sweep
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 
 MOST_STEPS = 10**7
@@ -32,11 +32,6 @@ class Case(NamedTuple):
         if self.structure:
             return [*self.structure.parts()]
         return [(name, None, row) for name, row in zip(self.states, np.eye(len(self.states)), strict=True)]
-
-
-def later(module: str) -> Any:
-    """Only a caller who asks for the working or a picture pays for importing it."""
-    return import_module(f"chalkwork.models.kalman.{module}")
 
 
 def interval(means: np.ndarray, variances: np.ndarray, level: Any = 0.95) -> tuple[np.ndarray, np.ndarray]:
@@ -75,8 +70,8 @@ def estimates(case: Case, smooth: bool) -> Estimates:
         found.means,
         found.covs,
         found.log_likelihood,
-        _working=lambda: later("inference_steps").estimates(case, smooth),
-        _picture=lambda lang: later("pictures").picture(case, smooth, None, lang),
+        _working=lambda: later("models.kalman.inference_steps.estimates")(case, smooth),
+        _picture=lambda lang: later("models.kalman.pictures.picture")(case, smooth, None, lang),
     )
 
 
@@ -121,9 +116,9 @@ def forecast(case: Case, filtering: Filtering, n_rows: int, steps: Any, inputs: 
     shown = [array[:9].copy() for array in (found.means, found.covs, means, covs, low, high)]
     result: Forecast = Forecast(
         *(means, covs, float(level), low, high, found.means[1:], found.covs[1:]),
-        _working=lambda: later("forecast_steps").forecast(
+        _working=lambda: later("models.kalman.forecast_steps.forecast")(
             case._replace(system=onward), inputs, result.level, *shown
         ),
-        _picture=lambda lang: later("pictures").forecast_picture(case.series, result, lang),
+        _picture=lambda lang: later("models.kalman.pictures.forecast_picture")(case.series, result, lang),
     )
     return result

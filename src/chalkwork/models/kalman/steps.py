@@ -9,11 +9,11 @@ from chalkwork.models.kalman import inference_steps
 from chalkwork.models.kalman.model import KalmanFilter
 from chalkwork.models.kalman.notation import MOST_WRITTEN, written
 from chalkwork.models.kalman.pieces import Noise
-from chalkwork.models.kalman.results import later
 from chalkwork.models.kalman.structures import WORDS
 from chalkwork.working.cells import MOST_ROWS, first_few, nats, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import symbol
+from chalkwork.working.later import later
 from chalkwork.working.steps import Picture, Section, Step, Table
 
 _LETTERS = {
@@ -137,7 +137,7 @@ def parameters(model: KalmanFilter) -> list[Step]:
 def findings(model: KalmanFilter, X: Any, time: Any, **data: Any) -> list[Step]:
     case = model._case(X, **data)
     picture = Picture(
-        lambda lang: later("pictures").picture(case, True, time, lang),
+        lambda lang: later("models.kalman.pictures.picture")(case, True, time, lang),
         _("The line is the smoothed estimate, and the band is its 95% interval."),
     )
     return [Step(_("The readings, and the smoother's estimate of what lay behind them."), picture)]
@@ -153,7 +153,7 @@ def fitting(model: KalmanFilter) -> list[Section]:
     }[record.method]
     starts = _("It kept the best of {count} starts, scaled to the data.", count=record.n_starts)
     climb = Picture(
-        lambda lang: later("pictures").convergence(record.history, _("log-likelihood"), lang),
+        lambda lang: later("models.kalman.pictures.convergence")(record.history, _("log-likelihood"), lang),
         _("The log-likelihood at each iteration."),
     )
     step = Step(

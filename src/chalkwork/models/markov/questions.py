@@ -1,11 +1,9 @@
 """What can be asked of a transition matrix, each answer with its working."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +13,7 @@ from chalkwork.language import _
 from chalkwork.models.markov import reduction
 from chalkwork.models.markov.structure import Class, communicating_classes
 from chalkwork.models.markov.typed import Moves
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 
 _SAME_FLOW = 1e-9  # relative
@@ -106,14 +105,6 @@ _TITLES = {
 }
 
 
-def _later(path: str) -> Callable[..., Any]:
-    """The steps and pictures are imported only when they are asked for."""
-    module, function = path.split(".")
-    return lambda *arguments: getattr(import_module(f"chalkwork.models.markov.{module}"), function)(
-        *arguments
-    )
-
-
 class Analysis:
     """One matrix, and what has been worked out from it so far."""
 
@@ -182,8 +173,8 @@ class Analysis:
     ) -> dict[str, Any]:
         title = _TITLES[working.split(".")[1]]
         return {
-            "_working": lambda: (title, _later(working)(self, *extras)),
-            "_picture": lambda lang: _later(f"pictures.{picture}")(self, *of, lang),
+            "_working": lambda: (title, later(f"models.markov.{working}")(self, *extras)),
+            "_picture": later(f"models.markov.pictures.{picture}", self, *of),
         }
 
     def _named(self, classes: list[Class]) -> list[list[Label]]:

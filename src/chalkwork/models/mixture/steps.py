@@ -8,8 +8,7 @@ from chalkwork.distributions.families.density_steps import density_equations
 from chalkwork.distributions.families.tables import covariance_table, parameter_table, row_cells
 from chalkwork.distributions.families.update_steps import update_steps
 from chalkwork.language import _
-from chalkwork.models.latent.steps import UNFIT_START, fit_sentences
-from chalkwork.models.latent.steps import fitting as fitting
+from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, fitting as fitting
 from chalkwork.models.mixture.problem import Parameters
 from chalkwork.models.mixture.trace import Scored, Trace, traced
 from chalkwork.working.cells import MOST_COLUMNS, nats, share

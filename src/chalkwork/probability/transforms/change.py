@@ -9,10 +9,10 @@ from typing import Any
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count
 from chalkwork.language import _
-from chalkwork.probability.chances import drawn
 from chalkwork.probability.reading import as_names, product, typed_parts
 from chalkwork.probability.sources import as_outcomes, distribution_in, is_continuous
 from chalkwork.probability.spaces import marginal
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 
 _NAMED = re.compile(r"\s*([^\W\d]\w*)\s*[=＝](?!=)(.*)", re.DOTALL)
@@ -88,7 +88,7 @@ def transform(distribution: Any, formula: Any, *, method: str = "both", support:
         {float(value): p for value, p in change.atoms.items()},
         change.named,
         _working=lambda: steps.working(change, method),
-        _picture=drawn("change", change),
+        _picture=later("probability.pictures.change", change),
     )
 
 

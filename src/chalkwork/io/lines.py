@@ -11,18 +11,18 @@ from chalkwork.errors import InputError
 from chalkwork.io.tables.delimited import survey
 from chalkwork.io.tables.dialect import find_encoding, read_lines
 from chalkwork.io.tables.limits import check_bytes
-from chalkwork.io.tables.reading import PACKED_STARTS, WORKBOOK_STARTS, _regular_file
+from chalkwork.io.tables.reading import PACKED_STARTS, WORKBOOK_STARTS, regular_file
 from chalkwork.language import _
 
 
 def lines_of(path: str | os.PathLike[str], encoding: str | None) -> list[str]:
-    with _regular_file(path) as file, ExitStack() as stack:
+    with regular_file(path) as file, ExitStack() as stack:
         with file.open("rb") as opened:
             start = opened.read(8)
         if start.startswith(b"\x1f\x8b"):
             file = _unpacked(path, file, Path(stack.enter_context(TemporaryDirectory()), "text"))
         elif start.startswith(PACKED_STARTS + WORKBOOK_STARTS):
-            raise InputError(_("{path} is not text: unpack it, or save it as tab-separated text.", path=path))
+            raise InputError(_("{path} is not text: unpack it, or save it as plain text.", path=path))
         codec = find_encoding(survey(file).unusual, encoding)
         try:
             with file.open(encoding=codec, newline="") as text:
