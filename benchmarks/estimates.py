@@ -51,6 +51,7 @@ def several(x: np.ndarray, target: float) -> Row:
 def rows() -> Iterator[Row]:
     for source, peer, fewest, size in CASES:
         yield compared(type(source), peer, source.sample(size, 0), 1)
+        yield compared(type(source), peer, source.sample(100, 0), 1)
         yield compared(type(source), peer, np.array(fewest), 5)
     source = d.MultivariateNormal([0, 1, 2], np.eye(3) + 1)
     for size, target in (10**6, 1), (4, 5):

@@ -143,7 +143,9 @@ class Distribution(ABC):
         vars(self)[name] = value
 
     def _number(self, name: str, least: float = -math.inf, most: float = math.inf) -> float:
-        given = value = vars(self)[name]
+        given = value = self.__dict__[name]
+        if type(given) is float and least <= given <= most and -1e308 < given < 1e308:
+            return given
         if isinstance(given, str | Fraction):
             value = self._typed[name] = as_fraction(given, name)
         quick = isinstance(value, float | int) and abs(value) < 1e308

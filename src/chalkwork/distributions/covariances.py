@@ -111,7 +111,7 @@ class InverseWishart(Multivariate):
     def _names(self) -> list[Any]:
         return [symbol("Σ_{#,#}", j + 1, j + 1) for j in range(len(self.scale))]
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return InverseGamma((self.df - len(self.scale) + 1) / 2, self.scale[index, index] / 2)
 
     def log_prob(self, x: Any) -> Any:
@@ -166,7 +166,7 @@ class NormalInverseGamma(Multivariate):
     def _names(self) -> list[Any]:
         return [symbol("μ"), symbol("σ^{2}")]
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return self.marginals[index]
 
     @property
@@ -225,9 +225,9 @@ class NormalInverseWishart(Several):
     def _names(self) -> list[Any]:
         return [*(symbol("μ_{#}", j + 1) for j in range(len(self.location))), *self.marginals[1]._names()]
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         part, entry = divmod(index, len(self.location))
-        return self.marginals[part]._marginal_of(entry)
+        return self.marginals[part].marginal_of(entry)
 
     mean = property(lambda self: tuple(part.mean for part in self.marginals))
     variance = property(lambda self: tuple(part.variance for part in self.marginals))

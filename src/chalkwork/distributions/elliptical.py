@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.linalg import blas, solve_triangular
+from scipy.linalg import blas, lapack, solve_triangular
 
 from chalkwork.distributions.base import Distribution, distribution, refuse_size
 from chalkwork.distributions.continuous import Normal, StudentT
@@ -24,11 +24,11 @@ def take_covariance(owner: Distribution, name: str, size: int | None = None) -> 
     cov = owner._array(name, 2)
     refuse_size(cov, name, [size or len(cov)] * 2)
     # Judged as a correlation matrix, so that the units do not matter.
-    positive = (cov.diagonal() > 0).all()
-    correlation = cov / np.sqrt(cov.diagonal()) / np.sqrt(cov.diagonal())[:, None] if positive else 0 * cov
-    if np.abs(correlation - correlation.T).max() > 1e-8:
+    positive = (variances := cov.diagonal()).min() > 0
+    correlation = cov / (sds := np.sqrt(variances)) / sds[:, None] if positive else 0 * cov
+    if (correlation - correlation.T).max() > 1e-8:
         raise InputError(_("{name} must be symmetric.", name=name))
-    if np.linalg.eigvalsh(correlation)[0] <= 1e-14:
+    if lapack.dsyevd(correlation, 0)[0][0] <= 1e-14:
         raise InputError(
             _("{name} must be positive definite: every direction needs a variance above 0.", name=name)
         )
@@ -90,7 +90,7 @@ class MultivariateNormal(Multivariate):
     def entropy(self) -> float:
         return len(self.mean) / 2 - self._log_peak
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return Normal(self.mean[index], self.sd[index])
 
     def _log_density(self, x: np.ndarray) -> Any:
@@ -184,7 +184,7 @@ class MultivariateT(Multivariate):
         step = math.log1p(more / half) + log_less_digamma(half) - log_less_digamma(half + more)
         return float((half + more) * step - self._log_peak)
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return StudentT(self.df, self.location[index], math.sqrt(self.scale[index, index]))
 
     def _log_density(self, x: np.ndarray) -> Any:

@@ -27,7 +27,7 @@ def outline(mean: np.ndarray, cov: np.ndarray, radius: float) -> np.ndarray:
 
 def _draw(axes: Axes, normal: MultivariateNormal, pair: Sequence[int], shade: str, label: str | None) -> None:
     if len(normal.mean) == 1:
-        draw_density(axes, normal._marginal_of(0), label, shade)
+        draw_density(axes, normal.marginal_of(0), label, shade)
         return
     mean, cov = normal.mean[list(pair)], normal.cov[np.ix_(pair, pair)]
     for radius in 1, 2:
@@ -80,8 +80,8 @@ def sliced(
         _draw(left, normal, (rest[0], seen[0]), colour(0), None)
         left.axhline(values[0], color=colour(1))
         _label(figure, left, (rest[0], seen[0]))
-        draw_density(right, normal._marginal_of(rest[0]), figure.words(_("before")), colour(0))
-        draw_density(right, found._marginal_of(0), figure.words(_("after")), colour(1))
+        draw_density(right, normal.marginal_of(rest[0]), figure.words(_("before")), colour(0))
+        draw_density(right, found.marginal_of(0), figure.words(_("after")), colour(1))
         _label(figure, right, rest[:1])
     return figure
 

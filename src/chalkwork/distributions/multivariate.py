@@ -19,7 +19,7 @@ _DOUBLE = np.dtype(float)
 
 class Several(Distribution):
     @abstractmethod
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         """Of one entry, or of one on a matrix's diagonal."""
 
     def _names(self) -> Sequence[Any]:
@@ -96,7 +96,7 @@ class Independent(Several):
     mode = property(lambda self: self._of_each("mode"))
     entropy = property(lambda self: float(self._of_each("entropy").sum()))
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return self.parts[index]
 
     def log_prob(self, x: Any) -> Any:

@@ -142,7 +142,7 @@ def _marginals(figure: Drawing, distribution: Any) -> None:
     names = distribution._names()[:_MOST_MARGINALS]
     panels = figure.subplots((len(names) + 2) // 3, min(len(names), 3), squeeze=False).ravel()
     for index, name in enumerate(names):
-        _density_panel(figure, panels[index], distribution._marginal_of(index))
+        _density_panel(figure, panels[index], distribution.marginal_of(index))
         panels[index].set_xlabel(_name(figure, name))
     for spare in panels[len(names) :]:
         spare.set_axis_off()

@@ -90,7 +90,7 @@ class Dirichlet(Multivariate):
     def entropy(self) -> float:
         return dirichlet_entropy(self.concentrations)
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return Beta(self.concentrations[index], np.delete(self.concentrations, index).sum())
 
     @cached_property
@@ -159,7 +159,7 @@ class Multinomial(Multivariate):
             logs += weights[weights > 0] @ log_gamma_density(counts[weights > 0] + 1, rate)
         return float(self._log_total - logs)
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return Binomial(self.n, self.probabilities[index])
 
     @cached_property
@@ -212,7 +212,7 @@ class DirichletMultinomial(Multivariate):
     def cov(self) -> np.ndarray:
         return self.n * (self.n + self._size) / (1 + self._size) * _spread(self.concentrations / self._size)
 
-    def _marginal_of(self, index: int) -> Univariate:
+    def marginal_of(self, index: int) -> Univariate:
         return BetaBinomial(self.n, self.concentrations[index], np.delete(self.concentrations, index).sum())
 
     def _log_density(self, x: np.ndarray) -> Any:

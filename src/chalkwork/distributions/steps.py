@@ -123,7 +123,7 @@ def typical_value(distribution: Univariate) -> Any:
 
 def _several(distribution: Any) -> list[Step]:
     names = distribution._names()
-    parts = map(distribution._marginal_of, range(min(len(names), MOST_ROWS)))
+    parts = map(distribution.marginal_of, range(min(len(names), MOST_ROWS)))
     rows = [[name, part.written(), part.mean, part.sd] for name, part in zip(names, parts, strict=False)]
     return [
         Conclusion(

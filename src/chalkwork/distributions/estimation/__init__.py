@@ -1,8 +1,6 @@
 """From data to a distribution: maximum likelihood, MAP, conjugate posteriors and bias."""
 
-from chalkwork.distributions.estimation.biases import bias
-from chalkwork.distributions.estimation.estimates import estimate
-from chalkwork.distributions.estimation.posteriors import posterior
-from chalkwork.distributions.estimation.ranking import rank_families
+import lazy_loader
 
-__all__ = ["bias", "estimate", "posterior", "rank_families"]
+# Each name in __init__.pyi loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

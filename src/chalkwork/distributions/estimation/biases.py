@@ -11,7 +11,6 @@ import numpy as np
 
 from chalkwork import distributions as d
 from chalkwork.distributions.estimation.catalogue import LIKELIHOODS
-from chalkwork.distributions.estimation.estimates import picture
 from chalkwork.distributions.estimation.likelihood import NoEstimate
 from chalkwork.distributions.typed import as_distribution
 from chalkwork.errors import InputError, LimitError
@@ -19,6 +18,7 @@ from chalkwork.io.arrays import as_choice, as_count, as_generator, as_number
 from chalkwork.language import Message, _
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, resolving, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -113,7 +113,7 @@ def bias(
         mean_squared_error=float((errors**2).mean()),
         repeats=len(estimates),
         _working=partial(_working, trial),
-        _picture=partial(picture, "bias_picture", trial),
+        _picture=later("distributions.estimation.pictures.bias_picture", trial),
     )
 
 

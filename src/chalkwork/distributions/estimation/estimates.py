@@ -12,14 +12,10 @@ from chalkwork.distributions.estimation.map_steps import map_working
 from chalkwork.distributions.estimation.peaks import highest
 from chalkwork.distributions.estimation.priors import conjugate, with_prior
 from chalkwork.distributions.estimation.steps import working
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 
-
-def picture(name: str, *arguments: Any) -> Any:
-    """matplotlib loads only when there is something to draw."""
-    from chalkwork.distributions.estimation import pictures
-
-    return getattr(pictures, name)(*arguments)
+_PICTURE = "distributions.estimation.pictures.estimate_picture"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +74,7 @@ def maximum_of(fit: Fit) -> Estimate:
         fit.likelihood.sample.n,
         fit,
         _working=partial(working, fit),
-        _picture=partial(picture, "estimate_picture", fit, fit),
+        _picture=later(_PICTURE, fit, fit),
     )
 
 
@@ -108,5 +104,5 @@ def estimate(
         likelihood.sample.n,
         fit,
         _working=partial(map_working, fit),
-        _picture=partial(picture, "estimate_picture", fit, mle),
+        _picture=later(_PICTURE, fit, mle),
     )

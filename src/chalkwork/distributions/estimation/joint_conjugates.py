@@ -39,7 +39,7 @@ class _JointPair(Pair):
 
     def _by_column(self, name: str, joint: Any) -> dict[str, Any]:
         labels = self.likelihood.sample.columns
-        return {f"{name}[{label}]": joint._marginal_of(index) for index, label in enumerate(labels)}
+        return {f"{name}[{label}]": joint.marginal_of(index) for index, label in enumerate(labels)}
 
 
 class DirichletMultinomial(_JointPair):

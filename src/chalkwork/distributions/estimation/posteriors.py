@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 from chalkwork.distributions.estimation.conjugates import Pair
-from chalkwork.distributions.estimation.estimates import picture
 from chalkwork.distributions.estimation.fits import as_level
 from chalkwork.distributions.estimation.likelihood_steps import held_fixed, sums, values_used
 from chalkwork.distributions.estimation.map_steps import update
@@ -17,6 +16,7 @@ from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import LEAST_LOG, Number, from_log, resolving, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -86,7 +86,7 @@ def posterior(
         level,
         pair,
         _working=partial(_working, pair, level),
-        _picture=partial(picture, "posterior_picture", pair, level),
+        _picture=later("distributions.estimation.pictures.posterior_picture", pair, level),
     )
 
 

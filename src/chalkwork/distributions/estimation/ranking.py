@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkwork import distributions as d
 from chalkwork.distributions.estimation.catalogue import as_family
-from chalkwork.distributions.estimation.estimates import Estimate, estimate, picture
+from chalkwork.distributions.estimation.estimates import Estimate, estimate
 from chalkwork.distributions.estimation.likelihood_steps import values_used
 from chalkwork.distributions.estimation.samples import Sample, read_sample
 from chalkwork.errors import InputError
@@ -20,6 +20,7 @@ from chalkwork.language import Message, _
 from chalkwork.working.cells import nats
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 from chalkwork.working.steps import Conclusion, Section, Step, Table
 
@@ -95,7 +96,7 @@ def rank_families(x: Any, families: Sequence[Any] | None = None, weights: Any = 
         candidates,
         {name: str(why) for name, why in reasons.items()},
         _working=partial(_working, candidates, reasons, rounded),
-        _picture=partial(picture, "ranking_picture", candidates),
+        _picture=later("distributions.estimation.pictures.ranking_picture", candidates),
     )
 
 

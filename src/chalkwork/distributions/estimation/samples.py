@@ -9,6 +9,7 @@ from operator import mul
 from typing import Any, NoReturn
 
 import numpy as np
+from scipy.linalg import blas
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix, as_weights
@@ -16,7 +17,7 @@ from chalkwork.io.exact import as_fraction, typed_rows
 from chalkwork.language import Message, _
 
 MOST_EXACT = 10_000
-_MOST_LISTED = 40  # Below this, Python's arithmetic is quicker than NumPy's calls.
+_MOST_LISTED = 16  # Below this, Python's arithmetic is quicker than NumPy's calls.
 _BLOCK = 8192  # Stays in the nearest caches, and on one thread of BLAS.
 MOST_COPIED = 100_000
 LARGEST = 1e140  # Squares of such values, and of their inverses, still fit in a double.
@@ -118,26 +119,27 @@ class Bulk(Sample):
     def __init__(self, values: np.ndarray, weights: np.ndarray | None) -> None:
         self.values, self.weights = values, weights
         self.n = len(values) if weights is None else float(weights.sum())
-        self.low, self.high = float(values.min()), float(values.max())
+        self.low, self.high = values.item(values.argmin()), values.item(values.argmax())  # Quicker than min.
 
     def add(self, term: Callable[[Any], Any]) -> float:
-        blocks = [slice(start, start + 4 * _BLOCK) for start in range(0, len(self.values), 4 * _BLOCK)]
-        if self.weights is None:
-            return float(np.sum([term(self.values[block]).sum() for block in blocks]))
-        return float(np.sum([(term(self.values[block]) * self.weights[block]).sum() for block in blocks]))
+        sums = []
+        for start in range(0, len(self.values), 4 * _BLOCK):
+            block = slice(start, start + 4 * _BLOCK)
+            terms = term(self.values[block])
+            sums.append(np.add.reduce(terms if self.weights is None else terms * self.weights[block]))
+        return float(sum(sums))
 
     def total(self) -> float:
-        return float(self.values.sum()) if self.weights is None else self.add(lambda x: x)
+        return float(np.add.reduce(self.values)) if self.weights is None else self.add(lambda x: x)
 
     def scatter(self, centre: Any) -> float:
         if self.weights is not None:
             return self.add(lambda x: (x - centre) ** 2)
-        scatter, buffer = 0.0, np.empty(min(len(self.values), _BLOCK))
+        scatter = 0.0
         for start in range(0, len(self.values), _BLOCK):
-            block = self.values[start : start + _BLOCK]
-            gaps = np.subtract(block, centre, out=buffer[: len(block)])
-            scatter += gaps.dot(gaps)
-        return float(scatter)
+            gaps = self.values[start : start + _BLOCK] - centre
+            scatter += blas.ddot(gaps, gaps)
+        return scatter
 
 
 def refuse_value(row: int, column: str, value: Any, need: Message) -> NoReturn:
@@ -204,7 +206,8 @@ def read_sample(x: Any, weights: Any = None, keep: bool = True) -> Sample:
     if type(x) is np.ndarray and x.size <= _MOST_LISTED:
         x = x.tolist()
     elif type(x) is np.ndarray and x.ndim == 1 and x.dtype.kind == "f" and weights is None:
-        return _without_gaps(_own(x, keep), None, "x")
+        bulk = Bulk(_own(x, keep), None)
+        return bulk if _usable(bulk) else _without_gaps(bulk.values, None, "x")
     if type(x) is list and weights is None and len(x) <= _MOST_LISTED:
         kinds = set(map(type, x))
         if (exact := kinds == {int}) or (kinds == {float} and not math.isnan(sum(x))):
@@ -225,7 +228,7 @@ def read_sample(x: Any, weights: Any = None, keep: bool = True) -> Sample:
 
 
 def _own(column: np.ndarray, keep: bool) -> np.ndarray:
-    return np.array(column, float, order="C", copy=keep or len(column) <= MOST_COPIED or None)
+    return column.astype(float, "C", copy=keep or len(column) <= MOST_COPIED)
 
 
 def _usable(sample: Sample) -> bool:
