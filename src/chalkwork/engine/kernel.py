@@ -19,12 +19,29 @@ def kernel(function: F) -> F:
     """Compile ``function`` on first use, cached on disk where a folder is writable.
 
     A kernel is serial, releases the GIL and allocates nothing: its caller passes C-ordered, writable
-    arrays, scratch space included. It may call kernels in its own file or in ``engine``.
+    arrays, scratch space included. It may call what is in its own file or ``engine``, and if its folder is
+    called ``kernels``, in that. A name that begins with an underscore is `inlined`.
     """
-    # Numba's cache sees edits to the kernel's own file only; the name makes it see the engine's too.
-    function.__qualname__ += f"_{_engine_fingerprint():x}"
-    helper = function.__name__.startswith("_")
-    compiled = numba.njit(
+    if function.__name__.startswith("_"):
+        return inlined(function)
+    # Numba's cache sees edits to the kernel's own file only; the name makes it see the others too.
+    folder = Path(function.__code__.co_filename).parent
+    stamp = _fingerprint(Path(__file__).parent) ^ (folder.name == "kernels" and _fingerprint(folder))
+    function.__qualname__ += f"_{stamp:x}"
+    compiled = _compiled(function, helper=False)
+    if not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # Raised when no folder is writable.
+            compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def inlined(function: F) -> F:
+    """A part of other kernels, which Python cannot call."""
+    return cast(F, _compiled(function, helper=True))
+
+
+def _compiled(function: F, helper: bool) -> Any:
+    return numba.njit(
         nogil=True,
         error_model="numpy",
         fastmath={"contract"},  # Nothing stronger: NaN and infinity are ordinary data.
@@ -33,15 +50,11 @@ def kernel(function: F) -> F:
         no_cfunc_wrapper=True,
         _nrt=False,
     )(function)
-    if not helper and not numba.config.DISABLE_JIT:
-        with suppress(RuntimeError):  # Raised when no folder is writable.
-            compiled.enable_caching()
-    return cast(F, compiled)
 
 
 @cache
-def _engine_fingerprint() -> int:
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+def _fingerprint(folder: Path) -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
 
 
 class _Announcer(event.Listener):

@@ -9,7 +9,8 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
 from chalkwork.language import _
-from chalkwork.models.kalman import kernels as k, results
+from chalkwork.models.kalman import results
+from chalkwork.models.kalman.kernels import layout as k
 from chalkwork.models.kalman.sweeps import widen
 from chalkwork.models.kalman.system import (
     MOST_MAGNITUDE,

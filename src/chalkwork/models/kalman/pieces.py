@@ -12,7 +12,7 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
 from chalkwork.language import _
-from chalkwork.models.kalman import kernels as k
+from chalkwork.models.kalman.kernels import layout as k
 from chalkwork.models.kalman.system import MATRICES, System, factor
 
 # Each regression's noise, its coefficients, and their slots in the score's sums.

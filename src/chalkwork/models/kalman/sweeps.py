@@ -10,7 +10,9 @@ from chalkwork.engine.lanes import aligned, widened
 from chalkwork.engine.parallel import parallel_map
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
-from chalkwork.models.kalman import kernels as k
+from chalkwork.models.kalman.kernels import layout as k
+from chalkwork.models.kalman.kernels.filtering import follow, forward
+from chalkwork.models.kalman.kernels.smoothing import backward
 from chalkwork.models.kalman.system import Series, System
 
 MOST_BYTES = 8 * 2**30
@@ -75,7 +77,7 @@ class Filtering:
         s, own = system, (self.beliefs, self.tallies, self.matrices, self.vectors)
         model = s.transition, s.observation, s.transition_cov, s.observation_cov, s.control
         rows = series.y, series.inputs, series.bounds
-        cell = k.forward(*model, s.diffuse, s.correlated, *rows, *own, means, covs, tape)
+        cell = forward(*model, s.diffuse, s.correlated, *rows, *own, means, covs, tape)
         if cell >= 0:
             row, column = divmod(cell, s.n_sensors)
             raise Contradiction(
@@ -194,10 +196,10 @@ def plain_sweep(
             counts.cumsum(out=places[1:])
             check_size(int(places[-1]), q * widened(n))
             paths = np.zeros((places[-1], q, widened(n)))
-            k.follow(system.transition, bounds, places, beliefs, filtering.matrices, paths)
+            follow(system.transition, bounds, places, beliefs, filtering.matrices, paths)
         sums = _zeros(k.N_SUMS, size, widened(size)) if score else _NO_MATRICES
         if back:
-            k.backward(
+            backward(
                 *(system.transition, system.observation, system.observation_cov, system.correlated),
                 *(series.y, series.inputs, bounds, places, beliefs, tallies, paths, tape),
                 *(filtering.matrices, _zeros(*filtering.vectors.shape), means, covs, sums),

@@ -13,7 +13,7 @@ import numpy as np
 
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.parallel import parallel_map
-from chalkwork.models.kalman import kernels as k
+from chalkwork.models.kalman.kernels import layout as k
 from chalkwork.models.kalman.long_gaps import bridge, long_gaps
 from chalkwork.models.kalman.sweeps import Contradiction, Overflow, Sweep, check_size, plain_sweep
 from chalkwork.models.kalman.system import Series, System
