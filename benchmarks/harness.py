@@ -51,7 +51,8 @@ def seconds(value: float) -> str:
 def run(groups: Iterable[Callable[[], Iterable[Row]]]) -> int:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    packages = ("numba", "numpy", "scikit-learn", "hmmlearn", "dynamax")
+    packages = ["numba", "numpy", "scipy", "scikit-learn", "hmmlearn", "dynamax", "statsmodels", "filterpy"]
+    packages += ["particles", "python-crfsuite", "pyagrum", "emcee"]
     print(
         f"{os.cpu_count()} cores, Python {platform.python_version()},",
         ", ".join(f"{p} {version(p)}" for p in packages),

@@ -1,11 +1,14 @@
 """Whole processes, from the command line."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 from harness import Row, timed
 
@@ -23,6 +26,13 @@ print(best.n_components, best.score(X))
 plt.scatter(table.year, X[:, 0], c=best.predict(X))
 plt.savefig("nile.svg")
 """
+TEXTBOOK = (
+    'linalg eig "3 -1; -1 3"',
+    'calculus taylor "sin x" --order 5',
+    'optimize lagrange "x^2 + y^2" --subject-to "x + y = 1"',
+    'probability bayes --prior "0.4 0.6" --likelihood "0.5 0.9"',
+    'distribution probability "binomial(10, 1/3)" --low 7',
+)
 
 
 def rows() -> Iterator[Row]:
@@ -53,6 +63,18 @@ def rows() -> Iterator[Row]:
             "",
             True,
         )
+
+        for command in TEXTBOOK:
+            seconds = timed(partial(python, "-m", "chalkwork", *shlex.split(command), "--explain"))[0]
+            yield Row(
+                f"`{command}`",
+                "the limit",
+                1.5,
+                seconds,
+                1,
+                "compiles nothing",
+                not any(Path(folder).iterdir()),
+            )
 
         nile = str(chalkwork.examples.path("nile"))
         theirs = timed(lambda: python("-c", PEER_SCRIPT, nile))[0]

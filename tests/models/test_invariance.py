@@ -1,12 +1,11 @@
 """The answer must not depend on units, origin, float width, row order or the names of levels.
 
-Every model goes through these tests: add a new one to MODELS.
+Every model and statistic goes through these tests: add a new one to MODELS or STATISTICS.
 """
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 from oracles import COVARIANCES, sticky_hmm, with_gaps
 
@@ -91,3 +90,62 @@ def test_names_of_levels(kind):
     model = kind(2, "categorical", random_state=0)
     # The levels now sort the other way, and so do the components.
     assert_allclose(answer(model, renamed)[:, ::-1], answer(model, X), atol=2e-3)
+
+
+def standardised(values, x):
+    return (np.asarray(values, dtype=float) - x.mean()) / x.std()
+
+
+def level(x, _y):
+    return standardised(cw.KalmanFilter.local_level().fit(x).smooth(x).means[:, 0], x)
+
+
+def fitted_shares(family):
+    return lambda x, _y: cw.distributions.estimate(family, x).distribution.cdf(np.sort(x))
+
+
+def distances(x, y):
+    rows = np.column_stack([x, y])
+    normal = cw.distributions.estimate("mvn", rows).distribution
+    return np.sort(normal.mahalanobis(rows).value)
+
+
+def diagnosis(x, _y):
+    found = cw.sampling.diagnose(x.reshape(4, -1))
+    return [found.r_hat, found.ess / len(x)]
+
+
+# Each gives something free of units from two columns, and says whether their rows may be shuffled.
+STATISTICS = {
+    "kalman": (level, False),
+    "diagnosis": (diagnosis, False),
+    **{family: (fitted_shares(family), True) for family in ("normal", "t", "uniform")},
+    "mahalanobis": (distances, True),
+    "correlation": (
+        lambda x, y: cw.probability.covariance(np.column_stack([x, y]), "x", "y").correlation,
+        True,
+    ),
+    "mutual information": (lambda x, y: cw.information.mutual_information(x, y).value, True),
+    "ranking": (
+        lambda x, _y: (
+            [one.family for one in cw.distributions.rank_families(x).candidates][:1] == ["StudentT"]
+        ),
+        True,
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore::chalkwork.FitWarning")
+@pytest.mark.parametrize("name", STATISTICS)
+@settings(max_examples=8)
+@given(
+    seed=st.integers(0, 1000),
+    powers=st.lists(st.sampled_from([-6, -2.5, 0, 3.3, 6]), min_size=2, max_size=2),
+    shift=st.sampled_from([0, 1e3, 1e9, -1e9]),
+)
+def test_statistics(name, seed, powers, shift):
+    (statistic, any_order), rng = STATISTICS[name], np.random.default_rng(seed)
+    x = rng.standard_t(3, 200) + 0.2 * rng.normal(size=200).cumsum() * (not any_order)
+    rows = np.column_stack([x, x + rng.normal(size=200)])
+    moved = ((rng.permutation(rows) if any_order else rows) + shift) * 10.0 ** np.array(powers)
+    assert_allclose(statistic(*moved.T), statistic(*rows.T), atol=1e-4)
