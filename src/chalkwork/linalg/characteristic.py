@@ -1,0 +1,137 @@
+"""Eigenvalues of an exact matrix, from the factors of its characteristic polynomial."""
+
+from typing import Any, NamedTuple
+
+import mpmath
+import numpy as np
+import sympy as sp
+
+from chalkwork.language import _
+from chalkwork.linalg.arithmetic import (
+    Untidy,
+    doubles,
+    identity,
+    is_rational,
+    nearly_null,
+    root,
+    signs,
+    tidy,
+    whole,
+)
+from chalkwork.linalg.elimination import Reduction, reduced
+from chalkwork.linalg.row_steps import reduction_steps
+from chalkwork.linalg.shown import Claim, Det, Value, column, is_small
+from chalkwork.symbolic.grammar import variable
+from chalkwork.working.expressions import symbol
+from chalkwork.working.steps import Step
+
+LAMBDA = variable("lambda")
+_LONGEST_TIDY = 40  # characters
+_MOST_SPACES = 4
+
+
+class Eigenspace(NamedTuple):
+    value: Any  # A double, where the exact value is untidy.
+    multiplicity: int
+    basis: np.ndarray  # a vector in each row
+    reduction: Reduction | None
+
+
+class Characteristic(NamedTuple):
+    """det(λI − A), with each factor and its power."""
+
+    polynomial: Any
+    factors: list[tuple[Any, int]]
+
+
+def characteristic(A: np.ndarray) -> Characteristic:
+    coefficients = tidy(np.array(sp.Matrix(A).charpoly().all_coeffs(), dtype=object))
+    settings = {"extension": True} if all(c.is_algebraic for c in coefficients) else {}
+    polynomial = sp.Poly(list(coefficients), LAMBDA, **settings)
+    return Characteristic(polynomial.as_expr(), polynomial.factor_list()[1])
+
+
+def at_matrix(factor: Any, A: np.ndarray) -> np.ndarray:
+    result = A * 0
+    for coefficient in factor.all_coeffs():
+        result = tidy(result @ A + identity(len(A), A) * coefficient)
+    return result
+
+
+def _tidy_roots(factor: Any) -> list[Any] | None:
+    if factor.degree() > 2:
+        return None
+    _one, *rest = tidy(np.array(factor.monic().all_coeffs(), dtype=object))
+    if len(rest) == 1:
+        return [-rest[0]]
+    middle, square = -rest[0] / 2, tidy(rest[0] ** 2 / 4 - rest[1])
+    reach = sp.I * root(-square) if square < 0 else root(square)
+    roots = [tidy(middle + reach), tidy(middle - reach)]
+    return roots if len(str(roots[0])) <= _LONGEST_TIDY else None
+
+
+def _numeric_roots(factor: Any) -> list[complex]:
+    """A factor that does not split has no root twice, so these are good to the last digit."""
+    with mpmath.workdps(40):
+        coefficients = [mpmath.mpf(c.p) / c.q for c in factor.all_coeffs()]
+        size = max(abs(c / coefficients[0]) ** (mpmath.mpf(1) / k) for k, c in enumerate(coefficients) if k)
+        scaled = [c / size**k for k, c in enumerate(coefficients)]
+        roots = [complex(z * size) for z in mpmath.polyroots(scaled, maxsteps=300, extraprec=200)]
+    return [z if z.imag else z.real for z in roots]
+
+
+def eigenspaces(A: np.ndarray, found: Characteristic) -> list[Eigenspace]:
+    """Greatest first. Their dimensions are exact even where their vectors are not."""
+    spaces = []
+    for factor, power in found.factors:
+        if (roots := _tidy_roots(factor)) is not None:
+            for value in roots:
+                reduction = reduced(tidy(A - identity(len(A), A) * value))
+                basis = np.array([whole(v) for v in reduction.null_space])
+                spaces.append(Eigenspace(value, power, basis * signs(basis.T)[:, None], reduction))
+        elif is_rational(A):
+            # The roots of one factor have eigenspaces of one dimension.
+            count = 1 if power == 1 else len(reduced(at_matrix(factor, A)).free) // factor.degree()
+            spaces += [
+                Eigenspace(z, power, nearly_null(doubles(A), z, count), None) for z in _numeric_roots(factor)
+            ]
+        else:
+            raise Untidy
+    values = [space.value for space in spaces if space.reduction]
+    if any(tidy(a - b) == 0 for i, a in enumerate(values) for b in values[:i]):
+        raise Untidy  # SymPy missed a repeated factor.
+    return sorted(spaces, key=lambda space: (-complex(space.value).real, -complex(space.value).imag))
+
+
+def polynomial_step(A: np.ndarray, found: Characteristic, name: str = "A") -> Step:
+    why = _(
+        "An eigenvalue makes {matrix} singular, so it is a root of the determinant.",
+        matrix=symbol(f"λ·I − {name}"),
+    )
+    factored = sp.Mul(*(factor.monic().as_expr() ** power for factor, power in found.factors))
+    return Step(why, Claim("p(λ)", Det(Value(identity(len(A), A) * LAMBDA - A)), found.polynomial, factored))
+
+
+def eigenspace_steps(A: np.ndarray, spaces: list[Eigenspace], name: str = "A") -> list[Step]:
+    steps = []
+    if untidy := [Value(space.value, digits=7) for space in spaces if not space.reduction]:
+        why = _(
+            "These roots have no tidy form, so they and their vectors are given in decimals: {values}.",
+            values=untidy,
+        )
+        steps.append(Step(why))
+    first = 1
+    for space in [space for space in spaces if space.reduction][:_MOST_SPACES]:
+        why = _(
+            "The eigenvectors for {value} are what {matrix} sends to 0, so reduce it.",
+            value=Value(space.value),
+            matrix=symbol(f"{name} − λ·I"),
+        )
+        checks = [
+            Claim(symbol(f"{name}·v_{{#}}", i), Value(A) * column(v), Value(space.value) * column(v))
+            for i, v in enumerate(space.basis[:_MOST_SPACES], first)
+        ]
+        steps += reduction_steps(space.reduction, why) if space.reduction and is_small(A) else [Step(why)]
+        steps.append(Step(_("Give each free unknown in turn a value that avoids fractions."), *checks))
+        first += len(space.basis)
+    return steps

@@ -1,0 +1,150 @@
+"""Determinants: by cofactors, by row reduction, or from LAPACK's triangular factors."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chalkwork.language import _
+from chalkwork.linalg import inputs
+from chalkwork.linalg.arithmetic import exactly, has_letters, is_exact, tidy
+from chalkwork.linalg.elimination import reduced
+from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.row_steps import reduction_steps
+from chalkwork.linalg.shown import Claim, Det, Value, given, quoted, verified
+from chalkwork.working.expressions import Expression, Product, Sum, from_log
+from chalkwork.working.result import Pictured, Valued
+from chalkwork.working.steps import Conclusion, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Determinant(Found, Valued, Pictured):
+    """``sign`` and ``log_size`` hold even where ``value`` overflows. Letters leave them None."""
+
+    sign: int | None
+    log_size: float | None
+
+
+def determinant(A: Any) -> Determinant:
+    return exactly(determinant_of, inputs.square(A, letters=True))
+
+
+def _crosswise(A: np.ndarray) -> Expression:
+    return Value(A[0, 0]) * Value(A[1, 1]) - Value(A[0, 1]) * Value(A[1, 0])
+
+
+def _by_cofactors(A: np.ndarray) -> tuple[Any, Any]:
+    import sympy as sp
+
+    def det(M: np.ndarray) -> Any:
+        return tidy(sp.Matrix(M).det(method="berkowitz"))
+
+    if len(A) < 3:
+        value = det(A)
+        why = _("Multiply down the main diagonal, and take away the product along the other.")
+        return value, lambda: [Step(why, Claim("det A", _crosswise(A), value))] if len(A) == 2 else []
+    i = int((A == 0).sum(axis=1).argmax())
+    minors = {j: np.delete(np.delete(A, i, 0), j, 1) for j in range(len(A)) if A[i, j] != 0 or not j}
+    values = {j: det(minor) for j, minor in minors.items()}
+    value = tidy(sum((-1) ** (i + j) * A[i, j] * values[j] for j in minors))
+
+    def expansion(parts: dict[int, Any]) -> Expression:
+        return Sum(tuple(("+−"[(i + j) % 2], Value(A[i, j]) * part) for j, part in parts.items()))
+
+    def steps() -> list[Step]:
+        why = _(
+            "Expand along row {row}, as no row has more zeros. Each entry multiplies the determinant left "
+            "when its row and column are struck out, with alternating signs.",
+            row=i + 1,
+        )
+        smaller = [
+            Claim(None, Det(Value(M)), *[_crosswise(M)] * (len(M) == 2), values[j]) for j, M in minors.items()
+        ]
+        return [
+            Step(why, Claim("det A", expansion({j: Det(Value(M)) for j, M in minors.items()}), value)),
+            Step(_("Work out the smaller determinants."), *smaller),
+            Step(
+                _("Put them back."),
+                Claim("det A", expansion({j: Value(x) for j, x in values.items()}), value),
+            ),
+        ]
+
+    return value, steps
+
+
+def _by_reduction(A: np.ndarray) -> tuple[Any, Any]:
+    found = reduced(A)
+    factors = [
+        -1 if done.kind == "swap" else done.detail for done in found.operations if done.kind != "clear"
+    ]
+    factors.append(A[0, 0] * 0 + int(found.rank == len(A)))
+    value = tidy(math.prod(factors))
+
+    def steps() -> list[Step]:
+        why = _(
+            "Each swap gave a factor of -1 and each scaling the pivot that was divided out; clearing "
+            "changed nothing. The last factor is the reduced matrix's determinant: 1 for I, and 0 with a "
+            "row of zeros."
+        )
+        return [
+            *reduction_steps(
+                found, _("Reduce the matrix, keeping track of what each operation does to the determinant.")
+            ),
+            Step(why, Claim(None, Det(Value(A)), Product(tuple(map(Value, factors))), value)),
+        ]
+
+    return value, steps
+
+
+def _by_lapack(A: np.ndarray) -> tuple[float, int, float, Any]:
+    from scipy.linalg import lapack
+
+    lu, swaps, _singular = lapack.dgetrf(A.T)
+    pivots = lu.diagonal()
+    sign = int(np.sign(pivots).prod()) * (-1) ** int((swaps != np.arange(len(A))).sum())
+    mantissas, exponents = np.frexp(np.abs(pivots))
+    with np.errstate(all="ignore"):
+        log_size = float(np.log(np.abs(pivots)).sum())
+        size = np.ldexp(mantissas.prod(), exponents.sum()) if len(A) < 1000 else np.exp(log_size)
+
+    def steps() -> list[Step]:
+        L, U = np.tril(lu, -1) + np.eye(len(A)), np.triu(lu)
+        why = _(
+            "In floating point, LAPACK swaps rows and splits the matrix into triangles. The determinant is "
+            "the product of U's diagonal, with a sign for the swaps. To tell a small one from 0, ask for "
+            "the rank."
+        )
+        return [Step(why, *verified("L·U", Value(L) * Value(U), "P·A^{T}", Value(lapack.dlaswp(A.T, swaps))))]
+
+    return sign * float(size), sign, log_size, steps
+
+
+def determinant_of(A: np.ndarray) -> Determinant:
+    sign = log_size = None
+    if not is_exact(A):
+        value, sign, log_size, steps = _by_lapack(A)
+    elif has_letters(A):
+        value, steps = _by_cofactors(A)
+    else:
+        import mpmath
+
+        value, steps = (_by_cofactors if len(A) <= 3 else _by_reduction)(A)
+        number = mpmath.mpf(value.evalf(20))
+        sign, log_size = int(mpmath.sign(number)), float(mpmath.log(abs(number)))
+
+    def working() -> Any:
+        shown: Any = value
+        if sign and log_size and not is_exact(A) and abs(log_size) > 700:
+            shown = from_log(log_size) if sign > 0 else -from_log(log_size)
+        meaning = {
+            0: _("The map flattens space, so it has no inverse."),
+            1: _("The map multiplies areas or volumes by this number."),
+            -1: _("The map multiplies areas or volumes by the size of this number, and mirrors them."),
+        }
+        answer = Conclusion(
+            _("The determinant:"), quoted("det A", shown), None if sign is None else meaning[sign]
+        )
+        return _("Determinant"), [given(A=A), *steps(), answer]
+
+    return Determinant(value, sign, log_size, _working=working, _picture=picture("grid", A))

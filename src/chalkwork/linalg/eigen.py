@@ -1,0 +1,126 @@
+"""Eigenvalues and eigenvectors."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from chalkwork.language import _
+from chalkwork.linalg import inputs
+from chalkwork.linalg.arithmetic import diagonal, doubles, exactly, is_exact, is_symmetric, signs, unit
+from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, given, quoted
+from chalkwork.working.result import Pictured
+from chalkwork.working.steps import Conclusion, Step, Table
+
+if TYPE_CHECKING:
+    from chalkwork.linalg.characteristic import Characteristic, Eigenspace
+
+
+@dataclass(frozen=True, eq=False)
+class Eigen(Found, Pictured):
+    """Greatest first, with a column of ``vectors`` for each. One that is short of vectors repeats one."""
+
+    values: np.ndarray
+    vectors: np.ndarray
+    polynomial: Any  # det(λI − A), if A is exact
+
+
+class Spectrum(NamedTuple):
+    values: np.ndarray
+    vectors: np.ndarray
+    symmetric: bool
+    characteristic: "Characteristic | None" = None
+    spaces: "tuple[Eigenspace, ...]" = ()
+
+
+def in_order(values: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.lexsort((-values.imag, -values.real))
+    vectors = vectors.take(order, axis=1)
+    vectors *= signs(vectors)
+    return values[order], vectors
+
+
+def spectrum(A: np.ndarray) -> Spectrum:
+    symmetric = is_symmetric(A)
+    if not is_exact(A):
+        values, vectors = np.linalg.eigh(A) if symmetric else np.linalg.eig(A)
+        return Spectrum(*in_order(values, vectors), symmetric)
+    from chalkwork.linalg.characteristic import characteristic, eigenspaces
+
+    found = characteristic(A)
+    spaces = tuple(eigenspaces(A, found))
+    pairs = [(s.value, s.basis[min(k, len(s.basis) - 1)]) for s in spaces for k in range(s.multiplicity)]
+    values, vectors = np.array([x for x, _v in pairs], dtype=object), np.array([v for _x, v in pairs]).T
+    if not all(space.reduction for space in spaces):
+        values = doubles(values)
+        vectors = (
+            np.linalg.eigh(doubles(A))[1][:, ::-1]
+            if symmetric
+            else np.array([unit(doubles(v)) for v in vectors.T]).T
+        )
+        vectors = vectors * signs(vectors)
+    return Spectrum(values, vectors, symmetric, found, spaces)
+
+
+def spectrum_steps(A: np.ndarray, found: Spectrum, name: str = "A") -> list[Step]:
+    steps = [Step(_("In floating point, LAPACK finds the eigenvalues by iteration, with no polynomial."))]
+    if found.characteristic:
+        from chalkwork.linalg.characteristic import eigenspace_steps, polynomial_step
+
+        steps = [
+            polynomial_step(A, found.characteristic, name),
+            *eigenspace_steps(A, list(found.spaces), name),
+        ]
+    return steps + [pairs_step(A, found.values, found.vectors, name)] * (not is_exact(found.values))
+
+
+def pairs_step(A: np.ndarray, values: np.ndarray, V: np.ndarray, name: str = "A") -> Step:
+    return checked(f"{name}·V", Value(A) * Value(V), "V·Λ", Value(V) * Value(diagonal(values)))
+
+
+def pairs_table(values: np.ndarray, vectors: np.ndarray) -> list[Any]:
+    rows = [[Value(x, digits=7), Value(v)] for x, v in zip(values[:MOST_SHOWN], vectors.T, strict=False)]
+    more = len(values) - MOST_SHOWN
+    table = Table([_("eigenvalue"), _("eigenvector")], rows)
+    return [table, _("The other {count} are in the result.", count=more) if more > 0 else None]
+
+
+def shortages(found: Spectrum) -> list[Any]:
+    return [
+        _(
+            "The eigenvalue {value} is a root {times} times, but its eigenspace has dimension {dimension}.",
+            value=Value(space.value),
+            times=space.multiplicity,
+            dimension=len(space.basis),
+        )
+        for space in found.spaces
+        if len(space.basis) < space.multiplicity
+    ]
+
+
+def eig(A: Any) -> Eigen:
+    return exactly(_eig, inputs.square(A))
+
+
+def _eig(A: np.ndarray) -> Eigen:
+    found = spectrum(A)
+    values, vectors = found.values, found.vectors
+    polynomial = found.characteristic and found.characteristic.polynomial
+
+    def working() -> Any:
+        rounded = doubles(values)
+        is_long = is_exact(values) and not all(part.is_Rational for x in values for part in x.as_real_imag())
+        answer = Conclusion(
+            _("A only scales each eigenvector, by its eigenvalue."),
+            None if polynomial is None else quoted("p(λ)", polynomial),
+            *pairs_table(values, vectors),
+            quoted("λ", Value(rounded, digits=7)) if is_long else None,
+            *shortages(found),
+            _("A complex pair marks a plane that A turns, in which no real direction is kept.")
+            if rounded.dtype.kind == "c"
+            else None,
+        )
+        return _("Eigenvalues and eigenvectors"), [given(A=A), *spectrum_steps(A, found), answer]
+
+    return Eigen(values, vectors, polynomial, _working=working, _picture=picture("eigen", A, values, vectors))

@@ -1,0 +1,140 @@
+"""Rank and row reduction in doubles, with decisions that do not depend on the units of a row or column.
+
+Rounding is relative to each entry, so a change of units cannot make a dependent matrix look independent, but
+it can do the opposite. So the rank is the greater that two scalings show, one of which is free of units.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+from scipy.linalg import lapack
+
+from chalkwork.linalg.arithmetic import EPSILON
+
+_CLEAR = 1e-9  # A reciprocal condition number above this leaves no doubt of full rank.
+
+
+class Balanced(NamedTuple):
+    """``rows[:, None] * A * columns`` has entries of like size, and the singular ``values``."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    rank: int
+    u: np.ndarray
+    vt: np.ndarray
+
+    @property
+    def doubtful(self) -> bool:
+        """The singular values fade away, with no gap to tell the small ones from zero."""
+        return 0 < self.rank < len(self.values) and self.values[self.rank - 1] < 1e-11 * self.values[0]
+
+
+def tolerance(A: np.ndarray) -> float:
+    return EPSILON * max(*A.shape, 32)
+
+
+def clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The LU factors of Aᵀ, which needs no reordering, if A is square and plainly invertible."""
+    if len(A) != A.shape[1]:
+        return None
+    lu, order, singular = lapack.dgetrf(A.T)
+    return None if singular or not lapack.dgecon(lu, lapack.dlange("1", A.T))[0] > _CLEAR else (lu, order)
+
+
+def is_clear_triangle(R: np.ndarray) -> bool:
+    sizes = np.abs(R).max(axis=0)
+    return bool(sizes.all() and lapack.dtrcon(R / sizes)[0] > _CLEAR)
+
+
+def has_clear_columns(A: np.ndarray) -> bool:
+    if len(A) <= A.shape[1]:
+        return clear_lu(A) is not None
+    return is_clear_triangle(linalg.qr(A, mode="raw", check_finite=False)[1])
+
+
+def _unit_free(A: np.ndarray) -> np.ndarray:
+    """Column scales that, with the best row scales, bring the logarithms of the entries nearest to 0."""
+    present = A != 0
+    logs = np.log2(np.abs(A), where=present, out=np.zeros(A.shape))
+    if present.all():
+        return np.exp2((logs.mean() - logs.mean(axis=0)).clip(-500, 500))
+    shares = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    normal = np.diag(present.sum(axis=0) + 1e-9) - shares.T @ present
+    scales = np.linalg.solve(normal, shares.T @ logs.sum(axis=1) - logs.sum(axis=0))
+    return np.exp2(scales.clip(-500, 500))
+
+
+def _evened(sizes: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Powers of two, which round nothing, that make the largest entry of each row and column about 1."""
+    columns = np.ldexp(1.0, np.frexp(columns)[1])
+    rows = np.ldexp(1.0, -np.frexp((sizes * columns).max(axis=1))[1].clip(-1000, 1000))
+    return rows, np.ldexp(1.0, -np.frexp((sizes * rows[:, None]).max(axis=0))[1].clip(-1000, 1000))
+
+
+def _scalings(A: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    sizes = np.abs(A)
+    yield (first := _evened(sizes, np.ones(A.shape[1])))
+    if len(A) < A.shape[1]:
+        columns, rows = _evened(sizes.T, _unit_free(A.T))
+    else:
+        rows, columns = _evened(sizes, _unit_free(A))
+    if np.ptp(np.log2(rows) - np.log2(first[0])) + np.ptp(np.log2(columns) - np.log2(first[1])) > 6:
+        yield rows, columns
+
+
+def balanced(A: np.ndarray, slack: float = 1, *, vectors: bool = True) -> Balanced:
+    found = []
+    for rows, columns in _scalings(A):
+        parts = linalg.svd(rows[:, None] * A * columns, False, vectors, check_finite=False)
+        u, values, vt = parts if vectors else (A[:0], parts, A[:0])
+        rank = int((values > slack * tolerance(A) * values[0]).sum())
+        found.append(Balanced(rows, columns, values, rank, u[:, :rank], vt[:rank]))
+        if not rank or values[-1] > 1e-4 * values[0]:
+            break
+    return max(found, key=lambda one: (one.rank, one.rank and one.values[one.rank - 1] / one.values[0]))
+
+
+def _leftmost(V: np.ndarray, noise: float) -> list[int]:
+    """The first independent columns of a matrix with orthonormal rows."""
+    rank = len(V)
+    if (np.abs(linalg.qr(V[:, :rank], mode="raw")[1].diagonal()) > noise).all():
+        return list(range(rank))
+    basis, pivots = np.zeros((rank, rank)), list[int]()
+    for j, v in enumerate(V.T):
+        known = basis[: len(pivots)]
+        for _again in range(2):
+            v = v - (known @ v) @ known
+        if len(pivots) < rank and (size := np.linalg.norm(v)) > noise:
+            basis[len(pivots)] = v / size
+            pivots.append(j)
+    return pivots
+
+
+def echelon(A: np.ndarray, scaled: Balanced) -> tuple[np.ndarray, list[int]]:
+    """The reduced form and its pivot columns, from the row space that the SVD found."""
+    R, rank = np.zeros(A.shape), scaled.rank
+    if not rank:
+        return R, []
+    noise = tolerance(A) * scaled.values[0] / scaled.values[rank - 1]
+    pivots = _leftmost(scaled.vt, min(1000 * noise, 0.1 / np.sqrt(A.shape[1])))
+    top = np.linalg.solve(scaled.vt[:, pivots], scaled.vt)
+    top[np.abs(top) < min(noise, 1e-12)] = 0
+    top[:, pivots] = np.eye(rank)
+    R[:rank] = top * scaled.columns[pivots, None] / scaled.columns
+    return R, pivots
+
+
+def fitted(C: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Least squares, where C has independent columns. Heavy rows go first, for accuracy."""
+    order = np.argsort(-np.abs(C).max(axis=1), kind="stable")
+    rotated, R, pivots = linalg.qr_multiply(C[order], B[order].T, pivoting=True)
+    return linalg.solve_triangular(R, rotated.T)[np.argsort(pivots)]
+
+
+def left_inverse(C: np.ndarray) -> np.ndarray:
+    order = np.argsort(-np.abs(C).max(axis=1), kind="stable")
+    Q, R, pivots = linalg.qr(C[order], mode="economic", pivoting=True, check_finite=False)
+    return linalg.solve_triangular(R, Q[np.argsort(order)].T, check_finite=False)[np.argsort(pivots)]

@@ -1,0 +1,270 @@
+"""Projection, least squares, the least-norm solution and the pseudo-inverse."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkwork.language import _
+from chalkwork.linalg import inputs
+from chalkwork.linalg.arithmetic import exactly, is_exact, norm, tidy, zeros
+from chalkwork.linalg.elimination import Reduction, inverted, reduced, solved
+from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.row_steps import rank_steps, reduction_steps
+from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
+from chalkwork.linalg.systems import read_system, status_of, unknowns, unsolved
+from chalkwork.working.expressions import symbol
+from chalkwork.working.result import Pictured
+from chalkwork.working.steps import Conclusion, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Found, Pictured):
+    """``solution`` is the shortest, if several fit equally well. ``error`` is the length of ``residual``."""
+
+    solution: np.ndarray
+    residual: np.ndarray
+    error: Any
+    rank: int
+
+
+@dataclass(frozen=True, eq=False)
+class Projection(Found, Pictured):
+    projection: np.ndarray
+    residual: np.ndarray
+    distance: Any
+    weights: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Shortest(Found, Pictured):
+    status: str  # of the system, as in `solve`
+    solution: np.ndarray | None
+    length: Any
+
+
+@dataclass(frozen=True, eq=False)
+class PseudoInverse(Found):
+    matrix: np.ndarray
+    rank: int
+
+
+class _Nearest(NamedTuple):
+    x: np.ndarray
+    image: np.ndarray
+    rank: int
+    normal: Reduction | None  # The normal equations, if exact.
+
+
+def _left_inverse(C: np.ndarray) -> np.ndarray:
+    if is_exact(C):
+        return solved(tidy(C.T @ C), C.T)[0].matrix[:, C.shape[1] :]
+    from chalkwork.linalg.floating import left_inverse
+
+    return left_inverse(C)
+
+
+def pseudo_inverted(found: Reduction) -> np.ndarray:
+    """If A = C·R, with independent columns and rows, then A⁺ = R⁺·C⁺."""
+    A, scaled = found.start[:, : found.width], found.scaled
+    if not found.rank:
+        return zeros(A.T.shape, A)
+    if not found.free:
+        X = inverted(A)[1] if len(A) == found.rank else None
+        return _left_inverse(A) if X is None else X
+    if found.rank == len(A):
+        return _left_inverse(A.T).T
+    if scaled is None:
+        C, R = A[:, found.pivots], found.row_space
+    else:
+        C, R = scaled.u * scaled.values[: found.rank] / scaled.rows[:, None], scaled.vt / scaled.columns
+    return tidy(_left_inverse(R.T).T @ _left_inverse(C))
+
+
+def _nearest(A: np.ndarray, b: np.ndarray) -> _Nearest:
+    if is_exact(A):
+        normal, X = solved(tidy(A.T @ A), tidy(A.T @ b)[:, None])
+        x = tidy(pseudo_inverted(reduced(A)) @ b) if normal.free or X is None else X[:, 0]
+        return _Nearest(x, tidy(A @ x), normal.rank, normal)
+    from chalkwork.linalg.floating import is_clear_triangle, linalg
+
+    if len(A) >= A.shape[1]:
+        rotated, R = linalg.qr_multiply(A, b)
+        if is_clear_triangle(R):
+            x = linalg.solve_triangular(R, rotated, check_finite=False)
+            return _Nearest(x, np.einsum("ij,j", A, x), len(x), None)
+    found = reduced(A)
+    x = pseudo_inverted(found) @ b
+    return _Nearest(x, A @ x, found.rank, None)
+
+
+def _nearest_steps(A: np.ndarray, b: np.ndarray, near: _Nearest) -> list[Step]:
+    if near.normal is None:
+        steps = [
+            Step(
+                _(
+                    "In floating point, LAPACK factors A itself: the normal equations would lose twice the "
+                    "digits."
+                )
+            )
+        ]
+    else:
+        why = _(
+            "At the nearest point the error is orthogonal to every column of A. That gives the normal "
+            "equations."
+        )
+        steps = [
+            Step(
+                why,
+                Claim("A^{T}·A", Value(A.T) * Value(A), near.normal.start[:, :-1]),
+                Claim("A^{T}·b", Value(A.T) * column(b), near.normal.start[:, -1:]),
+            ),
+            *reduction_steps(near.normal, _("Solve the normal equations.")),
+        ]
+    if near.rank < A.shape[1]:
+        steps.append(
+            Conclusion(
+                _("The columns are dependent, so many weights do equally well. These are the shortest.")
+            )
+        )
+    error = Value(A.T) * (column(b) - Value(A) * column(near.x))
+    return [*steps, checked("A^{T}·(b − A·x)", error, "0", column(np.zeros(A.shape[1], dtype=int)))]
+
+
+def least_squares(A: Any, b: Any = None) -> Fit:
+    """The x that brings A·x nearest to b. The system may be typed, as for `solve`."""
+    A, b, names = read_system(A, b)
+    return exactly(partial(_least_squares, names), A, b)
+
+
+def _least_squares(names: list[str], A: np.ndarray, b: np.ndarray) -> Fit:
+    near = _nearest(A, b)
+    residual = tidy(b - near.image)
+    error = norm(residual)
+
+    def working() -> Any:
+        answer = Conclusion(
+            _("The best fit, and the length of its error:"),
+            *unknowns(names, near.x),
+            quoted("‖b − A·x‖", error),
+        )
+        return _("Least squares"), [given(A=A, b=b), *_nearest_steps(A, b, near), answer]
+
+    return Fit(
+        near.x, residual, error, near.rank, _working=working, _picture=picture("fit", A, b, near.image)
+    )
+
+
+def project(v: Any, onto: Any) -> Projection:
+    """The point nearest to ``v`` in the span of ``onto``: one vector, or a list of them."""
+    v, A = inputs.vector(v, "v"), inputs.columns(onto, "onto")
+    if len(A) == 1 < len(v):  # One vector, typed as a column.
+        A = A.T
+    return exactly(_project, inputs.vector(v, "v", len(A)), A)
+
+
+def _project(v: np.ndarray, A: np.ndarray) -> Projection:
+    near = _nearest(A, v)
+    p, residual = near.image, tidy(v - near.image)
+    distance = norm(residual)
+
+    def working() -> Any:
+        if A.shape[1] == near.rank == 1:
+            u, why = A[:, 0], _("Choose the multiple of u that leaves an error at right angles to u.")
+            steps = [Step(why, Claim("(v·u) / (u·u)", weighted(v, u) / weighted(u, u), near.x[0]))]
+        else:
+            steps = [
+                Step(_("Let A have the vectors as its columns, and let b be v.")),
+                *_nearest_steps(A, v, near),
+            ]
+        return _("Projection"), [
+            given(*listed("u", A.T), v=v),
+            *steps,
+            Step(
+                _("Scale each vector by its weight, and add entry by entry."),
+                Claim("p", weighted(near.x, A.T), p),
+            ),
+            Conclusion(
+                _("The projection p, what is left of v, and the distance:"),
+                quoted("p", p),
+                quoted("v − p", residual),
+                quoted("‖v − p‖", distance),
+            ),
+        ]
+
+    return Projection(p, residual, distance, near.x, _working=working, _picture=picture("projected", A, v, p))
+
+
+def least_norm(A: Any, b: Any = None) -> Shortest:
+    """The shortest x with A·x = b."""
+    A, b, names = read_system(A, b)
+    return exactly(partial(_least_norm, names), A, b)
+
+
+def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
+    found, X = solved(A, b[:, None])
+    x = size = None
+    if X is not None and not found.doubtful:
+        gram, Y = solved(tidy(A @ A.T), b[:, None]) if is_exact(A) else (found, None)
+        x = tidy(A.T @ Y)[:, 0] if Y is not None else pseudo_inverted(found) @ b if found.free else X[:, 0]
+        size = norm(x)
+
+    def working() -> Any:
+        title, steps = _("Least-norm solution"), [given(A=A, b=b)]
+        if x is None:
+            why = _("Reduce the augmented matrix. Row operations keep the same solutions.")
+            return title, [*steps, *reduction_steps(found, why), unsolved(found)]
+        why = _(
+            "A part in the null space adds length and does nothing else, so the shortest solution is a "
+            "combination of the rows."
+        )
+        if Y is None:
+            middle = [Step(why), *reduction_steps(found, why)]
+        else:
+            middle = [
+                Step(
+                    why,
+                    quoted("x", symbol("A^{T}·y")),
+                    Claim("A·A^{T}", Value(A) * Value(A.T), gram.start[:, :-1]),
+                ),
+                *reduction_steps(gram, _("Put that into the system, and solve for the weights y.")),
+                Step(_("Combine the rows."), Claim("x", Value(A.T) * Value(Y), column(x))),
+            ]
+        answer = Conclusion(_("The shortest solution:"), *unknowns(names, x), quoted("‖x‖", size))
+        return title, [*steps, *middle, checked("A·x", Value(A) * column(x), "b", column(b)), answer]
+
+    return Shortest(status_of(found, X), x, size, _working=working, _picture=picture("lines", A, b, x, names))
+
+
+def pseudo_inverse(A: Any) -> PseudoInverse:
+    return exactly(_pseudo_inverse, inputs.matrix(A))
+
+
+def _pseudo_inverse(A: np.ndarray) -> PseudoInverse:
+    found = reduced(A)
+    X = pseudo_inverted(found)
+
+    def working() -> Any:
+        steps = [
+            given(A=A),
+            *rank_steps(found),
+        ]
+        if is_exact(A) and found.rank:
+            C, R = A[:, found.pivots], found.row_space
+            why = _("A is its pivot columns C times its reduced rows R. Undo each by least squares.")
+            rule = symbol("R^{T}·(R·R^{T})^{−1}·(C^{T}·C)^{−1}·C^{T}")
+            steps.append(
+                Step(why, *verified("C·R", Value(C) * Value(R), "A", Value(A)), quoted("A^{+}", rule))
+            )
+        return _("Pseudo-inverse"), [
+            *steps,
+            checked("A·A^{+}·A", Value(A) * Value(X) * Value(A), "A", Value(A)),
+            checked("A^{+}·A·A^{+}", Value(X) * Value(A) * Value(X), "A^{+}", Value(X)),
+            Conclusion(
+                _("The pseudo-inverse takes any b to the shortest least-squares solution."),
+                quoted("A^{+}", X),
+            ),
+        ]
+
+    return PseudoInverse(X, found.rank, _working=working)

@@ -1,0 +1,205 @@
+"""All the eigenvalues, by turning the basis until the matrix is diagonal or triangular."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chalkwork.io.arrays import as_count, as_tolerance
+from chalkwork.language import Message, _
+from chalkwork.linalg import inputs
+from chalkwork.linalg.arithmetic import doubles, is_symmetric, nearly_null, norm
+from chalkwork.linalg.eigen import in_order, pairs_step, pairs_table, spectrum, spectrum_steps
+from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.orthogonal import householder
+from chalkwork.linalg.powers import MOST_ITERATIONS, history_table
+from chalkwork.linalg.shown import Claim, Value, given, quoted
+from chalkwork.linalg.symmetric import require_symmetric
+from chalkwork.working.expressions import symbol
+from chalkwork.working.result import Pictured
+from chalkwork.working.steps import Conclusion, Step
+
+MOST_TURNED = 50  # rows; LAPACK takes a larger matrix
+_WORKED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Turned(Found, Pictured):
+    """Unless it ``converged``, ``values`` and ``vectors`` are only the last estimates."""
+
+    values: np.ndarray
+    vectors: np.ndarray
+    converged: bool
+    iterations: int
+    history: np.ndarray  # the size of what is still to be cleared, after each iteration
+
+
+def _result(
+    title: Message,
+    A: np.ndarray,
+    pairs: Any,
+    history: list[float],
+    failure: Message | None,
+    steps: Any,
+    tol: float,
+) -> Turned:
+    values, vectors = pairs
+
+    def working() -> Any:
+        shown = [given(A=A), *steps()]
+        if history:
+            table = history_table([_("left to clear")], [[size] for size in history])
+            shown.append(Step(_("Go on until what is left to clear is negligible."), *table))
+        if failure:
+            return title, [*shown, Conclusion(failure)]
+        if tol <= 1e-9 and len(A) <= MOST_TURNED:
+            shown.append(pairs_step(A, values, vectors))
+        count = _("Iterations: {count}.", count=len(history)) if len(A) <= MOST_TURNED else None
+        return title, [
+            *shown,
+            Conclusion(
+                _("A only scales each eigenvector, by its eigenvalue."), *pairs_table(values, vectors), count
+            ),
+        ]
+
+    drawn = (
+        picture("history", history, _("left to clear")) if history else picture("eigen", A, values, vectors)
+    )
+    return Turned(
+        values, vectors, not failure, len(history), np.array(history), _working=working, _picture=drawn
+    )
+
+
+def _by_lapack(title: Message, A: np.ndarray) -> Turned:
+    found = spectrum(A)
+    why = _(
+        "With more than {most} rows, the iteration is left to LAPACK, and has no history.", most=MOST_TURNED
+    )
+    return _result(title, A, found[:2], [], None, lambda: [Conclusion(why), *spectrum_steps(A, found)], 0)
+
+
+def jacobi(A: Any, *, tol: float = 1e-12, max_iter: int = 20_000) -> Turned:
+    """A symmetric matrix's eigenvalues. Each rotation clears the largest entry off the diagonal."""
+    A, tol, most = inputs.square(A), as_tolerance(tol), as_count(max_iter, "max_iter", most=MOST_ITERATIONS)
+    require_symmetric(A)
+    if len(A) > MOST_TURNED:
+        return _by_lapack(_("Jacobi's rotations"), A)
+    B, V, history, worked = doubles(A).copy(), np.eye(len(A)), list[float](), []
+    while True:
+        # Judged against its own row and column, so that small eigenvalues keep their digits.
+        scale, off = np.sqrt(np.abs(B.diagonal())), np.abs(np.triu(B, 1))
+        off[off <= tol * np.outer(scale, scale)] = 0
+        if not off.any() or len(history) == most:
+            break
+        p, q = map(int, np.unravel_index(off.argmax(), off.shape))
+        gap = float(B[p, p] - B[q, q])
+        angle = math.atan(2 * float(B[p, q]) / gap) / 2 if gap else math.copysign(math.pi / 4, B[p, q])
+        J = np.eye(len(A))
+        J[[p, p, q, q], [p, q, p, q]] = math.cos(angle), -math.sin(angle), math.sin(angle), math.cos(angle)
+        before, B, V = B, J.T @ B @ J, V @ J
+        B[p, q] = B[q, p] = 0
+        history.append(norm(np.triu(B, 1)) * math.sqrt(2))
+        worked += [(p, q, angle, J, before, B)] * (len(history) <= _WORKED)
+
+    def steps() -> list[Step]:
+        return [
+            Step(
+                _(
+                    "The largest entry off the diagonal is in row {row}, column {column}. Turning those two "
+                    "axes by {degrees}° clears it, and keeps the eigenvalues.",
+                    row=p + 1,
+                    column=q + 1,
+                    degrees=math.degrees(angle),
+                ),
+                quoted("tan 2θ", Value(2) * Value(old[p, q]) / (Value(old[p, p]) - Value(old[q, q])))
+                if old[p, p] != old[q, q]
+                else None,
+                Claim(symbol("A_{#} = J^{T}·A_{#}·J", k, k - 1), Value(J.T) * Value(old) * Value(J), new),
+            )
+            for k, (p, q, angle, J, old, new) in enumerate(worked, 1)
+        ]
+
+    failure = (
+        _("It did not converge in {count} iterations: raise max_iter.", count=most) if off.any() else None
+    )
+    return _result(_("Jacobi's rotations"), A, in_order(B.diagonal().copy(), V), history, failure, steps, tol)
+
+
+def _uncleared(B: np.ndarray, tol: float) -> tuple[np.ndarray, list[slice]]:
+    """What is below the diagonal, apart from the 2 × 2 blocks that hold complex pairs; and all the blocks."""
+    sizes = np.abs(B.diagonal())
+    lower, blocks, i = np.tril(B, -1), [], 0
+    lower[
+        np.abs(lower) <= np.maximum(tol * np.minimum.outer(sizes, sizes), min(tol, 1e-15) * np.abs(B).max())
+    ] = 0
+    while i < len(B):
+        is_pair = i + 1 < len(B) and lower[i + 1, i] and np.linalg.eigvals(B[i : i + 2, i : i + 2]).imag.any()
+        blocks.append(block := slice(i, i + 1 + bool(is_pair)))
+        lower[block, block], i = 0, block.stop
+    return lower, blocks
+
+
+def _shift(B: np.ndarray, iteration: int) -> float:
+    """Wilkinson's shift, and now and then another to break a cycle."""
+    corner = np.linalg.eigvals(B[-2:, -2:]).real
+    return float(corner[np.abs(corner - B[-1, -1]).argmin()] + (iteration % 10 == 9) * 0.7 * norm(B[-1, :-1]))
+
+
+def qr_iteration(A: Any, *, shifts: bool = False, tol: float = 1e-12, max_iter: int = 1000) -> Turned:
+    """Factor as Q·R and multiply back as R·Q, until the matrix is triangular but for complex pairs."""
+    A, tol, most = inputs.square(A), as_tolerance(tol), as_count(max_iter, "max_iter", most=MOST_ITERATIONS)
+    if len(A) > MOST_TURNED:
+        return _by_lapack(_("QR iteration"), A)
+    F, one = doubles(A), np.eye(len(A))
+    B, V, history, worked = F, one, list[float](), []
+    lower, blocks = _uncleared(B, tol)
+    while lower.any() and len(history) < most:
+        last = np.flatnonzero(lower.any(axis=1))[-1]
+        n = next(block.stop for block in blocks if block.stop > last) if shifts else len(B)
+        shift, Q = _shift(B[:n, :n], len(history)) if shifts else 0.0, one.copy()
+        Q[:n, :n] = householder((B - shift * one)[:n, :n])[0]
+        before, B, V = B, Q.T @ B @ Q, V @ Q
+        lower, blocks = _uncleared(B, tol)
+        history.append(norm(lower))
+        worked += [(shift, Q, before, B)] * (len(history) <= _WORKED)
+    values = np.concatenate([np.linalg.eigvals(B[block, block]) for block in blocks])
+    vectors = V.copy() if is_symmetric(F) else np.vstack([nearly_null(F, value) for value in values]).T
+
+    def steps() -> list[Step]:
+        shown = []
+        for k, (shift, Q, old, new) in enumerate(worked, 1):
+            why = _(
+                "Factor the matrix as Q·R and multiply back as R·Q. That is a change of basis, so it keeps "
+                "the eigenvalues."
+            )
+            if shifts:
+                why = _(
+                    "Take Q from the factors of the matrix less {shift} times I, a guess at an eigenvalue, "
+                    "and change to that basis.",
+                    shift=shift,
+                )
+                claim = Claim(
+                    symbol("A_{#} = Q^{T}·A_{#}·Q", k, k - 1), Value(Q.T) * Value(old) * Value(Q), new
+                )
+                shown.append(Step(why, claim))
+            else:
+                R = np.triu(Q.T @ old)
+                factors = Claim(symbol("A_{#} = Q·R", k - 1), Value(Q) * Value(R), old)
+                shown.append(
+                    Step(
+                        _("Do the same again.") if k > 1 else why,
+                        factors,
+                        Claim(symbol("A_{#} = R·Q", k), Value(R) * Value(Q), new),
+                    )
+                )
+        return shown
+
+    failure = None
+    if lower.any():
+        failure = _(
+            "It did not converge in {count} iterations: eigenvalues of equal or nearly equal size do not "
+            "separate. Try shifts, or use eig.",
+            count=most,
+        )
+    return _result(_("QR iteration"), A, in_order(values, vectors), history, failure, steps, tol)
