@@ -36,12 +36,11 @@ def _factors(side: Any) -> list[Any]:
     """The parts of an expression that could make it 0."""
     top = sp.numer(sp.together(side))
     found = []
-    for part in sp.Mul.make_args(sp.factor(top) if not top.has(sp.Piecewise) else top):
+    for part in sp.Mul.make_args(sp.factor(top)):
         base, power = part.as_base_exp()
         if power.is_number and power.is_negative:
             continue
         base = base if power.is_number else part
-        base = base.args[0] if isinstance(base, sp.Abs | sp.sign) else base
         never = not base.free_symbols or isinstance(base, sp.exp) or base.is_positive or base.is_negative
         if not never and base not in found:
             found.append(base)
@@ -60,6 +59,9 @@ class Eliminator:
         sides = [side for side in sides if not _is_zero(side)]
         if not sides:
             yield {}
+            return
+        if joins := [part for side in sides for part in side.atoms(sp.Abs, sp.sign, sp.Piecewise)]:
+            yield from self._by_cases(min(joins, key=sp.default_sort_key), sides)
             return
         factored = sorted(map(_factors, sides), key=len)
         if not factored[0]:
@@ -80,6 +82,21 @@ class Eliminator:
         for value in values:
             for rest in self.solve([side.xreplace({x: value}) for side in sides]):
                 yield {**rest, x: value.xreplace(rest)}
+
+    def _by_cases(self, join: Any, sides: Sequence[Any]) -> Iterator[Candidate]:
+        u = join.args[0]
+        cases: list[tuple[Any, list[Any]]]
+        if isinstance(join, sp.Piecewise):
+            cases = [(piece, []) for piece, _condition in join.args]
+        else:
+            cases = [(u, []), (-u, [])] if isinstance(join, sp.Abs) else [(1, []), (-1, []), (0, [u])]
+        unknowns = sp.Tuple(*sides).free_symbols
+        for value, more in cases:
+            for found in self.solve([*(side.xreplace({join: sp.S(value)}) for side in sides), *more]):
+                if unknowns <= found.keys():
+                    yield found
+                else:  # Only a part of this family may lie within its case.
+                    self.complete = False
 
     def _algebraic(
         self, sides: Sequence[Any], unknowns: list[Any], polynomials: list[Any], extra: list[Any]
@@ -119,8 +136,8 @@ class Eliminator:
                         roots = [(-b + sign * sp.sqrt(gap)) / (2 * a) for sign in (-1, 1)]
                         yield from self._substituting(x, roots, rest)
                     return
-                if (roots := _inverted(side, x)) is not None:
-                    yield from self._substituting(x, roots, rest)
+                if (values := _inverted(side, x)) is not None:
+                    yield from self._substituting(x, values, rest)
                     return
         self.complete = False
         if not any(side.has(sp.sin, sp.cos, sp.tan) for side in sides):

@@ -1,0 +1,171 @@
+"""Antiderivatives by SymPy's own steps. None is kept unless differentiating it gives the integrand back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+import sympy.integrals.manualintegrate as manual
+
+from chalkwork.calculus.claims import Antiderivative
+from chalkwork.calculus.rules import slope
+from chalkwork.calculus.values import Point, trial_points, value_at
+from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.grammar import variable
+
+_BY_FORMULA = (manual.SqrtQuadraticRule, manual.SqrtQuadraticDenomRule)
+
+
+@dataclass(frozen=True)
+class Method:
+    """How one integral was done. ``named`` are the parts that the method names, such as u and dv."""
+
+    name: str
+    claim: Antiderivative
+    named: Sequence[tuple[Any, Any]] = ()
+    parts: Sequence["Method"] = ()
+
+    @property
+    def result(self) -> Any:
+        return self.claim.sides[-1]
+
+
+def antiderivative(
+    f: Any, x: Any, points: Sequence[Point] | None = None, seconds: float = 6
+) -> Method | None:
+    """One that holds at the ``points``, or else wherever f has values."""
+
+    def by_steps() -> Method | None:
+        rules = [manual.integral_steps(f, x)]
+        if isinstance(rules[0], _BY_FORMULA):
+            rules.insert(0, manual.trig_substitution_rule(manual.IntegralInfo(f, x)))
+        for rule in (rule for rule in rules if rule and not rule.contains_dont_know()):
+            _mend(rule, f)
+            if found := _method(rule, {}, f.free_symbols | {x}, points):
+                return found
+        return None
+
+    def outright() -> Method | None:
+        found = sp.integrate(f, x)
+        claim = None if found.has(sp.Integral) else _claim(f, x, found, points)
+        return Method("sympy", claim) if claim else None
+
+    return attempt(by_steps, seconds / 2) or attempt(outright, seconds / 2)
+
+
+def _mend(rule: Any, integrand: Any) -> None:
+    """SymPy's rules may record another integrand than their parent gave them; and where it has a choice it
+    takes the first, which may be u = exp(−x²) and not u = −x²."""
+    rule.integrand = given = rule.integrand if integrand is None else integrand
+    if isinstance(rule, manual.AlternativeRule):
+        rule.alternatives.sort(key=lambda way: isinstance(getattr(way, "u_func", None), sp.exp))
+    else:
+        given = rule.other if isinstance(rule, manual.ConstantTimesRule) else getattr(rule, "rewritten", None)
+    for value in vars(rule).values():
+        for part in value if isinstance(value, list) else [value]:
+            if isinstance(part, manual.Rule):
+                _mend(part, given)
+
+
+def is_not_elementary(f: Any, x: Any) -> bool:
+    """Whether Risch's algorithm proves that no antiderivative can be written in elementary functions."""
+    from sympy.integrals.risch import NonElementaryIntegral, risch_integrate
+
+    return bool(attempt(lambda: risch_integrate(f, x).has(NonElementaryIntegral), 2))
+
+
+def _claim(f: Any, x: Any, result: Any, points: Sequence[Point] | None) -> Antiderivative | None:
+    # SymPy writes ln x where a real function needs ln|x|, and fences in a result that needs no fence.
+    result = result.replace(
+        lambda part: isinstance(part, sp.Piecewise) and len(part.args) == 1, lambda part: part.args[0].expr
+    )
+    domain = [point for point in points or trial_points([f, x]) if value_at(f, point, 30) is not None]
+    inside = {log.args[0] for log in f.atoms(sp.log)}
+
+    def may_be_negative(part: Any) -> bool:
+        if not isinstance(part, sp.log) or not part.has(x) or part.args[0] in inside:
+            return False
+        u = part.args[0]
+        if points is None and u.free_symbols == {x} and u.is_polynomial(x) and sp.degree(u, x) % 2:
+            return True
+        return any((value_at(u, point, 30) or 0) < 0 for point in domain)
+
+    real = result.replace(may_be_negative, lambda part: sp.log(abs(part.args[0])))
+    claim = Antiderivative(f, x, [real], points=points)
+    return claim if claim.holds() else None
+
+
+def _method(
+    rule: Any, names: dict[Any, Any], used: set[Any], points: Sequence[Point] | None
+) -> Method | None:
+    """``names`` gives a letter to each of SymPy's new variables."""
+    while isinstance(rule, manual.AlternativeRule):
+        rule = rule.alternatives[0]
+    f, x = rule.integrand.xreplace(names), rule.variable.xreplace(names)
+    if not (claim := _claim(f, x, rule.eval().xreplace(names), points)):
+        return None
+
+    def method(name: str, outline: Any, rules: Sequence[Any], named: Any = (), new: Any = None) -> Method:
+        """A step whose own line is false, as a few of SymPy's are, is given without its details."""
+        assert claim
+        inner, where = ({**names, new[0]: new[1]}, None) if new else (names, points)
+        change = (new[1], new[2]) if new and name == "substitution" else None
+        sides = [*([] if outline is None else [outline.xreplace(inner)]), *claim.sides]
+        whole = replace(claim, sides=sides, new=change)
+        parts = [_method(part, inner, used | set(inner.values()), where) for part in rules]
+        if None in parts or not whole.holds():
+            return Method("sympy", claim)
+        return Method(name, whole, [(a, b.xreplace(inner)) for a, b in named], list(filter(None, parts)))
+
+    def left(part: Any) -> Any:
+        return sp.Integral(part.integrand, part.variable)
+
+    def letter(choices: str) -> Any:
+        return next(
+            y
+            for name in (*choices.split(), *(f"u{n}" for n in range(99)))
+            if (y := variable(name)) not in used
+        )
+
+    if isinstance(rule, manual.AddRule):
+        return method("sum", sp.Add(*map(left, rule.substeps)), rule.substeps)
+    if isinstance(rule, manual.ConstantTimesRule):
+        if isinstance(rule.substep, manual.PowerRule | manual.ConstantRule):
+            return Method("power" if f.has(x) else "constant", claim)
+        return method("multiple", rule.constant * left(rule.substep), [rule.substep])
+    if isinstance(rule, manual.URule):
+        u, inner = letter("u w t s"), rule.u_func.xreplace(names)
+        named = [(u, inner), (("d", u), slope(inner, x))]
+        return method("substitution", left(rule.substep), [rule.substep], named, (rule.u_var, u, inner))
+    if isinstance(rule, manual.TrigSubstitutionRule):
+        theta = letter("theta phi")
+        named = [(x, rule.func)]
+        return method("trigonometric", None, [rule.substep], named, (rule.theta, theta, None))
+    if isinstance(rule, manual.PartsRule):
+        outline = rule.u * rule.v_step.eval() - left(rule.second_step)
+        return method("parts", outline, [rule.second_step], _halves(rule))
+    if isinstance(rule, manual.CyclicPartsRule):
+        outline = rule.eval() * (1 - rule.coefficient) + rule.coefficient * left(rule)
+        return method("cyclic", outline, [], [pair for part in rule.parts_rules for pair in _halves(part)])
+    if isinstance(rule, manual.RewriteRule):
+        name = "square" if isinstance(rule, manual.CompleteSquareRule) else "rewrite"
+        is_split = (
+            f.is_rational_function(x) and not f.is_polynomial(x) and rule.rewritten.as_coeff_Mul()[1].is_Add
+        )
+        return method(
+            "fractions" if is_split else name, sp.Integral(rule.rewritten, rule.variable), [rule.substep]
+        )
+    if isinstance(rule, manual.PowerRule | manual.ConstantRule):
+        return Method("power" if isinstance(rule, manual.PowerRule) else "constant", claim)
+    is_standard = isinstance(rule, manual.AtomicRule) and not isinstance(rule, _BY_FORMULA)
+    return Method("standard" if is_standard else "sympy", claim)
+
+
+def _halves(rule: Any) -> list[tuple[Any, Any]]:
+    u, v = variable("u"), variable("v")
+    return [
+        (u, rule.u),
+        (("d", v), rule.dv),
+        (("d", u), rule.u.diff(rule.v_step.variable)),
+        (v, rule.v_step.eval()),
+    ]

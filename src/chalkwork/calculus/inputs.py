@@ -1,0 +1,155 @@
+"""Reading a problem's function, variables and point, and the time limit on the whole of it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from inspect import signature
+from numbers import Integral
+from typing import Any, ParamSpec, TypeVar
+
+import sympy as sp
+
+from chalkwork.errors import InputError, LimitError
+from chalkwork.language import _
+from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.formulas import Formula
+from chalkwork.symbolic.grammar import parse_expression, parse_list
+from chalkwork.symbolic.matrices import parse_vector
+from chalkwork.working.expressions import DIGITS
+from chalkwork.working.writers import TextWriter
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+MOST_SECONDS = 15
+MOST_VARIABLES = 12
+
+
+def in_time(function: Callable[P, R]) -> Callable[P, R]:
+    @wraps(function)
+    def limited(*arguments: P.args, **options: P.kwargs) -> R:
+        # Binding first lets a mistake in the call itself raise as usual.
+        signature(function).bind(*arguments, **options)
+        if (result := attempt(lambda: function(*arguments, **options), MOST_SECONDS)) is None:
+            raise LimitError(
+                _(
+                    "Could not solve this: SymPy gave up, or passed the limit of {most} seconds. Try a "
+                    "shorter "
+                    "formula or a lower order.",
+                    most=MOST_SECONDS,
+                )
+            )
+        return result
+
+    return limited
+
+
+def written(expression: Any) -> str:
+    """For an error, or a picture's label."""
+    return Formula(expression).write(TextWriter("en"), DIGITS)
+
+
+def _names(variables: Any) -> list[str]:
+    if variables is None:
+        return []
+    is_list = isinstance(variables, list | tuple)
+    return list(map(str, variables)) if is_list else re.findall(r"[^\s,，、]+", str(variables))
+
+
+def _symbols(names: Sequence[str]) -> list[Any]:
+    symbols = [parse_expression(name, "variable", variables=names) for name in names]
+    if not all(symbol.is_Symbol for symbol in symbols) or len(set(symbols)) < len(symbols):
+        raise InputError(_("Each variable must be a different name, such as x, not “{names}”.", names=names))
+    return symbols
+
+
+def in_order(symbols: Any) -> list[Any]:
+    """By name, with x2 before x10."""
+    return sorted(symbols, key=lambda x: re.sub(r"[0-9]+", lambda found: found[0].zfill(9), x.name))
+
+
+def one_variable(f: Any, variable: Any, *, letters: bool = True) -> tuple[Any, Any]:
+    """The formula and its variable: the one given, or the only one, or x. Other ``letters`` are constants."""
+    names = _names(variable)
+    expression = _finite(parse_expression(f, variables=names))
+    found = _symbols(names) or in_order(expression.free_symbols) or _symbols(["x"])
+    chosen = [x for x in found if len(found) == 1 or (x.name == "x" and not names)]
+    if not chosen:
+        raise InputError(_("Say which one of {names} is the variable.", names=list(map(written, found))))
+    if not letters:
+        need_numbers([expression], chosen)
+    return expression, chosen[0]
+
+
+def _finite(expression: Any) -> Any:
+    if any(part.is_infinite for part in expression.atoms()):
+        raise InputError(_("f cannot have infinity in it."))
+    return expression
+
+
+def need_numbers(expressions: Sequence[Any], variables: Sequence[Any]) -> None:
+    if others := in_order(set().union(*(item.free_symbols for item in expressions)) - set(variables)):
+        raise InputError(_("This needs a number in place of {names}.", names=list(map(written, others))))
+
+
+def place(at: Any, x: Any, name: str = "at", *, infinite: bool = False) -> Any:
+    """One value of x, typed as ``2`` or ``x = 2``."""
+    value = parse_expression(_assigned(at).get(x.name, at) if isinstance(at, str) else at, name)
+    endless = value.has(sp.oo, -sp.oo) and not (infinite and value in (sp.oo, -sp.oo))
+    if value.has(x) or endless or (value.is_number and not value.is_extended_real):
+        raise InputError(_("{name} must be a real number, not {value}.", name=name, value=written(value)))
+    return value
+
+
+def _assigned(at: Any) -> dict[str, Any]:
+    """A point that names its variables, or else nothing."""
+    if isinstance(at, str) and re.search("[=＝]", at):
+        pairs = [re.split("[=＝]", part, maxsplit=1) for part in re.split("[,，;]", at)]
+        at = dict(pairs) if all(len(pair) == 2 for pair in pairs) else {}
+    if not isinstance(at, Mapping):
+        return {}
+    names = [symbol.name for symbol in _symbols([str(name).strip() for name in at])]
+    return dict(zip(names, at.values(), strict=True))
+
+
+def several_variables(f: Any, variables: Any, at: Any) -> tuple[list[Any], list[Any], dict[Any, Any] | None]:
+    """The formulas, their variables (as given, or as ``at`` names them, or else by name) and the point."""
+    named = _assigned(at)
+    names = _names(variables) or list(named)
+    texts = f.replace(";", ",") if isinstance(f, str) else list(f) if isinstance(f, sp.MatrixBase) else f
+    expressions = [_finite(parse_expression(item)) for item in parse_list(texts, variables=names)]
+    symbols = _symbols(names) or in_order(set().union(*(e.free_symbols for e in expressions)))
+    symbols = symbols or _symbols(["x"])
+    if max(len(symbols), len(expressions)) > MOST_VARIABLES or not expressions:
+        raise LimitError(_("Give from 1 to {most} formulas and variables.", most=MOST_VARIABLES))
+    if at is None:
+        return expressions, symbols, None
+    values = [named[x.name] for x in symbols if x.name in named] if named else at
+    return expressions, symbols, dict(zip(symbols, coordinates(values, symbols, "at"), strict=True))
+
+
+def one_function(f: Any, variables: Any, at: Any) -> tuple[Any, list[Any], dict[Any, Any] | None]:
+    expressions, symbols, point = several_variables(f, variables, at)
+    return parse_expression(expressions), symbols, point
+
+
+def coordinates(values: Any, symbols: Sequence[Any], name: str) -> list[Any]:
+    """A lone 0 is the origin."""
+    vector = list(parse_vector(values, name))
+    vector *= len(symbols) if vector == [0] else 1
+    if len(vector) != len(symbols) or any(value.has(*symbols) for value in vector):
+        raise InputError(
+            _(
+                "{name} must give one number for each of {names}.",
+                name=name,
+                names=list(map(written, symbols)),
+            )
+        )
+    return [place(value, symbols[0], name) for value in vector]
+
+
+def whole_order(order: Any, least: int, most: int) -> int:
+    if isinstance(order, bool) or not isinstance(order, Integral) or not least <= int(order) <= most:
+        error = LimitError if isinstance(order, Integral) and int(order) > most else InputError
+        raise error(_("order must be a whole number from {least} to {most}.", least=least, most=most))
+    return int(order)

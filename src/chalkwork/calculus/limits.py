@@ -1,0 +1,152 @@
+"""Limits, and how each was found."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from chalkwork.calculus.approach import Approach, Side, one_side
+from chalkwork.calculus.claims import LimitOf, Limits, Tending, agree
+from chalkwork.calculus.derivatives import reading
+from chalkwork.calculus.inputs import in_time, one_variable, place, written
+from chalkwork.calculus.limit_moves import Move, moves
+from chalkwork.calculus.limit_steps import route_steps
+from chalkwork.calculus.pictures import point_picture
+from chalkwork.errors import InputError
+from chalkwork.language import Message, _
+from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.formulas import Formula
+from chalkwork.working.result import Pictured, Valued
+from chalkwork.working.steps import Conclusion, Step
+
+_SIDES = {"both": 0, "left": -1, "-": -1, "right": 1, "+": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class Limit(Valued, Pictured):
+    """``value`` is None if ``status`` is "none" (there is no limit) or "unsolved"."""
+
+    status: str  # otherwise "exact", "infinite", or "estimate" for a value seen only in the numbers
+    left: Any
+    right: Any
+    function: Any
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A limit from each side, and a way by hand for each, or one for both."""
+
+    function: Any
+    sides: list[Side]
+    routes: list[tuple[Side, list[Move] | None]]
+
+    @property
+    def defined(self) -> list[Side]:
+        return [side for side in self.sides if side.kind != "undefined"]
+
+    def from_side(self, sign: int) -> Any:
+        return next((side.value for side in self.sides if side.approach.side == sign), None)
+
+    @property
+    def status(self) -> str:
+        kinds, values = {side.kind for side in self.defined}, [side.value for side in self.defined]
+        if "oscillating" in kinds:
+            return "none"
+        if "unsolved" in kinds:
+            return "unsolved"
+        if not same(values[0], values[-1]):
+            return "none"
+        return "estimate" if "estimate" in kinds else "infinite" if values[0].is_infinite else "exact"
+
+    @property
+    def value(self) -> Any:
+        return None if self.status in ("none", "unsolved") else self.defined[0].value
+
+    def steps(self) -> list[Step]:
+        return [step for side, route in self.routes for step in route_steps(self.function, side, route)]
+
+
+def same(first: Any, second: Any) -> bool:
+    return first == second or (
+        not sp.Tuple(first, second).has(sp.oo, -sp.oo) and bool(agree([first, second]))
+    )
+
+
+def examine(function: Any, approach: Approach) -> Findings:
+    def route(side: Side) -> list[Move] | None:
+        return (
+            attempt(lambda: moves(side.formula, side.approach, side.value), 1.5)
+            if side.kind == "exact"
+            else None
+        )
+
+    sides = [one_side(function, side) for side in approach.sides]
+    last = route(sides[-1])
+    if len(sides) == 1:
+        return Findings(function, sides, [(sides[0], last)])
+    if replace(sides[0], approach=approach) == (both := replace(sides[1], approach=approach)) and all(
+        sides[0].approach.bears_out(formula, move.value) for move in last or [] for formula in move.formulas
+    ):
+        return Findings(function, sides, [(both, last)])
+    return Findings(function, sides, [(sides[0], route(sides[0])), (sides[1], last)])
+
+
+def nowhere_near(approach: Approach) -> InputError:
+    return InputError(
+        _(
+            "f has no real values as {x} approaches {at} in this way: choose a point in its domain or at "
+            "its edge.",
+            x=written(approach.x),
+            at=written(approach.at),
+        )
+    )
+
+
+@in_time
+def limit(f: Any, at: Any, side: str = "both", variable: Any = None) -> Limit:
+    """``at`` may be ``inf``. At the edge of f's domain, the limit is that from within."""
+    function, x = one_variable(f, variable)
+    if not isinstance(side, str) or side not in _SIDES:
+        raise InputError(_("side must be left, right or both."))
+    approach = Approach(x, place(at, x, infinite=True), _SIDES[side])
+    found = examine(function, approach)
+    if not found.defined:
+        raise nowhere_near(approach)
+
+    def working() -> tuple[Message, list[Step]]:
+        title = _("The limit of {f} as {approach}", f=Formula(function), approach=Tending(approach))
+        return title, [reading(function, [x]), *found.steps(), _conclusion(found, approach)]
+
+    return Limit(
+        found.value,
+        found.status,
+        found.from_side(-1),
+        found.from_side(1),
+        function,
+        _working=working,
+        _picture=lambda lang: point_picture(lang, function, x, approach.at, [s.value for s in found.sides]),
+    )
+
+
+def _conclusion(found: Findings, approach: Approach) -> Conclusion:
+    name = LimitOf(found.function, approach)
+    each = [Limits([found.function], s.approach, s.value) for s in found.defined if s.value is not None]
+    if found.status == "unsolved":
+        return Conclusion(_("Could not solve: {limit} may or may not exist.", limit=name), *each)
+    if found.status == "none":
+        if len(each) == 2:
+            return Conclusion(_("There is no limit, since the two sides disagree."), *each)
+        return Conclusion(_("There is no limit: the values keep swinging and never settle."), *each)
+    one_sided = len(found.defined) < len(found.sides)
+    sentences = {
+        "exact": _("The limit exists."),
+        "infinite": _("The values grow without bound, so the limit is infinite."),
+        "estimate": _("Could not solve this exactly. The values suggest this limit, which is not a proof."),
+    }
+    has_letters = found.function.free_symbols - {approach.x}
+    return Conclusion(
+        sentences[found.status],
+        each[0] if one_sided else Limits([found.function], approach, found.value),
+        _("f has values on one side only, so this is the limit from that side.") if one_sided else None,
+        _("Special values of the other letters may be exceptions.") if has_letters else None,
+    )
