@@ -16,6 +16,8 @@ CAUSES = "--prior 'rain: 0.4, dry: 0.6' --likelihood 'rain: 0.5, dry: 0.9'"
         ("event 'x = 5' --given 'x mod 2 = 1' --space 1..6", "value", 1 / 3),
         (f"independent 'a = H; b = H; a != b' {COINS}", "pairwise", True),
         (f"independent 'a = H; b = H' --given 'a != b' {COINS}", "value", False),
+        ("covariance --table '1 2; 3 4'", "value", 0.4 - 0.7 * 0.6),
+        ("markov --mean 0 --threshold 1", "value", 0),
         ("trials -p 1/2 -n 4 --exactly 2", "value", 0.375),
         (
             "joint --table '1 2; 3 4' --values 'x = 0, 1; y = low, high'",

@@ -159,3 +159,27 @@ def test_typed_maths_has_its_plain_reading(typed, values):
 def test_bad_input(call, words):
     with pytest.raises(cw.InputError, match=words):
         call()
+
+
+@pytest.mark.parametrize(
+    ("source", "formula", "density"),
+    [
+        ("x, y = uniform(0, 1)", "max(x, y)", lambda z: 2 * z),
+        ("x, y = uniform(0, 1)", "abs(x - y)", lambda z: 2 - 2 * z),
+        ("x = exponential(1); y = exponential(2)", "min(x, y)", stats.expon(scale=1 / 3).pdf),
+        ("x = uniform(0, 1); y = uniform(0, 2)", "min(x, y)", lambda z: 1.5 - z),
+    ],
+)
+def test_the_larger_the_smaller_and_the_gap(source, formula, density, worked):
+    result = pr.transform(source, formula)
+    assert_allclose([at(result, result.density, z) for z in (-1, 0.2, 0.7)], [0, density(0.2), density(0.7)])
+    assert "Each part of the map" in worked(result)
+
+
+def test_box_muller_and_a_point_in_a_disc(worked):
+    normal = pr.transform("x, y = uniform(0, 1)", "sqrt(-2 ln x) cos(2 pi y), sqrt(-2 ln x) sin(2 pi y)")
+    disc = pr.transform("r, t = uniform(0, 1)", "sqrt(r) sin(2 pi t), sqrt(r) cos(2 pi t)")
+    for point in (0.3, 0.4), (-0.3, 0.4), (-2, -1), (0.1, -0.9):
+        assert at(normal, normal.density, *point) == pytest.approx(stats.norm.pdf(point).prod())
+        assert at(disc, disc.density, *point) == pytest.approx((math.hypot(*point) < 1) / math.pi)
+    assert "all values" in worked(normal, 3)

@@ -8,11 +8,7 @@ from .events import probability as probability, repeated_trials as repeated_tria
 from .independence import independent as independent
 from .limits import central_limit as central_limit, large_numbers as large_numbers
 from .linear import affine as affine
-from .moments import (
-    conditional as conditional,
-    covariance as covariance,
-    expectation as expectation,
-    random_variable as random_variable,
-)
+from .moments import covariance as covariance, expectation as expectation
 from .spaces import Space as Space, joint as joint, marginal as marginal, space as space, tabulate as tabulate
+from .summaries import conditional as conditional, random_variable as random_variable
 from .transforms.change import transform as transform

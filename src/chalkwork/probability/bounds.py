@@ -8,7 +8,7 @@ from typing import Any
 
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import answered, as_positive, percent
+from chalkwork.probability.chances import answered, as_positive, meant, percent
 from chalkwork.probability.laws import Law, Span, as_law, finite
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Expression, Number, symbol
@@ -77,7 +77,7 @@ def _moment(source: Any, variable: Any, given: Any, name: str) -> tuple[Law | No
     if (source is None) == (given is None):
         raise InputError(_("Give either a distribution, space or column, or else its {name}.", name=name))
     if source is None:
-        return None, as_positive(given, name) if given != 0 else Fraction(0)
+        return None, as_positive(given, name) if meant(given, name) else Fraction(0)
     law = as_law(source, variable)
     return law, finite(law.mean, _("mean")) if name == "mean" else finite(law.variance, _("variance"))
 
@@ -110,7 +110,7 @@ def _bound(
         value=answered(bound, floats),
         exact=answered(exact, floats),
         _working=lambda: (title, steps),
-        _picture=later("probability.pictures.bounds", law, spans, float(reach), float(ratio), power),
+        _picture=later("probability.limit_pictures.bounds", law, spans, float(reach), float(ratio), power),
     )
 
 
@@ -128,13 +128,12 @@ def chebyshev_sample_size(variance: Any, tolerance: Any, confidence: Any) -> Sam
 
     def working() -> tuple[Message, list[Step]]:
         top, square, miss = Number(spread), Number(error) ** 2, Number(1) - (1 - risk)
-        slots = {"error": Number(error), "confidence": percent(1 - risk)}
+        slots = {"error": Number(error), "confidence": percent(1 - risk), "n": sizes[0], "normal": sizes[2]}
         return _("Sample size"), [
             Step(
                 _(
                     "The mean of n independent draws has variance σ²/n. By Chebyshev's inequality it misses "
-                    "by "
-                    "ε or more with probability at most σ²/(nε²). Set that to the risk allowed, δ, and "
+                    "by ε or more with probability at most σ²/(nε²). Set that to the risk allowed, δ, and "
                     "round up."
                 ),
                 Equation(symbol("n"), top / (square * miss), unit / risk, symbol("σ^{2} / (ε^{2}δ)")),
@@ -148,8 +147,7 @@ def chebyshev_sample_size(variance: Any, tolerance: Any, confidence: Any) -> Sam
             Step(
                 _(
                     "For large n the mean is nearly normal, and a normal is within z = {z} standard "
-                    "deviations "
-                    "with probability {confidence}.",
+                    "deviations with probability {confidence}.",
                     z=z,
                     confidence=slots["confidence"],
                 ),
@@ -160,19 +158,12 @@ def chebyshev_sample_size(variance: Any, tolerance: Any, confidence: Any) -> Sam
             Conclusion(
                 _(
                     "{n} draws put the mean within {error} of the truth with probability at least "
-                    "{confidence}, "
-                    "whatever the distribution. The normal approximation needs {normal}, with no guarantee.",
-                    n=sizes[0],
-                    normal=sizes[2],
+                    "{confidence}, whatever the distribution. The normal approximation needs {normal}, with "
+                    "no guarantee.",
                     **slots,
                 )
             ),
         ]
 
-    return SampleSize(
-        value=sizes[0],
-        markov=sizes[1],
-        normal=sizes[2],
-        _working=working,
-        _picture=later("probability.pictures.sample_sizes", float(unit), float(risk), sizes),
-    )
+    picture = later("probability.limit_pictures.sample_sizes", float(unit), float(risk), sizes)
+    return SampleSize(value=sizes[0], markov=sizes[1], normal=sizes[2], _working=working, _picture=picture)

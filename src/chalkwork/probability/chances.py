@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_numbers, as_probabilities
-from chalkwork.io.exact import as_fraction, as_fractions, spelled_fraction
+from chalkwork.io.exact import as_fraction, spelled_fraction, typed_array
 from chalkwork.io.labels import as_label, by_label
 from chalkwork.language import _
 
@@ -23,14 +23,33 @@ class Numbers(NamedTuple):
     floats: bool  # Floats typed by hand are worked exactly, but answered in floats.
 
 
+def meant(value: Any, name: str) -> Fraction:
+    """A float as the number that it is a rounding of: 0.1 * 0.7 is 7/100, and 1 / 3 is a third."""
+    number = as_fraction(value, name)
+    if not isinstance(value, float):
+        return number
+    simple = (as_fraction(f"{value:.12g}", name), number.limit_denominator(1000))
+    return next((one for one in simple if abs(one - number) <= abs(number) / 2**50), number)
+
+
+def as_doubles(cells: np.ndarray) -> np.ndarray:
+    """A narrow float is the decimal that it spells, or else 0.3 would be more than 0.3."""
+    doubles = cells.astype(float)
+    for digits in (7, 6) if cells.itemsize < 8 else ():
+        scale = 10 ** np.clip(digits - np.ceil(np.log10(abs(doubles) + 1e-300)), 0, 22)
+        short = np.rint(doubles * scale) / scale
+        doubles = np.where(short.astype(cells.dtype) == cells, short, doubles)
+    return doubles
+
+
 def as_exact(value: Any, name: str) -> Numbers:
     if np.asarray(value if hasattr(value, "dtype") else 0).dtype.kind == "f":
-        return Numbers(as_numbers(value, name), True)
-    cells = np.array(value, dtype=object)
+        return Numbers(as_numbers(as_doubles(np.asarray(value)), name), True)
+    cells = np.array(typed_array(value, name, 2) if isinstance(value, str) else value, dtype=object)
     floats = any(isinstance(cell, float | np.floating) for cell in cells.flat)
     if floats and cells.size > MOST_HAND_TYPED:
         return Numbers(as_numbers(value, name), True)
-    return Numbers(as_fractions(cells, name), floats)
+    return Numbers(np.array([meant(cell, name) for cell in cells.flat], object).reshape(cells.shape), floats)
 
 
 def as_chances(value: Any, name: str, whole: bool = True) -> Numbers:
@@ -45,10 +64,14 @@ def as_chances(value: Any, name: str, whole: bool = True) -> Numbers:
     return Numbers(cells / cells.sum() if whole else cells, floats)
 
 
+def as_shares(table: Any) -> Any:
+    """Whole numbers are counts, and anything else is left for the check on probabilities."""
+    cells = as_exact(table, "table").cells
+    return cells / cells.sum() if (cells % 1 == 0).all() and (cells >= 0).all() and cells.any() else table
+
+
 def as_positive(value: Any, name: str) -> Fraction:
-    """A float's last two digits are dropped: they are the rounding of a product such as 0.1 * 0.9."""
-    number = as_fraction(f"{value:.15g}" if isinstance(value, float) else value, name)
-    if not 1e-150 < number < 1e150:
+    if not 1e-150 < (number := meant(value, name)) < 1e150:
         raise InputError(_("{name} must be above 0 (1e-150 to 1e150), not {value}.", name=name, value=value))
     return number
 

@@ -45,7 +45,8 @@ def read_formulas(text: Any, columns: Mapping[str, np.ndarray], name: str) -> tu
         for value in dict.fromkeys(column)
         if isinstance(value, str | bool) and str(value).strip() and spelled_fraction(str(value)) is None
     }
-    meanings = {word: np.array([value], dtype=object) for word, value in words.items()} | dict(columns)
+    meanings = {name.swapcase(): column for name, column in columns.items() if len(name) == 1}  # X for x
+    meanings |= {word: np.array([value], dtype=object) for word, value in words.items()} | dict(columns)
     # The grammar's names are single words, so one such as “body mass” has a stand-in while it is read.
     stand_ins = {}
     if isinstance(text, str):
@@ -72,6 +73,12 @@ def read_formulas(text: Any, columns: Mapping[str, np.ndarray], name: str) -> tu
     return formulas, {x: meanings[x.name] for x in symbols}
 
 
+def too_long() -> LimitError:
+    return LimitError(
+        _("The formula could not be worked out on every outcome: make it or the space smaller.")
+    )
+
+
 def evaluate(formula: Any, meanings: Mapping[Any, np.ndarray], size: int) -> np.ndarray:
     """NaN where a formula has no value. A comparison with such a value is false."""
     in_words = {x for x, column in meanings.items() if not is_numeric(column)}
@@ -80,15 +87,19 @@ def evaluate(formula: Any, meanings: Mapping[Any, np.ndarray], size: int) -> np.
             raise InputError(
                 _("“{name}” is in words, so it can only be compared with = or !=.", name=wrong.pop().name)
             )
-    columns = {
-        x: column if column.dtype.kind == "f" else column.astype(object) for x, column in meanings.items()
-    }
+    columns = {x: cells if cells.dtype.kind == "f" else cells.astype(object) for x, cells in meanings.items()}
+    for x in in_words:
+        # The label "2" equals the typed 2; and beside labels, y is the label even if a column is called y.
+        cells = {cell: cell if (n := spelled_fraction(str(cell))) is None else n for cell in set(columns[x])}
+        for other in [one for one in meanings if one.name in cells and one not in in_words]:
+            columns[label := sp.Dummy(real=True)] = np.array([other.name], dtype=object)
+            tests = (test for test in formula.atoms(sp.Eq, sp.Ne) if set(test.args) == {x, other})
+            formula = formula.xreplace({test: test.func(x, label) for test in tests})
+        columns[x] = np.fromiter(map(cells.__getitem__, columns[x]), object, len(columns[x]))
     with np.errstate(all="ignore"):
         values = attempt(lambda: _value(formula, columns), 20)
     if values is None:
-        raise LimitError(
-            _("The formula could not be worked out on every outcome: make it or the space smaller.")
-        )
+        raise too_long()
     return np.broadcast_to(values, size)
 
 

@@ -12,8 +12,8 @@ from chalkwork.probability.chances import answered, as_chances
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.spaces import echoes
-from chalkwork.probability.tables import MOST_TERMS, adding, chance_of
-from chalkwork.probability.variables import Variable, as_condition, as_event, spelled
+from chalkwork.probability.tables import MOST_TERMS, adding, all_of, chance_of
+from chalkwork.probability.variables import Variable, as_condition, as_event, braces, spelled
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol, total
 from chalkwork.working.later import later
@@ -24,7 +24,7 @@ _MOST_TRIALS = 10**9
 
 def probability(space: Any, event: Any, given: Any = None) -> Chance:
     """An event is a set of outcomes, a true-or-false function, a typed condition, or a dict by variable."""
-    space = as_outcomes(space)
+    space = as_outcomes(space, event, given)
     wanted = as_event(space, event, "event", "A")
     condition = None if given is None else as_condition(space, given)
     within = np.ones(len(space), dtype=bool) if condition is None else condition.values
@@ -47,7 +47,7 @@ def _gathering(space: Outcomes, label: str, mask: np.ndarray) -> Step:
             count=len(places),
             size=len(space),
             names=spelled(tuple(names)) if len(names) > 1 else names[0],
-            outcomes=[*map(spelled, space.keys(places[:8])), *"…" * (len(places) > 8)] or "∅",
+            outcomes=braces(space.keys(places[:9])),
         ),
         adding(chance_of(label), space, mask),
     )
@@ -59,19 +59,17 @@ def _working(
     name = chance_of(event.label, given and given.label)
     answer = Conclusion(_("The probability is:"), Equation(name, Number(value), value), space.note)
     if given is None:
-        return _("Probability of an event"), [
-            *echoes(event),
-            _gathering(space, event.label, event.values),
-            answer,
-        ]
-    both = event.values & given.values
+        gathered = _gathering(space, event.label, event.values)
+        return _("Probability of an event"), [*echoes(event), gathered, answer]
+    both, meet = event.values & given.values, all_of(event.label, given.label)
+    share = Number(space.chance(both)) / space.chance(given.values)
     return _("Conditional probability"), [
         *echoes(event, given),
         _gathering(space, given.label, given.values),
-        _gathering(space, f"{event.label}, {given.label}", both),
+        _gathering(space, meet, both),
         Step(
             _("The condition rules out every other outcome, so take the event's share of what is left."),
-            Equation(name, Number(space.chance(both)) / space.chance(given.values), value),
+            Equation(name, share, value, chance_of(meet) / chance_of(given.label)),
             _("Without the condition, the probability would be {p}.", p=Number(space.chance(event.values))),
         ),
         answer,

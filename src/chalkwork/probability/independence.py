@@ -1,7 +1,7 @@
 """Whether events or variables are independent: in pairs, all together, or given something else."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
 from operator import mul
@@ -14,7 +14,7 @@ from chalkwork.language import Message, _
 from chalkwork.probability.outcomes import Outcomes, grouped, summed
 from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.spaces import echoes, values_of
-from chalkwork.probability.tables import chance_of, stated
+from chalkwork.probability.tables import all_of, chance_of, stated
 from chalkwork.probability.variables import Variable, as_condition, as_variable
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, symbol
@@ -47,14 +47,12 @@ class Trial(NamedTuple):
     @property
     def holds(self) -> bool:
         product = math.prod(self.each)
-        return (
-            math.isclose(product, self.together) if isinstance(product, float) else product == self.together
-        )
+        return product == self.together or (type(product) is float and math.isclose(product, self.together))
 
 
 def independent(space: Any, *events: Any, given: Any = None) -> Independence:
     """Each of ``events``, and ``given``, is an event or a variable. With none, the space's variables."""
-    space = as_outcomes(space)
+    space = as_outcomes(space, *events, given if events else None)
     events = events or tuple(name for name in space.columns if not isinstance(given, str) or name != given)
     as_count(len(events), str(_("The number of events or variables")), 2, len(_LETTERS))
     found = [
@@ -78,6 +76,8 @@ def independent(space: Any, *events: Any, given: Any = None) -> Independence:
 
 def trial(space: Outcomes, variables: list[Variable], given: Variable | None = None) -> Trial:
     """The product rule where it fails by most, so that if it holds there it holds everywhere."""
+    if space.floats and not space.counted:  # Products of floats agree only to their rounding.
+        space = replace(space, weights=space.shares)
     within, condition = np.ones(len(space), dtype=bool), None
     if given and given.is_event:
         within, condition = given.values, given.label
@@ -125,7 +125,7 @@ def comparing(trial: Trial) -> Step:
     product = symbol("·".join(name.template for name in names), *(n for name in names for n in name.names))
     return Step(
         _("These agree:") if trial.holds else _("These differ:"),
-        Equation(chance_of(", ".join(trial.events), trial.given), Number(trial.together), trial.together),
+        Equation(chance_of(all_of(*trial.events), trial.given), Number(trial.together), trial.together),
         Equation(product, reduce(mul, map(Number, trial.each)), math.prod(trial.each)),
     )
 

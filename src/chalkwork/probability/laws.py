@@ -72,7 +72,7 @@ def as_law(source: Any, variable: Any = None) -> Law:
     distribution = distribution_in(source)
     if variable is None and hasattr(distribution, "moments") and not hasattr(distribution, "symbols"):
         return NamedLaw(distribution)
-    return ListedLaw(as_outcomes(source), variable)
+    return ListedLaw(as_outcomes(source, variable), variable)
 
 
 def finite(moment: Any, name: Any) -> Any:

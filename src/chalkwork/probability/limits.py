@@ -68,7 +68,7 @@ def large_numbers(
         float(law.mean),
         _working=lambda: _settling(law, sizes, means, origin + sums[0, :3], sorted({*tens, n})),
         _picture=later(
-            "probability.pictures.running_means", sizes, means, float(law.mean), math.sqrt(law.variance)
+            "probability.limit_pictures.running_means", sizes, means, float(law.mean), math.sqrt(law.variance)
         ),
     )
 
@@ -94,24 +94,19 @@ def central_limit(
         error,
         distance,
         _working=lambda: _bell(law, n, means, scores, distance),
-        _picture=later("probability.pictures.sample_means", law.source, means, n, float(law.mean), error),
+        _picture=later(
+            "probability.limit_pictures.sample_means", law.source, means, n, float(law.mean), error
+        ),
     )
 
 
 def _one_draw(law: Law) -> Step:
+    slots = {"label": law.label, "mean": Number(law.mean)}
     if math.isfinite(law.variance):
-        moments = {"mean": Number(law.mean), "variance": Number(law.variance)}
-        return Step(
-            _("One draw of {label} has mean {mean} and variance {variance}.", label=law.label, **moments)
-        )
+        slots["variance"] = Number(law.variance)
+        return Step(_("One draw of {label} has mean {mean} and variance {variance}.", **slots))
     if math.isfinite(law.mean):
-        return Step(
-            _(
-                "One draw of {label} has mean {mean}, and no finite variance.",
-                label=law.label,
-                mean=Number(law.mean),
-            )
-        )
+        return Step(_("One draw of {label} has mean {mean}, and no finite variance.", **slots))
     return Step(_("One draw of {label} has no finite mean.", label=law.label))
 
 
@@ -172,15 +167,13 @@ def _bell(
     if distance <= noise:
         verdict = _(
             "Means of {n} draws look normal: the two CDFs differ by at most {distance}, and chance alone "
-            "gives "
-            "up to {noise}.",
+            "gives up to {noise}.",
             **slots,
         )
     else:
         verdict = _(
             "Means of {n} draws can still be told from normal: the two CDFs differ by up to {distance}, "
-            "where "
-            "chance alone gives {noise}. The gap shrinks as n grows.",
+            "where chance alone gives {noise}. The gap shrinks as n grows.",
             **slots,
         )
     shape = _(
@@ -188,9 +181,5 @@ def _bell(
         "take {runs} such means, and compare their CDF with the normal's.",
         runs=len(means),
     )
-    return title, [
-        _one_draw(law),
-        _shrinking(law, n),
-        Step(shape),
-        Conclusion(verdict, Table(header, [theory, found])),
-    ]
+    answer = Conclusion(verdict, Table(header, [theory, found]))
+    return title, [_one_draw(law), _shrinking(law, n), Step(shape), answer]

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.exact import typed_rows
 from chalkwork.language import Message, _
 from chalkwork.probability.chances import Numbers, as_exact
 from chalkwork.working.cells import MOST_COLUMNS
@@ -51,7 +50,7 @@ def affine(matrix: Any, offset: Any = None, *, mean: Any, cov: Any) -> Affine:
 
 
 def _cells(value: Any, name: str) -> Numbers:
-    cells, floats = as_exact(typed_rows(value) if isinstance(value, str) else value, name)
+    cells, floats = as_exact(value, name)
     if not cells.size or cells.ndim > 2:
         raise InputError(_("{name} must be {shape}.", name=name, shape=_("a matrix")))
     return Numbers(np.atleast_2d(cells), floats)
@@ -70,20 +69,10 @@ def _working(*arrays: np.ndarray) -> tuple[Message, list[Step]]:
     A, b, mu, S, centre, spread = arrays
     is_small, shown = max(A.shape) <= MOST_COLUMNS, min(len(A), MOST_COLUMNS)
     size = abs(A.astype(float))
-    mean = Equation(
-        symbol("E[y]"),
-        Matrix(A) * mu + b,
-        Matrix(centre),
-        symbol("Aμ + b"),
-        blur=1e-12 * (size @ abs(mu.astype(float))).max(),
-    )
-    cov = Equation(
-        symbol("Cov[y]"),
-        Matrix(A) * S * Transposed(Matrix(A)),
-        Matrix(spread),
-        symbol("AΣA^{T}"),
-        blur=1e-12 * (size @ abs(S.astype(float)) @ size.T).max(),
-    )
+    blurs = 1e-12 * (size @ abs(mu.astype(float))).max(), 1e-12 * (size @ abs(S.astype(float)) @ size.T).max()
+    mean = Equation(symbol("E[y]"), Matrix(A) * mu + b, Matrix(centre), symbol("Aμ + b"), blur=blurs[0])
+    product = Matrix(A) * S * Transposed(Matrix(A))
+    cov = Equation(symbol("Cov[y]"), product, Matrix(spread), symbol("AΣA^{T}"), blur=blurs[1])
     names = [symbol("y_{#}", row + 1) for row in range(shown)]
     rows = [[names[row], centre[row, 0], *spread[row, :shown]] for row in range(shown)]
     return _("Mean and covariance of y = Ax + b"), [

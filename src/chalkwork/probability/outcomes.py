@@ -88,7 +88,8 @@ class Outcomes:
         """The space of ``columns``, where outcomes that agree in all of them are one."""
         groups, members = grouped(list(columns.values()))
         kept = {name: column[members] for name, column in columns.items()}
-        return replace(self, columns=kept, weights=summed(groups, self.weights))
+        floats = self.floats or any(column.dtype.kind == "f" for column in kept.values())
+        return replace(self, columns=kept, weights=summed(groups, self.weights), floats=floats)
 
 
 def whole_weights(chances: np.ndarray) -> np.ndarray:

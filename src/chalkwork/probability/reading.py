@@ -1,4 +1,4 @@
-"""Spaces as people give them: lists, dicts, typed text, joint tables, rows of data or distributions."""
+"""Spaces as people give them: lists, dicts, typed text or joint tables."""
 
 import math
 import re
@@ -10,18 +10,10 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_matrix
-from chalkwork.io.exact import typed_rows
-from chalkwork.io.labels import numbered_labels
+from chalkwork.io.exact import typed_array
 from chalkwork.language import _
-from chalkwork.probability.chances import (
-    MOST_HAND_TYPED,
-    MOST_OUTCOMES,
-    as_chances,
-    as_exact,
-    as_items,
-    as_value,
-)
-from chalkwork.probability.outcomes import Outcomes, as_column, grouped, whole_weights
+from chalkwork.probability.chances import MOST_OUTCOMES, as_chances, as_exact, as_items, as_shares, as_value
+from chalkwork.probability.outcomes import Outcomes, as_column, whole_weights
 
 _NAMES = re.compile(r"\s*([^\W\d]\w*(?:\s*[,，]\s*[^\W\d]\w*)*)\s*[=＝~](.*)", re.DOTALL)
 
@@ -29,7 +21,8 @@ _NAMES = re.compile(r"\s*([^\W\d]\w*(?:\s*[,，]\s*[^\W\d]\w*)*)\s*[=＝~](.*)",
 def as_names(names: Any, count: int) -> list[str]:
     if names is None:
         return list("xyz"[:count]) if count <= 3 else [f"x{i}" for i in range(1, count + 1)]
-    names = [str(name).strip() for name in (re.split("[,，]", names) if isinstance(names, str) else names)]
+    given = re.split("[,，]", names) if isinstance(names, str) else names if np.iterable(names) else []
+    names = [str(name).strip() for name in given]
     if not len(set(names)) == len(names) == count:
         raise InputError(_("Give {count} different names, one for each variable.", count=count))
     return names
@@ -45,7 +38,7 @@ def typed_parts(text: str) -> list[tuple[str | None, str]]:
         else:
             parts.append((None, part))
     is_one_list = all(name is None and len(re.findall("[:：]", part)) == 1 for name, part in parts)
-    return [(None, text)] if is_one_list else parts  # As in “rain: 0.4; dry: 0.6”.
+    return [(None, text)] if parts and is_one_list else parts  # As in “rain: 0.4; dry: 0.6”.
 
 
 def named_parts(parts: Sequence[tuple[str | None, Any]]) -> dict[str, Any]:
@@ -58,17 +51,11 @@ def listed(outcomes: Any, names: Any = None) -> Outcomes:
     """A list of equally likely outcomes, or a dict of probabilities. Tuples give several variables."""
     items = as_items(outcomes, "space")
     as_count(len(items), "space", most=MOST_OUTCOMES)
-    if (
-        isinstance(outcomes, str)
-        and isinstance(items, list)
-        and len(items) == 1
-        and isinstance(items[0], str)
-    ):
+    if isinstance(outcomes, str) and isinstance(items, list) and [*map(type, items)] == [str]:
         raise InputError(
             _(
                 "“{text}” is neither outcomes, such as 1..6 or H, T, nor a distribution, such as normal(0, "
-                "1). "
-                "A density needs its support.",
+                "1). A density needs its support.",
                 text=outcomes[:40],
             )
         )
@@ -121,15 +108,15 @@ def tabled(table: Any, names: Any, values: Sequence[Any] | None) -> Outcomes:
     elif isinstance(table, Mapping):
         if not all(isinstance(key, tuple) for key in table):
             raise InputError(_("A table as a dict needs tuples for keys, or dicts for rows."))
-        return listed(dict(zip(table, _shares(list(table.values())), strict=True)), names)
-    rows: Any = typed_rows(table) if isinstance(table, str) else table
+        return listed(dict(zip(table, as_shares(list(table.values())), strict=True)), names)
+    rows: Any = typed_array(table, "table", 2) if isinstance(table, str) else table
     if isinstance(rows, list) and len({len(row) if hasattr(row, "__len__") else 0 for row in rows}) > 1:
         raise InputError(_("The rows of the table must be of equal length."))
     if not (shape := np.shape(rows)) or 0 in shape:
         raise InputError(_("{name} must be {shape}.", name="table", shape=_("a matrix")))
     as_count(math.prod(shape), "table", most=MOST_OUTCOMES)
-    chances, floats = as_chances(_shares(rows), "table")
-    axes: list[Any] = [None] * len(shape) if values is None else list(values)
+    chances, floats = as_chances(as_shares(rows), "table")
+    axes: list[Any] = [None] * len(shape) if values is None else list(values) if np.iterable(values) else []
     if len(axes) == len(shape):
         usual = own or [range(size) for size in shape]
         axes = [list(as_items(b if a is None else a, "values")) for a, b in zip(axes, usual, strict=True)]
@@ -151,12 +138,6 @@ def _refuse_margins(table: Any, labels: list[Any]) -> None:
             raise InputError(_("The row and the column “{name}” hold totals: leave them out.", name=side))
 
 
-def _shares(table: Any) -> Any:
-    """Whole numbers are counts, and anything else is left for the check on probabilities."""
-    cells = as_exact(table, "table").cells
-    return cells / cells.sum() if (cells % 1 == 0).all() and (cells >= 0).all() and cells.any() else table
-
-
 def _frame_table(frame: Any) -> tuple[Any, list[Any], list[str] | None]:
     """The rows are named by the index, or by a first column of text."""
     columns, cells = list(frame.columns), as_matrix(frame, labels=True, name="table").cells
@@ -165,53 +146,3 @@ def _frame_table(frame: Any) -> tuple[Any, list[Any], list[str] | None]:
     index = getattr(frame, "index", range(len(cells)))
     axes = [getattr(axis, "name", None) for axis in (index, frame.columns)]
     return cells.tolist(), [list(index), columns], list(map(str, axes)) if all(axes) else None
-
-
-def counted(data: Any, names: Any = None) -> Outcomes:
-    """Rows of data, each as likely as another. A row with a gap is left out."""
-    if hasattr(data, "columns") and len(set(data.columns)) == len(data.columns):
-        data = {name: data[name] for name in data.columns}
-    if isinstance(data, Mapping):
-        matrices = [as_matrix(column, labels=True, name=str(name)) for name, column in data.items()]
-        own = list(data) if all(isinstance(name, str) for name in data) else None
-    else:
-        matrices = [as_matrix(data, labels=True, name="data")]
-        own = matrices[0].names
-    cells = [column for matrix in matrices for column in matrix.cells.T]
-    if len({len(column) for column in cells}) != 1:
-        raise InputError(_("The columns to count must be of equal length."))
-    names = as_names(names or own, len(cells))
-    labels: dict[int, Any] = {}
-    whole = np.ones(len(cells[0]), dtype=bool)
-    for place, column in enumerate(cells):
-        if column.dtype.kind not in "fi":
-            cells[place], labels[place] = numbered_labels(column, names[place])
-        elif np.isinf(column).any():
-            raise InputError(_("Column “{name}” holds an infinite value: mend it.", name=names[place]))
-        whole &= cells[place] >= 0 if place in labels else column == column
-    if not (rows := int(whole.sum())):
-        raise InputError(_("No row has a value in each of {names}.", names=names))
-    cells = cells if rows == len(whole) else [column[whole] for column in cells]
-    groups, members = grouped(cells)
-    columns, floats = {}, False
-    for place, name in enumerate(names):
-        columns[name], has_floats = _values(cells[place][members], labels.get(place), name)
-        floats |= has_floats
-    note = _(
-        "Each probability is a share of the {rows} rows counted. Rows left out for a gap: {gaps}.",
-        rows=rows,
-        gaps=len(whole) - rows,
-    )
-    return Outcomes(columns, np.bincount(groups), floats, note, counted=True)
-
-
-def _values(cells: np.ndarray, labels: list[Any] | None, name: str) -> tuple[np.ndarray, bool]:
-    """A column of outcomes, and whether it came as floats. A few of those are taken as typed decimals."""
-    if labels is None and cells.dtype.kind == "i":
-        return cells.astype(np.int64), False
-    if labels is None and len(cells) > MOST_HAND_TYPED:
-        return cells.astype(float), True
-    values = [as_value(value, name) for value in (cells.tolist() if labels is None else labels)]
-    if labels is None:
-        return as_column(values), True
-    return as_column(values)[cells], any(isinstance(label, float) for label in labels)

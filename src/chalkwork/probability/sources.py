@@ -12,10 +12,12 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
+from chalkwork.io.labels import by_label
 from chalkwork.language import _
-from chalkwork.probability.chances import MOST_HAND_TYPED, MOST_OUTCOMES
+from chalkwork.probability.chances import MOST_HAND_TYPED, MOST_OUTCOMES, as_shares
 from chalkwork.probability.outcomes import Outcomes, whole_weights
-from chalkwork.probability.reading import as_names, counted, listed, named_parts, product, typed_parts
+from chalkwork.probability.reading import as_names, listed, named_parts, product, typed_parts
+from chalkwork.probability.rows import counted, needed
 
 _MOST_EXACT_TERMS = 201
 _LEAST_LOG = -700
@@ -39,8 +41,11 @@ def is_continuous(distribution: Any) -> bool:
     return isinstance(distribution, Continuous)
 
 
-def as_outcomes(source: Any, names: Any = None) -> Outcomes:
-    """A space, a discrete distribution, rows of data, or outcomes that are listed or typed."""
+def as_outcomes(source: Any, *about: Any, names: Any = None) -> Outcomes:
+    """A space, a discrete distribution, rows of data, or outcomes that are listed or typed.
+
+    ``about`` has the events and variables of the question, which choose among the columns of data.
+    """
     if isinstance(source := getattr(source, "_outcomes", source), Outcomes):
         columns = source.columns.values()
         named = dict(zip(as_names(names or source.columns, len(columns)), columns, strict=True))
@@ -50,16 +55,28 @@ def as_outcomes(source: Any, names: Any = None) -> Outcomes:
     if isinstance(source, str) and (parts := typed_parts(source)) and (len(parts) > 1 or parts[0][0]):
         return product({name: as_outcomes(text) for name, text in named_parts(parts).items()})
     if isinstance(source, Mapping) and source and all(np.ndim(column) == 1 for column in source.values()):
-        return counted(source, names)
+        return counted(needed(source, about), names)
+    if _is_tally(source):
+        own = source.index.names if all(source.index.names) else None
+        return listed(dict(zip(source.index, as_shares(source.tolist()), strict=True)), names or own)
     if hasattr(source, "shape") or (isinstance(source, list | tuple) and _is_data(source)):
-        return counted(source, names)
+        return counted(needed(source, about), names)
     return listed(source, names)
 
 
+def _is_tally(series: Any) -> bool:
+    """Whether a pandas series has counts or probabilities by its index, and is not a table's column."""
+    if not hasattr(series, "iloc") or series.ndim != 1 or series.dtype.kind not in "fiu":
+        return False
+    if series.name in (None, "count", "proportion") and all(series.index.names):
+        return series.index.dtype.kind != "M"
+    are_shares = series.dtype.kind == "f" and abs(series.sum() - 1) < 1e-5 and series.min() >= 0
+    return (are_shares or series.name in ("count", "proportion")) and isinstance(by_label(series), dict)
+
+
 def _is_data(cells: list[Any] | tuple[Any, ...]) -> bool:
-    return len(cells) > MOST_HAND_TYPED or any(
-        cell is None or (isinstance(cell, float) and math.isnan(cell)) for cell in cells
-    )
+    gaps = (cell is None or (isinstance(cell, float) and math.isnan(cell)) for cell in cells)
+    return len(cells) > MOST_HAND_TYPED or any(gaps)
 
 
 def _discrete(distribution: Any, name: str) -> Outcomes:
@@ -71,7 +88,10 @@ def _discrete(distribution: Any, name: str) -> Outcomes:
         return listed(dict(chances), [name])
     if not isinstance(distribution, Discrete):
         raise InputError(
-            _("This needs outcomes that can be listed, or a discrete distribution of one value.")
+            _(
+                "This needs outcomes that can be listed, or a discrete distribution of one value. For a "
+                "continuous one, use its own probability(low, high), or the command “distribution”."
+            )
         )
     low, high = distribution.support
     if high - low < _MOST_EXACT_TERMS:

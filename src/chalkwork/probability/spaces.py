@@ -1,13 +1,14 @@
 """Finite probability spaces and joint tables, which are one thing, and their marginals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.probability.outcomes import Outcomes
-from chalkwork.probability.reading import as_names, counted, product, tabled
+from chalkwork.probability.reading import as_names, product, tabled
+from chalkwork.probability.rows import counted
 from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.tables import MOST_LISTED, as_grid, listing, product_rule, sum_rule
 from chalkwork.probability.variables import Variable, as_variable, spelled
@@ -53,7 +54,7 @@ def space(outcomes: Any = None, /, *, names: Any = None, **experiments: Any) -> 
         raise InputError(_("Give either the outcomes, or a keyword for each experiment."))
     if experiments:
         return _described(product({name: as_outcomes(part) for name, part in experiments.items()}))
-    return _described(as_outcomes(outcomes, names))
+    return _described(as_outcomes(outcomes, names=names))
 
 
 def joint(table: Any, names: Any = None, values: Any = None) -> Space:
@@ -68,16 +69,15 @@ def tabulate(data: Any, names: Any = None) -> Space:
 
 def marginal(space: Any, /, *variables: Any, **named: Any) -> Space:
     """The joint distribution of some variables, or of formulas or functions of them, named by keyword."""
-    source = as_outcomes(space)
     given = [*variables, *named.values()] or [None]
+    source = as_outcomes(space, *given)
     letters = [name.upper() for name in as_names(None, len(given))]
     found = [
         as_variable(source, one, "variables", letter) for one, letter in zip(given, letters, strict=True)
     ]
     names = as_names([*(one.label for one in found[: len(found) - len(named)]), *named], len(found))
     columns = {name: values_of(one) for name, one in zip(names, found, strict=True)}
-    result = replace(source, floats=source.floats or any(c.dtype.kind == "f" for c in columns.values()))
-    result = result.merged(columns)
+    result = source.merged(columns)
 
     def working() -> tuple[Message, list[Step]]:
         answer = Conclusion(_("The distribution of {names}:", names=names), *listing(result))
@@ -86,12 +86,8 @@ def marginal(space: Any, /, *variables: Any, **named: Any) -> Space:
             for name, one in zip(names, found, strict=True)
             if name != one.label
         ]
-        first = (
-            [Step(_("Each outcome gives a value to the new variables:"), *naming)]
-            if naming
-            else echoes(*found)
-        )
-        return _("Marginal distribution"), [*first, sum_rule(source, columns), answer]
+        first = [Step(_("Each outcome gives a value to the new variables:"), *naming)] if naming else []
+        return _("Marginal distribution"), [*(first or echoes(*found)), sum_rule(source, columns), answer]
 
     return Space(result, _working=working, _picture=later("probability.pictures.chances", result, None, None))
 
@@ -107,11 +103,8 @@ def echoes(*variables: Variable | None) -> list[Step]:
 
 
 def _described(space: Outcomes) -> Space:
-    return Space(
-        space,
-        _working=lambda: _working(space),
-        _picture=later("probability.pictures.chances", space, None, None),
-    )
+    picture = later("probability.pictures.chances", space, None, None)
+    return Space(space, _working=lambda: _working(space), _picture=picture)
 
 
 def _working(space: Outcomes) -> tuple[Message, list[Step]]:
@@ -121,9 +114,5 @@ def _working(space: Outcomes) -> tuple[Message, list[Step]]:
     if not (grid := as_grid(space)):
         return _("Probability space"), [*steps, answer]
     given = _("In each row, the distribution of {second} given {first}:", first=names[0], second=names[1])
-    return _("Joint distribution"), [
-        *steps,
-        answer,
-        product_rule(space),
-        Conclusion(given, grid.given_side()),
-    ]
+    rows = Conclusion(given, grid.given_side())
+    return _("Joint distribution"), [*steps, answer, product_rule(space), rows]

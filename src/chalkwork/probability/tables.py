@@ -1,5 +1,6 @@
 """The pieces of working that show a space: its tables, and sums over its outcomes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -65,6 +66,13 @@ def listing(space: Outcomes) -> list[Block | None]:
 
 def stated(columns: Mapping[str, np.ndarray], place: int) -> str:
     return ", ".join(f"{name} = {spelled(column[place])}" for name, column in columns.items())
+
+
+def all_of(*events: str) -> str:
+    """Conditions are listed, as in P(x = 1, y = 2). Other events are intersected."""
+    if all(re.search("[=<>≤≥≠∈]", event) and not re.search(r"\bor\b|[∨|或]", event) for event in events):
+        return ", ".join(events)
+    return " ∩ ".join(f"({event})" if re.search("[=<>≤≥≠∈]", event) else event for event in events)
 
 
 def chance_of(event: Any, given: Any = None) -> Symbol:

@@ -13,7 +13,6 @@ from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.probability.chances import answered, as_value, typed_items
 from chalkwork.probability.outcomes import Outcomes, as_column, is_numeric
-from chalkwork.working.cells import first_few
 from chalkwork.working.expressions import Expression
 from chalkwork.working.writers import TextWriter
 
@@ -70,21 +69,24 @@ def as_variable(space: Outcomes, given: Any, name: str, letter: str) -> Variable
         return Variable(str(given), _checked(space, values, name), Formula(formula))
     if callable(given):
         label = getattr(given, "__name__", "")
-        values = _checked(space, _called(space, given), name)
+        values = _checked(space, _called(space, given, name), name)
         return Variable(label if label.isidentifier() else letter, values)
     if isinstance(given, Mapping) and given and set(given) <= set(names):
         parts = [(key, _among(space.merged({key: space.columns[key]}), given[key], name)) for key in given]
         masks = [_inside(space.columns[key].tolist(), members) for key, members in parts]
-        return Variable(", ".join(f"{key} ∈ {_braces(members)}" for key, members in parts), np.all(masks, 0))
+        return Variable(", ".join(f"{key} ∈ {braces(members)}" for key, members in parts), np.all(masks, 0))
     if isinstance(given, Mapping):
         values = np.fromiter((given.get(key, math.nan) for key in space.keys()), dtype=object)  # noqa: SIM118
         return Variable(letter, _checked(space, values, name))
     members = _among(space, given, name)
-    return Variable(_braces(members), _inside(space.keys(), members))
+    return Variable(braces(members), _inside(space.keys(), members))
 
 
 def as_event(space: Outcomes, given: Any, name: str, letter: str) -> Variable:
-    if not (event := as_variable(space, given, name, letter)).is_event:
+    event = as_variable(space, given, name, letter)
+    if event.values.dtype == object and set(map(type, event.values)) == {bool}:  # A column of true and false.
+        return event._replace(values=event.values.astype(bool))
+    if not event.is_event:
         raise InputError(
             _(
                 "{name} must be an event: a set, a true-or-false function, or a condition such as x > 2.",
@@ -113,19 +115,32 @@ def as_numeric(space: Outcomes, given: Any, name: str, letter: str) -> Variable:
     return found._replace(values=found.values.astype(np.int64)) if found.is_event else found
 
 
-def _called(space: Outcomes, function: Callable[..., Any]) -> np.ndarray:
-    """It takes the variables by name if it names them, or else in order, or else as one outcome."""
+def parameters(function: Callable[..., Any]) -> list[str]:
+    """Those that it needs. One that takes any number of them is "*"."""
     try:
-        parameters = inspect.signature(function).parameters.values()
-        wanted = [p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
+        found = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
-        wanted = []
-    keys = space.keys()
-    if len(space.columns) > 1 and wanted and set(wanted) <= set(space.columns):
-        places = [list(space.columns).index(name) for name in wanted]
+        return []
+    wanted = (
+        p for p in found if p.default is p.empty and p.kind in (p.POSITIONAL_OR_KEYWORD, p.VAR_POSITIONAL)
+    )
+    return ["*" if p.kind is p.VAR_POSITIONAL else p.name for p in wanted]
+
+
+def _called(space: Outcomes, function: Callable[..., Any], name: str) -> np.ndarray:
+    """It takes the variables by name if it names them, or else in order, or else as one outcome."""
+    wanted, names, keys = parameters(function), list(space.columns), space.keys()
+    if len(names) > 1 and wanted and set(wanted) <= set(names):
+        places = [*map(names.index, wanted)]
         results = (function(*(key[place] for place in places)) for key in keys)
+    elif len(names) > 1 and ("*" in wanted or len(wanted) == len(names)):
+        results = (function(*key) for key in keys)
+    elif len(wanted) > 1 + ("*" in wanted):
+        raise InputError(
+            _("The function for {name} must take the variables {names}.", name=name, names=names)
+        )
     else:
-        results = (function(*key) if len(wanted) > 1 else function(key) for key in keys)
+        results = (function(key) for key in keys)
     return np.fromiter(results, dtype=object, count=len(keys))
 
 
@@ -157,6 +172,10 @@ def _among(space: Outcomes, given: Any, name: str) -> list[Any]:
     is_one = isinstance(given, str) or not np.iterable(given)
     is_one |= width > 1 and isinstance(given, tuple) and not any(isinstance(part, tuple) for part in given)
     members = [given] if is_one else list(given)
+    if len(members) > 2 and all(isinstance(member, bool | np.bool_) for member in members):
+        raise InputError(
+            _("{name} is a mask of rows: give the condition itself, such as “x > 2”.", name=name)
+        )
     possible = [set(map(_comparable, column.tolist())) for column in space.columns.values()]
     for member in map(_comparable, members):
         parts = member if isinstance(member, tuple) and width > 1 else (member,)
@@ -168,7 +187,7 @@ def _among(space: Outcomes, given: Any, name: str) -> list[Any]:
                     "{name} holds {value}, which is not among the outcomes: {outcomes}.",
                     name=name,
                     value=spelled(member)[:40],
-                    outcomes=first_few([spelled(key) for key in space.keys(slice(1000))][:8]),
+                    outcomes=braces(space.keys(slice(9))),
                 )
             )
     if isinstance(given, set | frozenset):
@@ -181,5 +200,5 @@ def _inside(keys: list[Any], members: list[Any]) -> np.ndarray:
     return np.array([_comparable(key) in wanted for key in keys])
 
 
-def _braces(members: list[Any]) -> str:
-    return "{" + ", ".join([*map(spelled, members[:8]), *"…" * (len(members) > 8)]) + "}"
+def braces(members: list[Any]) -> str:
+    return "{" + ", ".join([*map(spelled, members[:8]), *"…" * (len(members) > 8)]) + "}" if members else "∅"

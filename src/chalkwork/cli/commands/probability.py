@@ -7,6 +7,7 @@ import typer
 
 from chalkwork.cli import options as o
 from chalkwork.cli.options import Results, Source, command, group, option
+from chalkwork.working.later import later
 
 probability = group(
     """Events, random variables, Bayes' rule and the limit theorems.
@@ -49,16 +50,7 @@ class Setting:
     ] = None
 
 
-def _answer(name: str, results: Results, *arguments: Any, **options: Any) -> None:
-    from chalkwork.cli.jobs import probability
-
-    probability.answer(name, results, *arguments, **options)
-
-
-def _ask(name: str, about: tuple[Setting, Source], results: Results, *formulas: Any, **options: Any) -> None:
-    from chalkwork.cli.jobs import probability
-
-    probability.ask(name, *about, results, *formulas, **options)
+_answer, _ask = later("cli.jobs.probability.answer"), later("cli.jobs.probability.ask")
 
 
 @question

@@ -1,6 +1,5 @@
 """Questions of probability, about what is typed or about the rows of a file."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,8 @@ from chalkwork.cli.results import at_work, deliver, result_answer, show
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.probability.reading import named_parts, typed_parts
+from chalkwork.probability.rows import mention
+from chalkwork.working.cells import first_few
 
 if TYPE_CHECKING:
     from chalkwork.cli.commands.probability import Setting
@@ -22,9 +23,8 @@ def answer(name: str, results: Results, *arguments: Any, **options: Any) -> None
     show(lambda: getattr(probability, name)(*arguments, **options), results)
 
 
-def ask(
-    name: str, setting: "Setting", source: Source, results: Results, *formulas: Any, **options: Any
-) -> None:
+def ask(name: str, about: "tuple[Setting, Source]", results: Results, *formulas: Any, **options: Any) -> None:
+    setting, source = about
     ways = [setting.space, setting.distribution, setting.table, source.file or source.example]
     ways.append(options.get("mean") or options.get("variance"))
     if sum(way is not None for way in ways) != 1:
@@ -53,19 +53,14 @@ def _typed(setting: "Setting") -> Any:
     return probability.joint(setting.table, list(axes) or None, list(axes.values()) or None)
 
 
-def _mention(names: Sequence[str]) -> re.Pattern[str]:
-    longest_first = sorted(names, key=len, reverse=True)
-    return re.compile(rf"(?<![A-Za-z_])({'|'.join(map(re.escape, longest_first))})(?![A-Za-z0-9_])", re.I)
-
-
 def _chosen(names: Sequence[str], columns: str | None, texts: list[str]) -> list[str]:
     from chalkwork.cli.data import listed
     from chalkwork.io.tables.columns import match_name
 
-    named = [*listed(columns, names), *(word for text in texts for word in _mention(names).findall(text))]
+    named = [*listed(columns, names), *(word for text in texts for word in mention(names).findall(text))]
     if not named and len(names) > 2:
         raise InputError(
-            _("Name the columns to count with --columns, from: {names}.", names=list(names[:30]))
+            _("Name the columns to count with --columns, from: {names}.", names=first_few(names, 30))
         )
     return list(dict.fromkeys(match_name(names, name) for name in named or names))
 
@@ -74,4 +69,4 @@ def _respelt(names: Sequence[str], typed: str | None) -> str | None:
     """With its columns spelt as the file spells them."""
     from chalkwork.io.tables.columns import match_name
 
-    return typed and _mention(names).sub(lambda found: match_name(names, found[0]), typed)
+    return typed and mention(names).sub(lambda found: match_name(names, found[0]), typed)

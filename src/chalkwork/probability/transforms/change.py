@@ -51,13 +51,13 @@ def transform(distribution: Any, formula: Any, *, method: str = "both", support:
     is_normal = len(laws) == 1 and type(laws[0]).__name__ == "MultivariateNormal"
     is_space = support is None and len(parts) == 1 and parts[0][0] is None
     is_space = is_space and (laws[0] is None or hasattr(laws[0], "symbols"))
-    space = as_outcomes(distribution) if is_space else None
+    space = as_outcomes(distribution, formula) if is_space else None
     known = list(space.columns) if space else [name for name, _part in parts if name]
     names, texts = _formulas(formula, known)
     if space:
         return _discrete(space, names, texts)
 
-    from chalkwork.probability.transforms import solving, sources, steps
+    from chalkwork.probability.transforms import solving, sources
     from chalkwork.symbolic.grammar import parse_expression, variable
 
     if support is None and not is_normal and not any(map(is_continuous, laws)):
@@ -87,8 +87,8 @@ def transform(distribution: Any, formula: Any, *, method: str = "both", support:
         change.cdf,
         {float(value): p for value, p in change.atoms.items()},
         change.named,
-        _working=lambda: steps.working(change, method),
-        _picture=later("probability.pictures.change", change),
+        _working=later("probability.transforms.steps.working", change, method),
+        _picture=later("probability.transforms.pictures.change_picture", change),
     )
 
 

@@ -1,5 +1,6 @@
 """The joint density of as many new variables as there are old ones, and its check."""
 
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,21 +28,40 @@ def sheets(source: Source, formulas: list[Any], ys: list[Any], images: np.ndarra
     ranges = [_range(formula.xreplace(known)) for formula in formulas]
     us = [signed(*span) for span in ranges]
     back = dict(zip(us, ys, strict=True))
+    inner, polar, spans = _polar(source, formulas, us) or (formulas, {}, {})
     found = []
-    for inverse in _inverses(formulas, xs, us):
-        if not _reaches(source, formulas, ys, [h.xreplace(back) for h in inverse], _probes(images))[0].any():
+    for solution in _inverses(inner, xs, list(polar) or us):
+        inverse = [h.xreplace(polar) for h in solution]
+        named = [h.xreplace(back) for h in inverse]
+        if not _reaches(source, formulas, ys, named, _probes(images))[0].any():
             continue
         determinant = sp.simplify(sp.Matrix(inverse).jacobian(us).det())
-        density = source.density.subs(dict(zip(xs, inverse, strict=True)), simultaneous=True) * abs(
-            determinant
-        )
-        roots = [p.base for h in inverse for p in h.atoms(sp.Pow) if not p.exp.is_Integer]
-        bounds = [part > 0 for part in (*roots, *(log.args[0] for h in inverse for log in h.atoms(sp.log)))]
-        bounds = [bound.xreplace(back) for bound in (*bounds, *_between(inverse, source.supports))]
-        region = sp.And(*_between(ys, ranges), *bounds)
-        parts = (part.xreplace(back) for part in (determinant, sp.simplify(density)))
-        found.append(Sheet([h.xreplace(back) for h in inverse], *parts, region))  # type: ignore[call-arg]
+        old = source.density.subs(dict(zip(xs, inverse, strict=True)), simultaneous=True)
+        roots = [p.base for h in solution for p in h.atoms(sp.Pow) if not p.exp.is_Integer]
+        bounds = [part > 0 for part in (*roots, *(log.args[0] for h in solution for log in h.atoms(sp.log)))]
+        bounds = [bound for bound in (*bounds, *_between(solution, source.supports)) if _binds(bound, spans)]
+        region = sp.And(*_between(ys, ranges), *(bound.xreplace(polar).xreplace(back) for bound in bounds))
+        density = sp.simplify(old * abs(determinant))
+        found.append(Sheet(named, determinant.xreplace(back), density.xreplace(back), region))
     return found
+
+
+def _polar(source: Source, formulas: list[Any], us: list[Any]) -> tuple[list[Any], dict, dict] | None:
+    """For u = R cos A and v = R sin A: R and A; stand-ins for them in terms of u and v; and their ranges."""
+    for (first, u), (second, v) in permutations(zip(formulas, us, strict=True), 2):
+        for cosine in first.atoms(sp.cos) if len(us) == 2 else ():
+            if second == (radius := first / cosine) * sp.sin(angle := cosine.args[0]):
+                r, a = sp.Dummy(positive=True), sp.Dummy(real=True)
+                turns = as_function(angle, source.symbols)(*source.points)
+                way, middle = (-1, sp.pi) if turns.max() > np.pi else (1, 0)
+                polar = {r: sp.sqrt(u**2 + v**2), a: middle + sp.atan2(way * v, way * u)}
+                spans = {r: sp.Interval.open(0, sp.oo), a: sp.Interval.open(middle - sp.pi, middle + sp.pi)}
+                return [radius, angle], polar, spans
+    return None
+
+
+def _binds(bound: Any, spans: dict[Any, Any]) -> bool:
+    return not any(bound.free_symbols == {x} and sp.solveset(bound, x, s) == s for x, s in spans.items())
 
 
 def joined(found: list[Sheet]) -> Any:
@@ -76,9 +96,8 @@ def _inverses(formulas: list[Any], xs: list[Any], us: list[Any]) -> list[list[An
             unknowns.append(radius := sp.Dummy(positive=True))
             equations += [formula.args[0] - radius * sp.sin(u), formula.args[1] - radius * sp.cos(u)]
         else:
-            equations.append(
-                formula.base - u**2 if formula.is_Pow and formula.exp == sp.S.Half else formula - u
-            )
+            is_root = formula.as_independent(*xs, as_Add=False)[1].as_base_exp()[1] == sp.S.Half
+            equations.append(formula**2 - u**2 if is_root else formula - u)
     solutions = sp.solve(equations, unknowns, dict=True, check=False)
     inverses = [tuple(sp.simplify(solution.get(x, x)) for x in xs) for solution in solutions]
     return [list(one) for one in dict.fromkeys(inverses) if not sp.Tuple(*one).has(*unknowns, sp.I)]

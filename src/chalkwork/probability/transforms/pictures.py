@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from chalkwork.language import _
-from chalkwork.probability.pictures import histogram
+from chalkwork.probability.limit_pictures import histogram
 from chalkwork.probability.transforms.checks import precise
 from chalkwork.probability.transforms.solving import Change
 from chalkwork.symbolic.numeric import as_function

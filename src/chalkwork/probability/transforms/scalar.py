@@ -1,6 +1,7 @@
 """The density of one new variable, as a formula for each stretch of its range."""
 
-from itertools import combinations, pairwise
+from collections.abc import Iterator
+from itertools import chain, combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,22 +87,14 @@ def source_cdf(source: Source) -> Any:
 def below(source: Source, pieces: list[Branch], at: Any, cdf: Any) -> Any:
     """P(Y ≤ y) for y around ``at``, from the source's ``cdf``."""
     ends = dict(zip(source.supports[0], (sp.S.Zero, sp.S.One), strict=True))
-    spans = [
-        (one.low, one.high)
-        if one.most <= at
-        else (one.low, one.inverse)
-        if one.sign > 0
-        else (one.inverse, one.high)
-        for one in pieces
-        if one.least < at
-    ]
-    return sp.Add(
-        *(
-            sign * (ends[x] if x in ends else cdf(x))
-            for span in spans
-            for sign, x in zip((-1, 1), span, strict=True)
-        )
-    )
+    total = sp.S.Zero
+    for one in (piece for piece in pieces if piece.least < at):
+        span = [one.low, one.high]
+        if at < one.most:
+            span[one.sign > 0] = one.inverse
+        start, end = (ends[x] if x in ends else cdf(x) for x in span)
+        total += end - start
+    return total
 
 
 def joined_cdf(source: Source, pieces: list[Branch], y: Any, cdf: Any) -> Any:
@@ -113,39 +106,58 @@ def joined_cdf(source: Source, pieces: list[Branch], y: Any, cdf: Any) -> Any:
     return sp.Piecewise(*cases)
 
 
+class _Swap(NamedTuple):
+    """The old variable x, as ``inverse`` of the new one and of t, whose integral breaks at ``limits``."""
+
+    x: Any
+    t: Any
+    inverse: Any
+    limits: set[Any]
+    crossings: list[Any]  # zero where the limits change their order
+
+
+def _swaps(source: Source, formula: Any, y: Any) -> Iterator[_Swap]:
+    """A maximum, minimum or absolute value has parts, which each count where they are the one chosen."""
+    parts = formula.args if isinstance(formula, sp.Max | sp.Min) else [formula]
+    parts = [formula.args[0], -formula.args[0]] if isinstance(formula, sp.Abs) else parts
+    ranges = dict(zip(source.symbols, source.supports, strict=True))
+    for part in parts:
+        x, t = source.symbols[:: 1 if part.has(source.symbols[0]) else -1]
+        for h in sp.solve(part - y, x, check=False):
+            edges = [*(h - end for end in ranges[x] if end.is_finite), *hinges(h), h.diff(y)]
+            edges += [other.subs(x, h) - y for other in parts if other != part]
+            limits = {*ranges[t], *(root for edge in edges for root in sp.solve(edge, t, check=False))}
+            limits -= {sp.zoo, sp.nan}
+            finite = [limit for limit in limits if not limit.is_infinite]
+            crossings = [*(a - b for a, b in combinations(finite, 2)), *chain(*map(hinges, finite))]
+            yield _Swap(x, t, h, limits, crossings + [edge for edge in edges if not edge.has(t)])
+
+
+def _integrals(source: Source, formula: Any, swap: _Swap, y: Any, at: Any) -> Iterator[Any]:
+    """Those that make up the density around y = ``at``."""
+    x, t, h = swap[:3]
+    x_range, t_range = (source.supports[source.symbols.index(one)] for one in (x, t))
+    placed = {limit if limit.is_infinite else real(limit, {y: at}): limit for limit in swap.limits}
+    order = sorted(value for value in placed if value is not None and t_range[0] <= value <= t_range[1])
+    for start, end in pairwise(order):
+        point = {y: at, t: inside(start, end)[0]}
+        if (back := real(h, point)) is None or not x_range[0] < back < x_range[1]:
+            continue
+        if abs(real(formula, {x: back, t: point[t]}) - at) < 1e-20 * abs(at):
+            slope = h.diff(y) * sp.sign(real(h.diff(y), point))
+            yield sp.Integral(sp.powsimp(source.density.subs(x, h) * slope), (t, placed[start], placed[end]))
+
+
 def of_two(source: Source, formula: Any, y: Any) -> list[Stretch]:
-    """Swap the first variable for y, and integrate the second out between limits that depend on y."""
-    (x, t), (x_range, t_range) = source.symbols, source.supports
-    if not formula.has(x):
-        (x, t), (x_range, t_range) = (t, x), (t_range, x_range)
-    inverses = sp.solve(formula - y, x, check=False)
-    edges = [
-        e for h in inverses for e in (*(h - end for end in x_range if end.is_finite), *hinges(h), h.diff(y))
-    ]
-    limits = {*t_range, *(root for edge in edges for root in sp.solve(edge, t, check=False))}
-    limits -= {sp.zoo, sp.nan}
-    finite = [limit for limit in limits if not limit.is_infinite]
-    crossings = [*(a - b for a, b in combinations(finite, 2)), *(e for one in finite for e in hinges(one)), y]
-    crossings += [edge for edge in edges if not edge.has(t)]
-    cuts = [
-        root for crossing in crossings for root in sp.solve(crossing, y) if root.is_number and root.is_real
-    ]
+    """Swap one variable for y, and integrate the other out between limits that depend on y."""
+    swaps = list(_swaps(source, formula, y))
+    crossings = {y, *chain(*(swap.crossings for swap in swaps))}
+    cuts = [root for one in crossings for root in sp.solve(one, y) if root.is_number and root.is_real]
     stretches: list[Stretch] = []
     for low, high in pairwise(in_order([-sp.oo, *cuts, sp.oo])):
-        at = {y: inside(low, high)[0]}
-        placed = {limit if limit.is_infinite else real(limit, at): limit for limit in limits}
-        order = sorted(value for value in placed if value is not None and t_range[0] <= value <= t_range[1])
-        integrals = []
-        for (start, end), h in ((span, h) for span in pairwise(order) for h in inverses):
-            point = at | {t: inside(start, end)[0]}
-            if (back := real(h, point)) is None or not x_range[0] < back < x_range[1]:
-                continue
-            if abs(real(formula, {x: back, t: point[t]}) - at[y]) < 1e-20 * abs(at[y]):
-                slope = h.diff(y) * sp.sign(real(h.diff(y), point))
-                body = sp.powsimp(source.density.subs(x, h) * slope)
-                integrals.append(sp.Integral(body, (t, placed[start], placed[end])))
-        if integrals:
-            density = tidied(smoothed(_integrated(integrals, y, low, high), at), y, low, high)
+        at = inside(low, high)[0]
+        if integrals := [one for swap in swaps for one in _integrals(source, formula, swap, y, at)]:
+            density = tidied(smoothed(_integrated(integrals, y, low, high), {y: at}), y, low, high)
             last = stretches[-1] if stretches else None
             if last and (last.high, last.terms) == (low, integrals) and not sp.expand(last.density - density):
                 low = stretches.pop().low

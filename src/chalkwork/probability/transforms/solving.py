@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from chalkwork.errors import InputError
-from chalkwork.language import _
+from chalkwork.probability.evaluation import too_long
 from chalkwork.probability.transforms import jacobian, scalar
 from chalkwork.probability.transforms.checks import Check, checked, recognised
 from chalkwork.probability.transforms.pieces import Branch, undefined
@@ -38,9 +37,7 @@ class Change:
 def solved(source: Source, formulas: list[Any], ys: list[Any], with_cdf: bool) -> Change:
     images = attempt(lambda: np.array([as_function(one, source.symbols)(*source.points) for one in formulas]))
     if images is None:
-        raise InputError(
-            _("The formula could not be worked out on every outcome: make it or the space smaller.")
-        )
+        raise too_long()
     if (gaps := np.isnan(images).any(axis=0)).mean() > 1e-3:
         at = source.points[:, np.flatnonzero(gaps)[gaps.sum() // 2]]
         raise undefined(**{x.name: value for x, value in zip(source.symbols, at, strict=True)})

@@ -55,29 +55,19 @@ def _on(change: Change, stretch: Stretch, *content: Block) -> Step:
 def _at(change: Change, stretch: Stretch) -> dict[Any, Any]:
     image = change.images[0]
     image = image[(float(stretch.low) < image) & (image < float(stretch.high))]
-    points = (
-        np.quantile(image, [0.2, 0.45, 0.8], method="nearest").tolist()
-        if len(image)
-        else inside(stretch.low, stretch.high)
-    )
-    return {change.ys[0]: points}
+    points = np.quantile(image, [0.2, 0.45, 0.8], method="nearest").tolist() if len(image) else None
+    return {change.ys[0]: points or inside(stretch.low, stretch.high)}
+
+
+def _defining(names: Sequence[Any], rules: Sequence[Any]) -> list[Definition]:
+    return [Definition(Formula(name), Formula(rule)) for name, rule in zip(names, rules, strict=True)]
 
 
 def working(change: Change, method: str) -> tuple[Message, list[Step]]:
     source, title = change.source, _("Change of variables")
-    steps = [
-        Step(
-            _(
-                "Start from this density, on {box}, and this map.",
-                box=[_Span(x, *ends) for x, ends in zip(source.symbols, source.supports, strict=True)],
-            ),
-            Definition(Formula(_function("f", source.symbols)(*source.symbols)), Formula(source.density)),
-            *(
-                Definition(Formula(y), Formula(one))
-                for y, one in zip(change.ys, change.formulas, strict=True)
-            ),
-        )
-    ]
+    box = [_Span(x, *ends) for x, ends in zip(source.symbols, source.supports, strict=True)]
+    start = [_function("f", source.symbols)(*source.symbols), *change.ys], [source.density, *change.formulas]
+    steps = [Step(_("Start from this density, on {box}, and this map.", box=box), *_defining(*start))]
     if change.check is None:
         return title, [*steps, _unsolved(change)]
     f = _function(
@@ -125,11 +115,9 @@ def _by_cdf(change: Change, f: Any, name: Formula) -> list[Step]:
     for stretch in change.stretches[:_MOST_SHOWN]:
         at, middle = _at(change, stretch), inside(stretch.low, stretch.high)[0]
         sides = [below(source, change.pieces, middle, F)]
-        sides += (
-            [next(value for value, when in change.cdf.args if when.subs(y, middle))]
-            if isinstance(change.cdf, sp.Piecewise)
-            else [change.cdf] * bool(closed)
-        )
+        if closed:
+            cases = change.cdf.args if isinstance(change.cdf, sp.Piecewise) else [(change.cdf, sp.true)]
+            sides.append(next(value for value, when in cases if when.subs(y, middle)))
         totals.append(_on(change, stretch, Rewriting(Formula(_function("F", [y])(y)), *sides, at=at)))
         slope = sp.Add(*(one.sign * f(one.inverse) * one.inverse.diff(y) for one in stretch.terms))
         slopes.append(_on(change, stretch, Rewriting(name, slope, stretch.density, at=at)))
@@ -137,8 +125,7 @@ def _by_cdf(change: Change, f: Any, name: Formula) -> list[Step]:
         Step(
             _(
                 "By the CDF: the new variable is at most {y} on the part of each piece that lies to one "
-                "side of "
-                "the inverse. The old CDF gives the probability of those parts.",
+                "side of the inverse. The old CDF gives the probability of those parts.",
                 y=Formula(y),
             ),
             *totals,
@@ -170,9 +157,8 @@ class _Integration(Rewriting):
     """Checked by SciPy, since SymPy's own quadrature takes seconds and misses a narrow peak."""
 
     def __init__(self, name: Formula, change: Change, stretch: Stretch) -> None:
-        super().__init__(
-            name, sp.Add(*stretch.terms, evaluate=False), stretch.density, at=_at(change, stretch)
-        )
+        integrals = sp.Add(*stretch.terms, evaluate=False)
+        super().__init__(name, integrals, stretch.density, at=_at(change, stretch))
         self.change = change
 
     def holds(self) -> bool:
@@ -184,10 +170,8 @@ class _Integration(Rewriting):
         (t, *ends), source = integral.limits[0], self.change.source
         low, high = (float(end.subs(y, at)) for end in ends)
         values = source.points[source.symbols.index(t)]
-        peak, reach = (
-            values[abs(self.change.images[0] - at).argmin()],
-            values.std() * 10.0 ** np.arange(-9, 4),
-        )
+        peak = values[abs(self.change.images[0] - at).argmin()]
+        reach = values.std() * 10.0 ** np.arange(-9, 4)
         knots = np.unique(np.clip([low, high, *(peak - reach), *(peak + reach)], low, high))
         function = as_function(integral.function, [t, y])
         return sum(quad(function, *span, (at,), epsabs=0, full_output=True)[0] for span in pairwise(knots))
@@ -197,17 +181,12 @@ def _integrating(change: Change, name: Formula) -> Step:
     return Step(
         _(
             "Swap one old variable for the new one, multiplying by the size of the Jacobian, and integrate "
-            "the "
-            "other out. Its limits keep both inside their supports."
+            "the other out. Its limits keep both inside their supports."
         ),
-        *(
-            _on(
-                change,
-                one,
-                _Integration(name, change, one),
-            )
-            for one in change.stretches[:_MOST_SHOWN]
-        ),
+        _("Each part of the map has its own integral, over the values where that part is the one chosen.")
+        if isinstance(change.formulas[0], sp.Max | sp.Min | sp.Abs)
+        else None,
+        *(_on(change, one, _Integration(name, change, one)) for one in change.stretches[:_MOST_SHOWN]),
     )
 
 
@@ -218,38 +197,19 @@ def _typical(change: Change, region: Any = sp.true) -> dict[Any, Any]:
 
 
 def _sheets(change: Change, f: Any, name: Formula) -> list[Step]:
-    undoing, carrying = [], []
+    xs, undoing, carrying = change.source.symbols, list[Block](), []
     scaling: list[Block] = []
     for sheet in change.sheets[:_MOST_SHOWN]:
         if not (at := _typical(change, sheet.region)):
             continue
-        pairs = zip(change.source.symbols, sheet.inverse, strict=True)
-        undoing.append(
-            Step(
-                _("For {span}:", span=_region(sheet.region)),
-                *(Definition(Formula(x), Formula(h)) for x, h in pairs),
-            )
-        )
+        solution = Step(_("For {span}:", span=_region(sheet.region)), *_defining(xs, sheet.inverse))
+        undoing += solution.content if sheet.region == sp.true else [solution]
         slopes = sp.Matrix(sheet.inverse).jacobian(change.ys)
-        table = Table(
-            ["", *([symbol("∂/∂"), Formula(y)] for y in change.ys)],
-            [
-                [Formula(x), *map(Formula, row)]
-                for x, row in zip(change.source.symbols, slopes.tolist(), strict=True)
-            ],
-        )
-        scaling += [
-            table,
-            Rewriting(symbol("det J"), slopes.det(method="berkowitz"), sheet.determinant, at=at),
-        ]
-        carrying.append(
-            Rewriting(
-                name if len(change.sheets) == 1 else None,
-                _term(f, sheet.inverse, sheet.determinant),
-                sheet.density,
-                at=at,
-            )
-        )
+        rows = [[Formula(x), *map(Formula, row)] for x, row in zip(xs, slopes.tolist(), strict=True)]
+        scaling.append(Table(["", *([symbol("∂/∂"), Formula(y)] for y in change.ys)], rows))
+        scaling.append(Rewriting(symbol("det J"), slopes.det(method="berkowitz"), sheet.determinant, at=at))
+        term = _term(f, sheet.inverse, sheet.determinant)
+        carrying.append(Rewriting(name if len(change.sheets) == 1 else None, term, sheet.density, at=at))
     return [
         Step(
             _("Solve for the old variables. Each solution counts where it lands inside their support."),
@@ -272,17 +232,12 @@ def _region(region: Any) -> Any:
 
 def _checking(check: Check, ys: list[Any]) -> Step:
     mass = Equation(symbol("#", _("total probability")), total(check.masses), 1, tolerance=2 * MASS_TOLERANCE)
+    why = _("Check it numerically, against evenly spread points of the source put through the map.")
     if not check.rows:
-        return Step(
-            _("Check it numerically, against evenly spread points of the source put through the map."), mass
-        )
+        return Step(why, mass)
     spread = check.rows[-1][0] - check.rows[0][0]
     rows = [[resolving(at, spread), *chances] for at, *chances in check.rows[1::2] or check.rows]
-    return Step(
-        _("Check it numerically, against evenly spread points of the source put through the map."),
-        mass,
-        Table([Formula(ys[0]), _("CDF by integrating"), _("share of the points")], rows),
-    )
+    return Step(why, mass, Table([Formula(ys[0]), _("CDF by integrating"), _("share of the points")], rows))
 
 
 def _answer(change: Change, name: Formula) -> Conclusion:
@@ -294,12 +249,8 @@ def _answer(change: Change, name: Formula) -> Conclusion:
         [_region(r), Formula(sp.Add(*(s.density for s in change.sheets if s.region == r)))] for r in regions
     ]
     atoms = [
-        _(
-            "The single value {value} has probability {p}, which no density can hold.",
-            value=Formula(value),
-            p=p,
-        )
-        for value, p in change.atoms.items()
+        _("The single value {value} has probability {p}, which no density can hold.", value=Formula(at), p=p)
+        for at, p in change.atoms.items()
     ]
     if not cases:
         return Conclusion(*atoms)
@@ -321,8 +272,7 @@ def _unsolved(change: Change) -> Conclusion:
     return Conclusion(
         _(
             "Could not solve: no formula for the density was found in time that passes the numerical check. "
-            "One "
-            "may still exist. These quantiles are numerical:"
+            "One may still exist. These quantiles are numerical:"
         ),
         Table(["", *(f"{level:.0%}" for level in _QUANTILES)], rows),
     )

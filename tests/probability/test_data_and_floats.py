@@ -1,0 +1,80 @@
+from fractions import Fraction as F
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from pytest import approx
+
+import chalkwork as cw
+from chalkwork import probability as pr
+
+COLUMNS = {"g": ["y", "n", "n", "n"], "x": [1, 2, 3, 6], "y": [2, 1, 5, 9], "note": [None, "a", None, "b"]}
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, dict])
+def test_a_gap_in_a_column_that_is_not_asked_about_costs_no_row(frame):
+    data, cov = frame(COLUMNS), np.cov(COLUMNS["x"], COLUMNS["y"], ddof=0)[0, 1]
+    assert pr.expectation(data, "x").value == pr.random_variable(data, "x").mean == 3
+    assert pr.expectation(data, "xy").value == F(73, 4)
+    assert pr.probability(data, lambda x: x > 2, given={"g": "n"}).value == F(2, 3)
+    assert pr.covariance(data, "x", "y").value == pr.covariance(data["x"], data["y"]).value == approx(cov)
+    assert pr.conditional(data, "x", "g").probabilities["y"][1] == 1
+    assert pr.markov_bound(data, 6, variable="x").exact == F(1, 4)
+    assert pr.transform(data, "2x").probabilities[2] == pr.marginal(data, "x").probabilities[1] == F(1, 4)
+    assert pr.expectation(data, "x", given="note != a").value == 6
+    with pytest.raises(cw.InputError, match="which variable"):
+        pr.covariance(data, "x")
+
+
+def test_a_tally_is_a_distribution_and_a_slice_of_a_column_is_data():
+    frame = pd.DataFrame({"x": [4, 4, 4, 8]})
+    tallies = frame.x.value_counts(), frame.x.value_counts(normalize=True), frame.groupby("x").size()
+    for tally in *tallies, pd.Series({4: 0.75, 8: 0.25}):
+        assert pr.expectation(tally).value == 5
+    assert pr.expectation(frame.x[2:]).value == 6
+
+
+def test_labels_that_look_like_numbers_or_columns():
+    assert pr.probability(pd.DataFrame({"g": ["1", "2", "2", "3+"]}), "g = 2").value == F(1, 2)
+    assert pr.probability(COLUMNS, "g = y and y = 2").value == F(1, 4)
+    assert pr.probability(pd.DataFrame({"ok": [True, False, True]}), "ok").value == F(2, 3)
+    assert pr.probability("1..6", "X > 4").value == F(1, 3)
+
+
+@pytest.mark.parametrize("count", [10, 2000])
+def test_a_float32_is_the_decimal_that_it_spells(count):
+    assert pr.probability(np.float32(np.arange(count) / 10), "x <= 0.3").value == 4 / count
+
+
+def test_rounding_in_a_float_decides_nothing():
+    assert pr.random_variable({0: 1 / 6, 1: 1 / 3, 2: 1 / 2}).median == 1.5
+    assert pr.chebyshev_sample_size(2 / 3, 1 / 3, 0.5).value == 12
+    shares = np.random.default_rng(0).dirichlet([1, 1, 1], 2)
+    for table in np.outer([0.1, 0.9], [0.3, 0.7]), np.outer(*shares):
+        assert all(pr.independent(pr.joint(form)).value for form in (table.tolist(), pd.DataFrame(table)))
+
+
+def test_a_function_of_any_number_of_variables():
+    assert pr.probability("a, b, c = H, T", lambda *tosses: tosses.count("H") == 2).value == F(3, 8)
+
+
+def test_an_either_or_keeps_its_brackets_in_an_intersection(worked):
+    assert "P((a + b = 7) ∩ (a = 3 or b = 3))" in worked(
+        pr.probability("a, b = 1..6", "a + b = 7", given="a = 3 or b = 3")
+    )
+    assert "P({1, 2} ∩ {2, 4})" in worked(pr.independent("1..6", {1, 2}, {2, 4}))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: pr.probability(pd.Series([0, 1, 1, 1]), pd.Series([0, 1, 1, 1]) > 0),
+        lambda: pr.probability("1..6", lambda x, y: x > y),
+        lambda: pr.joint("1 2; 3 4", names=3),
+        lambda: pr.joint("1 2; 3 4", values=3),
+    ],
+)
+def test_bad_input(call):
+    with pytest.raises(cw.InputError):
+        call()
