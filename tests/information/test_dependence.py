@@ -123,9 +123,20 @@ def test_rare_labels():
         ([[1, -2], [3, 4]],),
         (np.ones((100, 2)),),
         ({"a": 1},),
-        (pd.DataFrame({"a": ["x", "y"], "b": ["u", "v"]}),),
+        (pd.DataFrame({"a": [1, 2, 2], "b": [3, 4, 4]}),),  # Three pairs, or a table of counts.
+        (pd.crosstab(X, Y, margins=True),),
     ],
 )
 def test_bad_input(given):
     with pytest.raises(cw.InputError):
         mutual_information(*given)
+
+
+def test_pairs_in_a_frame_in_text_or_as_a_space():
+    expected = approx(mutual_info_score(X, Y))
+    for frame in pd.DataFrame, pl.DataFrame:
+        assert mutual_information(frame({"a": X, "b": Y}), base="e").value == expected
+        assert mutual_information(frame({"a": list("ppqq"), "b": list("uuvv")})).value == 1
+        assert mutual_information(frame({"a": [1, 1], "b": [1, 1]}), read="counts").value == 0
+    assert mutual_information(cw.probability.joint(TABLE), base="e").value == expected
+    assert mutual_information("0 0 1 1", "0 1 0 1").value == 0

@@ -2,6 +2,7 @@ import math
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import integrate, stats
@@ -180,7 +181,8 @@ def test_two_samples(decimals):
         lambda: kl(["a", "b"], [0.5, 0.5]),
         lambda: kl(["a", "b"], d.Poisson(1)),
         lambda: kl(d.Poisson(1), d.Normal()),
-        lambda: kl(d.Beta(2, 0.05), d.Uniform(0, 1)),  # Finite, but much of it is within 1e-16 of 1.
+        lambda: kl(d.Beta(2, 0.01), d.Uniform(0, 1)),  # Finite, but most of it is within 1e-16 of 1.
+        lambda: kl(pd.Series([1, 2, 3, 4, 5] * 5), [0.1] * 5 + [0.5]),  # A die, or classes from 0.
         lambda: kl(d.LogNormal(0, 12), d.Normal()),
         lambda: cross_entropy([0, 0.4], d.Beta(0.5, 0.5)),
         lambda: kl(d.Normal(), np.linspace(-1, 2, 50)),
@@ -192,3 +194,24 @@ def test_two_samples(decimals):
 def test_bad_input(call):
     with pytest.raises(cw.InputError):
         call()
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.3, 0.2), (2, 0.05)])
+def test_a_steep_density_against_another_family(a, b):
+    beta = stats.beta(a, b)
+    assert kl(d.Beta(a, b), d.Uniform(0, 1), "e").value == approx(-beta.entropy(), rel=1e-5)
+    cross = (math.log(2 * math.pi) + beta.moment(2)) / 2
+    assert kl(d.Beta(a, b), d.Normal(), "e").value == approx(cross - beta.entropy(), rel=1e-5)
+
+
+def test_probabilities_with_names_are_matched_by_them():
+    for names in ["a", "b"], [1, 2]:
+        p = pd.Series([0.2, 0.8], names, name="p")
+        assert kl(p, p.iloc[::-1]).value == 0
+    assert kl("a: 0.2, b: 0.8", "b: 1/2, a: 1/2").value == approx(stats.entropy([1, 4], [1, 1], base=2))
+
+
+def test_samples_that_hardly_overlap_are_said_to_understate_kl():
+    x, y = np.random.default_rng(0).normal(size=(2, 500))
+    assert "may be far more" in str(kl(x, y + 10).summary())
+    assert "may be far more" not in str(kl(x, y).summary())

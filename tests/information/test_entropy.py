@@ -1,6 +1,8 @@
 import gzip
 import math
 import re
+import subprocess
+import sys
 from collections import Counter
 from fractions import Fraction
 
@@ -161,3 +163,17 @@ def test_text_against_counting(unit, pattern, context):
 def test_the_words_of_moby_dick(shared_path):
     found = text_entropy(gzip.decompress(shared_path("text/moby_dick.txt.gz").read_bytes()).decode(), "words")
     assert (found.n_symbols, found.n_distinct) == (218381, 16946)
+
+
+def test_names_typed_values_of_a_dict_and_spaces():
+    for p in "a: 0.5, b: 25%, c: 1/4", {"a": 2, "b": 1, "c": 1}.values(), cw.probability.space([0, 0, 1, 2]):
+        assert entropy(p).value == 1.5
+    assert entropy("12:30").read == ("characters",)
+
+
+def test_text_and_lists_do_not_load_scipy():
+    code = (
+        "import sys; from chalkwork.information import entropy, text_entropy;"
+        "text_entropy('abc').explain(); entropy([0.5, 0.5]).explain(); sys.exit('scipy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -10,8 +10,7 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 import chalkwork as cw
-from chalkwork import distributions as d
-from chalkwork import information as i
+from chalkwork import distributions as d, information as i
 
 X = np.random.default_rng(0).normal(size=200)
 RESULTS = {

@@ -1,4 +1,4 @@
-"""Steps that several measures share: how an input was read, a long sum, a neighbour estimate."""
+"""Steps that several measures share: how an input was read, and a long sum."""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.information.neighbours import Estimate, K
-from chalkwork.information.notation import Unit, digamma, ln
+from chalkwork.information.notation import Unit
 from chalkwork.information.reading import Outcomes
+from chalkwork.information.sums import log2, weighted
 from chalkwork.information.symbols import UNITS
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_ROWS
@@ -80,16 +80,6 @@ def long_sum(
     return total([*map(write, places), *([rest.sum()] if rest.any() or not places else [])])
 
 
-def weighted(shares: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    """Each share times its logarithm, where a share of 0 gives 0."""
-    return np.multiply(shares, logs, out=np.zeros(len(shares)), where=shares > 0)
-
-
-def log2(shares: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.log2(shares)
-
-
 def entropy_equation(name: str, side: Outcomes, unit: Unit, value: float, rule: str = "") -> Equation:
     shares, places = side.shares, shown(side.shares)
 
@@ -101,55 +91,3 @@ def entropy_equation(name: str, side: Outcomes, unit: Unit, value: float, rule: 
     else:
         written = long_sum(unit.from_bits(weighted(shares, log2(shares))), places[shares[places] > 0], term)
     return Equation(symbol(name), -written, value, unit.rule(rule) if rule else None, blur=1e-12)
-
-
-def estimate_step(estimate: Estimate, name: str, unit: Unit) -> Step:
-    n, k, means = Number(estimate.sizes[0]), Number(K), [*map(Number, estimate.means)]
-    if estimate.method == "entropy":
-        why = _(
-            "Where the density is high, neighbours are close. Take each point's distance r to its third "
-            "nearest neighbour (k = 3), and average ln 2r."
-        )
-        rule, written = "ψ(n) − ψ(k) + mean(ln 2r)", digamma(n) - digamma(k) + means[0]
-    elif estimate.method == "pairs":
-        why = _(
-            "Replace the values by their ranks, which have no units. Round each point draw the square that "
-            "reaches its third nearest neighbour (k = 3), and count the points a and b in the two strips "
-            "that cross there. With dependence, the square fills while the strips are still narrow."
-        )
-        rule, written = "ψ(n) + ψ(k) − mean(ψ(a) + ψ(b))", digamma(n) + digamma(k) - means[0]
-    elif estimate.method == "labels":
-        why = _(
-            "Replace the measurements by their ranks, which have no units. From each point go to its k-th "
-            "nearest neighbour among the c with its label (k = 3, or less for a rare label), and count the "
-            "points m of any label that are nearer. Where labels keep apart, m is small."
-        )
-        rule = "ψ(n) + mean(ψ(k)) − mean(ψ(c)) − mean(ψ(m))"
-        written = digamma(n) + means[0] - means[1] - means[2]
-    else:
-        why = _(
-            "Pool the n values of p with the m of q. From each of p's, count the points a up to its third "
-            "nearest neighbour in q, and b up to its third nearest in p. Where q is the thinner, a is larger."
-        )
-        rule = "mean(ψ(a)) − mean(ψ(b)) + ln(m / (n − 1))"
-        written = means[0] - means[1] + ln(Number(estimate.sizes[1]) / (n - 1))
-    value = estimate.nats / np.log(unit.base)
-    return Step(
-        why,
-        _("Equal values were taken to be rounded, and spread apart by fixed noise.")
-        if estimate.tied
-        else None,
-        _("The digamma function ψ is the logarithm, corrected for small counts."),
-        Equation(
-            symbol(name), unit.from_nats(written), value, unit.from_nats(symbol(f"[{rule}]")), blur=1e-9
-        ),
-    )
-
-
-def clipped(raw: float, value: float) -> Message | None:
-    if abs(raw - value) < 1e-9:
-        return None
-    return _(
-        "Sampling error took the estimate past what is possible, so it is brought back to {value}.",
-        value=value,
-    )

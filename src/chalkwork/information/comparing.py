@@ -7,14 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.distributions import Categorical, Continuous, Discrete, Distribution
-from chalkwork.errors import InputError, LimitError
+from chalkwork.errors import InputError
 from chalkwork.information.notation import LN2
 from chalkwork.information.reading import WEIGHTS, Outcomes, read_one, readings, spelled
 from chalkwork.information.sums import kl_bits
 from chalkwork.language import _
-
-MOST_TERMS = 2_000_000
-_TAIL = 1e-15
 
 
 class Aligned(NamedTuple):
@@ -64,14 +61,6 @@ def read_two(p: Any, q: Any, read: Any) -> tuple[Any, Any]:
     return sides[0], sides[1]
 
 
-def bulk(distribution: Any) -> np.ndarray:
-    """The values of a discrete distribution that hold all but a rounding error of its probability."""
-    low, high = distribution.quantile(np.array([_TAIL, 1 - _TAIL]))
-    if not high - low < MOST_TERMS:
-        raise LimitError(_("The sum has more than {most} terms, which is the limit.", most=f"{MOST_TERMS:,}"))
-    return np.arange(int(low), int(high) + 1)
-
-
 def align(p: Any, q: Any, whole_q: bool) -> Aligned:
     """``whole_q`` asks also for the outcomes of a distribution q that p does not have."""
     if any(isinstance(side, Distribution) and not isinstance(side, Discrete) for side in (p, q)):
@@ -100,7 +89,8 @@ def _by_position(p: Outcomes, q: Outcomes) -> Aligned:
     named, bare = (p, q) if q.names is None else (q, p)
     size = len(bare.shares)
     if named.names is not None and named.read not in WEIGHTS:
-        if not all(name in range(size) for name in _listed(named.names)):
+        # With no 0 among them, the outcomes may as well be counted from 1.
+        if 0 not in (seen := _listed(named.names)) or not all(name in range(size) for name in seen):
             raise InputError(
                 _("{name} does not say which outcome each number is for: give a dict.", name=bare.name)
             )
@@ -121,8 +111,8 @@ def _values(side: Any, other: Any) -> np.ndarray:
     if isinstance(side, Discrete):
         # Also just past the other's ends, where any probability at all makes KL infinite.
         ends = np.add(other.support, [-1, 1]) if isinstance(other, Discrete) else np.empty(0)
-        ends = ends[np.isfinite(ends)]
-        return np.append(bulk(side), ends[side.log_prob(ends) > -np.inf])
+        values = np.append(side.likely_values(), ends[np.isfinite(ends)])
+        return values[side.log_prob(values) > -np.inf]
     if side.names is None:
         return other.support[0] + np.arange(len(side.shares))
     if (values := np.asarray(side.names)).dtype.kind not in "fiub" or values.ndim != 1:

@@ -1,13 +1,13 @@
 """What two variables share: joint and conditional entropy, and mutual information.
 
-Each takes two columns, paired row by row, or one joint table whose rows are the values of X.
+Each takes two columns, alone or in a frame, or one joint table whose rows are the values of X.
 """
 
 from typing import Any, NamedTuple
 
 from chalkwork.information import neighbours
 from chalkwork.information.columns import Column
-from chalkwork.information.joint import Joint, count_pairs, read_columns, read_table
+from chalkwork.information.joint import Joint, count_pairs, is_two_columns, read_columns, read_table
 from chalkwork.information.notation import LN2, Unit
 from chalkwork.information.reading import Outcomes
 from chalkwork.information.results import Information, information
@@ -35,19 +35,9 @@ def _of_table(joint: Joint, measure: str, unit: Unit) -> Information:
     x, y, both = (entropy_bits(part.shares) for part in (joint.x, joint.y, joint.cells))
     shared = x + y - both
     amounts = Amounts(x, y, min(shared, x, y) if shared > 1e-15 * both else 0.0)
-    working, picture = (
-        later("information.joint_steps.of_table", joint, amounts, measure),
-        ("table", joint, amounts, unit),
-    )
-    read = joint.x.read, joint.y.read
-    return information(
-        getattr(amounts, measure),
-        unit,
-        read,
-        "sum",
-        working,
-        later(f"information.pictures.{picture[0]}", *picture[1:]),
-    )
+    working = later("information.joint_steps.of_table", joint, amounts, measure)
+    picture = later("information.pictures.table", joint, amounts, unit)
+    return information(getattr(amounts, measure), unit, [joint.x, joint.y], "sum", working, picture)
 
 
 def _entropy(column: Column) -> float:
@@ -57,6 +47,8 @@ def _entropy(column: Column) -> float:
 
 def _measure(x: Any, y: Any, measure: str, base: Any, read: Any) -> Information:
     unit = Unit.of(base)
+    if y is None and is_two_columns(x, read):
+        x, y = (x[name] for name in x.columns)
     if y is None:
         return _of_table(read_table(x, read), measure, unit)
     x, y, missing = read_columns(x, y, read)
@@ -74,9 +66,9 @@ def _measure(x: Any, y: Any, measure: str, base: Any, read: Any) -> Information:
         _entropy(y) if measure == "joint" else 0.0,
         max(0.0, shared),
     )
-    working = later("information.joint_steps.of_measurements", x, y, missing, estimate, amounts, measure)
+    working = later("information.joint_steps.of_measurements", (x, y, missing), estimate, amounts, measure)
     picture = later("information.pictures.scatter", x, y)
-    return information(getattr(amounts, measure), unit, (x.read, y.read), "neighbours", working, picture)
+    return information(getattr(amounts, measure), unit, [x, y], "neighbours", working, picture)
 
 
 def joint_entropy(x: Any, y: Any = None, base: Any = 2, *, read: Any = None) -> Information:

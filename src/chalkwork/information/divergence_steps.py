@@ -5,24 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.information.common_steps import (
-    clipped,
-    estimate_step,
-    exactly,
-    how_read,
-    label,
-    log2,
-    long_sum,
-    opening,
-    shown,
-    weighted,
-)
+from chalkwork.information.common_steps import exactly, how_read, label, long_sum, opening, shown
 from chalkwork.information.comparing import Aligned
 from chalkwork.information.divergences import Comparison
 from chalkwork.information.entropy_steps import Titled
+from chalkwork.information.neighbour_steps import clipped, estimate_step
 from chalkwork.information.notation import LN2, Unit, ln
 from chalkwork.information.reading import Outcomes
-from chalkwork.language import _
+from chalkwork.information.sums import log2, weighted
+from chalkwork.language import Message, _
 from chalkwork.working.cells import part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import LEAST_LOG, Number, from_log, symbol
@@ -97,8 +88,7 @@ def _kl(found: Comparison, unit: Unit, value: float) -> list[Step]:
         why = _("KL is the mean under p of the logarithm of p / q. Within this family it has a closed form.")
         return [Step(why, Equation(_KL, unit.from_nats(written), value, unit.from_nats(rule), blur=1e-9))]
     if found.estimate:
-        step = estimate_step(found.estimate, "D(p ‖ q)", unit)
-        return [Step(step.text, *step.content, clipped(unit.from_bits(found.estimate.nats / LN2), value))]
+        return [estimate_step(found.estimate, "D(p ‖ q)", unit, value)]
     why = _(
         "KL is the mean under p of the logarithm of p / q. This pair has no closed form here, so it is "
         "integrated numerically, in pieces between the quantiles of both."
@@ -150,6 +140,17 @@ def _is_data(found: Comparison) -> bool:
     return isinstance(found.p, Outcomes) and found.p.read != "probabilities" and not found.estimate
 
 
+def _unreached(found: Comparison) -> Message | None:
+    if not found.estimate:
+        return None
+    p, q = found.p, found.q
+    share = p.shares[(p.names < q.names[0]) | (p.names > q.names[-1])].sum()
+    doubt = _(
+        "{share} of p lies beyond every value of q, so the truth may be far more.", share=f"{share:.0%}"
+    )
+    return doubt if share > 0.02 + 5 / q.total else None
+
+
 def kl(found: Comparison, unit: Unit, value: float) -> Titled:
     steps = [_infinite(found)] if value == math.inf else [] if found.is_fit else _kl(found, unit, value)
     if value < math.inf and _is_data(found):
@@ -168,7 +169,7 @@ def kl(found: Comparison, unit: Unit, value: float) -> Titled:
     )
     if value == math.inf:
         return _("KL divergence"), [_opening(found), Conclusion(steps[0].text), Conclusion(answer)]
-    return _("KL divergence"), [_opening(found), *steps, Conclusion(answer)]
+    return _("KL divergence"), [_opening(found), *steps, Conclusion(answer, _unreached(found))]
 
 
 def cross_entropy(found: Comparison, parts: tuple[float, float] | None, unit: Unit, value: float) -> Titled:
@@ -206,13 +207,11 @@ def cross_entropy(found: Comparison, parts: tuple[float, float] | None, unit: Un
 
 def js(found: Comparison, unit: Unit, value: float) -> Titled:
     if found.estimate:
-        step = estimate_step(found.estimate, "JS", unit)
         why = _(
             "JS is the mutual information between a value and the sample it came from, with equally many "
             "from each."
         )
-        raw = unit.from_bits(found.estimate.nats / LN2)
-        steps = [Step(why), Step(step.text, *step.content, clipped(raw, value))]
+        steps = [Step(why), estimate_step(found.estimate, "JS", unit, value)]
     else:
         first, second = map(unit.from_bits, found.halves or ())
         why = _(

@@ -4,17 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from chalkwork.distributions import Continuous
 from chalkwork.errors import InputError
-from chalkwork.information import neighbours
+from chalkwork.information import neighbours, quadrature
 from chalkwork.information.closed_forms import ClosedForm, closed_form
 from chalkwork.information.comparing import Aligned, align, is_measured, read_two
 from chalkwork.information.notation import LN2, Unit
-from chalkwork.information.quadrature import mean_under
 from chalkwork.information.reading import Outcomes
-from chalkwork.information.results import Information, information, reading_of
+from chalkwork.information.results import Information, information
 from chalkwork.information.sums import entropy_bits, kl_bits
 from chalkwork.language import _
 from chalkwork.working.later import later
@@ -34,11 +31,9 @@ class Comparison:
     halves: tuple[float, float] | None = None  # the KL of each from their mixture
 
     def result(self, bits: float, unit: Unit, measure: str, *more: Any) -> Information:
-        working, read = (
-            later(f"information.divergence_steps.{measure}", self, *more),
-            (*map(reading_of, (self.p, self.q)),),
-        )
-        return information(bits, unit, read, self.method, working, later("information.pictures.two", self))
+        working = later(f"information.divergence_steps.{measure}", self, *more)
+        picture = later("information.pictures.two", self)
+        return information(bits, unit, [self.p, self.q], self.method, working, picture)
 
     def entropy(self) -> float:
         if not isinstance(self.p, Outcomes):
@@ -76,7 +71,7 @@ class Comparison:
         if self._are_samples():
             self.estimate = neighbours.kl(p, q)
             return max(0.0, self.estimate.nats / LN2)
-        return max(0.0, mean_under(p, q, lambda ratio: ratio) / LN2)
+        return quadrature.kl(p, q) / LN2
 
     def js(self) -> float:
         p, q = self.p, self.q
@@ -88,7 +83,7 @@ class Comparison:
             self.estimate = neighbours.js(p, q)
             return self.estimate.nats / LN2
         else:
-            self.halves = _from_mixture(p, q), _from_mixture(q, p)
+            self.halves = quadrature.from_mixture(p, q) / LN2, quadrature.from_mixture(q, p) / LN2
         return sum(self.halves) / 2
 
     def _are_samples(self) -> bool:
@@ -103,10 +98,6 @@ class Comparison:
 
 def _covers(q: Continuous, p: Continuous) -> bool:
     return q.support[0] <= p.support[0] and p.support[1] <= q.support[1]
-
-
-def _from_mixture(p: Continuous, q: Continuous) -> float:
-    return max(0.0, mean_under(p, q, lambda ratio: LN2 - np.logaddexp(0, -ratio)) / LN2)
 
 
 def kl(p: Any, q: Any, base: Any = 2, *, read: Any = None) -> Information:

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from chalkwork.distributions import Discrete, Distribution
+from chalkwork import distributions as d
 from chalkwork.errors import InputError
 from chalkwork.information import neighbours
 from chalkwork.information.columns import tally
 from chalkwork.information.notation import LN2, Unit
 from chalkwork.information.reading import Outcomes, read_one
-from chalkwork.information.results import Information, TextEntropy, information, reading_of
+from chalkwork.information.results import Information, TextEntropy, information
 from chalkwork.information.sums import entropy_bits
 from chalkwork.information.symbols import UNITS, symbols_of
 from chalkwork.io.arrays import as_choice, as_count, as_number
@@ -25,9 +25,6 @@ def self_information(p: Any, base: Any = 2, *, outcome: Any = None, read: str | 
     unit, side = Unit.of(base), None if outcome is None else read_one(p, "p", read)
     if side is None:
         share = as_number(as_fraction(p, "p"), "p", 0, 1)
-    elif isinstance(side, Discrete):
-        nats = float(side.log_prob(as_number(outcome, "outcome")))
-        share = math.exp(nats)
     elif isinstance(side, Outcomes) and side.read != "measurements":
         names = list(range(len(side.shares)) if side.names is None else side.names)
         if outcome not in names:
@@ -35,14 +32,14 @@ def self_information(p: Any, base: Any = 2, *, outcome: Any = None, read: str | 
                 _("“{value}” is not among the outcomes of {name}.", value=outcome, name=side.name)
             )
         share = float(side.shares[names.index(outcome)])
+    elif isinstance(side, d.Discrete):
+        share = math.exp(nats := float(side.log_prob(as_number(outcome, "outcome"))))
     else:
         raise InputError(_("Self-information needs discrete outcomes: each has a probability of its own."))
-    bits = -nats / LN2 if isinstance(side, Discrete) else -math.log2(share) if share else math.inf
+    bits = -nats / LN2 if hasattr(side, "log_prob") else -math.log2(share) if share else math.inf
     working = later("information.entropy_steps.surprise", side, outcome, bits)
-    how = "probabilities" if side is None else reading_of(side)
-    return information(
-        bits, unit, (how,), "formula", working, later("information.pictures.surprise", share, unit)
-    )
+    picture = later("information.pictures.surprise", share, unit)
+    return information(bits, unit, [side], "formula", working, picture)
 
 
 def entropy(p: Any, base: Any = 2, *, read: str | None = None) -> Information:
@@ -51,7 +48,7 @@ def entropy(p: Any, base: Any = 2, *, read: str | None = None) -> Information:
     For measurements and densities it is the differential entropy. ``read`` overrules how ``p`` is taken.
     """
     unit, side = Unit.of(base), read_one(p, "p", read)
-    if isinstance(side, Distribution):
+    if not isinstance(side, Outcomes):
         bits, method = float(side.entropy) / LN2, "formula"
         if math.isnan(bits):
             raise InputError(_("This family has no formula for its entropy."))
@@ -61,14 +58,9 @@ def entropy(p: Any, base: Any = 2, *, read: str | None = None) -> Information:
         bits, method = estimate.nats / LN2, "neighbours"
         working = later("information.entropy_steps.of_measurements", side, estimate)
     else:
-        bits, method, working = (
-            entropy_bits(side.shares),
-            "sum",
-            later("information.entropy_steps.of_outcomes", side),
-        )
-    return information(
-        bits, unit, (reading_of(side),), method, working, later("information.pictures.one", side)
-    )
+        bits, method = entropy_bits(side.shares), "sum"
+        working = later("information.entropy_steps.of_outcomes", side)
+    return information(bits, unit, [side], method, working, later("information.pictures.one", side))
 
 
 def text_entropy(text: str, unit: str = "characters", context: int = 0, base: Any = 2) -> TextEntropy:

@@ -7,20 +7,12 @@ from typing import Any
 import numpy as np
 
 from chalkwork import distributions as d
-from chalkwork.information.common_steps import (
-    entropy_equation,
-    estimate_step,
-    exactly,
-    how_read,
-    label,
-    log2,
-    opening,
-    shown,
-    weighted,
-)
+from chalkwork.information.common_steps import entropy_equation, exactly, how_read, label, opening, shown
+from chalkwork.information.neighbour_steps import estimate_step
 from chalkwork.information.neighbours import Estimate
 from chalkwork.information.notation import LN2, Unit, ln
 from chalkwork.information.reading import Outcomes
+from chalkwork.information.sums import log2, weighted
 from chalkwork.information.symbols import UNITS
 from chalkwork.language import Message, _
 from chalkwork.working.cells import part_shown
@@ -109,11 +101,8 @@ def _differential(unit: Unit, value: float) -> Step:
 
 
 def of_measurements(side: Outcomes, estimate: Estimate, unit: Unit, value: float) -> Titled:
-    return _("Entropy"), [
-        opening(how_read(side, "p"), missing=side.missing),
-        estimate_step(estimate, "h", unit),
-        _differential(unit, value),
-    ]
+    read = opening(how_read(side, "p"), missing=side.missing)
+    return _("Entropy"), [read, estimate_step(estimate, "h", unit, value), _differential(unit, value)]
 
 
 def of_distribution(p: Any, unit: Unit, value: float) -> Titled:
@@ -138,11 +127,8 @@ def of_distribution(p: Any, unit: Unit, value: float) -> Titled:
     if isinstance(p, d.Discrete) and p.support[1] < 30:
         steps = _averaging(Outcomes("p", "probabilities", p.prob(np.arange(p.support[1] + 1))), unit, value)
     plain = Conclusion(_("The entropy is {value} {unit}.", value=value, unit=unit.name))
-    return _("Entropy"), [
-        opening(how_read(p, "p")),
-        *steps,
-        plain if is_discrete else _differential(unit, value),
-    ]
+    answer = plain if is_discrete else _differential(unit, value)
+    return _("Entropy"), [opening(how_read(p, "p")), *steps, answer]
 
 
 def of_text(
@@ -152,24 +138,13 @@ def of_text(
     steps = [opening(how_read(side, "text")), *_averaging(side, unit, values[0])]
     answer: list[Any] = []
     if context:
-        equations = [
-            Equation(
-                symbol("F_{#}", length),
-                Number(unit.from_bits(whole)) - unit.from_bits(before),
-                values[length],
-                blur=1e-12,
-            )
-            for length, (whole, before, _once) in enumerate(orders)
-        ]
-        steps.append(
-            Step(
-                _(
-                    "Earlier symbols predict the next. In the runs of c + 1 symbols, the entropy of "
-                    "the whole less that of the first c is what the last one adds."
-                ),
-                *equations[1:],
-            )
+        why = _(
+            "Earlier symbols predict the next. In the runs of c + 1 symbols, the entropy of the whole less "
+            "that of the first c is what the last one adds."
         )
+        gaps = [Number(unit.from_bits(whole)) - unit.from_bits(before) for whole, before, _once in orders]
+        gains = [Equation(symbol("F_{#}", c), gaps[c], values[c], blur=1e-12) for c in range(1, len(gaps))]
+        steps.append(Step(why, *gains))
         rows = [[length, values[length], f"{order[2]:.1%}"] for length, order in enumerate(orders)]
         answer.append(Table([_("context"), _("entropy"), _("runs seen only once")], rows))
     if context and orders[-1][2] > 0.05:

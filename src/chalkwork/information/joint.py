@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.information.columns import FEW, OBSERVATIONS, Column, cells_of, column_of
-from chalkwork.information.reading import WEIGHTS, Outcomes, readings, weighed
+from chalkwork.information import reading
+from chalkwork.information.columns import FEW, OBSERVATIONS, Column, are_whole, cells_of, column_of
+from chalkwork.information.reading import WEIGHTS, Outcomes, readings, spelled, weighed
 from chalkwork.io.arrays import as_choice
 from chalkwork.io.exact import as_fractions, typed_rows
 from chalkwork.language import _
@@ -27,9 +28,24 @@ class Joint(NamedTuple):
         return np.where(self.places[found] == wanted, self.cells.shares[found], 0.0)
 
 
+def is_two_columns(frame: Any, read: Any) -> bool:
+    """Whether a frame holds pairs of observations. A joint table has named rows, or is small."""
+    names, index = getattr(frame, "columns", ()), getattr(frame, "index", np.arange(0))
+    if read in WEIGHTS or [*map(type, names)] != [str, str] or index.dtype.kind == "O":
+        return False
+    if getattr(index, "name", None) or getattr(names, "name", None):
+        return False
+    columns = [cells_of(frame[name], name) for name in names]
+    if read or len(frame) > FEW or any(column.labels for column in columns):
+        return True
+    if all(are_whole(column.numbers) for column in columns):
+        raise reading.counts_or_observations("x")
+    return False
+
+
 def read_columns(x: Any, y: Any, read: Any) -> tuple[Column, Column, int]:
     """The rows that have both, and how many have not."""
-    first, second = cells_of(x, "x"), cells_of(y, "y")
+    first, second = cells_of(spelled(x, "x", None), "x"), cells_of(spelled(y, "y", None), "y")
     if len(first.numbers) != len(second.numbers):
         raise InputError(
             _(
@@ -60,7 +76,7 @@ def read_table(table: Any, read: Any) -> Joint:
     read = None if read is None else as_choice(read, "read", WEIGHTS)
     names: list[str] = ["x", "y"]
     levels: Sequence[Any] = None, None
-    if isinstance(table, Mapping):
+    if isinstance(table := reading.chances_of(table), Mapping):
         table, levels = _from_dict(table)
     elif hasattr(table, "iloc") and table.ndim == 2:
         names = [str(axis.name or name) for axis, name in zip(table.axes, names, strict=True)]
@@ -78,8 +94,17 @@ def read_table(table: Any, read: Any) -> Joint:
     numbers = grid if grid.dtype.kind in "fiu" else as_fractions(grid, "x").astype(float)
     cells = weighed(cells_of(numbers.ravel(), "x"), read)
     shares = cells.shares.reshape(grid.shape)
+    if _has_totals(shares, levels):
+        raise InputError(
+            _("The row and the column “{name}” hold totals: leave them out.", name=levels[0][-1])
+        )
     x, y = (Outcomes(names[i], cells.read, shares.sum(axis=1 - i), levels[i], cells.total) for i in (0, 1))
     return Joint(x, y, cells, np.arange(grid.size))
+
+
+def _has_totals(shares: np.ndarray, levels: Sequence[Any]) -> bool:
+    is_named = levels[0] and min(shares.shape) > 2 and isinstance(levels[0][-1], str)
+    return is_named and all(np.allclose(part[:-1].sum(axis=0), part[-1]) for part in (shares, shares.T))
 
 
 def _as_grid(table: Any) -> np.ndarray:

@@ -2,20 +2,11 @@
 
 from typing import Any
 
-from chalkwork.information.columns import Column
-from chalkwork.information.common_steps import (
-    clipped,
-    entropy_equation,
-    estimate_step,
-    exactly,
-    how_read,
-    label,
-    opening,
-    shown,
-)
+from chalkwork.information.common_steps import entropy_equation, exactly, how_read, label, opening, shown
 from chalkwork.information.dependence import Amounts
 from chalkwork.information.entropy_steps import Titled
 from chalkwork.information.joint import Joint
+from chalkwork.information.neighbour_steps import estimate_step
 from chalkwork.information.neighbours import Estimate
 from chalkwork.information.notation import LN2, Unit
 from chalkwork.information.reading import Outcomes
@@ -82,23 +73,12 @@ def of_table(joint: Joint, amounts: Amounts, measure: str, unit: Unit, value: fl
     if joint.cells.read != "labels":
         read = [how_read(joint.cells, "x"), _("It is a joint table, with a row for each value of X.")]
     if measure == "conditional":
-        last = Step(
-            _("To learn the pair is to learn Y and then what is left of X (the chain rule), so subtract."),
-            Equation(
-                symbol("H(X | Y)"), Number(found.joint) - found.y, value, symbol("H(X, Y) − H(Y)"), blur=1e-12
-            ),
-        )
+        why = _("To learn the pair is to learn Y and then what is left of X (the chain rule), so subtract.")
+        name, rule, written = "H(X | Y)", "H(X, Y) − H(Y)", Number(found.joint) - found.y
     else:
-        last = Step(
-            _("The two entropies count what X and Y share twice, and the joint entropy counts it once."),
-            Equation(
-                symbol("I(X; Y)"),
-                Number(found.x) + found.y - found.joint,
-                found.mutual,
-                symbol("H(X) + H(Y) − H(X, Y)"),
-                blur=1e-12,
-            ),
-        )
+        why = _("The two entropies count what X and Y share twice, and the joint entropy counts it once.")
+        name, rule, written = "I(X; Y)", "H(X) + H(Y) − H(X, Y)", Number(found.x) + found.y - found.joint
+    rest = found.mutual if measure == "joint" else value
     return _TITLES[measure], [
         opening(*read, missing=joint.cells.missing),
         _shares(joint),
@@ -108,7 +88,7 @@ def of_table(joint: Joint, amounts: Amounts, measure: str, unit: Unit, value: fl
             entropy_equation("H(Y)", joint.y, unit, found.y),
             entropy_equation("H(X, Y)", joint.cells, unit, found.joint),
         ),
-        last,
+        Step(why, Equation(symbol(name), written, rest, symbol(rule), blur=1e-12)),
         Conclusion(
             _answer(measure, x=joint.x.name, y=joint.y.name, value=value, unit=unit.name),
             None if measure == "joint" else _chance(joint, unit),
@@ -117,26 +97,13 @@ def of_table(joint: Joint, amounts: Amounts, measure: str, unit: Unit, value: fl
 
 
 def of_measurements(
-    x: Column,
-    y: Column,
-    missing: int,
-    estimate: Estimate,
-    amounts: Amounts,
-    measure: str,
-    unit: Unit,
-    value: float,
+    pair: Any, estimate: Estimate, bits: Amounts, measure: str, unit: Unit, value: float
 ) -> Titled:
-    found, step = Amounts(*map(unit.from_bits, amounts)), estimate_step(estimate, "I(X; Y)", unit)
-    lone = len(x.codes) - estimate.sizes[0]
-    steps = [
-        opening(how_read(Outcomes.of(x), "x"), how_read(Outcomes.of(y), "y"), missing=missing),
-        Step(
-            step.text,
-            _("Rows left out as their label occurs only once: {count}.", count=lone) if lone else None,
-            *step.content,
-            clipped(unit.from_bits(estimate.nats / LN2), found.mutual),
-        ),
-    ]
+    (x, y, missing), found = pair, Amounts(*map(unit.from_bits, bits))
+    steps = [opening(how_read(Outcomes.of(x), "x"), how_read(Outcomes.of(y), "y"), missing=missing)]
+    steps.append(estimate_step(estimate, "I(X; Y)", unit, found.mutual))
+    if lone := len(x.codes) - estimate.sizes[0]:
+        steps[1].content.insert(0, _("Rows left out as their label occurs only once: {count}.", count=lone))
     if measure != "mutual":
         name, rule, written = "H(X | Y)", "H(X) − I(X; Y)", Number(found.x) - found.mutual
         if measure == "joint":
@@ -146,7 +113,5 @@ def of_measurements(
             "nearest neighbours, depends on the units, and may be negative."
         )
         steps.append(Step(why, Equation(symbol(name), written, value, symbol(rule))))
-    return _TITLES[measure], [
-        *steps,
-        Conclusion(_answer(measure, x=x.name, y=y.name, value=value, unit=unit.name)),
-    ]
+    answer = _answer(measure, x=x.name, y=y.name, value=value, unit=unit.name)
+    return _TITLES[measure], [*steps, Conclusion(answer)]

@@ -1,4 +1,4 @@
-"""The mean, under one density, of a function of it and another."""
+"""Divergences between two densities, in nats, by integrating."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,15 +35,17 @@ def _with_remainder(decades: np.ndarray, last_mass: float) -> float:
     return whole + remainder if abs(earlier - last[1] - remainder) < 1e-4 * max(abs(whole), 1) else np.nan
 
 
-def mean_under(p: Any, q: Any, function: Callable[[np.ndarray], np.ndarray]) -> float:
-    """The integral of p(x) function(ln p(x) − ln q(x)), in pieces cut at the quantiles of both."""
+def _mean_under(p: Any, q: Any, function: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> float:
+    """The integral of p(x) function(ln p(x), ln q(x)), in pieces cut at the quantiles of both; or NaN."""
     from scipy.integrate import tanhsinh
 
     def integrand(x: np.ndarray, is_mass: np.ndarray) -> np.ndarray:
         density = np.exp(logs := p.log_prob(x))
-        return np.where(is_mass | (density == 0), density, density * function(logs - q.log_prob(x)))
+        return np.where(is_mass | (density == 0), density, density * function(logs, q.log_prob(x)))
 
     quantiles, sums = p.quantile(_LEVELS), np.zeros(2)
+    if quantiles[4] in (*p.support, quantiles[3], quantiles[5]):  # Doubles cannot tell its quartiles apart.
+        return np.nan
     cuts = np.concatenate([quantiles, q.quantile(_LEVELS), q.support])
     with np.errstate(all="ignore"):
         for end in p.support:
@@ -56,8 +58,23 @@ def mean_under(p: Any, q: Any, function: Callable[[np.ndarray], np.ndarray]) -> 
             found = np.where(np.nextafter(edges[:-1], np.inf) < edges[1:], pieces.integral, 0)
             decades = np.add.reduceat(found, edges.searchsorted(rising[:-1]), axis=1)[:, ::way]
             sums += [_with_remainder(row, decades[0, -1]) for row in decades]
-    if not abs(sums[0] - 1) < 1e-5 or np.isnan(sums[1]):
+    return float(sums[1]) if abs(sums[0] - 1) < 1e-5 else np.nan
+
+
+def _found(nats: float) -> float:
+    if np.isnan(nats):
         raise InputError(
             _("The integral could not be found accurately: the density is too narrow or too steep.")
         )
-    return float(sums[1])
+    return max(0.0, nats)
+
+
+def kl(p: Any, q: Any) -> float:
+    # Where doubles cannot follow ln p up a steep end, its mean is still known: it is minus the entropy.
+    if np.isnan(nats := _mean_under(p, q, np.subtract)):
+        nats = _mean_under(p, q, lambda _own, other: -other - p.entropy)
+    return _found(nats)
+
+
+def from_mixture(p: Any, q: Any) -> float:
+    return _found(_mean_under(p, q, lambda own, other: np.log(2) - np.logaddexp(0, other - own)))

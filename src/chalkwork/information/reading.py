@@ -1,26 +1,19 @@
 """The rule that tells probabilities, counts, observations, text and distributions apart."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from chalkwork.distributions import Categorical, Distribution
+from chalkwork import distributions as d
 from chalkwork.errors import InputError
-from chalkwork.information.columns import (
-    FEW,
-    OBSERVATIONS,
-    Cells,
-    Column,
-    are_whole,
-    cells_of,
-    column_of,
-)
+from chalkwork.information.columns import FEW, OBSERVATIONS, Cells, Column, are_whole, cells_of, column_of
 from chalkwork.information.symbols import UNITS, symbols_of
 from chalkwork.io.arrays import as_choice
 from chalkwork.io.exact import spelled_fraction, typed_rows
+from chalkwork.io.labels import as_labels
 from chalkwork.language import _
 
 WEIGHTS = ("probabilities", "counts")
@@ -56,7 +49,7 @@ def readings(read: Any) -> tuple[Any, Any]:
 
 
 def spelled(value: Any, name: str, read: str | None) -> Any:
-    """The distribution or list that a string spells, if it does. Anything else is returned as it is."""
+    """The distribution, dict or list that a string spells, if it does. Anything else is returned as it is."""
     if not isinstance(value, str) or read in list(UNITS) or len(value) > _LONGEST_TYPED:
         return value
     if len(value) < 1000 and _TYPED_DISTRIBUTION.fullmatch(value):
@@ -65,6 +58,10 @@ def spelled(value: Any, name: str, read: str | None) -> Any:
         return as_distribution(value, name)
     if read is None and not re.search(r"\d", value):
         return value
+    pairs = [re.split("[:：=＝]", item) for item in re.split("[,，;；、]", value.strip().strip("{}"))]
+    if len(pairs) > 1 and all(len(pair) == 2 and spelled_fraction(pair[1]) is not None for pair in pairs):
+        keys = [int(key) if re.fullmatch(r"\s*-?\d{1,15}\s*", key) else key.strip() for key, _weight in pairs]
+        return dict(zip(as_labels(keys, name), (spelled_fraction(pair[1]) for pair in pairs), strict=True))
     cells = [cell for row in typed_rows(value) for cell in row]
     numbers = [spelled_fraction(cell) for cell in cells]
     strangers = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
@@ -84,16 +81,23 @@ def spelled(value: Any, name: str, read: str | None) -> Any:
     return numbers
 
 
-def read_one(value: Any, name: str, read: str | None, observed: str | None = None) -> Outcomes | Distribution:
-    """``observed`` is how to read numbers that stand beside a distribution of numbers."""
+def chances_of(value: Any) -> Any:
+    """A probability space as its dict. Anything else is returned as it is."""
+    return getattr(value, "probabilities", value) if hasattr(value, "explain") else value
+
+
+def read_one(value: Any, name: str, read: str | None, observed: str | None = None) -> Any:
+    """`Outcomes` or a distribution. ``observed`` is how to read numbers that stand beside one of numbers."""
     value = spelled(value, name, None if read is None else as_choice(read, "read", READINGS))
-    if isinstance(value, Categorical):
+    # Distributions load SciPy, which nothing else here needs.
+    if hasattr(value, "log_prob") and isinstance(value, d.Distribution):
+        if not isinstance(value, d.Categorical):
+            return value
         return Outcomes(name, "probabilities", np.asarray(value.probabilities), list(value.symbols))
-    if isinstance(value, Distribution):
-        return value
+    value = list(value) if isinstance(value, Iterator | ValuesView) else chances_of(value)
     if isinstance(value, str) or read in UNITS:
         return Outcomes.of(symbols_of(value, read or "characters", name))
-    if isinstance(value, Mapping) or (read not in OBSERVATIONS and _is_keyed(value)):
+    if isinstance(value, Mapping) or (read not in OBSERVATIONS and _is_keyed(value, read)):
         if read in OBSERVATIONS:
             raise InputError(_("{name} must be one list or column.", name=name))
         keys, weights = zip(*value.items(), strict=True) if len(value) else ((), ())
@@ -111,13 +115,16 @@ def read_one(value: Any, name: str, read: str | None, observed: str | None = Non
     return Outcomes.of(column_of(cells, gaps, read), int(gaps.sum()))
 
 
-def _is_keyed(series: Any) -> bool:
+def _is_keyed(series: Any, read: str | None) -> bool:
     """Whether a pandas series is a tally by its index, as from ``value_counts``, and not a table's column."""
     if not hasattr(series, "iloc") or series.ndim != 1 or series.dtype.kind not in "fiu":
         return False
     index = series.index
     if series.name in ("count", "proportion"):
         return type(index).__name__ != "RangeIndex" or index.name is not None
+    are_shares = series.dtype.kind == "f" and _adds_to_one(series.sum()) and (series >= 0).all()
+    if are_shares or (read in WEIGHTS and index.dtype.kind == "O"):
+        return index.dtype.kind != "M" and not np.array_equal(index, np.arange(len(index)))
     return series.name is None and index.dtype.kind != "M" and (index.dtype.kind == "O" or bool(index.name))
 
 
@@ -151,6 +158,13 @@ def _total(weights: np.ndarray) -> float:
         return float(weights.sum(dtype=float))
 
 
+def counts_or_observations(name: str) -> InputError:
+    slots = {"name": name, "option": "read='counts'", "other": "read='labels'"}
+    return InputError(
+        _("The whole numbers in {name} could be counts or observations: choose {option} or {other}.", **slots)
+    )
+
+
 def _as_weights(cells: Cells, is_column: bool, observed: str | None) -> Outcomes | None:
     """Numbers as probabilities or counts, or None if they are observations."""
     numbers, n = cells.numbers, len(cells.numbers)
@@ -181,12 +195,5 @@ def _as_weights(cells: Cells, is_column: bool, observed: str | None) -> Outcomes
     if is_column and repeats:
         return None
     if is_column or (repeats and distinct > 1 and (n > FEW or numbers.max() < n)):
-        raise InputError(
-            _(
-                "The whole numbers in {name} could be counts or observations: choose {option} or {other}.",
-                name=cells.name,
-                option="read='counts'",
-                other="read='labels'",
-            )
-        )
+        raise counts_or_observations(cells.name)
     return weighed(cells, "counts")

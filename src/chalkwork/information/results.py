@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from chalkwork.information.notation import Unit
-from chalkwork.information.reading import Outcomes
 from chalkwork.working.result import Pictured, Valued
 
 
@@ -27,14 +26,9 @@ class TextEntropy(Information):
     n_distinct: int
 
 
-def reading_of(side: Any) -> str:
-    return side.read if isinstance(side, Outcomes) else "distribution"
-
-
-def information(
-    bits: float, unit: Unit, read: tuple[str, ...], method: str, working: Any, picture: Any
-) -> Information:
-    """``working`` takes the unit and the value."""
+def information(bits: float, unit: Unit, sides: Any, method: str, working: Any, picture: Any) -> Information:
+    """``working`` takes the unit and the value. A side that is None is a single probability."""
+    read = tuple("probabilities" if side is None else getattr(side, "read", "distribution") for side in sides)
     value = float(unit.from_bits(bits))
     return Information(
         value, unit.name.render("en"), read, method, _working=lambda: working(unit, value), _picture=picture

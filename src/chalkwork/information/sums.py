@@ -38,3 +38,13 @@ def kl_bits(p: np.ndarray, q: np.ndarray) -> float:
         return _mean(p, np.subtract(logs, _logs(q), out=logs))
 
     return max(0.0, _summed(block, p, q))
+
+
+def weighted(shares: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """Each share times its logarithm, where a share of 0 gives 0."""
+    return np.multiply(shares, logs, out=np.zeros(len(shares)), where=shares > 0)
+
+
+def log2(shares: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log2(shares)

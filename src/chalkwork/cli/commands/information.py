@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from chalkwork.cli.options import Results, Source, command, group, option
+from chalkwork.working.later import later
 
 information = group(
     """Entropy, divergences and mutual information.
@@ -41,13 +42,7 @@ class Reading:
     base: Base = "2"
 
 
-def _run(
-    name: str, typed: list[str | None], how: Reading, source: Source, to: Results, **more: object
-) -> None:
-    from chalkwork.cli.jobs import information
-
-    given = [value for value in typed if value is not None]
-    information.measure(name, given, how.columns, how.read, source, to, base=how.base, **more)
+_run = later("cli.jobs.information.measure")
 
 
 @measure
@@ -118,6 +113,4 @@ def text(
     results: Results,
 ) -> None:
     """The entropy of a text, for each symbol."""
-    from chalkwork.cli.jobs import information
-
-    information.text(file, encoding, results, unit=unit, context=context, base=base)
+    later("cli.jobs.information.text")(file, encoding, results, unit=unit, context=context, base=base)

@@ -12,11 +12,13 @@ from chalkwork import information
 from chalkwork.cli.options import Results, Source
 from chalkwork.cli.results import at_work, deliver, result_answer
 from chalkwork.errors import InputError
+from chalkwork.information.reading import spelled
 from chalkwork.information.symbols import UNITS
 from chalkwork.io.exact import spelled_fraction
 from chalkwork.language import _
 
 if TYPE_CHECKING:
+    from chalkwork.cli.commands.information import Reading
     from chalkwork.cli.data import Data
 
 _FILE_NAME = re.compile(r".*\S\.(csv|tsv|txt|dat|md|gz|xlsx?|ods|parquet)", re.IGNORECASE)
@@ -64,15 +66,11 @@ def _table(source: Source, columns: str | None) -> tuple["Data", list[Any]]:
 
 
 def measure(
-    name: str,
-    typed: list[str],
-    columns: str | None,
-    read: str | None,
-    source: Source,
-    results: Results,
-    **settings: Any,
+    name: str, given: list[str | None], how: "Reading", source: Source, results: Results, **settings: Any
 ) -> None:
+    typed, columns, read = [value for value in given if value is not None], how.columns, how.read
     hows = re.split(r"\s*[,，]\s*", read) if read else [None]
+    reads = hows[0] if len(hows) == 1 else hows
     files = [value for value in typed if _is_file(value)]
     with at_work([*map(Path, files)], results) as printed, _in_own_terms():
         data, values = None, list[Any]()
@@ -100,7 +98,7 @@ def measure(
         if (outcome := settings.get("outcome")) and _is_numeric(values[0], hows[0]):
             number = spelled_fraction(outcome)
             settings["outcome"] = outcome if number is None else float(number) if number % 1 else int(number)
-        result = getattr(information, name)(*values, read=hows[0] if len(hows) == 1 else hows, **settings)
+        result = getattr(information, name)(*values, base=how.base, read=reads, **settings)
         answer = result_answer(result)
         if data and len(files) + bool(source.example) == 1:
             from chalkwork.cli.rows import on_table
@@ -110,13 +108,10 @@ def measure(
 
 
 def _is_numeric(value: Any, read: str | None) -> bool:
-    from chalkwork.information.reading import spelled
-
-    return (
-        not isinstance(spelled(value, "p", read), str)
-        if isinstance(value, str)
-        else value.dtype.kind in "fiu"
-    )
+    if not isinstance(value, str):
+        return value.dtype.kind in "fiu"
+    found = spelled(value, "p", read)
+    return str not in map(type, found if isinstance(found, dict) else [found])
 
 
 def text(file: Path, encoding: str | None, results: Results, **settings: Any) -> None:
