@@ -51,6 +51,12 @@ class _Shared:
 
 
 class _Latex(_Shared, LatexPrinter):
+    def _print_Derivative(self, derivative: Any) -> str:
+        """SymPy leaves a product bare, as if only its first factor were differentiated."""
+        written, body = super()._print_Derivative(derivative), self._print(derivative.expr)
+        is_bare = derivative.expr.is_Mul and written.endswith(body)
+        return written.removesuffix(body) + rf"\left({body}\right)" if is_bare else written
+
     def _print_Piecewise(self, pieces: Any) -> str:
         rows = (
             self._print(value)
