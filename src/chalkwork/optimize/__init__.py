@@ -1,1 +1,6 @@
-"""Least values and roots."""
+"""Least values and roots, by iteration and by Lagrange multipliers."""
+
+import lazy_loader
+
+# Each name in __init__.pyi loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,144 @@
+"""Every point at which a least or greatest value could be."""
+
+import time
+from dataclasses import dataclass, field, fields
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from chalkwork.calculus.elimination import vanishes
+from chalkwork.calculus.equations import members, real_solutions
+from chalkwork.optimize.constrained.problem import Problem, is_linear
+from chalkwork.symbolic.deadline import SECONDS, attempt
+from chalkwork.working.result import plain
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """``multipliers`` has one for each constraint, and is None where the conditions do not apply."""
+
+    point: dict[str, Any]
+    value: Any
+    multipliers: list[Any] | None
+    kind: str  # stationary; irregular, where the constraint qualification fails; or edge, of a root's domain
+    family: dict[str, Any] | None  # the whole set of solutions that the point stands for, if not isolated
+    at: dict[Any, Any] = field(repr=False)
+    goals: set[int] = field(repr=False)  # 1 if the multipliers' signs suit a minimum, -1 a maximum
+    is_allowed: bool = field(repr=False)  # and not on the boundary of a strict inequality
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({item.name: getattr(self, item.name) for item in fields(self) if item.repr})
+
+
+class Verdict(NamedTuple):
+    exists: bool | None
+    reason: str  # compact, coercive or convex; no candidate or beaten; unproved or unsolved
+    best: list[Candidate]  # all that share the extreme value
+    witness: tuple[Any, Any] | None = None  # a feasible point that beats them, and f there
+
+
+def sign_at(formula: Any, at: dict[Any, Any]) -> int | None:
+    """None where it has no real value."""
+    if vanishes(formula, at):
+        return 0
+    value = sp.N(formula.xreplace(at), 30)
+    return (1 if value > 0 else -1) if value.is_real else None
+
+
+class Census:
+    """Solves the equations once for each choice of which inequalities are tight."""
+
+    def __init__(self, problem: Problem, seconds: float) -> None:
+        self.problem, self.deadline = problem, time.monotonic() + seconds
+        self.found: list[Candidate] = []
+        self.unseen: list[Any] = []  # the values on families that may have a feasible part
+        self.strict, self.complete = [each.g for each in problem.constraints if each.sign == ">"], True
+        self.complete = bool(attempt(self._every_case, seconds)) and self.complete
+
+    def _every_case(self) -> bool:
+        problem, equalities = self.problem, list[int]()
+        for i, each in enumerate(problem.constraints):
+            # A linear equation that follows from the others would only make the multipliers ambiguous.
+            earlier = [g for j in equalities if is_linear(g := problem.constraints[j].g)]
+            if each.sign == "=" and not (is_linear(each.g) and self._is_dependent([*earlier, each.g])):
+                equalities.append(i)
+        optional = [i for i, each in enumerate(problem.constraints) if each.sign != "="]
+        optional = [i for i in optional if problem.constraints[i].g not in problem.edges]
+        roots = sp.Tuple(problem.f, *problem.equalities, *problem.inequalities).atoms(sp.Pow)
+        for edges, tight in product(_subsets(problem.edges), _subsets(optional)):
+            # Where a root's base is 0, so is the root.
+            zeros = {root: sp.S.Zero for root in roots if root.base in edges and not root.exp.is_integer}
+            held = [*equalities, *tight]
+            formulas = [*(problem.constraints[i].g.xreplace(zeros) for i in held), *edges]
+            self._case(problem.f.xreplace(zeros), formulas, None if edges else held)
+        return True
+
+    def _is_dependent(self, formulas: list[Any]) -> bool:
+        return self.problem.jacobian(formulas).rank() < len(formulas)
+
+    def _case(self, f: Any, formulas: list[Any], held: list[int] | None) -> None:
+        problem, count = self.problem, len(formulas)
+        is_flat, jacobian = all(map(is_linear, formulas)), problem.jacobian(formulas)
+        # Linear constraints need no qualification, and an independent few of them give the same points.
+        if count <= len(problem.symbols) and not (is_flat and self._is_dependent(formulas)):
+            weights = [problem.multipliers[i] for i in held or ()]
+            weights = weights or [sp.Dummy(f"t{i}", real=True) for i in range(count)]
+            balance = problem.jacobian([f]) - sp.Matrix(1, count, weights) * jacobian
+            own = dict(zip(held or (), weights, strict=False))
+            self._solve([*balance, *formulas], weights, "edge" if held is None else "stationary", own)
+        if not is_flat:
+            parts = combinations(range(jacobian.cols), count)
+            minors = [jacobian[:, list(part)].det("berkowitz") for part in parts]
+            if not any(minor.is_number and minor != 0 for minor in minors):
+                self._solve([*formulas, *minors], [], "edge" if held is None else "irregular", {})
+
+    def _solve(self, equations: list[Any], weights: list[Any], kind: str, own: dict[int, Any]) -> None:
+        symbols, left = self.problem.symbols, self.deadline - time.monotonic()
+        solutions = real_solutions(equations, [*symbols, *weights], seconds=min(SECONDS, max(left, 0.1)))
+        self.complete &= solutions.complete
+        for point in solutions.points:
+            self._add(point, kind, own, None)
+        for family in solutions.families:
+            ones = {x: sp.S.One for x, value in family.items() if value == x}
+            simple = {x: value.xreplace(ones) for x, value in family.items()}
+            points = [simple] * all(vanishes(side, simple) for side in equations) + members(family)
+            values = [value for at in points if (value := sp.N(self.problem.f.xreplace(at), 30)).is_real]
+            # f is constant on a set of stationary points, but need not be on an irregular one.
+            self.complete &= all(abs(value - values[0]) <= 1e-20 * (1 + abs(value)) for value in values)
+            shape = {x.name: family[x] for x in symbols}
+            is_moving = any(value.free_symbols for value in shape.values())
+            if any(self._add(at, kind, own, shape if is_moving else None) for at in points):
+                continue
+            # An unbroken family that is feasible in part meets a boundary, where another case finds it.
+            is_unbroken = all(value.is_polynomial() for value in shape.values())
+            is_shut_out = any(all(vanishes(g, at) for at in points) for g in self.strict)
+            if not is_unbroken or (self.strict and not is_shut_out):
+                self.unseen += values[:1]
+
+    def _add(self, solution: dict[Any, Any], kind: str, own: dict[int, Any], family: Any) -> bool:
+        """Keeps a solution that is feasible or on a strict boundary, and says whether it is feasible."""
+        problem, at = self.problem, {x: solution[x] for x in self.problem.symbols}
+        if (
+            not all(vanishes(g, at) for g in problem.equalities)
+            or any(sign_at(g, at) not in (0, 1) for g in problem.inequalities + problem.edges)
+            or any(sign_at(base, at) != 1 for base in problem.positive)
+            or not all(sign_at(base, at) for base in problem.poles)
+        ):
+            return False
+        weights = [solution[own[i]] if i in own else sp.S.Zero for i in range(len(problem.constraints))]
+        pairs = zip(weights, problem.constraints, strict=True)
+        goals = {1, -1} - {-int(sp.sign(weight)) for weight, each in pairs if each.sign != "="}
+        is_allowed = all(sign_at(g, at) for g in self.strict)
+        known = [old for old in self.found if all(vanishes(x - value, at) for x, value in old.at.items())]
+        known += [old for old in self.found if family and old.family == family and not is_allowed]
+        if not any(goals <= old.goals and (old.family or not family) for old in known):
+            value = problem.f.xreplace(at) if sign_at(problem.f, at) else sp.S.Zero
+            value = sp.N(value, 30) if value.has(sp.Float) else min(value, sp.expand(value), key=sp.count_ops)
+            point, multipliers = {x.name: at[x] for x in at}, weights if kind == "stationary" else None
+            self.found.append(Candidate(point, value, multipliers, kind, family, at, goals, is_allowed))
+        return is_allowed
+
+
+def _subsets(items: list[Any]) -> list[tuple[Any, ...]]:
+    return [part for size in range(len(items) + 1) for part in combinations(items, size)]

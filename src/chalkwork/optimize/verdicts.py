@@ -1,0 +1,87 @@
+"""Whether a run has reached a minimum, and if not, what it has met.
+
+A small gradient or a small step depends on units, and is as small at a saddle or on an endless slope. So a
+point counts as a minimum only when Newton's step from it is negligible, or no step helps, and f is then seen
+to rise on both sides along every principal axis.
+"""
+
+import numpy as np
+
+from chalkwork.optimize.descent import Curvature, lengthened
+from chalkwork.optimize.driver import FAR, Iterate, Run
+from chalkwork.optimize.probing import WEAK, Probe
+
+
+def judge_minimum(run: Run, event: str) -> str | Iterate | None:
+    if event == "gone":
+        return _ran_away(run)
+    here, stuck = run.path[-1], event == "stuck"
+    if run.method == "golden":
+        here.gradient = run.objective.gradient(here.x, here.value)
+    curvature = Curvature.of(run, here)
+    remaining, allowed = np.abs(curvature.step(here.gradient)), run.allowed(here.x)
+    if not stuck and not (remaining <= allowed).all():
+        return _at_limit(run) if run.iterations == run.max_iter else None
+    can_rescale = run.method in ("gradient", "steepest") and not run.rate and run.rescaled_at is None
+    if can_rescale and (remaining > np.maximum(allowed, run.tol * run.span)).any():
+        run.rescaled_at = run.iterations
+        return None
+    probe = Probe(run, curvature)
+    if isinstance(found := probe.look(), str):
+        return _named(run, found, curvature)
+    if run.interval:
+        return "stalled" if stuck and (run.method == "golden" or here.gradient[0]) else None
+    run.objective.forget_spacing()
+    point = lengthened(run, found, 1.0, run.objective.value(here.x + found))
+    point.kind, is_far = "escape", (np.abs(point.x - here.x) > 1e4 * np.maximum(remaining, allowed)).any()
+    is_saddle = is_far and here.value - point.value > 1e-6 * probe.fall
+    if run.rate:  # The caller's own rate is given no help.
+        return "saddle" if is_saddle else "stalled" if stuck else None
+    run.saddle = here.x if is_saddle and run.saddle is None else run.saddle
+    return "stalled" if sum(old.kind == "escape" for old in run.path) >= 40 else point
+
+
+def _named(run: Run, status: str, curvature: Curvature) -> str:
+    here = run.path[-1].x
+    if status in ("edge", "rough"):
+        back = max((point.x - here for point in run.path[:2]), key=np.linalg.norm)
+        values = (run.objective.value(here + back * share) for share in (1e-2, 1e-5, 1e-8))
+        return "unbounded" if _keeps_pace(*values) else status
+    # Far along a narrow valley, rounding hides the fall of its floor.
+    if status == "minimum" and curvature.bends[0] < 10 * WEAK and len(here) > 1:
+        return (
+            _ran_away(run) if run.span.max() > 1e12 * run.size else "unreached" if _recedes(run) else status
+        )
+    return status
+
+
+def _keeps_pace(first: float, second: float, third: float) -> bool:
+    """Whether three values, at equal steps in the logarithm of a distance, look like a fall without end."""
+    return second - third > 0.4 * (first - second) > 0
+
+
+def _recedes(run: Run) -> bool:
+    """Whether a long run was still moving off, as fast as ever."""
+    steps = [point for point in run.path if point.kind not in ("gradient", "steepest", "fixed")]
+    a, b, c = (np.abs(steps[(len(steps) - 1) // part].x - run.path[0].x).max() for part in (4, 2, 1))
+    return len(steps) > 60 and c - b > 0.8 * (b - a) > 0.05 * c
+
+
+def _at_limit(run: Run) -> str | None:
+    early, middle, late = (run.path[run.iterations // part].value for part in (4, 2, 1))
+    if run.iterations >= 1000 and _recedes(run):
+        return "unbounded" if middle - late > early - middle else "unreached"
+    return "diverged" if run.rate and late >= run.path[0].value else None
+
+
+def _ran_away(run: Run) -> str:
+    first, last = run.path[0], run.path[-1]
+    if not last.value < first.value:
+        return "rough" if run.interval else "diverged" if run.rate else "unreached"
+    near, middle = (
+        next((point for point in run.path if np.abs(point.x - first.x).max() > run.size * mark), last)
+        for mark in min(run.span.max() / run.size, FAR) ** np.array([1 / 3, 2 / 3])
+    )
+    is_deep = last.value == -np.inf or first.value - last.value > 1e12 * abs(first.value - run.path[1].value)
+    keeps_pace = _keeps_pace((first if near is middle else near).value, middle.value, last.value)
+    return "unbounded" if is_deep or keeps_pace else "unreached"
