@@ -3,13 +3,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import chalkwork as cw
 from chalkwork import distributions as d
+from chalkwork.distributions.typed import as_distribution
 
 TYPED = d.MultivariateNormal("1 2", "3 1; 1 3")
 
@@ -131,3 +131,38 @@ def test_draws_go_to_a_file(chalkwork):
     chalkwork('distribution draw "poisson(3)" -n 500 --seed 4 --output draws.csv')
     assert cw.read_table("draws.csv")["x"].tolist() == np.random.default_rng(4).poisson(3, 500).tolist()
     assert "x1 to x2" in chalkwork(f"distribution marginal {NORMAL} --of x3", 2)
+
+
+@pytest.mark.parametrize(
+    ("law", "peer", "low"),
+    [(d.Poisson(3), stats.poisson(3), 2), (d.Binomial(10, "1/3"), stats.binom(10, 1 / 3), 1)],
+)
+def test_at_least_a_few_is_worked_from_the_complement(law, peer, low):
+    found = law.probability(low, "∞")
+    assert float(found) == pytest.approx(peer.sf(low - 1))
+    assert f"P(X ≥ {low}) = 1 - " in str(found.explain()) and found.explain("zh").check() >= 2
+
+
+def test_the_textbooks_shorthands():
+    assert as_distribution("N(170, 8²)") == as_distribution("normal(sigma=8, mu=170)") == d.Normal(170, 8)
+    assert as_distribution("B(10, 1/2)") == d.Binomial(10, 0.5)
+    assert as_distribution("Pois(lambda=3)") == d.Poisson(3)
+    assert "170 + 8·1.960" in str(d.Normal(170, 8).critical_value(0.975).explain())
+
+
+def test_the_cdf_of_two_normals_in_any_units():
+    normal = d.MultivariateNormal([1e9, 0], [[4e12, 1], [1, 1e-12]])  # The correlation is 1/2.
+    assert_allclose(normal.cdf([[1e9, 0], [1e9, np.nan]]), [1 / 4 + np.arcsin(0.5) / (2 * np.pi), 1 / 2])
+    assert TYPED.log_prob("1 2") == pytest.approx(-np.log(2 * np.pi * 8**0.5))
+
+
+def test_degenerate_questions():
+    assert d.Categorical([1]).explain().check()
+    with pytest.raises(cw.InputError, match="no rows"):
+        TYPED.mahalanobis(np.empty((0, 2)))
+    with pytest.raises(cw.InputError, match="2 rows and 2 columns"):
+        d.MultivariateNormal([0, 0], np.eye(3))
+    with pytest.raises(cw.InputError, match="sd must be > 0"):
+        d.Normal(0, -1)
+    with pytest.raises(cw.LimitError, match="mean count"):
+        d.NegativeBinomial(1e18, 0.5)

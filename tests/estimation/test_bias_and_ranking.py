@@ -135,3 +135,11 @@ def test_estimate_commands(chalkwork):
 )
 def test_commands_refuse_in_one_line(chalkwork, command, words):
     assert words in chalkwork(command, status=2)
+
+
+def test_the_rank_of_rounded_values_does_not_depend_on_their_unit():
+    x = d.Normal(10, 2).sample(300, 0).round()
+    ones, tens = (d.rank_families(x * unit).candidates[0] for unit in (1, 10))
+    fitted = stats.norm(x.mean(), x.std())
+    assert ones.family == tens.family == "Normal" and ones.distance == pytest.approx(tens.distance)
+    assert tens.log_likelihood == pytest.approx(np.log(fitted.cdf(x + 0.5) - fitted.cdf(x - 0.5)).sum())

@@ -341,3 +341,21 @@ def test_changing_the_array_afterwards_changes_nothing(family, size):
     expected, found = d.estimate(family, x).to_dict(), d.estimate(family, x)
     x[:] = 0
     assert found.to_dict() == expected
+
+
+@pytest.mark.parametrize(
+    ("family", "peer", "fixed"), [(d.Gamma(60, 1), stats.gamma, {"floc": 0}), (d.StudentT(3), stats.t, {})]
+)
+def test_a_curve_is_the_profile_likelihood(family, peer, fixed):
+    x = family.sample(100, 0)
+    found = d.estimate(type(family), x)
+    grid, heights = found.plot().axes[1].lines[0].get_data()
+    for value, height in zip(grid[25:90:20], heights[25:90:20], strict=True):
+        best = peer.logpdf(x, *peer.fit(x, f0=value, **fixed)).sum()
+        assert height == pytest.approx(math.exp(best - found.log_likelihood), abs=0.02)
+
+
+@pytest.mark.parametrize("typed", ["1,5 2,5 3,1", "1,200 3,400"])
+def test_a_comma_that_may_be_part_of_a_number_is_refused(typed):
+    with pytest.raises(cw.InputError, match="comma"):
+        d.estimate(d.Normal, typed)

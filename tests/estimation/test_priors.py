@@ -2,7 +2,9 @@ import json
 import math
 from fractions import Fraction
 
+import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, optimize, stats
 
@@ -260,3 +262,37 @@ def test_a_prior_gives_an_estimate_where_the_data_alone_cannot():
 def test_bad_priors_are_named(call, words):
     with pytest.raises(cw.InputError, match=words):
         call()
+
+
+@pytest.mark.parametrize("size", [10**6, 10**12])
+def test_large_counts_keep_their_digits_and_their_working(size):
+    x = d.Poisson(size).sample(20, 0).tolist()
+    found, after = d.estimate(d.Poisson, x), d.posterior(d.Gamma(2, Fraction(1, size)), d.Poisson, x)
+    with mpmath.workdps(50):
+        total, rate, orders = mpmath.mpf(sum(x)), 1 / mpmath.mpf(size), sum(mpmath.loggamma(k + 1) for k in x)
+        best = total * mpmath.log(total / 20) - total - orders
+        evidence = (
+            2 * mpmath.log(rate) - (total + 2) * mpmath.log(rate + 20) + mpmath.loggamma(total + 2) - orders
+        )
+    assert found.log_likelihood == pytest.approx(float(best), rel=1e-9)
+    assert after.log_evidence == pytest.approx(float(evidence), rel=1e-9)
+    assert found.explain().check() and after.explain().check()
+
+
+def test_the_next_count_after_a_vast_number():
+    assert d.posterior(d.Gamma(1, 1), d.Poisson, [3], weights=[1e18]).predictive.mean == pytest.approx(3)
+    with pytest.raises(cw.InputError, match=r"Row 2 .* whole numbers from 0 to 1000000000000000"):
+        d.posterior(d.Gamma(1, 1), d.Poisson, [1, 10**18])
+
+
+def test_a_dirichlet_is_matched_to_the_outcomes_by_name():
+    prior, table = d.Dirichlet({"b": 1, "a": 10}), pd.DataFrame({"a": [1], "b": [2]})
+    assert d.posterior(prior, d.Multinomial, table).distribution == d.Dirichlet({"a": 11, "b": 3})
+    assert d.posterior(prior, d.Multinomial, [2, 1]).distribution == d.Dirichlet({"b": 3, "a": 11})
+    assert d.posterior(prior, d.Categorical, "a b b", symbols="a b").distribution == d.Dirichlet(
+        {"a": 11, "b": 3}
+    )
+    die = d.posterior(d.Dirichlet([1] * 6), d.Categorical, [2, 6, 6]).distribution
+    assert die == d.Dirichlet([1, 2, 1, 1, 1, 3], range(1, 7))
+    with pytest.raises(cw.InputError, match="mentions “b”"):
+        d.posterior(prior, d.Multinomial, table.rename(columns={"b": "c"}))

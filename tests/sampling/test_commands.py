@@ -76,3 +76,20 @@ def test_the_other_commands(chalkwork):
 )
 def test_bad_input(chalkwork, command, words):
     assert words in chalkwork(f"sample {command}", status=2)
+
+
+def test_the_start_may_be_left_out(chalkwork):
+    run = chalkwork("sample metropolis 'x^7 (1-x)^3' --bounds 0,1 -n 300 --json")
+    assert run["mean"] == pytest.approx([8 / 12], abs=0.02)
+    assert sampling.metropolis("gamma(2, 1)", n_draws=500, rng=0).mean == pytest.approx([2], abs=0.15)
+
+
+def test_conditionals_take_their_parameters_by_name():
+    given = {"x": "gamma(rate=y² + 1, shape=3)", "y": "normal(1, sd=1e-9)"}
+    assert sampling.gibbs(given, 1, 300, rng=0, warm_up=1).mean == pytest.approx([3 / 2, 1], abs=0.1)
+
+
+def test_the_working_inverts_an_exponential_and_bears_any_constant():
+    working = sampling.inverse_cdf("exponential(2)", rng=0).explain()
+    assert "-ln(1 - u) / λ" in str(working) and working.check() == 1
+    assert sampling.importance("x", lambda x: 1e7 - x * x, "t(3)", 500, log=True, rng=0).explain().check()

@@ -106,3 +106,20 @@ def test_tables_in_any_order_and_dicts_of_arrays():
     ):
         with pytest.raises(cw.InputError):
             diagnose(bad)
+
+
+@pytest.mark.parametrize("axes", [("chain", "draw"), (".chain", ".iteration"), ("Chain", "Iteration")])
+def test_a_table_as_other_samplers_write_it(axes, chalkwork):
+    draws = chains(0.8, (2, 50))
+    table = pd.DataFrame({"mu": draws.ravel()}, pd.MultiIndex.from_product([[1, 2], range(50)], names=axes))
+    table = table.sample(frac=1, random_state=0)
+    assert_array_equal(diagnose(table).draws[..., 0], draws)
+    table.to_csv("draws.csv")
+    assert_allclose(np.array(chalkwork("sample diagnose draws.csv --json")["draws"]), draws[..., None])
+
+
+def test_swapped_axes_and_gaps_are_refused():
+    with pytest.raises(cw.InputError, match="laid out"):
+        diagnose(chains(0).T)
+    with pytest.raises(cw.InputError, match="Row 3 of column “mu”"):
+        diagnose(pd.DataFrame({"mu": [1, 2, None, 4, 5]}))

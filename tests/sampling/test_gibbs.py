@@ -55,7 +55,7 @@ def test_a_block_of_variables():
         ({"x": "normal(3y, 1)", "y": "normal(3x, 1)"}, 0, "one joint distribution"),
         ({"x": "normal(0, y)", "y": "normal(x, 1)"}, 0, "Drawing x failed .* y = 0. sd must be"),
         ({"x": "normal(z, 1)"}, 0, "uses z"),
-        ({"x": "normal(1, 2, 3)"}, 0, "in order: μ, σ"),
+        ({"x": "normal(1, 2, 3)"}, 0, r"Normal\(mean, sd\)"),
         ({"x": "2"}, 0, "must be a function"),
         ({"x": lambda rng, state: [1, 2]}, 0, "must return"),
         ({"x": "normal(0, 1)"}, {"y": 1}, "each of x"),

@@ -160,8 +160,8 @@ def test_a_negative_density_is_named():
     [
         (lambda: rejection("beta(2, 2)", 1, multiplier=1.49), "does not cover the density: at x = 0.5 "),
         (lambda: rejection("t(1)", proposal="normal(0, 1)", multiplier=100), "does not cover"),
-        (lambda: rejection("t(1)", proposal="normal(0, 1)"), "would accept only"),
-        (lambda: rejection("beta(1/2, 1/2)"), "would accept only"),
+        (lambda: rejection("t(1)", proposal="normal(0, 1)"), "would accept too few"),
+        (lambda: rejection("beta(1/2, 1/2)"), "would accept too few"),
         (lambda: rejection("normal(0, 1)", proposal="exponential(1)"), "never reaches x = -"),
         (lambda: rejection("binomial(2, 1/2)", proposal="categorical(1/2, 0, 1/2)"), "never reaches x = 1,"),
         (lambda: rejection("normal(0, 1)"), "Give a proposal"),

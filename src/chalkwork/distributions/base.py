@@ -16,6 +16,7 @@ from chalkwork.io.arrays import as_count, as_generator, as_matrix, as_numbers, a
 from chalkwork.io.exact import as_fraction, as_fractions, typed_array
 from chalkwork.language import Message, _
 from chalkwork.working.expressions import Expression, Listed, Matrix, Number, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 
 if TYPE_CHECKING:
@@ -100,9 +101,7 @@ class Distribution(ABC):
         return exponential_form(self)
 
     def _result(self) -> Pictured:
-        from chalkwork.distributions.steps import description
-
-        return Pictured(_working=lambda: description(self), _picture=self.plot)
+        return Pictured(_working=later("distributions.steps.description", self), _picture=self.plot)
 
     def explain(self, lang: str | None = None) -> "Working":
         return self._result().explain(lang)
@@ -114,9 +113,7 @@ class Distribution(ABC):
         return self._result().report(lang)
 
     def plot(self, lang: str | None = None) -> "Figure":
-        from chalkwork.distributions.pictures import picture
-
-        return picture(self, lang)
+        return later("distributions.pictures.picture", self)(lang)
 
     def _fields(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -152,13 +149,13 @@ class Distribution(ABC):
         value = vars(self)[name] = float(value if quick else as_numbers(value, name, 0))
         if not least <= value <= most:
             allowed = f"≥ {least:g}" if most == math.inf else f"{least:g} … {most:g}"
-            raise _out_of_range(name, allowed, given)
+            raise out_of_range(name, "> 0" if value <= 0 < least else allowed, given)
         return value
 
     def _positive(self, *names: str) -> None:
         for name in names:
             if (value := self._number(name)) <= 0:
-                raise _out_of_range(name, "> 0", value)
+                raise out_of_range(name, "> 0", value)
 
     def _count(self, name: str) -> None:
         value = self._number(name)
@@ -175,7 +172,7 @@ class Distribution(ABC):
         return self._array("probabilities", 1, as_probabilities)
 
 
-def _out_of_range(name: str, allowed: str, value: Any) -> InputError:
+def out_of_range(name: str, allowed: str, value: Any) -> InputError:
     return InputError(_("{name} must be {allowed}, not {value}.", name=name, allowed=allowed, value=value))
 
 
@@ -217,11 +214,5 @@ def refuse_size(array: np.ndarray, name: str, shape: Sequence[int]) -> None:
     if array.shape != tuple(shape):
         if len(shape) == 1:
             raise InputError(_("{name} needs {count} entries.", name=name, count=shape[0]))
-        raise InputError(
-            _(
-                "{name} must have {rows} rows and {columns} columns.",
-                name=name,
-                rows=shape[0],
-                columns=shape[1],
-            )
-        )
+        size = {"rows": shape[0], "columns": shape[1]}
+        raise InputError(_("{name} must have {rows} rows and {columns} columns.", name=name, **size))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from chalkwork.distributions.base import Distribution, distribution
+from chalkwork.distributions.base import Distribution, distribution, refuse_size
 from chalkwork.distributions.tails import KnownTail, Tail
 from chalkwork.distributions.univariate import Discrete, Univariate, as_shares
 from chalkwork.errors import InputError
@@ -26,8 +26,8 @@ def take_symbols(table: Distribution, name: str, read: Callable[[], np.ndarray])
         given, symbols = list(given.values()), list(given)
     table._set(name, given)
     size = len(read())
-    if symbols and len(symbols) != size:
-        raise InputError(_("{name} needs {count} entries.", name="symbols", count=size))
+    if symbols:
+        refuse_size(np.empty(len(symbols)), "symbols", [size])
     table._set("symbols", tuple(as_labels(symbols, "symbols")))
 
 
@@ -110,12 +110,14 @@ class Categorical(Discrete):
 
     _log_density = log_prob
 
+    def _stranger(self, name: str) -> InputError:
+        symbols = first_few(self.symbols)
+        return InputError(_("{name} must be among the symbols: {symbols}.", name=name, symbols=symbols))
+
     def _each(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> Any:
         is_named = self._labels.dtype == object and np.asarray(x).dtype.kind not in "fiu"
         if is_named and ((x := self._places(x)) < 0).any():
-            raise InputError(
-                _("{name} must be among the symbols: {symbols}.", name="x", symbols=first_few(self.symbols))
-            )
+            raise self._stranger("x")
         return Univariate._each(self, function, x)
 
     def _tails(self, x: np.ndarray, upper: bool) -> np.ndarray:

@@ -12,8 +12,8 @@ from chalkwork.distributions.special import (
     LOG_ROOT_TWO_PI,
     dirichlet_entropy,
     log_beta_density,
-    log_less_digamma,
     log_rising,
+    student_entropy,
     times_log,
 )
 from chalkwork.distributions.tails import KnownTail, NormalTail, StudentTail, Tail, beta_tail
@@ -185,9 +185,7 @@ class StudentT(Continuous):
 
     @property
     def entropy(self) -> float:
-        half = self.df / 2
-        step = math.log1p(0.5 / half) + log_less_digamma(half) - log_less_digamma(half + 0.5)
-        return float((half + 0.5) * step - self._log_peak)
+        return student_entropy(self.df, 1, self._log_peak)
 
     def _log_density(self, x: Any) -> Any:
         t = (x - self.location) / self.scale

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.special import digamma, multigammaln
 
-from chalkwork.distributions.base import as_points, distribution
+from chalkwork.distributions.base import distribution, out_of_range
 from chalkwork.distributions.continuous import StudentT
 from chalkwork.distributions.elliptical import MultivariateT, Root, take_covariance
 from chalkwork.distributions.multivariate import Multivariate, Several
@@ -20,7 +20,7 @@ from chalkwork.language import _
 from chalkwork.working.expressions import symbol
 
 
-def _factors(x: np.ndarray) -> np.ndarray:
+def cholesky_factors(x: np.ndarray) -> np.ndarray:
     """The Cholesky factor of each matrix, or NaN for one that is no covariance."""
     sds = np.sqrt(np.abs(x.diagonal(axis1=-2, axis2=-1)))
     symmetric = (np.abs(x - x.mT) <= 1e-8 * sds[..., None] * sds[..., None, :]).all(axis=(-2, -1))
@@ -29,7 +29,7 @@ def _factors(x: np.ndarray) -> np.ndarray:
     except np.linalg.LinAlgError:
         if len(x) == 1:
             return x * np.nan
-        return np.concatenate([_factors(half) for half in np.array_split(x, 2)])
+        return np.concatenate([cholesky_factors(half) for half in np.array_split(x, 2)])
 
 
 def _whitened(factors: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ def _whitened(factors: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return np.einsum("nij,nij->n", solved, solved)
 
 
-def _log_dets(factors: np.ndarray) -> np.ndarray:
+def log_dets(factors: np.ndarray) -> np.ndarray:
     return 2 * np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
 
 
@@ -59,14 +59,7 @@ class InverseWishart(Multivariate):
         take_covariance(self, "scale")
         self._set("_shape", self.scale.shape)
         if self._number("df") <= len(self.scale) - 1:
-            raise InputError(
-                _(
-                    "{name} must be {allowed}, not {value}.",
-                    name="df",
-                    allowed=f"> {len(self.scale) - 1}",
-                    value=self.df,
-                )
-            )
+            raise out_of_range("df", f"> {len(self.scale) - 1}", self.df)
 
     @cached_property
     def _root(self) -> Root:
@@ -127,8 +120,8 @@ class InverseWishart(Multivariate):
         return self._log_constant - ((self.df + len(self.scale) + 1) * log_det + trace) / 2
 
     def _log_density(self, x: np.ndarray) -> Any:
-        factors = _factors(x)
-        return self._from_parts(_log_dets(factors), _whitened(factors, self._root.factor))
+        factors = cholesky_factors(x)
+        return self._from_parts(log_dets(factors), _whitened(factors, self._root.factor))
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         """Bartlett's decomposition."""
@@ -243,14 +236,14 @@ class NormalInverseWishart(Several):
         if not isinstance(x, tuple | list) or len(x) != 2:
             raise InputError(_("x must be a pair: a mean and a covariance, or an array of each."))
         d, (of_mean, of_cov) = len(self.location), self.marginals
-        gaps, covs = of_mean._points(x[0]) - self.location, of_cov._points(as_points(x[1]))
+        gaps, covs = of_mean._points(x[0]) - self.location, of_cov._points(x[1])
         shape = np.broadcast_shapes(gaps.shape[:-1], covs.shape[:-2])
         with np.errstate(all="ignore"):
-            factors = _factors(np.broadcast_to(covs, (*shape, d, d)).reshape(-1, d, d))
+            factors = cholesky_factors(np.broadcast_to(covs, (*shape, d, d)).reshape(-1, d, d))
             squared = _whitened(factors, np.broadcast_to(gaps, (*shape, d)).reshape(-1, d, 1))
             given = (
                 d * (math.log(self.count) / 2 - LOG_ROOT_TWO_PI)
-                - (_log_dets(factors) + self.count * squared) / 2
+                - (log_dets(factors) + self.count * squared) / 2
             )
         return (np.nan_to_num(given, nan=-np.inf).reshape(shape) + of_cov.log_prob(covs))[()]
 

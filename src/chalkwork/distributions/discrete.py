@@ -143,7 +143,8 @@ class NegativeBinomial(Discrete):
 
     def __post_init__(self) -> None:
         self._positive("r")
-        self._number("p", max(self.r, 1) / (self.r + _GREATEST_MEAN), 1)
+        self._number("p", 1 / _GREATEST_MEAN, 1)
+        as_count(int(min(self.mean, 1e300)), _("The mean count"), 0, int(_GREATEST_MEAN))
 
     @property
     def mode(self) -> int:

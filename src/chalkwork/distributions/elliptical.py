@@ -11,7 +11,7 @@ from scipy.linalg import blas, lapack, solve_triangular
 from chalkwork.distributions.base import Distribution, distribution, refuse_size
 from chalkwork.distributions.continuous import Normal, StudentT
 from chalkwork.distributions.multivariate import Multivariate
-from chalkwork.distributions.special import LOG_ROOT_TWO_PI, log_less_digamma, log_rising
+from chalkwork.distributions.special import LOG_ROOT_TWO_PI, log_rising, student_entropy
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.errors import InputError
 from chalkwork.language import _
@@ -23,7 +23,11 @@ if TYPE_CHECKING:
 def take_covariance(owner: Distribution, name: str, size: int | None = None) -> None:
     cov = owner._array(name, 2)
     refuse_size(cov, name, [size or len(cov)] * 2)
-    # Judged as a correlation matrix, so that the units do not matter.
+    owner._set(name, as_covariance(cov, name))
+
+
+def as_covariance(cov: np.ndarray, name: str) -> np.ndarray:
+    """Judged as a correlation matrix, so that the units do not matter."""
     positive = (variances := cov.diagonal()).min() > 0
     correlation = cov / (sds := np.sqrt(variances)) / sds[:, None] if positive else 0 * cov
     if (correlation - correlation.T).max() > 1e-8:
@@ -32,7 +36,7 @@ def take_covariance(owner: Distribution, name: str, size: int | None = None) -> 
         raise InputError(
             _("{name} must be positive definite: every direction needs a variance above 0.", name=name)
         )
-    owner._set(name, (cov + cov.T) / 2)
+    return (cov + cov.T) / 2
 
 
 class Root:
@@ -105,6 +109,13 @@ class MultivariateNormal(Multivariate):
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return self.mean + self._root.draw(rng, n)
+
+    def cdf(self, x: Any) -> Any:
+        """P(every X ≤ its x). From three variables on, by quasi-Monte Carlo to about 1e-5."""
+        from scipy.stats import multivariate_normal
+
+        standard = multivariate_normal(cov=self.cov / np.outer(self.sd, self.sd), allow_singular=True, seed=0)
+        return standard.cdf(np.nan_to_num((self._points(x) - self.mean) / self.sd, nan=40).clip(-40, 40))
 
     def marginal(self, indices: Any) -> "Derived":
         """Of the variables listed, in that order."""
@@ -180,9 +191,7 @@ class MultivariateT(Multivariate):
 
     @property
     def entropy(self) -> float:
-        half, more = self.df / 2, len(self.location) / 2
-        step = math.log1p(more / half) + log_less_digamma(half) - log_less_digamma(half + more)
-        return float((half + more) * step - self._log_peak)
+        return student_entropy(self.df, len(self.location), self._log_peak)
 
     def marginal_of(self, index: int) -> Univariate:
         return StudentT(self.df, self.location[index], math.sqrt(self.scale[index, index]))

@@ -40,12 +40,9 @@ def _scalar(
 
     def form(of: Any) -> Form:
         *natural, partition = map(Rule, formulas(*map(symbol, of.letters)), formulas(*of._shown()))
-        found = Form(statistics, natural, partition)
-        return (
-            found._replace(log_base=(base[0], lambda x: base[1](x, *of.parameters.values())))
-            if base
-            else found
-        )
+        if base is None:
+            return Form(statistics, natural, partition)
+        return Form(statistics, natural, partition, (base[0], lambda x: base[1](x, *of.parameters.values())))
 
     return form
 

@@ -76,7 +76,7 @@ def form_steps(distribution: Distribution) -> list[Step]:
 
 
 def _shown(name: Any, rule: Rule, value: Any) -> tuple[Equation | Definition, ...]:
-    if np.ndim(value) and len(value) > MOST_COLUMNS:
+    if np.ndim(value) and not 0 < len(value) <= MOST_COLUMNS:
         return (Definition(name, rule.symbols),)
     value = Matrix(np.reshape(value, (len(value), -1))) if np.ndim(value) else Number(value)
     if rule.numbers is None:
@@ -93,11 +93,7 @@ def _steps(distribution: Distribution, result: ExponentialForm, kind: type[Step]
             *_shown(symbol(f"η{mark}"), rule, result.natural_parameters[j]),
         ]
     is_plain = isinstance(distribution, Univariate) and not hasattr(distribution, "symbols")
-    x = (
-        steps.typical_value(distribution)
-        if isinstance(distribution, Univariate) and is_plain
-        else distribution.sample(1, 0)[0]
-    )
+    x = steps.typical_value(distribution) if is_plain else distribution.sample(1, 0)[0]
     products = [
         Number(eta) * t
         for natural, statistic in zip(result.natural_parameters, result.statistics(x), strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
@@ -10,7 +10,7 @@ from scipy.special import gammaincc, gammaincinv
 
 from chalkwork.distributions import gaussian_steps as steps
 from chalkwork.distributions.base import refuse_size
-from chalkwork.distributions.elliptical import MultivariateNormal, Root
+from chalkwork.distributions.elliptical import MultivariateNormal, Root, as_covariance
 from chalkwork.distributions.special import LOG_ROOT_TWO_PI
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_number, as_numbers
@@ -19,9 +19,6 @@ from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +77,7 @@ def _normal(mean: np.ndarray, cov: np.ndarray) -> MultivariateNormal:
         raise InputError(
             _(
                 "The result has no density, since one of its variables is fixed by the others, at least to "
-                "within "
-                "rounding. Leave that one out, or give it some noise."
+                "within rounding. Leave that one out, or give it some noise."
             )
         ) from None
 
@@ -156,10 +152,7 @@ def _pair(
     for name, array in named.items():
         refuse_size(array, name, [m] * array.ndim)
     if (noise := named.get("noise_cov")) is not None:
-        try:
-            MultivariateNormal(np.zeros(m), noise)
-        except InputError as error:
-            raise InputError(error.message._replace(slots={"name": "noise_cov"})) from None
+        as_covariance(noise.astype(float), "noise_cov")
     return Pair(mean, cov, matrix, named.get("shift", 0 * matrix[:, 0]), noise), rest
 
 
@@ -234,7 +227,9 @@ def product(first: MultivariateNormal, second: MultivariateNormal) -> Updated:
 
 
 def mahalanobis(normal: MultivariateNormal, x: Any) -> Distance:
-    points = normal._points(as_numbers(typed_array(x, "x", 1), "x") if isinstance(x, str) else x)
+    points = normal._points(x)
+    if not points.size:
+        raise InputError(_("{name} has no rows.", name="x"))
     squared = normal._root.squared_length(points - normal.mean)
     value, p_value = np.sqrt(squared), gammaincc(len(normal.mean) / 2, squared / 2)
     rows = points.reshape(-1, len(normal.mean))

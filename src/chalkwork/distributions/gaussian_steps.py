@@ -83,8 +83,7 @@ def marginal(normal: MultivariateNormal, kept: list[int], found: MultivariateNor
         Step(
             _(
                 "Integrating variables out of a normal just drops their entries. A matrix S of 0s and 1s "
-                "picks the "
-                "ones that stay."
+                "picks the ones that stay."
             ),
             line("μ′", "Sμ", pick * _m(mean), new_mean),
             line("Σ′", "SΣS^{T}", pick * _m(cov) * Transposed(pick), new_cov),
@@ -278,8 +277,7 @@ def ellipse(normal: MultivariateNormal, level: float, squared: float, found: "El
         Step(
             _(
                 "The squared Mahalanobis distance is chi-squared on {count} degrees of freedom, so with "
-                "probability "
-                "{level} it is under c = {squared}.",
+                "probability {level} it is under c = {squared}.",
                 count=len(normal.mean),
                 level=level,
                 squared=squared,

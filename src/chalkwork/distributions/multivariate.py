@@ -11,6 +11,8 @@ from scipy.linalg import blas
 from chalkwork.distributions.base import Distribution, as_points, distribution, in_blocks
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_numbers
+from chalkwork.io.exact import typed_array
 from chalkwork.language import _
 from chalkwork.working.expressions import symbol
 
@@ -42,7 +44,9 @@ class Multivariate(Several):
         return self.cov.diagonal().copy()
 
     def _points(self, x: Any) -> np.ndarray:
-        points = as_points(x)
+        points = (
+            as_numbers(typed_array(x, "x", len(self._shape)), "x") if isinstance(x, str) else as_points(x)
+        )
         if points.shape[-len(self._shape) :] != self._shape:
             count = " × ".join(map(str, self._shape))
             raise InputError(_("Each point must have {count} values.", count=count))
@@ -110,6 +114,3 @@ class Independent(Several):
         return np.stack(
             columns, axis=1, dtype=object if len({column.dtype for column in columns}) > 1 else None
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"distribution": "Independent", "parts": [part.to_dict() for part in self.parts]}

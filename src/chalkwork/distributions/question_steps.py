@@ -5,6 +5,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from scipy.special import ndtri
+
 from chalkwork.distributions import steps, textbook
 from chalkwork.distributions.categorical import Categorical
 from chalkwork.distributions.continuous import LogNormal, Normal, Uniform
@@ -39,6 +41,7 @@ class Range(NamedTuple):
     value: Any
     terms: list[Any] | None = None  # if they were added up
     upper: bool = False  # if not, whether upper tails were subtracted
+    rest: "Range | None" = None  # the other values, if they are fewer
 
 
 class _Event(Expression):
@@ -143,11 +146,21 @@ def _subtracted(distribution: Univariate, name: Expression, found: Range) -> Ste
     )
 
 
+def _complement(distribution: Univariate, name: Expression, found: Range) -> Step:
+    assert found.rest is not None
+    others = _added(distribution, _event(distribution, found.rest.low, found.rest.high), found.rest)
+    return Step(
+        _("Fewer values lie outside the range than in it, so add their probabilities and take that from 1."),
+        *others.content,
+        Equation(name, 1 - Number(found.rest.value), found.value),
+    )
+
+
 def range_working(
     distribution: Univariate, asked: tuple[Any, Any], found: Range
 ) -> tuple[Message, list[Step]]:
     name = _event(distribution, *asked)
-    how = _subtracted if found.terms is None else _added
+    how = _complement if found.rest else _subtracted if found.terms is None else _added
     return _("{event} under {distribution}", event=name, distribution=distribution.written()), [
         steps.definition(distribution),
         how(distribution, name, found),
@@ -164,6 +177,11 @@ def quantile_working(
     ends = (
         [place - 1, place] if distribution.discrete and not isinstance(distribution, Categorical) else [place]
     )
+    scaled = None
+    if isinstance(distribution, Normal) and math.isfinite(place):
+        mean, sd = distribution._shown()
+        score, rule = Number(ndtri(share)), symbol("μ + σ Φ^{−1}(q)")
+        scaled = Equation(_X, mean + sd * score, _point(distribution, place), rule)
     return _("The {q} quantile of {distribution}", q=share, distribution=distribution.written()), [
         steps.definition(distribution),
         Step(
@@ -173,6 +191,7 @@ def quantile_working(
                 q=share,
             ),
             _source(distribution),
+            scaled,
             *(_tail(distribution, int(end) if end.is_integer() else end, False) for end in ends),
         ),
         Conclusion(

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +15,10 @@ from chalkwork.distributions.discrete import Bernoulli, Binomial, Geometric
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_number
-from chalkwork.io.exact import as_fraction
+from chalkwork.io.exact import as_fraction, plain_text
 from chalkwork.language import _
-from chalkwork.working.cells import first_few
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_EXACT_TRIALS = 300
 _RATIONAL = SimpleNamespace(binomial=lambda n, k: math.comb(int(n), int(k)))
@@ -52,15 +49,9 @@ def _bound(distribution: Univariate, value: Any, name: str, default: float) -> A
     if isinstance(distribution, Categorical) and value in distribution.symbols:
         value = distribution.values[distribution.symbols.index(value)].item()
     elif isinstance(distribution, Categorical) and distribution._labels.dtype == object:
-        raise InputError(
-            _(
-                "{name} must be among the symbols: {symbols}.",
-                name=name,
-                symbols=first_few(distribution.symbols),
-            )
-        )
-    if isinstance(value, float) and math.isinf(value):
-        return value
+        raise distribution._stranger(name)
+    if (spelt := plain_text(str(value)).replace("∞", "inf")) in ("inf", "+inf", "-inf"):
+        return float(spelt)
     as_number(bound := as_fraction(value, name), name)
     return bound
 
@@ -83,11 +74,8 @@ def _between(distribution: Univariate, low: Any, high: Any) -> question_steps.Ra
         least, most = distribution.exact.values()
     if not isinstance(distribution, Categorical):
         low, high = max(low, least), min(high, most)
-        if distribution.discrete and low <= high:
-            low, high = (
-                (math.ceil(low) if low < math.inf else low),
-                (math.floor(high) if high < math.inf else high),
-            )
+        if distribution.discrete and low <= high and low < math.inf:
+            low, high = math.ceil(low), math.floor(high) if high < math.inf else high
     if low > high or low == math.inf or high == -math.inf:
         return question_steps.Range(low, high, Fraction(0), [])
     if (terms := _exact_terms(distribution, low, high)) is not None:
@@ -106,15 +94,24 @@ def _between(distribution: Univariate, low: Any, high: Any) -> question_steps.Ra
     return question_steps.Range(low, high, abs(second - first), upper=upper)
 
 
+def _with_rest(distribution: Univariate, found: question_steps.Range) -> question_steps.Range:
+    """An upper tail is worked from the few values below it, unless 1 minus their sum would lose digits."""
+    least, most = distribution.support
+    if not distribution.discrete or isinstance(distribution, Categorical | Geometric) or found.value < 1e-4:
+        return found
+    few = found.high == most and 0 < found.low - least < min(question_steps.MOST_TERMS, most - found.low)
+    return found._replace(rest=_between(distribution, least, found.low - 1)) if few else found
+
+
 def probability(distribution: Univariate, low: Any, high: Any) -> Question:
     asked = _bound(distribution, low, "low", -math.inf), _bound(distribution, high, "high", math.inf)
     if asked[0] > asked[1]:
         raise InputError(_("low must be below high, but they are {low} and {high}.", low=low, high=high))
-    found = _between(distribution, *asked)
+    found = _with_rest(distribution, _between(distribution, *asked))
     return Question(
         found.value,
         _working=lambda: question_steps.range_working(distribution, asked, found),
-        _picture=lambda lang: _shaded(distribution, *asked, lang),
+        _picture=later("distributions.pictures.shaded", distribution, *map(float, asked)),
     )
 
 
@@ -125,11 +122,5 @@ def critical_value(distribution: Univariate, q: Any) -> Question:
     return Question(
         value,
         _working=lambda: question_steps.quantile_working(distribution, share, value, float(place)),
-        _picture=lambda lang: _shaded(distribution, -math.inf, place, lang),
+        _picture=later("distributions.pictures.shaded", distribution, -math.inf, float(place)),
     )
-
-
-def _shaded(distribution: Univariate, low: Any, high: Any, lang: str | None) -> "Figure":
-    from chalkwork.distributions.pictures import shaded
-
-    return shaded(distribution, float(low), float(high), lang)

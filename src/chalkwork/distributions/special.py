@@ -62,6 +62,11 @@ def log_less_digamma(a: Any) -> Any:
     return np.where(a > LARGE, (0.5 + 1 / (12 * a)) / a, np.log(a) - digamma(a))[()]
 
 
+def student_entropy(df: float, size: int, log_peak: float) -> float:
+    step = math.log1p(size / df) + log_less_digamma(df / 2) - log_less_digamma((df + size) / 2)
+    return float((df + size) / 2 * step - log_peak)
+
+
 def dirichlet_entropy(shapes: np.ndarray) -> float:
     """Gamma variables are a Dirichlet one times their sum, which is independent of it."""
     size = float(shapes.sum())

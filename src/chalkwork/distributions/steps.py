@@ -111,7 +111,7 @@ def _one_number(distribution: Univariate) -> list[Step]:
     ]
 
 
-def typical_value(distribution: Univariate) -> Any:
+def typical_value(distribution: Any) -> Any:
     """A round number near the middle, at which the density is finite."""
     low, x, high = distribution.quantile([0.25, 0.6, 0.75]).tolist()
     if distribution.discrete:

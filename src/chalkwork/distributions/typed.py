@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from contextlib import suppress
 from typing import Any
 
 from chalkwork import distributions
@@ -16,8 +17,13 @@ _OTHER_NAMES = {
     **dict.fromkeys(("n", "gaussian", "norm"), "Normal"),
     **dict.fromkeys(("t", "student", "studentst"), "StudentT"),
     **dict.fromkeys(("chi2", "chisquare", "χ2", "χ^2"), "ChiSquared"),
+    **dict.fromkeys(("b", "bin", "binom"), "Binomial"),
+    **{"pois": "Poisson", "geom": "Geometric", "bern": "Bernoulli", "unif": "Uniform"},
     **{"u": "Uniform", "exp": "Exponential", "mvn": "MultivariateNormal", "invgamma": "InverseGamma"},
 }
+
+
+_GREEK = {"lambda": "λ", "mu": "μ", "sigma": "σ", "nu": "ν"}
 
 
 def _key(name: str) -> str:
@@ -32,15 +38,13 @@ def families() -> dict[str, type[Distribution]]:
 def family_named(text: str) -> type[Distribution]:
     """By its name in Python, English or Chinese, in any letter case."""
     known = families()
-    for name, kind in known.items():
-        if (
-            _key(text) in (name.lower(), _key(kind.title.render("en")))
-            or _OTHER_NAMES.get(_key(text)) == name
-        ):
-            return kind
-    for kind in known.values():
-        if _key(text) == _key(kind.title.render("zh")):
-            return kind
+    for lang in "en", "zh":
+        for name, kind in known.items():
+            if (
+                _key(text) in (name.lower(), _key(kind.title.render(lang)))
+                or _OTHER_NAMES.get(_key(text)) == name
+            ):
+                return kind
     raise InputError(
         _("There is no distribution “{value}”: choose from {choices}.", value=text[:40], choices=list(known))
     )
@@ -69,45 +73,38 @@ def _value(text: str) -> Any:
     return table
 
 
-def as_distribution(value: Any, name: str = "distribution") -> Distribution:
-    if isinstance(value, Distribution):
-        return value
-    found = (
-        isinstance(value, str)
-        and len(value) < _LONGEST
-        and re.fullmatch(r"([^()]+)(?:\((.*)\))?", plain_text(value).strip(), re.DOTALL)
-    )
-    if not found:
-        raise InputError(
-            _(
-                "{name} must be a distribution, such as normal(0, 1), not “{value}”.",
-                name=name,
-                value=str(value)[:40],
-            )
+def family_and_arguments(text: Any, name: str) -> tuple[type[Distribution], dict[str, str]]:
+    """The text of each parameter that is given, by its name."""
+    is_text = isinstance(text, str) and len(text) < _LONGEST
+    if not (found := is_text and re.fullmatch(r"([^()]+)(?:\((.*)\))?", text.strip(), re.DOTALL)):
+        problem = _(
+            "{name} must be a distribution, such as normal(0, 1), not “{value}”.",
+            name=name,
+            value=str(text)[:40],
         )
+        raise InputError(problem)
     kind, pieces = family_named(found[1]), _arguments(found[2] or "")
     if len(kind.letters) == 1 and hasattr(kind, "symbols") and len(pieces) > 1:
         pieces = [",".join(pieces)]  # Its one list may go without brackets.
     names = list(kind.__dataclass_fields__)[: len(kind.letters)]
     by_letter = dict(zip(kind.letters, names, strict=True))
-    split = [piece.rpartition("=")[::2] for piece in pieces]
-    ordered = [_value(text) for key, text in split if not key]
-    named = {
-        by_letter.get(key.strip(), key.strip().lower()): _value(text.strip()) for key, text in split if key
-    }
-    try:
-        if len(ordered) + len(named) < len(split) or len(split) > len(names) or not set(named) <= set(names):
-            raise TypeError
-        inspect.signature(kind).bind(*ordered, **named)
-    except TypeError:
-        raise InputError(
-            _(
-                "Write it as {form}, not “{value}”.",
-                form=f"{kind.__name__}({', '.join(names)})",
-                value=value[:60],
-            )
-        ) from None
-    return kind(*ordered, **named)
+    keyed = [pair for piece in pieces if (pair := re.fullmatch(r"(\w+)\s*=\s*(.*)", piece, re.DOTALL))]
+    ordered = [piece for piece in pieces if piece not in [pair[0] for pair in keyed]]
+    named = {by_letter.get(_GREEK.get(pair[1], pair[1]), pair[1].lower()): pair[2] for pair in keyed}
+    if len(ordered) + len(named) == len(pieces) <= len(names) and set(named) <= set(names):
+        with suppress(TypeError):
+            return kind, inspect.signature(kind).bind(*ordered, **named).arguments
+    form = f"{kind.__name__}({', '.join(names)})"
+    raise InputError(_("Write it as {form}, not “{value}”.", form=form, value=text[:60]))
+
+
+def as_distribution(value: Any, name: str = "distribution") -> Distribution:
+    if isinstance(value, Distribution):
+        return value
+    kind, texts = family_and_arguments(plain_text(value) if isinstance(value, str) else value, name)
+    if "sd" in texts and "=" not in value:  # In N(170, 8²) the square is the variance.
+        texts["sd"] = texts["sd"].removesuffix("^2")
+    return kind(**{parameter: _value(text) for parameter, text in texts.items()})
 
 
 def as_univariate(value: Any, name: str = "distribution") -> Univariate:

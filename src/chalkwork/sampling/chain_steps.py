@@ -27,8 +27,7 @@ def verdict(found: Sequence[Diagnosis], names: Sequence[str], chains: int) -> tu
     if r_hat > _APART:
         return False, _(
             "Do not use these draws: the chains disagree about {name}, whose R-hat is {r_hat}. The target "
-            "may "
-            "have separate modes, or the chains may need far longer.",
+            "may have separate modes, or the chains may need far longer.",
             name=names[worst],
             r_hat=shown,
         )
@@ -49,8 +48,7 @@ def verdict(found: Sequence[Diagnosis], names: Sequence[str], chains: int) -> tu
     if chains == 1:
         return True, _(
             "The one chain agrees with itself (R-hat at most {r_hat}) and is worth at least {ess} "
-            "independent "
-            "draws. Several chains would be a better test.",
+            "independent draws. Several chains would be a better test.",
             r_hat=shown,
             ess=ess,
         )
@@ -70,19 +68,8 @@ def judgement(
     if math.isfinite(one.r_hat):
         steps = [_agreement(one, name, chains, half), _worth(one, 2 * chains * half)]
     shown = sorted(order[:MOST_ROWS])
-    header = [
-        "",
-        _("mean"),
-        _("standard error"),
-        _("sd"),
-        "5%",
-        _("median"),
-        "95%",
-        "R-hat",
-        "ESS",
-        _("tail ESS"),
-    ]
-    table = Table(header, [[names[i], *_row(found[i])] for i in shown])
+    header = ["", _("mean"), _("standard error"), _("sd"), "5%", _("median"), "95%", "R-hat", "ESS"]
+    table = Table([*header, _("tail ESS")], [[names[i], *_row(found[i])] for i in shown])
     wild = [names[i] for i in shown if _has_wild_tails(draws[..., i].ravel(), found[i])]
     caution = _(
         "The tails of {names} are too heavy for a mean or an sd: use the quantiles.", names=first_few(wild)
@@ -120,9 +107,8 @@ def _agreement(one: Diagnosis, name: str, chains: int, half: int) -> Step:
     return Step(
         _(
             "Chains that have forgotten their starts look alike. Cut them into {count} halves of n = {n} "
-            "draws, "
-            "and replace each draw by the normal score of its rank, which tames heavy tails. Compare the "
-            "variance B of the halves' means with the variance W within a half. It is worst for {name}:",
+            "draws, and replace each draw by the normal score of its rank, which tames heavy tails. Compare "
+            "the variance B of the halves' means with the variance W within a half. It is worst for {name}:",
             count=2 * chains,
             n=half,
             name=name,
@@ -140,9 +126,8 @@ def _worth(one: Diagnosis, count: int) -> Step:
     return Step(
         _(
             "Each draw resembles the last, so it says less than an independent one. Adding the "
-            "autocorrelations "
-            "until they fade into noise gives τ, the number of draws that one independent draw is worth. The "
-            "tail ESS does the same for the 5% and 95% points."
+            "autocorrelations until they fade into noise gives τ, the number of draws that one independent "
+            "draw is worth. The tail ESS does the same for the 5% and 95% points."
         ),
         Equation(symbol("τ"), sums, delay, symbol("1 + 2(ρ_{1} + ρ_{2} + …)")) if summed else None,
         Equation(symbol("ESS"), Number(count) / delay, one.ess, symbol("N") / symbol("τ")),

@@ -20,6 +20,7 @@ from chalkwork.working.steps import Step
 
 CHAINS, VECTORIZED_CHAINS = 8, 32  # A vectorized call costs little more for more chains.
 LEAST_DRAWS = 4
+_PLACES = "draw", "iteration", "iter"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +63,8 @@ def chain_count(chains: Any, starts: int, n_draws: Any, size: int, vectorized: b
         raise InputError(
             _("Give one start for all the chains, or one for each of the {count}.", count=chains)
         )
-    as_count(
-        chains * as_count(n_draws, "n_draws", LEAST_DRAWS) * size,
-        "chains × draws × variables",
-        1,
-        MOST_VALUES,
-    )
+    values = chains * as_count(n_draws, "n_draws", LEAST_DRAWS) * size
+    as_count(values, "chains × draws × variables", 1, MOST_VALUES)
     return chains
 
 
@@ -106,7 +103,7 @@ def diagnose(draws: Any, names: Sequence[str] | None = None) -> Chains:
     ArviZ's data; or a table with a row for each draw, whose column ``chain``, if any, tells the chains apart.
     """
     own = None
-    if hasattr(draws, "columns"):
+    if is_table := hasattr(draws, "columns"):
         draws, own = _from_table(draws)
     elif isinstance(draws := getattr(draws, "posterior", draws), Mapping) and draws:
         parts = {str(name): np.atleast_2d(as_numbers(draws[name], str(name))) for name in draws}
@@ -114,10 +111,13 @@ def diagnose(draws: Any, names: Sequence[str] | None = None) -> Chains:
         own = [entry for name, part in parts.items() for entry in entry_names(name, part.shape[2:])]
         draws = np.concatenate([part.reshape(*part.shape[:2], -1) for part in parts.values()], axis=2)
     array = np.atleast_3d(as_numbers(draws, "draws"))
-    if array.ndim > 3 or not array.size or array.shape[1] < LEAST_DRAWS:
+    # More chains than draws means that the axes are in another order, as emcee's are.
+    if array.ndim > 3 or not array.size or array.shape[1] < max(LEAST_DRAWS, 0 if is_table else len(array)):
         raise InputError(
             _(
-                "The draws must be laid out (chain, draw, variable), with {least} or more in a chain.",
+                "The draws must be laid out (chain, draw, variable). A chain needs {least} or more draws, "
+                "and "
+                "no fewer than there are chains.",
                 least=LEAST_DRAWS,
             )
         )
@@ -133,18 +133,29 @@ def entry_names(name: str, shape: tuple[int, ...]) -> list[str]:
     return [name + str(list(index)) * bool(index) for index in np.ndindex(shape)]
 
 
+def axes_among(names: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """The columns that name a draw's chain, and those that give its place, as samplers spell them."""
+    spelt = {name: str(name).strip(" ._").lower() for name in names}
+    return [n for n in names if spelt[n] == "chain"], [n for n in names if spelt[n] in _PLACES]
+
+
 def _from_table(table: Any) -> tuple[np.ndarray, list[str]]:
-    table_of_values = as_matrix(
-        table[[name for name in table.columns if name not in ("chain", "draw")]], name="draws"
-    )
-    rows = np.arange(len(table_of_values.cells))
-    chain = (
-        numbered_labels(np.asarray(table["chain"]), "chain")[0] + 1 if "chain" in table.columns else rows * 0
-    )
+    if hasattr(table, "iloc") and any(axes_among(table.index.names)):
+        table = table.reset_index()
+    chains, places = axes_among(table.columns)
+    values = as_matrix(table[[name for name in table.columns if name not in chains + places]], name="draws")
+    if not np.isfinite(values.cells).all():
+        row, column = np.argwhere(~np.isfinite(values.cells))[0]
+        where = {"row": row + 1, "column": values.columns[column]}
+        raise InputError(
+            _("Row {row} of column “{column}” has no finite value, and a chain can have no gaps.", **where)
+        )
+    rows = np.arange(len(values.cells))
+    chain = numbered_labels(np.asarray(table[chains[0]]), "chain")[0] if chains else rows * 0
     counts = np.unique(chain, return_counts=True)[1]
     _refuse_ragged(counts.tolist())
-    order = np.lexsort([as_numbers(table["draw"], "draw") if "draw" in table.columns else rows, chain])
-    return table_of_values.cells[order].reshape(len(counts), counts[0], -1), table_of_values.columns
+    order = np.lexsort([as_numbers(table[places[0]], places[0]) if places else rows, chain])
+    return values.cells[order].reshape(len(counts), counts[0], -1), values.columns
 
 
 def _refuse_ragged(lengths: list[Any]) -> None:

@@ -1,13 +1,12 @@
 """Gibbs sampling: each variable, or block of them, is drawn in turn given all the others."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from chalkwork.distributions import Distribution, MultivariateNormal, Normal
-from chalkwork.distributions.typed import family_named
+from chalkwork.distributions.typed import family_and_arguments
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator, as_numbers, default_names
 from chalkwork.language import _
@@ -23,12 +22,12 @@ from chalkwork.working.steps import Step
 State = dict[str, np.ndarray]  # each with a row for each chain
 # Gives the new values, and a function that gives the first chain's conditional, if that is known.
 Conditional = Callable[[np.random.Generator, State], tuple[Any, Callable[[], Any] | None]]
-_CALL = re.compile(r"([^(（]+)[(（](.*)[)）]\s*", re.DOTALL)
+_WIDE_SIGNS = str.maketrans("（），＝", "(),=")
 
 
 def gibbs(
     conditionals: Any,
-    start: Any,
+    start: Any = None,
     n_draws: int = 2000,
     chains: int | None = None,
     vectorized: bool = False,
@@ -43,7 +42,7 @@ def gibbs(
     """
     rng, warm_up = as_generator(rng), as_count(warm_up, "warm_up", 0, 10**8)
     draw, given = _conditionals(as_law(conditionals, "conditionals") or conditionals, vectorized)
-    starts = _starts(start, list(draw))
+    starts = _starts(0 if start is None else start, list(draw))
     names = [entry for name, values in starts.items() for entry in entry_names(name, values.shape[1:])]
     chains = chain_count(chains, len(next(iter(starts.values()))), n_draws, len(names), vectorized)
     x = np.hstack([values.reshape(len(values), -1) for values in starts.values()]) * np.ones((chains, 1))
@@ -129,22 +128,23 @@ def _of_function(function: Callable[..., Any], vectorized: bool) -> Conditional:
 def _of_text(text: Any, name: str, names: list[str]) -> tuple[Conditional, Step]:
     from chalkwork.sampling import typed
 
-    if not (isinstance(text, str) and (found := _CALL.fullmatch(text))):
+    if not (isinstance(text, str) and "(" in (text := text.translate(_WIDE_SIGNS))):
         raise InputError(
             _("The conditional of {name} must be a function, or text such as normal(y/2, 1).", name=name)
         )
-    family, others = family_named(found[1].strip()), [other for other in names if other != name]
-    values, formulas = typed.read_list(found[2], name, others)
+    (family, texts), others = family_and_arguments(text, name), [other for other in names if other != name]
+    texts = {
+        one: texts.get(one) or str(getattr(family, one))
+        for one in list(family.__dataclass_fields__)[: len(family.letters)]
+    }
+    values, _names, formulas = zip(
+        *(typed.read(one, name, others, None) for one in texts.values()), strict=True
+    )
 
     def draw(rng: np.random.Generator, state: State) -> Any:
         x = np.array([returned(state[other], (len(state[name]),), other) for other in others]).T
         rows = np.transpose([value(x.reshape(len(state[name]), -1)) for value in values]).tolist()
-        try:
-            return _drawn([family(*row) for row in rows], rng)
-        except TypeError:
-            raise InputError(
-                _("Give the parameters in order: {names}.", names=list(family.letters))
-            ) from None
+        return _drawn([family(**dict(zip(texts, row, strict=True))) for row in rows], rng)
 
     law = Listed(family.__name__, tuple(map(move_steps.written, formulas)))
     return draw, Step(_("Given the others, {name} follows {law}.", name=name, law=law))

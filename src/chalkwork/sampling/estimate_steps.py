@@ -12,6 +12,7 @@ from chalkwork.sampling.targets import Function, Target
 from chalkwork.working.cells import part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import (
+    ARITHMETIC,
     LEAST_LOG,
     Number,
     Product,
@@ -118,7 +119,7 @@ def importance(
         for point, p, q, value in zip(x, log_p, log_q, average.values, strict=False)
     ]
     n, total = len(x), from_log(log_total + math.log(len(x)))
-    weighed = Number(total.value * Number(average.mean).evaluate(None))
+    weighed = Number(ARITHMETIC.multiply(total.value, Number(average.mean).evaluate(None)))
     if average.normalized:
         text = _(
             "The constant factor in p is unknown. It is in every weight, so dividing by their sum cancels it."
@@ -132,9 +133,8 @@ def importance(
         introduction(target),
         Step(
             _(
-                "To find the mean of f under p, draw {count} points from the proposal q, which is {law}. "
-                "The weight "
-                "w makes up for points that q gives too often or too seldom.",
+                "To find the mean of f under p, draw {count} points from the proposal q, which is {law}. The "
+                "weight w makes up for points that q gives too often or too seldom.",
                 count=n,
                 law=law.written(),
             ),
@@ -163,8 +163,7 @@ def ending(average: Average, verdicts: Sequence[Message]) -> list[Step]:
         Step(
             _(
                 "The draws are independent, so the standard error is the sd s of one draw's contribution "
-                "over the "
-                "root of their number. One more digit costs a hundred times the draws."
+                "over the root of their number. One more digit costs a hundred times the draws."
             ),
             Equation(symbol("SE"), sums, error, symbol("s") / call("√", symbol("n"))),
         ),

@@ -1,8 +1,9 @@
 """Averages over random points, with standard errors: Monte Carlo integration and importance sampling."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -73,8 +74,8 @@ def integrate(f: Any, over: Any, n: int = 10_000, *, vectorized: bool = False, r
     values = _values(function, x)
     average = _averaged(values, np.ones(len(x)), False, volume)
     box = None if law else (high - low).tolist()
-    return Estimate(
-        **_fields(average, function, x, [], lambda: steps.integral(function, law, box, x, average))
+    return _judged(
+        Estimate, average, function, x, [], partial(steps.integral, function, law, box, x, average)
     )
 
 
@@ -111,14 +112,10 @@ def importance(
     weights, log_total = np.exp(logs - log_sum), log_sum - math.log(len(x))
     average = _averaged(values, weights * len(x), normalize, 1.0 if normalize else math.exp(log_total))
     first = log_p[: steps.SHOWN].copy(), log_q[: steps.SHOWN].copy()
-    fields = _fields(
-        average,
-        function,
-        x,
-        target.notes(),
-        lambda: steps.importance(function, target, law, x, first, log_total, average),
+    method = partial(steps.importance, function, target, law, x, first, log_total, average)
+    return _judged(
+        Weighted, average, function, x, target.notes(), method, log_total=log_total, weights=weights
     )
-    return Weighted(**fields, log_total=log_total, weights=weights)
 
 
 def _count(n: Any, size: int) -> int:
@@ -159,8 +156,8 @@ def _averaged(values: np.ndarray, weights: np.ndarray, normalize: bool, factor: 
     )
 
 
-def _fields(
-    average: Average, function: Function, x: np.ndarray, notes: list[Any], method: Callable[[], Any]
+def _judged(
+    kind: Any, average: Average, function: Function, x: np.ndarray, notes: list[Any], method: Any, **more: Any
 ) -> Any:
     reliable, verdict = steps.verdict(average)
     warn([verdict] * (not reliable) + notes, 2)
@@ -170,16 +167,6 @@ def _fields(
         title, first = method()
         return title, [*first, *steps.ending(average, [verdict, *notes])]
 
-    return {
-        **{
-            "value": average.value,
-            "standard_error": average.error,
-            "verdict": str(verdict),
-            "reliable": reliable,
-        },
-        **{"ess": average.ess, "pareto_k": average.k, "names": function.names, "draws": x},
-        **{
-            "_working": working,
-            "_picture": later("sampling.pictures.convergence", average, x, function.names),
-        },
-    }
+    fields = average.value, average.error, str(verdict), reliable, average.ess, average.k, function.names, x
+    picture = later("sampling.pictures.convergence", average, x, function.names)
+    return kind(*fields, **more, _working=working, _picture=picture)

@@ -25,7 +25,7 @@ MOST_LEARNT = 200  # variables
 
 def metropolis(
     log_density: Any,
-    start: Any,
+    start: Any = None,
     n_draws: int = 5000,
     chains: int | None = None,
     vectorized: bool = False,
@@ -43,9 +43,10 @@ def metropolis(
     In its place, ``step`` is the sd of a normal step; or ``proposal`` is a distribution, or a function
     ``(rng, x) -> y`` that is symmetric unless ``log_proposal(y, x)`` gives ln q(y | x).
     """
-    starts, variables = _starts(start)
+    starts, variables = _starts(0 if start is None else start)
     target = Target(log_density, "log_density", variables, log, bounds, vectorized)
     size, rng = len(target.names), as_generator(rng)
+    starts = _usual_start(target) if start is None else starts
     if starts.shape[1] != size and not variables.scalar:
         raise InputError(_("The start needs a number for each of {names}.", names=target.names))
     chains = chain_count(chains, len(starts), n_draws, size, vectorized)
@@ -91,6 +92,14 @@ def _starts(start: Any) -> tuple[np.ndarray, Variables]:
     given = as_numbers(start, "start")
     starts = as_numbers(np.atleast_2d(given), "start", 2)
     return starts, Variables(None, starts.shape[1]) if given.ndim else Variables(scalar=True)
+
+
+def _usual_start(target: Target) -> np.ndarray:
+    """A draw of a distribution; or else the middle of the bounds, or 0 moved to 1 inside a single bound."""
+    if target.law and not target.bounded:
+        return np.reshape(target.law.sample(1, 0), (1, -1)).astype(float)
+    margin = np.where(np.isfinite(width := target.high - target.low), width / 2, 1)
+    return np.clip(0, target.low + margin, target.high - margin)[None]
 
 
 def _check_settings(target: Target, step: Any, proposal: Any, log_proposal: Any) -> None:

@@ -83,12 +83,8 @@ def _target(density: Any, log: bool, bounds: Any, vectorized: bool) -> Target:
 def _fields(target: Target, draws: np.ndarray, working: Callable[[], tuple[Message, Any]]) -> dict[str, Any]:
     warn(target.notes(), 2)
     draws.flags.writeable = False
-    return {
-        "verdict": str(steps.verdict(len(draws))),
-        "name": target.names[0],
-        "draws": draws,
-        "_working": working,
-    }
+    verdict = str(steps.verdict(len(draws)))
+    return {"verdict": verdict, "name": target.names[0], "draws": draws, "_working": working}
 
 
 def inverse_cdf(
@@ -147,7 +143,7 @@ def rejection(
                 raise InputError(steps.too_low(place(target.names, [worst]), ratio))
             log_m = ratio + 1e-3 if given is None else given
             if log_m - survey.log_total > math.log(max(MOST_PROPOSALS / n, 10)):
-                raise LimitError(steps.too_wasteful(place(target.names, [worst]), survey.log_total - log_m))
+                raise LimitError(steps.too_wasteful(place(target.names, [worst])))
             outcome = _accepted(target, law, log_m, n, math.exp(survey.log_total - log_m), rng)
             if len(outcome) == 3:
                 break

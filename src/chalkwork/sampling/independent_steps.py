@@ -10,14 +10,17 @@ from chalkwork.sampling.move_steps import introduction, written
 from chalkwork.sampling.survey import Survey
 from chalkwork.sampling.targets import Target
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import LEAST_LOG, Number, from_log, resolving, symbol
+from chalkwork.working.expressions import LEAST_LOG, Number, call, from_log, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step, Table
-from chalkwork.working.writers import TextWriter
 
 if TYPE_CHECKING:
     from chalkwork.sampling.independent import Trials
 
 SHOWN = 6
+_INVERSES: dict[str, Any] = {
+    "Exponential": lambda u, rate: -(call("ln", 1 - u) / rate),
+    "Uniform": lambda u, a, b: a + (b - a) * u,
+}
 
 
 def verdict(count: int) -> Message:
@@ -48,9 +51,8 @@ def inversion(
         steps.append(
             Step(
                 _(
-                    "The density adds up to {total}. Its running total, divided by that, is the CDF F, "
-                    "which was "
-                    "tabulated at {count} points.",
+                    "The density adds up to {total}. Its running total, divided by that, is the CDF F, which "
+                    "was tabulated at {count} points.",
                     total=from_log(survey.log_total),
                     count=len(survey.x),
                 ),
@@ -63,10 +65,13 @@ def inversion(
             _("Solving for the point at which F reaches u gives {formula}.", formula=written(inverse)),
             _substituted(inverse, target.names[0], float(u[0]), first[0], spread),
         ]
+    elif not survey and (solved := _INVERSES.get(type(target.law).__name__)):
+        letters = map(symbol, ("u", *target.law.letters))
+        filled = solved(Number(u[0]), *target.law._shown())
+        worked = [Equation(symbol("x"), filled, resolving(first[0], spread), solved(*letters))]
     rule = _(
         "Draw u uniformly from 0 to 1, and take the least x at which the CDF F reaches u. The result is at "
-        "most "
-        "x exactly when u is at most F(x), which has probability F(x): so it follows the target."
+        "most x exactly when u is at most F(x), which has probability F(x): so it follows the target."
     )
     steps.append(Step(rule, *worked, Table([symbol("u"), symbol("x"), symbol("F(x)")], rows)))
     return _("Sampling by the inverse CDF"), [*steps, _conclusion(target, draws)]
@@ -89,26 +94,20 @@ def _substituted(inverse: Any, name: str, u: float, x: float, spread: float) -> 
     )
 
 
-def _plain(log: float) -> str:
-    return from_log(min(max(log, LEAST_LOG), -LEAST_LOG)).write(TextWriter("en"), 4)
-
-
 def too_low(point: list[Any], log_ratio: float) -> Message:
     return _(
         "The envelope does not cover the density: at {point} the density is {ratio} times the proposal's. "
-        "Raise "
-        "the multiplier or leave it out, or choose a proposal with heavier tails.",
+        "Raise the multiplier or leave it out, or choose a proposal with heavier tails.",
         point=point,
-        ratio=_plain(log_ratio),
+        ratio=f"{math.exp(log_ratio):.4g}" if log_ratio < 691 else "> 1e300",
     )
 
 
-def too_wasteful(point: list[Any], log_rate: float) -> Message:
+def too_wasteful(point: list[Any]) -> Message:
     return _(
-        "An envelope that covers the density at {point} would accept only {share} of the proposals. Choose a "
+        "An envelope that covers the density at {point} would accept too few of the proposals. Choose a "
         "proposal that is closer to the density, with tails at least as heavy.",
         point=point,
-        share=_plain(log_rate),
     )
 
 
@@ -130,8 +129,7 @@ def rejection(
         Step(
             _(
                 "The proposal q is {law}, and with M = {multiplier} the envelope M q lies above p. It comes "
-                "closest "
-                "at {point}, and every proposal was checked against it too.",
+                "closest at {point}, and every proposal was checked against it too.",
                 law=law.written(),
                 multiplier=from_log(log_m),
                 point=resolving(worst, spread),
@@ -140,9 +138,8 @@ def rejection(
         Step(
             _(
                 "Draw x from q, and u uniformly from 0 to 1: together they pick a point evenly under the "
-                "envelope. "
-                "Keep x if u is below the ratio r, for then the point is under p as well. The first "
-                "proposals:"
+                "envelope. Keep x if u is below the ratio r, for then the point is under p as well. The "
+                "first proposals:"
             ),
             Table([symbol("x"), symbol("r"), symbol("u"), _("decision")], rows),
             *equations[:3],

@@ -90,10 +90,8 @@ def metropolis(run: Run) -> tuple[Message, list[Step]]:
         Step(
             _(
                 "From x, propose y and draw u uniformly from 0 to 1. Move to y if u is below the ratio r, "
-                "and "
-                "otherwise count x again. The flow from x to y then balances the flow back, so the chain "
-                "keeps "
-                "to p; and any constant factor in p cancels. The first chain's first kept steps:"
+                "and otherwise count x again. The flow from x to y then balances the flow back, so the chain "
+                "keeps to p; and any constant factor in p cancels. The first chain's first kept steps:"
             ),
             Table([_("step"), symbol("x"), symbol("y"), symbol("r"), symbol("u"), _("decision")], rows),
             *(_decision(one, spread) for one in decisions[:_WORKED]),
@@ -132,8 +130,7 @@ def _proposal(run: Run) -> Step:
     return Step(
         _(
             "A warm-up of {count} steps finds the target and learns its shape, and is thrown away. The "
-            "proposal "
-            "is then fixed, since one that kept adapting could bias the draws.",
+            "proposal is then fixed, since one that kept adapting could bias the draws.",
             count=run.thrown_away,
         ),
         *parts,
@@ -172,8 +169,7 @@ def gibbs(given: Sequence[Step], updates: Sequence[Update], thrown_away: int) ->
         Step(
             _(
                 "Draw each variable in turn from its distribution given the latest values of the others. "
-                "This is "
-                "a Metropolis-Hastings proposal whose ratio is exactly 1, so every move is accepted."
+                "This is a Metropolis-Hastings proposal whose ratio is exactly 1, so every move is accepted."
             ),
             *given,
         ),

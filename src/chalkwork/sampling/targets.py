@@ -15,9 +15,10 @@ from chalkwork.sampling.bounds import as_bounds
 from chalkwork.working.cells import first_few
 
 MOST_VALUES = 10**8
+# As in beta(2, 2).
 _NAMED = re.compile(
-    r"[^\W\d][\w -]*[(（]([^\W\d]\w*\s*=|[-−+\d.,，;:/%\s\[\]{}eE])*[)）]"
-)  # as in beta(2, 2)
+    r"[^\W\d][\w -]*[(（](\{[^{}]*\}|([^\W\d]\w*\s*=|[-−+\d.,，;:/%\s\[\]{}eE])*(\^2|²)?)[)）]"
+)
 
 
 class Variables(NamedTuple):
@@ -130,10 +131,8 @@ class Target:
         self.low, self.high = as_bounds(bounds, self.names)
         self.bounded, self.discrete = bounds is not None, isinstance(self.law, Discrete)
         if isinstance(self.law, Univariate):
-            self.low, self.high = (
-                self.low.clip(self.law.support[0]),
-                self.high.clip(None, self.law.support[1]),
-            )
+            least, most = self.law.support
+            self.low, self.high = self.low.clip(least), self.high.clip(None, most)
 
     def raw(self, x: np.ndarray) -> np.ndarray:
         if not self.bounded or (inside := ((x >= self.low) & (x <= self.high)).all(axis=1)).all():

@@ -1,5 +1,6 @@
 """Typed formulas as targets. Only these paths load SymPy."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
-from chalkwork.symbolic.grammar import parse, parse_expression, parse_list, variable
+from chalkwork.symbolic.grammar import parse, parse_expression, variable
 from chalkwork.symbolic.numeric import as_function
 
 if TYPE_CHECKING:
@@ -56,11 +57,6 @@ def read(
     return _values(formula, names), names, formula
 
 
-def read_list(text: str, name: str, names: Sequence[str]) -> tuple[list[Values], list[Any]]:
-    formulas = parse_list(text, name, variables=names)
-    return [_values(formula, [canonical(one) for one in names]) for formula in formulas], formulas
-
-
 def logarithm(formula: Any, names: Sequence[str]) -> Values:
     """Taken factor by factor, so that x^7000 (1 - x)^3000 does not underflow. A negative gives NaN."""
 
@@ -98,10 +94,7 @@ def _raised(size: Any, sign: Any, power: np.ndarray) -> tuple[Any, Any]:
 
 
 def _product(sizes: Any, signs: Any) -> tuple[Any, Any]:
-    sign = signs[0]
-    for other in signs[1:]:
-        sign = sign * other
-    return sum(sizes), sign
+    return sum(sizes), math.prod(signs)
 
 
 def _sum(sizes: Any, signs: Any) -> tuple[Any, Any]:

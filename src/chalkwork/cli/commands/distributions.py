@@ -123,7 +123,7 @@ def mahalanobis(
     *, normal: Normal, point: Annotated[str, option("The point.", "VECTOR")], results: Results
 ) -> None:
     """A point's distance from a normal's mean, in standard deviations."""
-    _jobs().mahalanobis(normal, point, results)
+    _jobs().ask(normal, "mahalanobis", point, results)
 
 
 @question
@@ -134,4 +134,4 @@ def ellipse(
     results: Results,
 ) -> None:
     """A normal's ellipse, from the eigenvectors of its covariance."""
-    _jobs().ellipse(normal, level, results)
+    _jobs().ask(normal, "ellipse", level, results)

@@ -1,7 +1,7 @@
 """`chalkwork estimate` and `chalkwork fit distribution`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,21 +40,23 @@ class Observed:
     level: Annotated[str, option("The level of the intervals (0.95).", "P")] = "0.95"
 
 
+def _infer(*arguments: Any) -> None:
+    from chalkwork.cli.jobs import estimation
+
+    estimation.infer(*arguments)
+
+
 @estimator
 def mle(*, family: Family, observed: Observed, results: Results, source: Source) -> None:
     """Maximum likelihood, with standard errors and intervals."""
-    from chalkwork.cli.jobs import estimation
-
-    estimation.infer("estimate", family, None, observed, source, results)
+    _infer("estimate", family, None, observed, source, results)
 
 
 def most_probable(
     *, family: Family, prior: Prior, observed: Observed, results: Results, source: Source
 ) -> None:
     """The most probable parameters under a prior."""
-    from chalkwork.cli.jobs import estimation
-
-    estimation.infer("estimate", family, prior, observed, source, results)
+    _infer("estimate", family, prior, observed, source, results)
 
 
 most_probable.__name__ = "map"
@@ -64,9 +66,7 @@ estimator(most_probable)
 @estimator
 def posterior(*, family: Family, prior: Prior, observed: Observed, results: Results, source: Source) -> None:
     """Update a conjugate prior: credible intervals, the next value and the evidence."""
-    from chalkwork.cli.jobs import estimation
-
-    estimation.infer("posterior", family, prior, observed, source, results)
+    _infer("posterior", family, prior, observed, source, results)
 
 
 @estimator
@@ -87,9 +87,10 @@ def bias(
     results: Results,
 ) -> None:
     """How far an estimator is from the truth on average."""
-    from chalkwork.cli.jobs import estimation
+    from chalkwork.cli.results import show
+    from chalkwork.distributions import bias
 
-    estimation.bias(results, estimator, distribution, n, repeats=repeats, rng=seed)
+    show(lambda: bias(estimator, distribution, n, repeats=repeats, rng=seed), results)
 
 
 @command(fit, without=("save", "output"))

@@ -21,7 +21,7 @@ Bounds = Annotated[
     str | None, option("Where the variables lie: 0,inf for all of them, or 'x=0,1; y=0,inf'.", "LOW,HIGH")
 ]
 Function = Annotated[str, typer.Argument(help="A formula, or a condition such as 'x > 2'.", metavar="F")]
-Start = Annotated[str, option("1,2 or x=1,y=2; with ; between those of several chains (0).", "POINT")]
+Start = Annotated[str | None, option("1,2 or x=1,y=2; with ; between those of several chains.", "POINT")]
 Draws = Annotated[int, option("How many draws (1000).", "N", "-n", "--draws")]
 Points = Annotated[int, option("How many draws (100000).", "N", "-n", "--draws")]
 
@@ -41,7 +41,7 @@ class Density:
 
 @dataclass(frozen=True)
 class Running:
-    start: Start = "0"
+    start: Start = None
     n_draws: Annotated[int, option("How many draws from each chain (2000).", "N", "-n", "--draws")] = 2000
     chains: Annotated[int | None, option("How many chains (8).", "N")] = None
 
@@ -113,15 +113,9 @@ def metropolis(
     results: Results,
 ) -> None:
     """Metropolis-Hastings chains, with a verdict on them."""
-    settings = {"step": step, "proposal": proposal, "warm_up": warm_up, **vars(running)}
+    density = {"log_density": target.density, "log": target.log, "bounds": target.bounds}
     _run(
-        "metropolis",
-        results,
-        seed,
-        log_density=target.density,
-        log=target.log,
-        bounds=target.bounds,
-        **settings,
+        "metropolis", results, seed, step=step, proposal=proposal, warm_up=warm_up, **density, **vars(running)
     )
 
 

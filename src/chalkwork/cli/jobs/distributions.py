@@ -67,9 +67,7 @@ def _parts(draws: Any) -> tuple[np.ndarray, ...]:
 
 
 def _normal(typed: Normal) -> MultivariateNormal:
-    mean: Any = typed.mean
-    cov: Any = typed.cov
-    return MultivariateNormal(mean, cov)
+    return MultivariateNormal(**vars(typed))
 
 
 def _places(names: list[str], normal: MultivariateNormal, option: str) -> list[int]:
@@ -114,9 +112,5 @@ def product(first: Normal, second: Normal, results: Results) -> None:
     show(lambda: _normal(first).product(_normal(second)), results)
 
 
-def mahalanobis(typed: Normal, point: str, results: Results) -> None:
-    show(lambda: _normal(typed).mahalanobis(point), results)
-
-
-def ellipse(typed: Normal, level: float, results: Results) -> None:
-    show(lambda: _normal(typed).ellipse(level), results)
+def ask(typed: Normal, method: str, argument: Any, results: Results) -> None:
+    show(lambda: getattr(_normal(typed), method)(argument), results)

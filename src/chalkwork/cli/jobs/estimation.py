@@ -43,6 +43,7 @@ def _on_file(job: Callable[[Any, Any], Result], family: Any, observed: Observed,
         raise InputError(
             _("This model takes one column: choose from {columns} with --columns.", columns=columns)
         )
+    data = replace(data, keeps_gaps=len(columns) > 1)
     progress.update(_("Working"))
     with data.in_own_terms(weights="--weights"):
         return on_table(result_answer(job(data.X, data.extras.get("sample_weight"))), data)
@@ -82,8 +83,3 @@ def rank(family: str | None, observed: Observed, source: Source, results: Result
     if replace(observed, values=None, columns=None, weights=None) != Observed():
         raise InputError(_("--known and --level need one family: name it with --family."))
     return _run(lambda x, weights: d.rank_families(x, families, weights), None, observed, source, results)
-
-
-def bias(results: Results, *arguments: Any, **settings: Any) -> None:
-    with at_work([], results) as printed:
-        printed.append(deliver(result_answer(d.bias(*arguments, **settings)), results))

@@ -14,6 +14,7 @@ from chalkwork.engine import progress
 from chalkwork.errors import InputError
 from chalkwork.io.tables.writing import write_table
 from chalkwork.language import _
+from chalkwork.sampling.chains import axes_among
 from chalkwork.sampling.targets import as_law
 
 
@@ -95,22 +96,16 @@ def _write(result: Any, path: Path) -> None:
 
 
 def diagnose(source: Source, columns: str | None, chain: str | None, results: Results) -> None:
-    from chalkwork.cli.data import load
+    from chalkwork.cli.data import load, open_source
     from chalkwork.cli.rows import on_table
 
-    def read(chain: str | None) -> Any:
-        return load(
-            source, columns, "numbers", {"sequence": chain, "time": "none"}, over_time=True, copy=False
-        )
-
     with at_work([source.file], results) as printed:
-        try:
-            data = read(chain or "chain")
-        except InputError:
-            if chain:
-                raise
-            data = read(None)  # A file with no such column is one chain, and any other fault comes again.
+        with open_source(source) as opened:
+            chains, places = axes_among(opened.names)
+        roles = {"sequence": chain or next(iter(chains), None), "time": next(iter(places), "none")}
+        data = load(source, columns, "numbers", roles, over_time=True, copy=False)
         table = data.X
         if data.lengths is not None:
             table = table.assign(chain=np.arange(len(data.lengths)).repeat(data.lengths))
-        printed.append(deliver(on_table(result_answer(sampling.diagnose(table)), data), results))
+        with data.in_own_terms():
+            printed.append(deliver(on_table(result_answer(sampling.diagnose(table)), data), results))

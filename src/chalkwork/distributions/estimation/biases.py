@@ -13,7 +13,7 @@ from chalkwork import distributions as d
 from chalkwork.distributions.estimation.catalogue import LIKELIHOODS
 from chalkwork.distributions.estimation.likelihood import NoEstimate
 from chalkwork.distributions.typed import as_distribution
-from chalkwork.errors import InputError, LimitError
+from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count, as_generator, as_number
 from chalkwork.language import Message, _
 from chalkwork.working.equations import Equation
@@ -39,6 +39,10 @@ class Trial(NamedTuple):
     expectation: Any  # None unless it was derived
     estimates: np.ndarray
     failures: int
+
+    @property
+    def misses(self) -> np.ndarray:
+        return self.estimates - float(self.truth)
 
     @property
     def error(self) -> float:
@@ -74,15 +78,7 @@ def bias(
     """
     source: Any = as_distribution(distribution, "distribution")
     n, repeats = as_count(n, "n", 1, 10**7), as_count(repeats, "repeats", 2, _MOST_REPEATS)
-    if n * repeats > _MOST_DRAWS:
-        raise LimitError(
-            _(
-                "{name} is {value}, and the limit is {most}.",
-                name="n × repeats",
-                value=n * repeats,
-                most=_MOST_DRAWS,
-            )
-        )
+    as_count(n * repeats, "n × repeats", most=_MOST_DRAWS)
     if callable(estimator) == (truth is None):
         raise InputError(
             _("Give truth, the value aimed at, with an estimator that is a function, and only then.")
@@ -101,8 +97,7 @@ def bias(
     if len(estimates := found[np.isfinite(found)]) < 2:
         raise InputError(_("Samples of {count} give no estimate: make n larger.", count=n))
     trial = Trial(name, source, n, truth, expectation, estimates, repeats - len(estimates))
-    errors = estimates - float(truth)
-    simulated = float(errors.mean())
+    simulated = float(trial.misses.mean())
     return Bias(
         value=simulated if expectation is None else expectation - truth,
         truth=truth,
@@ -110,7 +105,7 @@ def bias(
         derived=expectation is not None,
         simulated=simulated,
         standard_error=trial.error,
-        mean_squared_error=float((errors**2).mean()),
+        mean_squared_error=float((trial.misses**2).mean()),
         repeats=len(estimates),
         _working=partial(_working, trial),
         _picture=later("distributions.estimation.pictures.bias_picture", trial),
@@ -186,7 +181,7 @@ def _derivation(trial: Trial) -> list[Step]:
 def _working(trial: Trial) -> tuple[Message, list[Step]]:
     estimates, truth, error = trial.estimates, trial.truth, trial.error
     average, spread, derived = float(estimates.mean()), float(estimates.std()), trial.expectation is not None
-    simulated = float((estimates - float(truth)).mean())
+    simulated, squared = float(trial.misses.mean()), float((trial.misses**2).mean())
     rows: list[list[Any]] = [
         [_("simulated"), Number(truth), resolving(average, error * 10), simulated, error]
     ]
@@ -199,12 +194,7 @@ def _working(trial: Trial) -> tuple[Message, list[Step]]:
         verdict = _("Any bias is too small for this simulation to show.")
     else:
         verdict = _("It is too high on average.") if simulated > 0 else _("It is too low on average.")
-    failed = (
-        _("{count} samples gave no estimate, and are left out.", count=trial.failures)
-        if trial.failures
-        else None
-    )
-    squared = float(((estimates - float(truth)) ** 2).mean())
+    failed = _("{count} samples gave no estimate, and are left out.", count=trial.failures)
     return _("Bias of an estimator"), [
         *(_derivation(trial) if derived else []),
         Step(
@@ -233,6 +223,6 @@ def _working(trial: Trial) -> tuple[Message, list[Step]]:
             ),
             Table(["", _("truth"), _("expectation"), _("bias"), _("standard error")], rows),
             verdict,
-            failed,
+            failed if trial.failures else None,
         ),
     ]

@@ -6,8 +6,7 @@ from typing import Any
 from chalkwork.distributions.estimation import counts, covariances, locations, searched, shapes, shares
 from chalkwork.distributions.estimation.likelihood import Likelihood
 from chalkwork.distributions.typed import family_named
-from chalkwork.errors import InputError
-from chalkwork.language import _
+from chalkwork.io.arrays import as_choice
 
 _KINDS: tuple[type[Likelihood], ...] = (
     counts.BernoulliLikelihood,
@@ -32,21 +31,14 @@ _KINDS: tuple[type[Likelihood], ...] = (
     covariances.InverseWishartLikelihood,
 )
 LIKELIHOODS = {kind.family: kind for kind in _KINDS}
+_BY_NAME = {family.__name__: family for family in LIKELIHOODS}
 
 
 def as_family(family: Any) -> Any:
     """The class, from itself or its name."""
     found = family_named(family) if isinstance(family, str) else family
-    if not isinstance(found, type) or found not in LIKELIHOODS:
-        raise InputError(
-            _(
-                "{name} cannot be “{value}”: choose from {choices}.",
-                name="family",
-                value=getattr(found, "__name__", found),
-                choices=[kind.__name__ for kind in LIKELIHOODS],
-            )
-        )
-    return found
+    name = found.__name__ if isinstance(found, type) else repr(found)
+    return _BY_NAME[as_choice(name, "family", list(_BY_NAME))]
 
 
 def likelihood_of(family: Any, x: Any, weights: Any, known: Mapping[str, Any]) -> Likelihood:

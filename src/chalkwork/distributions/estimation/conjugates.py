@@ -51,8 +51,16 @@ class Pair(ABC):
     def peak(self) -> Point:
         """The posterior's mode, in the likelihood's parameters."""
 
-    @abstractmethod
-    def log_evidence(self) -> float: ...
+    def log_evidence(self) -> float:
+        """Likelihood times prior over posterior, which keeps its digits however large the counts."""
+        fit, before, after = self.bayes_terms()
+        return fit + before - after
+
+    def bayes_terms(self) -> tuple[float, float, float]:
+        """The log-likelihood, log-prior and log-posterior at the posterior's mean, where none is extreme."""
+        mean = self.posterior.mean
+        fit = self.likelihood.log_likelihood({self.likelihood.free[0]: mean})
+        return float(fit), float(self.prior.log_prob(mean)), float(self.posterior.log_prob(mean))
 
     def evidence(self) -> Any:
         return math.exp(log) if (log := self.log_evidence()) < 709 else math.inf
@@ -110,6 +118,8 @@ class _Formulas(Pair):
         return {name: value_of(rule) for name, rule in self.peaks(self._numbers(self.parameters)[1]).items()}
 
     def log_evidence(self) -> float:
+        if self.likelihood.rereads and math.isfinite(log := super().log_evidence()):
+            return log
         return float(value_of(self.log_share(*self._numbers(self.before, self.parameters))))
 
     def update_working(self) -> list[Block | None]:
@@ -131,7 +141,7 @@ class _Formulas(Pair):
 
     def evidence_working(self) -> list[Block | None]:
         filled = self.log_share(*self._numbers(self.before, self.parameters))
-        return [worked(symbol("ln p(x)"), filled, self.log_share(*self._symbols()))]
+        return [Equation(symbol("ln p(x)"), filled, self.log_evidence(), self.log_share(*self._symbols()))]
 
 
 def _gamma_ratio(old_shape: Any, old_rate: Any, shape: Any, rate: Any) -> Expression:
@@ -190,7 +200,8 @@ class GammaPoisson(_Formulas):
 
     def predictive(self) -> Any:
         shape, rate = self.parameters.values()
-        return d.NegativeBinomial(shape, rate / (rate + 1))
+        # The variances differ by one part in ``rate``, and beyond this 1 − p would lose more than that.
+        return d.NegativeBinomial(shape, rate / (rate + 1)) if rate < 1e8 else d.Poisson(shape / rate)
 
 
 class GammaExponential(GammaPoisson):

@@ -1,6 +1,5 @@
 """The likelihoods of counts: Bernoulli, binomial, geometric and Poisson."""
 
-import math
 from abc import abstractmethod
 from functools import cached_property
 from typing import Any, ClassVar
@@ -18,15 +17,17 @@ from chalkwork.io.exact import as_fraction
 from chalkwork.language import _
 from chalkwork.working.expressions import Expression, Number, call
 
+_MOST = 10**15  # Doubles hold every count up to about nine times this.
 
-def require_counts(likelihood: Likelihood, least: int = 0, most: float = math.inf) -> None:
+
+def require_counts(likelihood: Likelihood, least: int = 0, most: int = _MOST) -> None:
     sample = likelihood.sample
     if sample.low < least or sample.high > most or not sample.is_whole():
         need = _(
             "{family} needs whole numbers from {least} to {most}",
             family=likelihood.family.__name__,
             least=least,
-            most="∞" if most == math.inf else most,
+            most="∞" if sample.high <= most == _MOST else most,
         )
         sample.refuse(lambda x: (x < least) | (x > most) | (x != np.floor(x)), need)
 
@@ -116,11 +117,24 @@ class GeometricLikelihood(_Proportion):
 
 def trials_of(given: Any) -> int:
     number = as_fraction(given, "n")
-    return as_count(int(number) if number.denominator == 1 else given, "n", most=10**15)
+    return as_count(int(number) if number.denominator == 1 else given, "n", most=_MOST)
 
 
-class BinomialLikelihood(_Proportion):
-    family, settings, size_letter, rereads = Binomial, ("n",), "N", True
+class _Tallied(Formulaic):
+    """With large counts the formula's terms cancel, so the log-probabilities are added up instead."""
+
+    rereads = True
+
+    @cached_property
+    def _tally(self) -> Any:
+        return self.sample.tallied()
+
+    def log_likelihood(self, point: Point) -> float:
+        return self._tally.add(self.distribution(point).log_prob)
+
+
+class BinomialLikelihood(_Tallied, _Proportion):
+    family, settings, size_letter = Binomial, ("n",), "N"
 
     def prepare(self) -> None:
         if "n" not in self.known:
@@ -145,8 +159,8 @@ class BinomialLikelihood(_Proportion):
         return super().formula(s) + s.C
 
 
-class PoissonLikelihood(Formulaic):
-    family, domains, rereads = Poisson, {"rate": POSITIVE}, True
+class PoissonLikelihood(_Tallied):
+    family, domains = Poisson, {"rate": POSITIVE}
 
     def prepare(self) -> None:
         require_counts(self)

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.special import digamma, multigammaln
 
 from chalkwork.distributions import InverseWishart, MultivariateNormal
+from chalkwork.distributions.covariances import cholesky_factors, log_dets
+from chalkwork.distributions.elliptical import as_covariance
 from chalkwork.distributions.estimation.domains import COVARIANCE, POSITIVE, REAL, Point
 from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
 from chalkwork.distributions.estimation.notation import trigamma
 from chalkwork.distributions.estimation.rows import read_rows
 from chalkwork.distributions.estimation.shares import Joint
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_numbers
 from chalkwork.language import _
 
 
@@ -56,7 +57,7 @@ class MultivariateNormalLikelihood(_Covariance):
         rows = self.sample
         self.has_gaps = bool(np.isnan(rows.values).any())
         if "cov" in self.known:
-            MultivariateNormal(np.zeros(len(rows.columns)), self.known["cov"])
+            as_covariance(self.known["cov"], "cov")
         if self.known:
             rows.refuse_gaps()
         if not self.has_gaps:
@@ -133,23 +134,16 @@ class InverseWishartLikelihood(_Covariance):
     def checked(self, name: str, value: Any) -> Any:
         if name == "df":
             return InverseWishart(Likelihood.checked(self, name, value), np.eye(self.d)).df
-        return as_numbers(InverseWishart(self.d, super().checked(name, value)).scale, name)
+        return as_covariance(super().checked(name, value), name)
 
     def prepare(self) -> None:
         matrices = self.sample.values.reshape(-1, self.d, self.d)
         shares = self.sample.weights.astype(float) / float(self.sample.n)
-        try:
-            factors = np.linalg.cholesky(matrices)
-            rebuilt = factors @ factors.transpose(0, 2, 1)
-            sds = np.sqrt(np.diagonal(matrices, axis1=1, axis2=2))
-            sound = (abs(rebuilt - matrices) <= 1e-8 * sds[:, None] * sds[:, :, None]).all()
-        except np.linalg.LinAlgError:
-            sound = False
-        if not sound:
+        if np.isnan(factors := cholesky_factors(matrices)).any():
             raise InputError(_("InverseWishart needs a list of symmetric, positive definite matrices."))
         whiteners = np.linalg.inv(factors)
         self.precision = np.einsum("n,nki,nkj->ij", shares, whiteners, whiteners)
-        self.mean_log_det = 2 * shares @ np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
+        self.mean_log_det = shares @ log_dets(factors)
 
     def _halves(self, df: float) -> np.ndarray:
         return (df - np.arange(self.d)) / 2
@@ -168,9 +162,6 @@ class InverseWishartLikelihood(_Covariance):
             self.no_spread()
         df = self.known.get("df") or self.d - 1 + math.exp(brentq(slope, -20, 18, xtol=1e-14))
         return {name: {"df": df, "scale": self._scale(df)}[name] for name in self.free}
-
-    def unit(self) -> float:
-        return 1.0
 
     def rough(self) -> Point:
         return {name: {"df": self.d + 2.0, "scale": self._scale(self.d + 2)}[name] for name in self.free}

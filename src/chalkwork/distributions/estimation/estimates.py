@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from chalkwork.distributions.estimation.catalogue import likelihood_of
 from chalkwork.distributions.estimation.fits import Fit, as_level
@@ -24,18 +24,20 @@ class _Fitted(Pictured):
     parameters: dict[str, Any]  # those that were estimated: fractions, where the data and the formula allow
     n: Any
     _fit: Fit = field(repr=False)
+    _lazy: ClassVar[tuple[str, ...]]
 
     @property
     def log_likelihood(self) -> float:
         return self._fit.log_likelihood
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"distribution": self.distribution.to_dict(), "log_likelihood": plain(self.log_likelihood)}
-        return super().to_dict() | found
+        return super().to_dict() | {name: plain(getattr(self, name)) for name in self._lazy}
 
 
 class Estimate(_Fitted):
     """The maximum of the likelihood. What is not a field is worked out when first asked for."""
+
+    _lazy = "log_likelihood", "standard_errors", "intervals", "level"
 
     @property
     def standard_errors(self) -> dict[str, Any]:
@@ -50,21 +52,16 @@ class Estimate(_Fitted):
     def level(self) -> float:
         return self._fit.level
 
-    def to_dict(self) -> dict[str, Any]:
-        lazy = "standard_errors", "intervals", "level"
-        return super().to_dict() | {name: plain(getattr(self, name)) for name in lazy}
-
 
 class MapEstimate(_Fitted):
     """The maximum of the posterior."""
+
+    _lazy = "log_likelihood", "mle"
 
     @property
     def mle(self) -> Estimate | None:
         """None if the likelihood alone has no peak."""
         return maximum_of(self._fit.mle) if self._fit.mle else None
-
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"mle": self.mle and self.mle.to_dict()}
 
 
 def maximum_of(fit: Fit) -> Estimate:

@@ -68,11 +68,8 @@ class Fit:
             for place in np.ndindex(np.shape(value)):
                 if place == tuple(sorted(place)):  # Half of a symmetric matrix.
                     labels = ", ".join(str(self.likelihood.sample.columns[index]) for index in place)
-                    yield (
-                        f"{'p' if name == 'probabilities' else name}[{labels}]" if place else name,
-                        name,
-                        place,
-                    )
+                    label = f"{'p' if name == 'probabilities' else name}[{labels}]" if place else name
+                    yield label, name, place
 
     def freedom(self) -> int:
         return sum(self.likelihood.domains[name].freedom(value) for name, value in self.point.items())

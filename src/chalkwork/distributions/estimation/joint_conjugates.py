@@ -141,18 +141,6 @@ class JointMean(_JointNormal):
     def peak(self) -> Point:
         return {"mean": self.posterior.mean}
 
-    def _terms(self) -> list[float]:
-        mean = self.posterior.mean
-        return [
-            self.likelihood.log_likelihood(self.peak()),
-            self.prior.log_prob(mean),
-            self.posterior.log_prob(mean),
-        ]
-
-    def log_evidence(self) -> float:
-        fit, before, after = self._terms()
-        return float(fit + before - after)
-
     def update_working(self) -> list[Block | None]:
         prior, after, precision = self.prior, self.posterior, Matrix(self.precision)
         moved = Matrix(after.cov) * precision * (column(self.likelihood.centre) - column(prior.mean))
@@ -167,7 +155,7 @@ class JointMean(_JointNormal):
         return [of_matrices("μ_{MAP}", column(self.posterior.mean), self.posterior.mean, "μ_{n}")]
 
     def evidence_working(self) -> list[Block | None]:
-        fit, before, after = self._terms()
+        fit, before, after = self.bayes_terms()
         rule = symbol("ℓ(μ_{n}) + ln p(μ_{n}) − ln p(μ_{n} | x)")
         return [Equation(symbol("ln p(x)"), Number(fit) + before - after, self.log_evidence(), rule)]
 

@@ -1,5 +1,6 @@
 """What is asked of a family's likelihood, and the kind that is a formula in a few sums."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -10,12 +11,12 @@ from typing import Any, ClassVar, NamedTuple, NoReturn
 import numpy as np
 from scipy.special import ndtri
 
+from chalkwork.distributions.base import out_of_range
 from chalkwork.distributions.estimation.domains import POSITIVE, REAL, UNIT, Domain, Point
 from chalkwork.distributions.estimation.notation import letter_of, value_of
 from chalkwork.distributions.estimation.samples import read_sample
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_numbers
-from chalkwork.io.exact import as_fraction, typed_array
+from chalkwork.io.exact import as_fraction
 from chalkwork.language import Message, _
 from chalkwork.working.expressions import Expression, Number, Symbol, call, symbol
 from chalkwork.working.steps import Step
@@ -23,6 +24,10 @@ from chalkwork.working.unknowns import Unknown
 
 Terms = SimpleNamespace  # an expression for the sample's ``size``, each statistic and each parameter
 _RANGES = {POSITIVE: "> 0", UNIT: "0 … 1"}
+
+
+def _exact(value: Any) -> Any:
+    return Fraction(value) if isinstance(value, int) else value
 
 
 class NoEstimate(InputError):
@@ -80,10 +85,7 @@ class Likelihood(ABC):
     def checked(self, name: str, value: Any) -> Any:
         number = as_fraction(value, name)
         if not self.domains[name].surrounds(number):
-            allowed = _RANGES[self.domains[name]]
-            raise InputError(
-                _("{name} must be {allowed}, not {value}.", name=name, allowed=allowed, value=value)
-            )
+            raise out_of_range(name, _RANGES[self.domains[name]], value)
         return number if self.sample.exact else float(number)
 
     @property
@@ -109,6 +111,12 @@ class Likelihood(ABC):
         """Somewhere to start a search, even if there is no estimate."""
         guesses = {REAL: float(self.sample.mean()), POSITIVE: 1.0, UNIT: 0.5}
         return {name: guesses[self.domains[name]] for name in self.free}
+
+    def profile(self, name: str, value: float) -> float:
+        """The greatest log-likelihood at which ``name`` has this value."""
+        held = copy.copy(self)
+        held.known = self.known | {name: value}
+        return held.log_likelihood(held.solve())
 
     def on_edge(self, point: Point) -> bool:
         return not all(self.domains[name].surrounds(value) for name, value in point.items())
@@ -206,10 +214,7 @@ class Formulaic(Likelihood):
         letters = {name: self.letter(name) for name in (*self.settings, *self.domains)}
         return Terms(size=symbol(self.size_letter), **sums, **letters)
 
-    def numbers(
-        self, point: Point, unknown: bool = False, convert: Callable[[Any], Any] | None = None
-    ) -> Terms:
-        convert = convert or (lambda value: Fraction(value) if isinstance(value, int) else value)
+    def numbers(self, point: Point, unknown: bool = False, convert: Callable[[Any], Any] = _exact) -> Terms:
         given = {"size": self.sample.n, **{s.key: s.value for s in self.statistics()}, **self.known, **point}
         terms: dict[str, Expression] = {name: Number(convert(value)) for name, value in given.items()}
         if unknown:
@@ -229,10 +234,3 @@ class Formulaic(Likelihood):
     def information(self, point: Point) -> np.ndarray:
         rows = self.free_curvatures(self._computing(point))
         return np.array([[value_of(entry) for entry in row] for row in rows], float)
-
-
-def known_array(value: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
-    array = as_numbers(typed_array(value, name, len(shape)), name)
-    if array.size != math.prod(shape):
-        raise InputError(_("{name} needs {count} entries.", name=name, count=math.prod(shape)))
-    return array.reshape(shape)

@@ -1,5 +1,6 @@
 """The opening of every working here: the data's sums, and the log-likelihood in them."""
 
+import decimal
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from chalkwork.distributions.textbook import density
 from chalkwork.language import Message, _, ngettext
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
 from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import Matrix, Number, symbol, total
+from chalkwork.working.expressions import ARITHMETIC, Matrix, Number, symbol, total
 from chalkwork.working.steps import Block, Step, Table
 
 _MOST_TERMS = 10
@@ -54,7 +55,8 @@ def _sum(likelihood: Formulaic, statistic: Statistic) -> Equation:
         each = symbol("w_{i}") * each
     if count < len(sample.values):
         whole = statistic.value * (sample.n if statistic.averaged else 1)
-        terms.append(whole - float(total(terms).evaluate(None)))
+        with decimal.localcontext(ARITHMETIC):  # The factorial of a large count needs its range.
+            terms.append(whole - float(total(terms).evaluate(None)))
     filled, rule = total(terms), Summed(each)
     if statistic.averaged:
         return Equation(symbol(statistic.key), filled / s.size, statistic.value, rule / letters.size)
@@ -72,6 +74,7 @@ def sums(likelihood: Any) -> Step | None:
             _("In each sum, the last term stands for all the values after the fourth.") if rest else None,
         )
     labels = getattr(likelihood.sample, "columns", ())
+    small = len(labels) <= MOST_COLUMNS
     if isinstance(likelihood, CategoricalLikelihood):
         orders = Definition(symbol("C = ∑ ln(n! / ∏ x_{ik}!)"), Number(likelihood.orders))
         counts = listing([symbol("k"), [_("count"), symbol("c_{k}")]], labels, likelihood.counts)
@@ -81,7 +84,6 @@ def sums(likelihood: Any) -> Step | None:
             why, *listing([symbol("k"), symbol("L_{k} = (∑ ln x_{ik}) / n")], labels, likelihood.mean_logs)
         )
     if isinstance(likelihood, MultivariateNormalLikelihood) and not likelihood.has_gaps:
-        small = len(labels) <= MOST_COLUMNS
         scatter = symbol("S = ∑ (x_{i} − m)(x_{i} − m)^{T}")
         return Step(
             why,
@@ -89,7 +91,6 @@ def sums(likelihood: Any) -> Step | None:
             Definition(scatter, Matrix(likelihood.scatter)) if small else None,
         )
     if hasattr(likelihood, "precision"):
-        small = len(labels) <= MOST_COLUMNS
         return Step(
             why,
             Definition(symbol("P = (∑ X_{i}^{−1}) / n"), Matrix(likelihood.precision)) if small else None,

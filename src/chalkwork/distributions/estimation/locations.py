@@ -49,11 +49,8 @@ class NormalLikelihood(Formulaic):
             variance += (self.centre - self.known[location]) ** 2
         if not variance:
             self.no_spread()
-        return (
-            {spread: math.sqrt(variance)}
-            if self.known
-            else {location: self.centre, spread: math.sqrt(variance)}
-        )
+        sd = math.sqrt(variance)
+        return {spread: sd} if self.known else {location: self.centre, spread: sd}
 
     def unit(self) -> float:
         return math.sqrt(self.scatter / self.sample.n) or float(self.known.get(list(self.domains)[1], 1.0))

@@ -12,6 +12,7 @@ from chalkwork import distributions as d
 from chalkwork.distributions.estimation.conjugates import Pair
 from chalkwork.distributions.estimation.domains import POSITIVE, REAL, UNIT, Point
 from chalkwork.distributions.estimation.fits import Fit, entry
+from chalkwork.distributions.estimation.searched import Searched
 from chalkwork.distributions.estimation.steps import percent
 from chalkwork.distributions.gaussian_pictures import outline
 from chalkwork.distributions.pictures import draw_density, natural_span
@@ -92,7 +93,7 @@ def _grid(fit: Fit, mle: Fit | None, name: str) -> np.ndarray:
     """Round both peaks."""
     value, domain = float(fit.point[name]), fit.likelihood.domains[name]
     marks = [value, *([float(mle.point[name]), *mle.ends(name)] if mle else [])]
-    low, high = np.nanmin(marks), np.nanmax(marks)
+    low, high = (end(filter(math.isfinite, marks)) for end in (min, max))
     room = 0.4 * (high - low) or (4 * fit.likelihood.unit() if domain is REAL else 2 * value or 1.0)
     low, high = (low - room, high + room) if domain is REAL else (max(low - room, 0), high + room)
     edges = np.linspace(low, min(high, 1) if domain is UNIT else high, 120 if len(fit.point) > 1 else 300)
@@ -111,15 +112,32 @@ def _along(function: Callable[[Point], Any], point: Point, name: str, grid: np.n
         return np.nan_to_num([log(value) for value in grid], nan=-np.inf, neginf=-np.inf)
 
 
+def _profile(likelihood: Any, point: Point, name: str, grid: np.ndarray) -> np.ndarray:
+    """Where the others have no best value, they stay as they are."""
+    peak, climbs = point[name], isinstance(likelihood, Searched)
+    knots = np.unique(np.linspace(grid[[0, -1]], peak, 6)) if climbs else grid
+    best = _along(lambda at: likelihood.profile(name, at[name]), point, name, knots)
+    logs = np.maximum(best, _along(likelihood.log_likelihood, point, name, knots))
+    if not climbs:
+        return logs
+    from scipy.interpolate import PchipInterpolator
+
+    # A few climbs are enough, since the signed root of the drop from the peak is nearly a straight line.
+    roots = np.sign(knots - peak) * np.sqrt(np.minimum(logs.max() - logs, 1e4))
+    return -(PchipInterpolator(knots, roots)(grid) ** 2)
+
+
 def _curve(figure: Drawing, axes: Axes, fit: Fit, mle: Fit | None, name: str) -> None:
     """Each curve is scaled to a peak of 1."""
     point, grid = {key: np.float64(value) for key, value in fit.point.items()}, _grid(fit, mle, name)
-    curves = [(_("likelihood"), _along(fit.likelihood.log_likelihood, point, name, grid), _LIKELIHOOD)]
+    profiled, of = fit is mle and len(point) > 1, fit.likelihood
+    logs = _profile(of, point, name, grid) if profiled else _along(of.log_likelihood, point, name, grid)
+    curves = [(_("likelihood"), logs, _LIKELIHOOD)]
     if fit is not mle:
         prior = _along(fit.prior.log_density, point, name, grid)
-        curves += [(_("prior"), prior, _PRIOR), (_("posterior"), prior + curves[0][1], _POSTERIOR)]
+        curves += [(_("prior"), prior, _PRIOR), (_("posterior"), prior + logs, _POSTERIOR)]
         axes.axvline(point[name], color=_POSTERIOR, linestyle="--", linewidth=0.9, label="MAP")
-    elif not math.isnan(sum(fit.ends(name))):
+    elif math.isfinite(sum(fit.ends(name))):
         axes.axvspan(
             *fit.ends(name), color=_LIKELIHOOD, alpha=0.1, linewidth=0, label=_interval(figure, fit.level)
         )
@@ -130,7 +148,8 @@ def _curve(figure: Drawing, axes: Axes, fit: Fit, mle: Fit | None, name: str) ->
         axes.axvline(float(mle.point[name]), color=_LIKELIHOOD, linestyle="--", linewidth=0.9, label="MLE")
     axes.set(xlabel=name, ylim=(0, 1.05))
     if len(point) > 1:
-        axes.set_title(figure.words(_("with the others held fixed")), fontsize=8, color=GREY)
+        others = _("with the others at their best") if profiled else _("with the others held fixed")
+        axes.set_title(figure.words(others), fontsize=8, color=GREY)
 
 
 def estimate_picture(fit: Fit, mle: Fit | None, lang: str | None) -> Drawing:

@@ -10,7 +10,7 @@ from chalkwork.distributions.estimation.fits import as_level
 from chalkwork.distributions.estimation.likelihood_steps import held_fixed, sums, values_used
 from chalkwork.distributions.estimation.map_steps import update
 from chalkwork.distributions.estimation.priors import PAIRS, conjugate, with_prior
-from chalkwork.distributions.estimation.steps import percent
+from chalkwork.distributions.estimation.steps import interval_header, percent
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
@@ -54,9 +54,8 @@ class Posterior(Pictured):
         return self._pair.evidence()
 
     def to_dict(self) -> dict[str, Any]:
-        numbers = {name: plain(getattr(self, name)) for name in ("intervals", "evidence", "log_evidence")}
-        nested = {"distribution": self.distribution.to_dict(), "predictive": self.predictive.to_dict()}
-        return super().to_dict() | nested | numbers
+        lazy = "predictive", "intervals", "evidence", "log_evidence"
+        return super().to_dict() | {name: plain(getattr(self, name)) for name in lazy}
 
 
 def posterior(
@@ -134,16 +133,7 @@ def _working(pair: Pair, level: float) -> tuple[Message, list[Step]]:
                 posterior=pair.posterior.written(),
                 level=percent(level),
             ),
-            Table(
-                [
-                    _("parameter"),
-                    _("posterior"),
-                    _("mean"),
-                    _("{level} from", level=percent(level)),
-                    _("up to"),
-                ],
-                rows,
-            ),
+            Table([_("parameter"), _("posterior"), _("mean"), *interval_header(level)], rows),
             part_shown(len(rows), len(marginals)),
             predictive,
             _("The log-evidence is {value}.", value=nats(log)),

@@ -8,12 +8,14 @@ import numpy as np
 
 from chalkwork import distributions as d
 from chalkwork.distributions.estimation import conjugates, joint_conjugates
-from chalkwork.distributions.estimation.catalogue import as_family, likelihood_of
+from chalkwork.distributions.estimation.catalogue import likelihood_of
 from chalkwork.distributions.estimation.conjugates import Pair
 from chalkwork.distributions.estimation.domains import Point
 from chalkwork.distributions.estimation.likelihood import Likelihood
 from chalkwork.distributions.typed import as_distribution
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_choice, default_names
+from chalkwork.io.labels import in_order
 from chalkwork.language import _
 
 # By the prior, the family, and the parameters that are not known.
@@ -73,19 +75,26 @@ def _one(prior: Any) -> Any:
 def with_prior(family: Any, x: Any, weights: Any, known: Point, prior: Any) -> tuple[Likelihood, Prior]:
     prior = {name: _one(part) for name, part in prior.items()} if isinstance(prior, Mapping) else _one(prior)
     likelihood = likelihood_of(family, x, weights, known)
-    if as_family(family) is d.Categorical and "symbols" not in known:
-        _take_alphabet(likelihood, prior.get("probabilities") if isinstance(prior, dict) else prior)
+    shares = prior.get("probabilities") if isinstance(prior, dict) else prior
+    if isinstance(shares, d.Dirichlet) and likelihood.free == ["probabilities"]:
+        prior = _aligned(shares, likelihood, is_open=likelihood.family is d.Categorical and not known)
     return likelihood, _matched(prior, likelihood)
 
 
-def _take_alphabet(likelihood: Likelihood, prior: Any) -> None:
-    """A Dirichlet prior names symbols that the data may lack. Without names it takes the data's, sorted."""
-    if isinstance(prior, d.Dirichlet):
-        numbers, seen = list(range(len(prior.concentrations))), likelihood.sample.columns
-        symbols = list(prior.symbols) or numbers
-        if symbols != numbers or set(seen) <= set(numbers):
-            likelihood.known["symbols"] = symbols
-            likelihood.prepare()
+def _aligned(prior: Any, likelihood: Likelihood, is_open: bool) -> Any:
+    """The prior in the order of the data's outcomes. If those are open, it may add some that they lack."""
+    size, seen = len(prior.concentrations), likelihood.sample.columns
+    if is_open:
+        numbered = (list(range(first, first + size)) for first in (0, 1))
+        symbols = prior.symbols or next((numbers for numbers in numbered if set(seen) <= set(numbers)), seen)
+        likelihood.known["symbols"] = symbols
+        likelihood.prepare()
+    elif prior.symbols and seen == default_names(size):
+        likelihood.sample = likelihood.sample._replace(columns=list(prior.symbols))
+    elif prior.symbols and len(seen) == size:
+        table = dict(zip(prior.symbols, prior.exact["concentrations"], strict=True))
+        return d.Dirichlet(in_order(table, "prior", seen), seen)
+    return prior
 
 
 def _matched(prior: Any, likelihood: Likelihood) -> Prior:
@@ -93,15 +102,7 @@ def _matched(prior: Any, likelihood: Likelihood) -> Prior:
     if isinstance(prior, dict):
         names = [*free, *["variance"] * ("sd" in free and "sd" not in prior)]
         for name in prior:
-            if name not in names:
-                raise InputError(
-                    _(
-                        "{name} cannot be “{value}”: choose from {choices}.",
-                        name="prior",
-                        value=name,
-                        choices=names,
-                    )
-                )
+            as_choice(name, "prior", names)
         return Prior(prior)
     if isinstance(prior, d.InverseGamma) and "sd" in free:
         return Prior({"variance": prior})

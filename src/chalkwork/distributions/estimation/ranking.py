@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from chalkwork import distributions as d
 from chalkwork.distributions.estimation.catalogue import as_family
 from chalkwork.distributions.estimation.estimates import Estimate, estimate
 from chalkwork.distributions.estimation.likelihood_steps import values_used
-from chalkwork.distributions.estimation.samples import Sample, read_sample
+from chalkwork.distributions.estimation.samples import Sample, read_sample, typed_values
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix
 from chalkwork.io.exact import spelled_fraction
@@ -27,12 +27,13 @@ from chalkwork.working.steps import Conclusion, Section, Step, Table
 # Chi-squared and F have no scale, so their rank would depend on the units.
 _CONTINUOUS = d.Normal, d.StudentT, d.LogNormal, d.Gamma, d.InverseGamma, d.Exponential, d.Beta, d.Uniform
 _COUNTS = d.Poisson, d.NegativeBinomial, d.Geometric
-_MOST_LEVELS = 20
+_MOST_LEVELS = _LEAST_FOR_STEP = 20
 _CLOSE = 2.0  # A difference in BIC under this is barely evidence.
 _KOLMOGOROV = 1.358  # Root n times the distance passes this in 5% of samples from a given distribution.
 
 
-class Candidate(NamedTuple):
+@dataclass(frozen=True)
+class Candidate:
     family: str
     estimate: Estimate
     log_likelihood: float
@@ -41,7 +42,7 @@ class Candidate(NamedTuple):
     distance: float  # the greatest gap between the data's CDF and the fitted one
 
     def to_dict(self) -> dict[str, Any]:
-        scores = {name: value for name, value in self._asdict().items() if name != "estimate"}
+        scores = {name: value for name, value in vars(self).items() if name != "estimate"}
         return self.estimate.to_dict() | plain(scores)
 
 
@@ -56,14 +57,6 @@ class Ranking(Pictured):
         families = [one.family for one in self.candidates]
         return f"Ranking(distribution={self.distribution}, families={families})"
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "distribution": self.distribution.to_dict(),
-            "log_likelihood": plain(self.log_likelihood),
-            "candidates": [one.to_dict() for one in self.candidates],
-            "unsuited": self.unsuited,
-        }
-
 
 def rank_families(x: Any, families: Sequence[Any] | None = None, weights: Any = None) -> Ranking:
     """Fit each family to one column, and order them by BIC. By default, all that suit the values."""
@@ -72,7 +65,7 @@ def rank_families(x: Any, families: Sequence[Any] | None = None, weights: Any = 
     tally = sample and sample.tallied()
     whole = tally is not None and tally.is_whole()
     chosen = list(dict.fromkeys(map(as_family, families))) if families else _suited(tally, whole)
-    rounded = whole and any(issubclass(family, d.Discrete) for family in chosen)
+    step = _step(sample) if whole and any(issubclass(family, d.Discrete) for family in chosen) else 0
     candidates, refusals = [], {}
     for family in chosen:
         if not issubclass(family, d.Univariate) or (
@@ -83,7 +76,7 @@ def rank_families(x: Any, families: Sequence[Any] | None = None, weights: Any = 
             )
         try:
             given = sample if sample and family is not d.Categorical else x
-            candidates.append(_scored(estimate(family, given, weights=weights), tally, rounded))
+            candidates.append(_scored(estimate(family, given, weights=weights), tally, step))
         except InputError as error:
             refusals[family.__name__] = error
     if not candidates:
@@ -95,14 +88,13 @@ def rank_families(x: Any, families: Sequence[Any] | None = None, weights: Any = 
         candidates[0].log_likelihood,
         candidates,
         {name: str(why) for name, why in reasons.items()},
-        _working=partial(_working, candidates, reasons, rounded),
+        _working=partial(_working, candidates, reasons, step),
         _picture=later("distributions.estimation.pictures.ranking_picture", candidates),
     )
 
 
 def _holds_words(x: Any) -> bool:
-    if isinstance(x, str):
-        return False
+    x = typed_values(x) if isinstance(x, str) else x
     cells = as_matrix([x] if np.isscalar(x) else x, labels=True, name="x").cells
     texts = [cell for cell in cells[:1000, 0] if isinstance(cell, str)] if cells.dtype.kind in "OU" else []
     return bool(texts) and sum(spelled_fraction(text) is None for text in texts) > len(cells[:1000]) / 2
@@ -120,12 +112,19 @@ def _suited(tally: Sample | None, whole: bool) -> list[Any]:
     return [*counts, *[d.Categorical] * few, *(family for family in _CONTINUOUS if family is not d.Beta)]
 
 
-def _scored(found: Estimate, tally: Sample | None, rounded: bool) -> Candidate:
+def _step(sample: Any) -> int:
+    """What whole values were rounded to, such as 25 g. A few may share a factor by chance."""
+    if len(sample.values) < _LEAST_FOR_STEP or sample.high - sample.low > 2**53:
+        return 1
+    return int(np.gcd.reduce((sample.values - sample.low).astype(np.int64))) or 1
+
+
+def _scored(found: Estimate, tally: Sample | None, step: int) -> Candidate:
     fitted, log_likelihood, distance = found.distribution, found.log_likelihood, 0.0
     if tally is not None and not isinstance(fitted, d.Categorical):
-        x, half = tally.values, 0.5 * (rounded or isinstance(fitted, d.Discrete))
-        if rounded and isinstance(fitted, d.Continuous):
-            log_likelihood = float(tally.weights @ _log_rounding_to(fitted, x))
+        x, half = tally.values, step / 2
+        if step > fitted.discrete:
+            log_likelihood = float(tally.weights @ _log_rounding_to(fitted, x, half))
         upto = tally.weights.cumsum() / tally.n
         above = fitted.cdf(x + half)
         below = fitted.cdf(x - half) if half else above
@@ -136,17 +135,18 @@ def _scored(found: Estimate, tally: Sample | None, rounded: bool) -> Candidate:
     )
 
 
-def _log_rounding_to(fitted: Any, x: np.ndarray) -> np.ndarray:
-    """The probability within a half of each value, from the nearer tail."""
+def _log_rounding_to(fitted: Any, x: np.ndarray, half: float) -> np.ndarray:
+    """The probability within ``half`` of each value, from the nearer tail."""
     upper = x > fitted.median
-    inner = np.where(upper, fitted.log_survival(x - 0.5), fitted.log_cdf(x + 0.5))
-    outer = np.where(upper, fitted.log_survival(x + 0.5), fitted.log_cdf(x - 0.5))
+    inner = np.where(upper, fitted.log_survival(x - half), fitted.log_cdf(x + half))
+    outer = np.where(upper, fitted.log_survival(x + half), fitted.log_cdf(x - half))
     with np.errstate(all="ignore"):  # Where the tails barely differ, the density is the better figure.
-        return np.where(outer - inner < -1e-6, inner + np.log(-np.expm1(outer - inner)), fitted.log_prob(x))
+        flat = fitted.log_prob(x) + math.log(2 * half)
+        return np.where(outer - inner < -1e-6, inner + np.log(-np.expm1(outer - inner)), flat)
 
 
 def _working(
-    candidates: list[Candidate], reasons: dict[str, Message], rounded: bool
+    candidates: list[Candidate], reasons: dict[str, Message], step: int
 ) -> tuple[Message, list[Section]]:
     best, *others = candidates
     n, rule = best.estimate.n, symbol("k ln n − 2ℓ")
@@ -160,12 +160,7 @@ def _working(
         for one in candidates
     ]
     rows = [
-        [
-            one.estimate.distribution.written(),
-            nats(one.log_likelihood),
-            nats(one.bic),
-            Number(round(one.distance, 4)),
-        ]
+        [one.estimate.distribution.written(), nats(one.log_likelihood), nats(one.bic), round(one.distance, 4)]
         for one in candidates
     ]
     close = [one.family for one in others if one.bic - best.bic < _CLOSE]
@@ -177,10 +172,11 @@ def _working(
                 for name, why in reasons.items()
             ),
             _(
-                "The values are whole, so a continuous family is scored by its probability of rounding to "
-                "each. A density could not be compared with a probability."
+                "The values are whole and go in steps of {step}, so a family is scored by its probability of "
+                "rounding to each. A density could not be compared with a probability.",
+                step=step,
             )
-            if rounded
+            if step
             else None,
         ),
         Step(

@@ -13,6 +13,7 @@ from chalkwork.distributions.estimation.samples import (
     exact_cells,
     is_gap,
     kept_rows,
+    only_column,
     read_weights,
     refuse_value,
 )
@@ -110,9 +111,7 @@ def typed_symbols(text: str) -> list[Any]:
 
 def read_tally(x: Any, weights: Any) -> Tally:
     cells, names = as_matrix(typed_symbols(x) if isinstance(x, str) else x, labels=True, name="x")
-    if cells.shape[1] > 1:
-        raise InputError(_("This family takes one column, and x has {count}.", count=cells.shape[1]))
-    name = names[0] if names else "x"
+    name = only_column(cells, names)
     codes, symbols = numbered_labels(cells[:, 0], name)
     weights = read_weights(weights, len(codes), exact=True)
     rows = kept_rows(codes < 0, weights, name)

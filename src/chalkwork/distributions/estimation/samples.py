@@ -1,6 +1,7 @@
 """A column of numbers without its gaps, and the sums that estimates are made of."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
@@ -161,6 +162,10 @@ def is_gap(cell: Any) -> bool:
 
 
 def typed_values(text: str) -> list[str]:
+    if re.search(r"\d,\d", text) and re.search(r"\d +[-\d]", text):
+        raise InputError(
+            _("A comma here may be part of a number: write 1.5 and 1500, with spaces between values.")
+        )
     return [cell for row in typed_rows(text) for cell in row]
 
 
@@ -218,13 +223,17 @@ def read_sample(x: Any, weights: Any = None, keep: bool = True) -> Sample:
         return x
     x = typed_values(x) if isinstance(x, str) else [x] if np.isscalar(x) else x
     cells, names = as_matrix(x, labels=True, name="x")
-    if cells.shape[1] > 1:
-        raise InputError(_("This family takes one column, and x has {count}.", count=cells.shape[1]))
-    name = names[0] if names else "x"
+    name = only_column(cells, names)
     if (values := exact_cells(cells[:, 0], name)) is None:
         numbers = cells if cells.dtype.kind in "fiub" else as_matrix(x, name="x").cells
         values = _own(numbers[:, 0], keep)
     return _without_gaps(values, read_weights(weights, len(values), values.dtype == object), name)
+
+
+def only_column(cells: np.ndarray, names: list[str] | None) -> str:
+    if cells.shape[1] > 1:
+        raise InputError(_("This family takes one column, and x has {count}.", count=cells.shape[1]))
+    return names[0] if names else "x"
 
 
 def _own(column: np.ndarray, keep: bool) -> np.ndarray:

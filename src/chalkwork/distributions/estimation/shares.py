@@ -7,23 +7,32 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from chalkwork.distributions import Categorical, Dirichlet, Multinomial
+from chalkwork.distributions.base import refuse_size
 from chalkwork.distributions.estimation.counts import exact_proportion, trials_of
 from chalkwork.distributions.estimation.domains import POSITIVE, SIMPLEX, Point
-from chalkwork.distributions.estimation.likelihood import Interval, Likelihood, known_array
+from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
 from chalkwork.distributions.estimation.notation import trigamma
 from chalkwork.distributions.estimation.rows import read_rows, read_tally, typed_symbols
 from chalkwork.distributions.estimation.shapes import concentrations
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_numbers
+from chalkwork.io.exact import typed_array
 from chalkwork.io.labels import as_labels
 from chalkwork.language import _
+from chalkwork.working.cells import first_few
 
 
 class Joint(Likelihood):
     """Its parameters are arrays, with an entry or a row for each of the sample's columns."""
 
     def checked(self, name: str, value: Any) -> Any:
-        width = len(self.sample.columns)
-        return known_array(value, name, (width, width) if name in ("cov", "scale") else (width,))
+        shape = [len(self.sample.columns)] * (1 + (name in ("cov", "scale")))
+        array = as_numbers(typed_array(value, name, len(shape)), name)
+        refuse_size(array, name, shape)
+        return array
+
+    def unit(self) -> Any:
+        return 1.0
 
 
 class CategoricalLikelihood(Joint):
@@ -38,15 +47,9 @@ class CategoricalLikelihood(Joint):
         seen: Mapping[Any, Any] = dict(zip(self.sample.columns, self.sample.counts, strict=True))
         given = self.known.get("symbols", seen)
         symbols = as_labels(typed_symbols(given) if isinstance(given, str) else given, "symbols")
-        if strangers := seen.keys() - set(symbols):
-            value = next(symbol for symbol in seen if symbol in strangers)
-            raise InputError(
-                _(
-                    "The data hold “{value}”, which is not one of the symbols: {names}.",
-                    value=value,
-                    names=symbols[:30],
-                )
-            )
+        if strangers := sorted(seen.keys() - set(symbols), key=str):
+            where = {"value": strangers[0], "names": first_few(symbols)}
+            raise InputError(_("The data hold “{value}”, which is not one of the symbols: {names}.", **where))
         self.known["symbols"] = symbols
         self.counts = np.array([seen.get(symbol, 0 * self.sample.counts[0]) for symbol in symbols])
         self.sample = self.sample._replace(columns=symbols, counts=self.counts)
@@ -58,19 +61,13 @@ class CategoricalLikelihood(Joint):
         counts = self.counts.astype(float) + 1
         return {"probabilities": counts / counts.sum()}
 
-    def unit(self) -> float:
-        return 1.0
-
     def log_likelihood(self, point: Point) -> float:
         return xlogy(self.counts.astype(float), self.floats(point).probabilities).sum() + self.orders
 
     def errors(self, point: Point) -> Point:
         p = self.floats(point).probabilities
-        return {
-            "probabilities": np.sqrt(
-                np.where(p * (1 - p) > 0, p * (1 - p), np.nan) / float(self.counts.sum())
-            )
-        }
+        spread = np.where(p * (1 - p) > 0, p * (1 - p), np.nan)
+        return {"probabilities": np.sqrt(spread / float(self.counts.sum()))}
 
     def interval(self, name: str, value: Any, error: Any, tail: float) -> Interval:
         return exact_proportion(self.counts, self.counts.sum() - self.counts, tail)
@@ -119,9 +116,6 @@ class DirichletLikelihood(Joint):
 
     def rough(self) -> Point:
         return {"concentrations": np.ones(len(self.mean_logs))}
-
-    def unit(self) -> float:
-        return 1.0
 
     def log_likelihood(self, point: Point) -> float:
         a = point["concentrations"]

@@ -24,6 +24,10 @@ def percent(level: float) -> str:
     return f"{100 * level:.6g}%"
 
 
+def interval_header(level: float) -> list[Message]:
+    return [_("{level} from", level=percent(level)), _("up to")]
+
+
 def _errors(fit: Fit) -> Step:
     likelihood: Any = fit.likelihood
     names = [symbol(f"SE({likelihood.letter(name).template})") for name in fit.point]
@@ -121,7 +125,7 @@ def _conclusion(fit: Fit) -> Conclusion:
         letter = fit.likelihood.letter(name)
         named = label if place or letter.template == name else [label, letter]
         rows.append([named, *("–" if math.isnan(cell.value) else cell for cell in cells)])
-    level = percent(fit.level)
+
     return Conclusion(
         _(
             "The {family} distribution that makes the {used} likeliest, with log-likelihood {value}:",
@@ -129,10 +133,7 @@ def _conclusion(fit: Fit) -> Conclusion:
             used=values_used(fit.likelihood),
             value=nats(fit.log_likelihood),
         ),
-        Table(
-            [_("parameter"), _("estimate"), _("standard error"), _("{level} from", level=level), _("up to")],
-            rows,
-        ),
+        Table([_("parameter"), _("estimate"), _("standard error"), *interval_header(fit.level)], rows),
         part_shown(len(rows), sum(1 for _entry in fit.entries())),
     )
 
