@@ -4,10 +4,12 @@ Every model and statistic goes through these tests: add a new one to MODELS or S
 """
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 from oracles import COVARIANCES, sticky_hmm, with_gaps
+from sklearn.metrics import mutual_info_score
 
 import chalkwork as cw
 
@@ -149,3 +151,11 @@ def test_statistics(name, seed, powers, shift):
     rows = np.column_stack([x, x + rng.normal(size=200)])
     moved = ((rng.permutation(rows) if any_order else rows) + shift) * 10.0 ** np.array(powers)
     assert_allclose(statistic(*moved.T), statistic(*rows.T), atol=1e-4)
+
+
+@pytest.mark.parametrize("origin", [0, 2, 1900])
+def test_whole_numbers_are_counted_from_any_origin(origin):
+    x, y = np.random.default_rng(0).integers(0, 100, (2, 2000)) + origin
+    assert cw.information.mutual_information(x, y, "e").value == pytest.approx(mutual_info_score(x, y))
+    shares = np.bincount(x - origin) / len(x)
+    assert cw.information.entropy(pd.Series(x)).value == pytest.approx(-shares @ np.log2(shares))

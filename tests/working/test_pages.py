@@ -16,6 +16,8 @@ from oracles import FAMILIES, sticky_hmm, weather
 
 import chalkwork as cw
 from chalkwork.distributions import Categorical
+from chalkwork.language import _
+from chalkwork.working.steps import Step
 
 pytestmark = pytest.mark.filterwarnings("ignore::chalkwork.FitWarning")
 HOSTILE = ["<script>alert(1)</script>", r"}\input{x} $a$ 5% #_^~&", "[a](b) *c* `d` | e\x1b[31m\nf"]
@@ -75,6 +77,11 @@ def test_latex_compiles(hostile, tmp_path):
             ["xelatex", "-halt-on-error", "w.tex"], cwd=tmp_path, capture_output=True, input=b""
         )
         assert result.returncode == 0, result.stdout[-1500:]
+
+
+def test_latex_spells_out_the_signs_in_a_sentence():
+    latex = cw.Working(_("mean"), [Step(_("cluster {name}", name="σ² ≤ x₁"))]).latex()
+    assert r"\ensuremath{\sigma }\textsuperscript{2} \ensuremath{\le } x\textsubscript{1}" in latex
 
 
 @pytest.mark.parametrize("family", FAMILIES)

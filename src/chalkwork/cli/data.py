@@ -210,8 +210,7 @@ def load_named(source: Source, choose: Callable[[Sequence[str]], list[str]]) -> 
         frame = table.frame(names, True, text, {})
         if words := [name for name in names if not is_number(frame[name])]:
             frame = table.frame(names, True, text, dict.fromkeys(words))  # Now checked as labels.
-        left_out = {name: _("it was not asked for") for name in table.names if name not in names}
-    return Data(source, frame, Selection(names, None, left_out, "auto", {}), {}, None, None, None, False)
+    return Data(source, frame, Selection(names, None, {}, "auto", {}), {}, None, None, None, False)
 
 
 def _fitted_on(known: Known | None, names: Sequence[str]) -> list[str]:

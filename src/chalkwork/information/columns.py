@@ -96,4 +96,4 @@ def _are_labels(levels: np.ndarray, n: int) -> bool:
     count = len(levels)
     if not are_whole(levels):
         return count <= FEW and count**2 <= n
-    return count <= FEW or (-1 <= levels[0] <= 1 and levels[-1] == int(levels[0]) + count - 1 <= n / 2)
+    return count <= FEW or int(levels[-1]) - int(levels[0]) + 1 == count <= n / 2

@@ -11,6 +11,7 @@ from chalkwork.information.columns import FEW, OBSERVATIONS, Column, are_whole, 
 from chalkwork.information.reading import WEIGHTS, Outcomes, readings, spelled, weighed
 from chalkwork.io.arrays import as_choice
 from chalkwork.io.exact import as_fractions, typed_rows
+from chalkwork.io.labels import refuse_margins
 from chalkwork.language import _
 
 
@@ -94,17 +95,9 @@ def read_table(table: Any, read: Any) -> Joint:
     numbers = grid if grid.dtype.kind in "fiu" else as_fractions(grid, "x").astype(float)
     cells = weighed(cells_of(numbers.ravel(), "x"), read)
     shares = cells.shares.reshape(grid.shape)
-    if _has_totals(shares, levels):
-        raise InputError(
-            _("The row and the column “{name}” hold totals: leave them out.", name=levels[0][-1])
-        )
+    refuse_margins(shares, levels[0])
     x, y = (Outcomes(names[i], cells.read, shares.sum(axis=1 - i), levels[i], cells.total) for i in (0, 1))
     return Joint(x, y, cells, np.arange(grid.size))
-
-
-def _has_totals(shares: np.ndarray, levels: Sequence[Any]) -> bool:
-    is_named = levels[0] and min(shares.shape) > 2 and isinstance(levels[0][-1], str)
-    return is_named and all(np.allclose(part[:-1].sum(axis=0), part[-1]) for part in (shares, shares.T))
 
 
 def _as_grid(table: Any) -> np.ndarray:

@@ -13,7 +13,7 @@ from chalkwork.information.columns import FEW, OBSERVATIONS, Cells, Column, are_
 from chalkwork.information.symbols import UNITS, symbols_of
 from chalkwork.io.arrays import as_choice
 from chalkwork.io.exact import spelled_fraction, typed_rows
-from chalkwork.io.labels import as_labels
+from chalkwork.io.labels import as_labels, by_label, is_tally
 from chalkwork.language import _
 
 WEIGHTS = ("probabilities", "counts")
@@ -97,7 +97,8 @@ def read_one(value: Any, name: str, read: str | None, observed: str | None = Non
     value = list(value) if isinstance(value, Iterator | ValuesView) else chances_of(value)
     if isinstance(value, str) or read in UNITS:
         return Outcomes.of(symbols_of(value, read or "characters", name))
-    if isinstance(value, Mapping) or (read not in OBSERVATIONS and _is_keyed(value, read)):
+    is_named = read in WEIGHTS and hasattr(value, "to_frame") and isinstance(by_label(value), Mapping)
+    if isinstance(value, Mapping) or is_named or (read not in OBSERVATIONS and is_tally(value)):
         if read in OBSERVATIONS:
             raise InputError(_("{name} must be one list or column.", name=name))
         keys, weights = zip(*value.items(), strict=True) if len(value) else ((), ())
@@ -113,19 +114,6 @@ def read_one(value: Any, name: str, read: str | None, observed: str | None = Non
         read = observed
     gaps = cells.gaps
     return Outcomes.of(column_of(cells, gaps, read), int(gaps.sum()))
-
-
-def _is_keyed(series: Any, read: str | None) -> bool:
-    """Whether a pandas series is a tally by its index, as from ``value_counts``, and not a table's column."""
-    if not hasattr(series, "iloc") or series.ndim != 1 or series.dtype.kind not in "fiu":
-        return False
-    index = series.index
-    if series.name in ("count", "proportion"):
-        return type(index).__name__ != "RangeIndex" or index.name is not None
-    are_shares = series.dtype.kind == "f" and _adds_to_one(series.sum()) and (series >= 0).all()
-    if are_shares or (read in WEIGHTS and index.dtype.kind == "O"):
-        return index.dtype.kind != "M" and not np.array_equal(index, np.arange(len(index)))
-    return series.name is None and index.dtype.kind != "M" and (index.dtype.kind == "O" or bool(index.name))
 
 
 def _adds_to_one(total: float) -> bool:

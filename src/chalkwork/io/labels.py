@@ -81,6 +81,27 @@ def by_label(table: Any) -> Any:
     return [row for _index, row in table.iterrows()] if table.ndim == 2 else table.tolist()
 
 
+def is_tally(series: Any) -> bool:
+    """Whether a pandas series has counts or probabilities by its index, and is not a table's column."""
+    if not hasattr(series, "iloc") or series.ndim != 1 or series.dtype.kind not in "fiu":
+        return False
+    index, is_counted = series.index, series.name in ("count", "proportion")
+    if index.dtype.kind == "M" and not is_counted:
+        return False
+    if (is_counted or series.name is None) and (all(index.names) or index.dtype.kind == "O"):
+        return True
+    are_shares = series.dtype.kind == "f" and abs(series.sum() - 1) <= 1e-5 and (series >= 0).all()
+    return bool(are_shares or is_counted) and not np.array_equal(index, np.arange(len(index)))
+
+
+def refuse_margins(cells: np.ndarray, rows: Sequence[Any] | None) -> None:
+    """A last row and column that each add up the others, where the row is named in words."""
+    if not rows or not isinstance(rows[-1], str) or min(cells.shape) < 3:
+        return
+    if all(np.allclose(part[:-1].sum(axis=0), part[-1]) for part in (cells, cells.T)):
+        raise InputError(_("The row and the column “{name}” hold totals: leave them out.", name=rows[-1]))
+
+
 def in_order(table: Any, name: str, states: Sequence[Label], absent: Any = 0) -> list[Any]:
     """An entry for each state, from a list or a dict. ``absent``, unless None, stands for one left out."""
     if isinstance(table := by_label(table), Mapping):

@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chalkwork.errors import InputError
+from chalkwork.io.files import PACKED_STARTS, WORKBOOK_STARTS, regular_file
 from chalkwork.io.tables.delimited import survey
 from chalkwork.io.tables.dialect import find_encoding, read_lines
 from chalkwork.io.tables.limits import check_bytes
-from chalkwork.io.tables.reading import PACKED_STARTS, WORKBOOK_STARTS, regular_file
 from chalkwork.language import _
 
 

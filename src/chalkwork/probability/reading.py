@@ -11,6 +11,7 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_matrix
 from chalkwork.io.exact import typed_array
+from chalkwork.io.labels import refuse_margins
 from chalkwork.language import _
 from chalkwork.probability.chances import MOST_OUTCOMES, as_chances, as_exact, as_items, as_shares, as_value
 from chalkwork.probability.outcomes import Outcomes, as_column, whole_weights
@@ -101,7 +102,8 @@ def tabled(table: Any, names: Any, values: Sequence[Any] | None) -> Outcomes:
     if hasattr(table, "columns"):
         table, own, titles = _frame_table(table)
         names = names or titles
-        _refuse_margins(table, own)
+        if own[0][-1] == own[1][-1]:
+            refuse_margins(as_exact(table, "table").cells.astype(float), own[0])
     elif isinstance(table, Mapping) and all(isinstance(row, Mapping) for row in table.values()):
         own = [list(table), list(dict.fromkeys(key for row in table.values() for key in row))]
         table = [[row.get(key, 0) for key in own[1]] for row in table.values()]
@@ -127,15 +129,6 @@ def tabled(table: Any, names: Any, values: Sequence[Any] | None) -> Outcomes:
     named = {name: c[i] for name, c, i in zip(as_names(names, len(shape)), columns, places, strict=True)}
     floats = floats or any(isinstance(value, float) for axis in axes for value in axis or ())
     return Outcomes(named, whole_weights(chances.ravel()), floats)
-
-
-def _refuse_margins(table: Any, labels: list[Any]) -> None:
-    """A last row and column with the same name in words, that each add up the others."""
-    side, top = labels[0][-1], labels[1][-1]
-    if isinstance(side, str) and side == top and min(np.shape(table)) > 2:
-        cells = as_exact(table, "table").cells.astype(float)
-        if all(np.allclose(part[:-1].sum(axis=0), part[-1]) for part in (cells, cells.T)):
-            raise InputError(_("The row and the column “{name}” hold totals: leave them out.", name=side))
 
 
 def _frame_table(frame: Any) -> tuple[Any, list[Any], list[str] | None]:

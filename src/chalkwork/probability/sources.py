@@ -12,7 +12,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
-from chalkwork.io.labels import by_label
+from chalkwork.io.labels import is_tally
 from chalkwork.language import _
 from chalkwork.probability.chances import MOST_HAND_TYPED, MOST_OUTCOMES, as_shares
 from chalkwork.probability.outcomes import Outcomes, whole_weights
@@ -56,22 +56,12 @@ def as_outcomes(source: Any, *about: Any, names: Any = None) -> Outcomes:
         return product({name: as_outcomes(text) for name, text in named_parts(parts).items()})
     if isinstance(source, Mapping) and source and all(np.ndim(column) == 1 for column in source.values()):
         return counted(needed(source, about), names)
-    if _is_tally(source):
+    if is_tally(source):
         own = source.index.names if all(source.index.names) else None
         return listed(dict(zip(source.index, as_shares(source.tolist()), strict=True)), names or own)
     if hasattr(source, "shape") or (isinstance(source, list | tuple) and _is_data(source)):
         return counted(needed(source, about), names)
     return listed(source, names)
-
-
-def _is_tally(series: Any) -> bool:
-    """Whether a pandas series has counts or probabilities by its index, and is not a table's column."""
-    if not hasattr(series, "iloc") or series.ndim != 1 or series.dtype.kind not in "fiu":
-        return False
-    if series.name in (None, "count", "proportion") and all(series.index.names):
-        return series.index.dtype.kind != "M"
-    are_shares = series.dtype.kind == "f" and abs(series.sum() - 1) < 1e-5 and series.min() >= 0
-    return (are_shares or series.name in ("count", "proportion")) and isinstance(by_label(series), dict)
 
 
 def _is_data(cells: list[Any] | tuple[Any, ...]) -> bool:

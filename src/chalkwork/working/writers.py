@@ -94,13 +94,13 @@ class LatexWriter(Writer):
     """``quote`` turns a user's text into inert mathematics, which each format does in its own way."""
 
     minus, times, stacks_fractions = "-", r" \cdot ", True
-    _COMMANDS = {  # noqa: RUF012
+    COMMANDS = {  # noqa: RUF012
         **{"−": "-", "·": r"\cdot ", "∑": r"\sum ", "|": r"\mid ", "…": r"\dots ", "∞": r"\infty ", "′": "'"},
         **{"≈": r"\approx ", "≤": r"\le ", "→": r"\to ", "←": r"\leftarrow ", "ℓ": r"\ell ", " ": r"\,"},
         **{"∏": r"\prod ", "∝": r"\propto ", "⊥": r"\perp ", "×": r"\times ", "≠": r"\ne ", "≥": r"\ge "},
         **{"∼": r"\sim ", "∂": r"\partial ", "↔": r"\leftrightarrow ", "‖": r"\Vert ", "∈": r"\in "},
         **{"∇": r"\nabla ", "∫": r"\int ", "±": r"\pm ", "⇒": r"\Rightarrow ", "°": r"^{\circ}", "″": "''"},
-        **{"∩": r"\cap ", "∪": r"\cup ", "∘": r"\circ "},
+        **{"∩": r"\cap ", "∪": r"\cup ", "∘": r"\circ ", "√": r"\surd "},
     }
 
     def __init__(self, lang: str, quote: Callable[[str], str]) -> None:
@@ -121,8 +121,8 @@ class LatexWriter(Writer):
                     if token in ("ln", "max", "min", "det", "lim", "cos")
                     else rf"\mathrm{{{token}}}"
                 )
-            if token in self._COMMANDS:
-                return self._COMMANDS[token]
+            if token in self.COMMANDS:
+                return self.COMMANDS[token]
             _greek, case, _letter, name = unicodedata.name(token).lower().replace("lamda", "lambda").split()
             return "\\" + (name.title() if case == "capital" else name) + " "
 

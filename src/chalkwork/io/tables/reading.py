@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from chalkwork.errors import InputError
-from chalkwork.io.tables import limits
+from chalkwork.io.files import PACKED_STARTS, WORKBOOK_STARTS, regular_file
 from chalkwork.io.tables.column_values import Column, untouched
 from chalkwork.io.tables.columns import match_name
 from chalkwork.io.tables.conventions import Conventions, written_numbers
@@ -21,9 +20,6 @@ from chalkwork.language import _
 
 if TYPE_CHECKING:
     from chalkwork.io.labels import Label
-
-WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-PACKED_STARTS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"%PDF", b"\x89PNG")
 
 
 def read_table(
@@ -105,27 +101,6 @@ def open_table(
             if not grid.names[index] and all(kind_of(cell) == "empty" for cell in sample)
         }
         yield OpenTable(grid, _names(grid.names, spacers), samples, spacers, decimal, dates)
-
-
-@contextmanager
-def regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """The file, or a copy of what comes down a pipe, which can be read only once."""
-    try:
-        file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book.xlsx")
-        if file.is_file():
-            limits.check_bytes(file.stat().st_size)
-            yield file
-            return
-        from tempfile import TemporaryDirectory
-
-        with file.open("rb") as pipe, TemporaryDirectory() as folder:
-            with Path(folder, "table").open("wb") as copy:
-                while block := pipe.read(1 << 20):
-                    limits.check_bytes(copy.tell() + len(block))
-                    copy.write(block)
-            yield Path(folder, "table")
-    except OSError as error:
-        raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from error
 
 
 @dataclass(frozen=True)

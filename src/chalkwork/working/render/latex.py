@@ -1,6 +1,7 @@
 """LaTeX."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from chalkwork.working.render.base import Renderer
@@ -21,6 +22,8 @@ _ESCAPES = str.maketrans(
     # Straight after a line break, these would be read as its options.
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
 )
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_GREEK = re.compile("[α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ]")
 _CHINESE = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
 
 
@@ -36,7 +39,16 @@ class LatexRenderer(Renderer):
         return "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])
 
     def escape(self, text: str) -> str:
-        return text.translate(_ESCAPES)
+        return _NOT_ASCII.sub(self._sign, text.translate(_ESCAPES))
+
+    def _sign(self, found: re.Match[str]) -> str:
+        """TeX's text fonts have no Greek, and few signs."""
+        sign = found[0]
+        kind, _space, base = unicodedata.decomposition(sign).partition(" ")
+        if kind in ("<super>", "<sub>") and " " not in base:
+            return rf"\text{kind.strip('<>')}script{{{self.escape(chr(int(base, 16)))}}}"
+        is_known = sign in LatexWriter.COMMANDS or _GREEK.match(sign)
+        return rf"\ensuremath{{{self.writer.notation(sign, ())}}}" if is_known else sign
 
     def maths(self, written: str) -> str:
         return rf"\({written}\)"
