@@ -1,6 +1,7 @@
 """One arithmetic for two kinds of array: objects that are SymPy numbers, and doubles."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,6 +48,11 @@ def exactly(work: Callable[..., R], *arrays: Any) -> R:
         if (result := attempt(lambda: work(*arrays))) is not None:
             return result
     return work(*(None if A is None else doubles(A) for A in arrays))
+
+
+def factoriser(A: np.ndarray) -> Any:
+    """SciPy copies less than NumPy, but only a large matrix repays its import."""
+    return np.linalg if A.size <= 10_000 else import_module("scipy.linalg")
 
 
 def tidy(A: Any) -> Any:

@@ -72,7 +72,8 @@ def _tidy_roots(factor: Any) -> list[Any] | None:
 
 def _numeric_roots(factor: Any) -> list[complex]:
     """A factor that does not split has no root twice, so these are good to the last digit."""
-    with mpmath.workdps(40):
+    sizes = [abs(c.p).bit_length() - c.q.bit_length() for c in factor.all_coeffs() if c]
+    with mpmath.workprec(130 + 2 * (max(sizes) - min(sizes))):  # Enough to tell the least root from 0.
         coefficients = [mpmath.mpf(c.p) / c.q for c in factor.all_coeffs()]
         size = max(abs(c / coefficients[0]) ** (mpmath.mpf(1) / k) for k, c in enumerate(coefficients) if k)
         scaled = [c / size**k for k, c in enumerate(coefficients)]

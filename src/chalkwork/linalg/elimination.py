@@ -113,7 +113,10 @@ def solved(A: np.ndarray, B: np.ndarray) -> tuple[Reduction, np.ndarray | None]:
         return found, None
     if found.rank:
         rows, columns = scaled.rows[:, None], scaled.columns[found.pivots]
-        X[found.pivots] = floating.fitted(rows * A[:, found.pivots] * columns, rows * B) * columns[:, None]
+        C = rows * A[:, found.pivots] * columns
+        Y = floating.fitted(C, rows * B)
+        # A second pass, since rounding from a large equation can swamp an unrelated small one.
+        X[found.pivots] = (Y + floating.fitted(C, rows * B - C @ Y)) * columns[:, None]
     return found, X
 
 

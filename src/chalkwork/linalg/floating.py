@@ -27,9 +27,14 @@ class Balanced(NamedTuple):
     vt: np.ndarray
 
     @property
+    def margin(self) -> float:
+        """The least singular value that counts, as a share of the greatest."""
+        return self.values[self.rank - 1] / self.values[0] if self.rank else 1.0
+
+    @property
     def doubtful(self) -> bool:
         """The singular values fade away, with no gap to tell the small ones from zero."""
-        return 0 < self.rank < len(self.values) and self.values[self.rank - 1] < 1e-11 * self.values[0]
+        return self.rank < len(self.values) and bool(self.margin < 1e-11)
 
 
 def tolerance(A: np.ndarray) -> float:
@@ -76,12 +81,15 @@ def _evened(sizes: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def _scalings(A: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     sizes = np.abs(A)
-    yield (first := _evened(sizes, np.ones(A.shape[1])))
+    first = _evened(sizes, np.ones(A.shape[1]))
+    if all(scales.max() <= 8 * scales.min() for scales in first):  # Near enough: the SVD is then A's own.
+        first = np.full(len(A), first[0].min()), np.ones(A.shape[1])
+    yield first
     if len(A) < A.shape[1]:
         columns, rows = _evened(sizes.T, _unit_free(A.T))
     else:
         rows, columns = _evened(sizes, _unit_free(A))
-    if np.ptp(np.log2(rows) - np.log2(first[0])) + np.ptp(np.log2(columns) - np.log2(first[1])) > 6:
+    if np.ptp(np.log2(rows) - np.log2(first[0])) + np.ptp(np.log2(columns) - np.log2(first[1])) > 8:
         yield rows, columns
 
 
@@ -92,9 +100,9 @@ def balanced(A: np.ndarray, slack: float = 1, *, vectors: bool = True) -> Balanc
         u, values, vt = parts if vectors else (A[:0], parts, A[:0])
         rank = int((values > slack * tolerance(A) * values[0]).sum())
         found.append(Balanced(rows, columns, values, rank, u[:, :rank], vt[:rank]))
-        if not rank or values[-1] > 1e-4 * values[0]:
-            break
-    return max(found, key=lambda one: (one.rank, one.rank and one.values[one.rank - 1] / one.values[0]))
+    given, free = found[0], found[-1]
+    # Entries of very different sizes, as in a kernel matrix, can make the unit-free scaling the worse.
+    return given if (given.rank, given.margin) > (free.rank, 1000 * free.margin) else free
 
 
 def _leftmost(V: np.ndarray, noise: float) -> list[int]:
@@ -118,9 +126,9 @@ def echelon(A: np.ndarray, scaled: Balanced) -> tuple[np.ndarray, list[int]]:
     R, rank = np.zeros(A.shape), scaled.rank
     if not rank:
         return R, []
-    noise = tolerance(A) * scaled.values[0] / scaled.values[rank - 1]
+    noise = tolerance(A) / scaled.margin
     pivots = _leftmost(scaled.vt, min(1000 * noise, 0.1 / np.sqrt(A.shape[1])))
-    top = np.linalg.solve(scaled.vt[:, pivots], scaled.vt)
+    top = lapack.dgesv(scaled.vt[:, pivots], scaled.vt)[2]
     top[np.abs(top) < min(noise, 1e-12)] = 0
     top[:, pivots] = np.eye(rank)
     R[:rank] = top * scaled.columns[pivots, None] / scaled.columns

@@ -7,7 +7,18 @@ import numpy as np
 
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import divided, exactly, identity, is_exact, is_zero, norm, tidy, unit, zeros
+from chalkwork.linalg.arithmetic import (
+    divided,
+    exactly,
+    factoriser,
+    identity,
+    is_exact,
+    is_zero,
+    norm,
+    tidy,
+    unit,
+    zeros,
+)
 from chalkwork.linalg.elimination import reduced
 from chalkwork.linalg.inputs import Found, picture
 from chalkwork.linalg.row_steps import places
@@ -86,18 +97,15 @@ def _steps(done: Straightened) -> list[Step]:
 
 def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With no negative entry on R's diagonal, as Gram-Schmidt would have it."""
-    Q, R = np.linalg.qr(A) if len(A) <= 100 else _scipy_qr(A)
+    Q, R = (
+        np.linalg.qr(A)
+        if (library := factoriser(A)) is np.linalg
+        else library.qr(A, mode="economic", check_finite=False)
+    )
     flips = np.where(R.diagonal() < 0, -1.0, 1.0)
     Q *= flips
     R *= flips[:, None]
     return Q, R
-
-
-def _scipy_qr(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Quicker than NumPy's, once its import is paid for."""
-    from scipy.linalg import qr
-
-    return qr(A, mode="economic", check_finite=False)
 
 
 def orthonormal_step(Q: np.ndarray, letter: str = "Q") -> Step:

@@ -61,6 +61,11 @@ def arrows(lang: Lang, named: Mapping[str, Any], paths: Sequence[Any] = (), shee
                     axes.plot(*(Q * [-1.5, 1.5]), color=GREY, alpha=0.5, zorder=0)
                 else:
                     axes.plot_surface(*np.tensordot(Q, np.mgrid[-1:2:2, -1:2:2], 1), color=GREY, alpha=0.15)
+                    x, y, z = np.cross(*Q.T / reach)  # Look from near the plane's normal, never edge on.
+                    elevation, azimuth = np.degrees(
+                        [np.arcsin(min(abs(z), 1)), np.arctan2(y, x) + np.pi * (z < 0)]
+                    )
+                    axes.view_init(np.clip(elevation - 25, 15, 40), azimuth + 30)
         if size == 2:
             _plane(axes, reach)
         elif size == 3:

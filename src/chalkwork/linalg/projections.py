@@ -75,6 +75,12 @@ def pseudo_inverted(found: Reduction) -> np.ndarray:
         return _left_inverse(A) if X is None else X
     if found.rank == len(A):
         return _left_inverse(A.T).T
+    if scaled and not (np.ptp(scaled.rows) or np.ptp(scaled.columns)):
+        from scipy.linalg.blas import dgemm
+
+        return dgemm(
+            scaled.rows[0] * scaled.columns[0], scaled.vt.T / scaled.values[: found.rank], scaled.u.T
+        )
     if scaled is None:
         C, R = A[:, found.pivots], found.row_space
     else:

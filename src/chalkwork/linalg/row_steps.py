@@ -1,7 +1,7 @@
 """The working of a row reduction."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from chalkwork.working.cells import first_few
 from chalkwork.working.expressions import DIGITS, Expression, Sum, symbol
 from chalkwork.working.steps import Conclusion, Step
 from chalkwork.working.writers import Writer
+
+if TYPE_CHECKING:
+    from chalkwork.linalg.floating import Balanced
 
 _MOST_OPERATIONS = 18
 
@@ -69,25 +72,24 @@ def _why(operation: Operation) -> Message:
     return _("Take multiples of row {row} from the others, to clear column {column}.", row=row, column=column)
 
 
-def _in_doubles(found: Reduction) -> list[Step]:
-    A, scaled = found.start, found.scaled
+def counted_steps(scaled: "Balanced | None") -> list[Step]:
     if scaled is None:
         return [
             Step(_("In floating point, LAPACK factors the matrix and finds its columns far from dependent."))
         ]
-    near = scaled.values[max(found.rank - 1, 0) : found.rank + 1] / (scaled.values[0] or 1)
+    near = scaled.values[max(scaled.rank - 1, 0) : scaled.rank + 1] / (scaled.values[0] or 1)
     steps = [
         Step(
             _(
                 "In floating point, scale the rows and columns to like sizes, so that units do not matter, "
                 "and count the singular values that rise above rounding: {rank}. As shares of the greatest, "
                 "those nearest the cut are {values}.",
-                rank=found.rank,
+                rank=scaled.rank,
                 values=[Value(value) for value in near],
             )
         )
     ]
-    if found.doubtful:
+    if scaled.doubtful:
         steps.append(
             Conclusion(
                 _(
@@ -96,7 +98,12 @@ def _in_doubles(found: Reduction) -> list[Step]:
                 )
             )
         )
-    if found.rank:
+    return steps
+
+
+def _in_doubles(found: Reduction) -> list[Step]:
+    A, steps = found.start, counted_steps(found.scaled)
+    if found.scaled and found.rank:
         residual = Residual("C·R − A", Value(A[:, found.pivots]) * Value(found.row_space), Value(A))
         steps.append(Step(_("The pivot columns C and the reduced rows R give back the matrix."), residual))
     return steps

@@ -15,7 +15,7 @@ import numpy as np
 from chalkwork.language import _
 from chalkwork.linalg.arithmetic import doubles, has_letters, is_exact
 from chalkwork.working.equations import Definition
-from chalkwork.working.expressions import DIGITS, Expression, Number, Product, Sum, symbol
+from chalkwork.working.expressions import DIGITS, Expression, Number, Product, Quotient, Sum, symbol
 from chalkwork.working.steps import Conclusion, Step
 from chalkwork.working.writers import Writer
 
@@ -40,7 +40,8 @@ def _scalar(x: Any, digits: int) -> Expression:
         return Formula(x)
     if not x.imag:
         return Number(x.real, digits)
-    imaginary = ("+" if x.imag > 0 else "−", Number(abs(x.imag), digits) * symbol("i"))
+    size = symbol("i") if abs(abs(x.imag) - 1) < 1e-12 else Number(abs(x.imag), digits) * symbol("i")
+    imaginary = ("+" if x.imag > 0 else "−", size)
     return Sum((("+", Number(x.real, digits)), imaginary) if x.real else (imaginary,))
 
 
@@ -57,7 +58,8 @@ class Value(Expression):
         return Expression.binding if np.ndim(self.value) else _scalar(self.value, DIGITS).binding
 
     def evaluate(self, digits: int | None) -> Any:
-        return np.frompyfunc(_precise, 1, 1)(self.value) if is_exact(self.value) else self.value
+        is_bulk = np.ndim(self.value) and not is_exact(self.value)
+        return self.value if is_bulk else np.frompyfunc(_precise, 1, 1)(self.value)
 
     def write(self, writer: Writer, digits: int) -> str:
         if not np.ndim(self.value):
@@ -124,6 +126,8 @@ def _size(part: Expression) -> Any:
         return max(_size(term) for _sign, term in part.terms)
     if isinstance(part, Product):
         return math.prod(map(_size, part.factors))
+    if isinstance(part, Quotient):
+        return _size(part.top) / abs(part.bottom.evaluate(None))
     if isinstance(part, Det):
         return math.prod(np.abs(part.inner.evaluate(None)).max(axis=1))
     return mpmath.mpmathify(np.max(np.abs(part.evaluate(None)), initial=0))

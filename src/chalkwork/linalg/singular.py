@@ -13,6 +13,7 @@ from chalkwork.linalg.arithmetic import (
     diagonal,
     doubles,
     exactly,
+    factoriser,
     is_exact,
     is_rational,
     norm,
@@ -75,9 +76,12 @@ def _factors(A: np.ndarray) -> _Factors:
             values = np.array([root(x) for x in found.values[:k]])
             left = completed(tidy(right @ A.T)[values != 0], k)
             return _Factors(left.T, values, np.array([unit(v) for v in right]), gram)
-    u, values, vt = np.linalg.svd(doubles(A), full_matrices=False)
+    u, values, vt = factoriser(A).svd(doubles(A), full_matrices=False)
     if gram:
-        values[gram[1].values[:k] == 0] = 0
+        # The exact polynomial knows which are 0, and keeps the digits of the small ones.
+        squares = doubles(gram[1].values[:k])
+        values = np.where((squares > 1e-300) & (squares < np.inf), np.sqrt(np.abs(squares)), values)
+        values[reduced(A).rank :] = 0
     flips = signs(vt.T)
     u *= flips
     vt *= flips[:, None]
@@ -92,7 +96,7 @@ def _steps(A: np.ndarray, parts: _Factors, *, vectors: bool = True) -> list[Step
         roots = [
             Claim(symbol("σ_{#}", i), Root(Value(x)), value)
             for i, (x, value) in enumerate(zip(found.values, values[:MOST_SHOWN], strict=False), 1)
-            if is_exact(values) or float(value) > 1e-7 * values[0]
+            if value == 0 or 1e-150 < value < 1e150
         ]
         why = _(
             "The squared length of A·v is {form}, so start from the matrix in the middle.",

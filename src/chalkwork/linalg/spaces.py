@@ -10,7 +10,7 @@ from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import exactly, is_exact
 from chalkwork.linalg.elimination import Reduction, reduced, solved
 from chalkwork.linalg.inputs import Found, picture
-from chalkwork.linalg.row_steps import places, rank_steps, reduction_steps
+from chalkwork.linalg.row_steps import counted_steps, places, rank_steps, reduction_steps
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, given, listed, quoted, verified, weighted
 from chalkwork.linalg.systems import null_step
 from chalkwork.working.equations import Definition
@@ -149,23 +149,28 @@ def rank(A: Any) -> Rank:
 
 
 def _rank(A: np.ndarray) -> Rank:
-    found = reduced(A)
-    nullity = found.width - found.rank
+    found, scaled = reduced(A) if is_exact(A) else None, None
+    if found is None:
+        from chalkwork.linalg import floating
+
+        scaled = None if floating.has_clear_columns(A) else floating.balanced(A, vectors=False)
+    value = found.rank if found else scaled.rank if scaled else A.shape[1]
+    nullity = A.shape[1] - value
 
     def working() -> Any:
         return _("Rank"), [
             given(A=A),
-            *rank_steps(found),
+            *(rank_steps(found) if found else counted_steps(scaled)),
             Conclusion(
                 _(
                     "The rank is {rank}, and the null space has dimension {nullity}.",
-                    rank=found.rank,
+                    rank=value,
                     nullity=nullity,
                 )
             ),
         ]
 
-    return Rank(found.rank, nullity, _working=working)
+    return Rank(value, nullity, _working=working)
 
 
 def subspaces(A: Any) -> Subspaces:

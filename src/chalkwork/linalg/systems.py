@@ -158,7 +158,7 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
             null_step(A, null, free),
             Conclusion(
                 _("There are infinitely many solutions, one for each choice of the numbers t."),
-                quoted("x", general),
+                quoted(symbol("(#)^{T}", ", ".join(names)) if len(x) <= MOST_SHOWN else "x", general),
             ),
         ]
 
