@@ -37,8 +37,10 @@ _BY_NAME = {family.__name__: family for family in LIKELIHOODS}
 def as_family(family: Any) -> Any:
     """The class, from itself or its name."""
     found = family_named(family) if isinstance(family, str) else family
-    name = found.__name__ if isinstance(found, type) else repr(found)
-    return _BY_NAME[as_choice(name, "family", list(_BY_NAME))]
+    if not isinstance(found, type) or found not in LIKELIHOODS:
+        name = found.__name__ if isinstance(found, type) else repr(found)
+        return _BY_NAME[as_choice(name, "family", list(_BY_NAME))]
+    return found
 
 
 def likelihood_of(family: Any, x: Any, weights: Any, known: Mapping[str, Any]) -> Likelihood:
