@@ -46,6 +46,9 @@ class _Shared:
         show = self._print  # type: ignore[attr-defined]
         return self.writer.matrix([list(map(show, row)) for row in matrix.tolist()], bar)
 
+    def _print_ComplexRootOf(self, root: Any) -> str:
+        return self._print(root.evalf(20))  # type: ignore[attr-defined]
+
     def _print_Float(self, number: Any) -> str:
         return Number(Decimal(str(number))).write(self.writer, DIGITS)
 
