@@ -109,12 +109,24 @@ def test_the_jacobian_of_polar_coordinates(checked):
         # Least along every line through the origin, and yet no minimum.
         ("(y - x^2)(y - 2x^2)", {(0, 0): "inconclusive"}),
         ("x + e^x", {}),
+        ("tan(e^x)", {}),
     ],
 )
 def test_critical_points(checked, text, expected):
     result = checked(calculus.critical_points(text))
     assert result.complete
     assert {tuple(p.point.values()): p.kind for p in result.points} == expected
+
+
+def test_corners_at_untidy_points(checked):
+    points = checked(calculus.critical_points("|x^3 - 3x + 1|")).points
+    assert [(p.kind[:3], p.value) for p in points] == [
+        ("min", 0),
+        ("max", 3),
+        ("min", 0),
+        ("max", 1),
+        ("min", 0),
+    ]
 
 
 def test_no_critical_point_found_is_not_none_existing(checked):

@@ -85,6 +85,7 @@ def test_without_an_antiderivative(monkeypatch, checked):
         result = checked(calculus.integral(text, low, high))
         assert result.status == "numeric" and float(result) == pytest.approx(expected, rel=1e-8)
     assert checked(calculus.integral("e^x/x", 0, 1)).value == sp.oo
+    assert checked(calculus.integral("1/(x^3 - 3x + 1)", 0, 1)).status == "divergent"
     assert checked(calculus.integral("1/(x - cos x)", 0, 1)).status == "unsolved"
 
 

@@ -91,8 +91,9 @@ def _claim(f: Any, x: Any, result: Any, points: Sequence[Point] | None) -> Antid
         return any((value_at(u, point, 30) or 0) < 0 for point in domain)
 
     real = result.replace(may_be_negative, lambda part: sp.log(abs(part.args[0])))
-    claim = Antiderivative(f, x, [real], points=points)
-    return claim if claim.holds() else None
+    # A result that took x to be positive carries over to the other side if f is odd.
+    claims = (Antiderivative(f, x, [form], points=points) for form in (real, real.xreplace({x: abs(x)})))
+    return next((claim for claim in claims if claim.holds()), None)
 
 
 def _method(

@@ -48,13 +48,10 @@ def critical_points(f: Any, variables: Any = None) -> CriticalPoints:
     second = Slopes(list(first.matrix), symbols)
     level = real_solutions(list(map(real_roots_written_out, first.matrix)), symbols)
     rough, complete = _rough_points(function, symbols)
-    found = [
+    found = rough + [
         _smooth(function, second.matrix, point)
         for point in level.points
-        if point not in rough and value_at(function, point) is not None
-    ]
-    found += [
-        Critical(point, value_at(function, point), _by_neighbours(function, point), "join") for point in rough
+        if point not in [item.point for item in rough] and value_at(function, point) is not None
     ]
     found.sort(key=lambda item: [float(value) for value in item.point.values()])
     survey = Survey(function, first, second, found, level.families, complete and level.complete)
@@ -73,18 +70,29 @@ def critical_points(f: Any, variables: Any = None) -> CriticalPoints:
     )
 
 
-def _rough_points(function: Any, symbols: list[Any]) -> tuple[list[dict[Any, Any]], bool]:
+def _rough_points(function: Any, symbols: list[Any]) -> tuple[list[Critical], bool]:
     """The isolated points of the domain at which f is not smooth, and whether there are no others."""
     # Where a denominator or a logarithm's argument is 0, f has no value, unless another piece gives it one.
     poles = {p.base for p in function.atoms(sp.Pow) if p.exp.is_negative}
     poles |= {part.args[0] for part in function.atoms(sp.log)}
-    items = [item for item in troubles(function) if item not in poles or function.has(sp.Piecewise)]
-    points, complete = [], True
+    poles |= {
+        troubles(part)[0] for part in function.atoms(sp.tan, sp.sec, sp.cot, sp.csc) if part.free_symbols
+    }
+    poles = set() if function.has(sp.Piecewise) else poles
+    items = [item for item in troubles(function) if item not in poles]
+    found: dict[tuple[Any, ...], Critical] = {}
+    complete = True
     for item in items:
-        found = real_solutions([item], symbols, 3 / len(items))
-        points += [p for p in found.points if p not in points and value_at(function, p) is not None]
-        complete &= found.complete and not found.families
-    return points, complete
+        zeros = real_solutions([item], symbols, 3 / len(items))
+        complete &= zeros.complete and not zeros.families
+        for point in zeros.points:
+            # At a rounded point the item is not quite 0, which a root would magnify.
+            is_rounded = sp.Tuple(*point.values()).has(sp.Float)
+            value = value_at(function.subs(item, 0) if is_rounded else function, point)
+            if value is not None and not any(vanishes(pole, point) for pole in poles):
+                key = tuple(sp.N(a, 20) for a in point.values())
+                found[key] = Critical(point, value, _by_neighbours(function, point, value), "join")
+    return list(found.values()), complete
 
 
 def _smooth(function: Any, hessian: Any, point: dict[Any, Any]) -> Critical:
@@ -92,14 +100,14 @@ def _smooth(function: Any, hessian: Any, point: dict[Any, Any]) -> Critical:
     if (kind := classify(there)) != "inconclusive":
         return Critical(point, value, kind, "second", there)
     if len(point) > 1:
-        return Critical(point, value, _by_neighbours(function, point), "neighbours", there)
+        return Critical(point, value, _by_neighbours(function, point, value), "neighbours", there)
     (x,), slope = point, resolved(hessian[0], [point])
     for order in range(3, 13):
         slope = slope.diff(x)
         if (size := _at(slope, point)) != 0:
             kind = "neither" if order % 2 else "minimum" if size > 0 else "maximum"
             return Critical(point, value, kind, "higher", there, (order, slope, size))
-    return Critical(point, value, _by_neighbours(function, point), "neighbours", there)
+    return Critical(point, value, _by_neighbours(function, point, value), "neighbours", there)
 
 
 def _at(expression: Any, point: dict[Any, Any]) -> Any:
@@ -110,14 +118,18 @@ def _at(expression: Any, point: dict[Any, Any]) -> Any:
     )
 
 
-def _by_neighbours(function: Any, point: dict[Any, Any]) -> str:
+def _by_neighbours(function: Any, point: dict[Any, Any], value: Any) -> str:
     """Lines through the point can show a saddle. In several variables they cannot show a minimum."""
-    if sp.Tuple(*point.values()).has(sp.Float):
+    t, is_rounded = sp.Dummy(real=True), sp.Tuple(*point.values()).has(sp.Float)
+    if is_rounded and len(point) > 1:
         return "inconclusive"
-    t = sp.Dummy(real=True)
-    rise = function.xreplace({x: x + a for x, a in point.items()}) - value_at(function, point)
-    signs = set()
-    for direction in islice(filter(any, product((1, -1, 0, 2), repeat=len(point))), 64):
+    rise = function.xreplace({x: x + a for x, a in point.items()}) - value
+    signs: set[int | None] = set()
+    if is_rounded:  # No nearer than the point's own digits allow.
+        ((x, a),) = point.items()
+        near = [value_at(function, {x: a * (1 + side * sp.Rational(1, 10**10))}, 30) for side in (-1, 1)]
+        signs = {int(sp.sign(height - value)) for height in near if height is not None}
+    for direction in islice(filter(any, product((1, -1, 0, 2), repeat=len(point))), 0 if is_rounded else 64):
         along = rise.xreplace({x: step * t for x, step in zip(point, direction, strict=True)})
         signs.add(Approach(t, sp.S.Zero, 1).sign(along))
     signs -= {None}

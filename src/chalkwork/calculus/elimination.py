@@ -41,7 +41,12 @@ def _factors(side: Any) -> list[Any]:
         if power.is_number and power.is_negative:
             continue
         base = base if power.is_number else part
-        never = not base.free_symbols or isinstance(base, sp.exp) or base.is_positive or base.is_negative
+        never = (
+            not base.free_symbols
+            or isinstance(base, sp.exp | sp.sec | sp.csc)
+            or base.is_positive
+            or base.is_negative
+        )
         if not never and base not in found:
             found.append(base)
     return found

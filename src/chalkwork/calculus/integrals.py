@@ -56,7 +56,9 @@ def integral(f: Any, low: Any = None, high: Any = None, variable: Any = None) ->
     status, value = _total(pieces, sure)
     value = value if value is None else sign * value
     results = {piece.method.result if piece.method else None for piece in pieces}
-    singularities = [p.low for p in pieces[1:] if value_at(function, {x: p.low}) is None]
+    singularities = [
+        p.high for p in pieces if p.high not in (a, b) and value_at(function, {x: p.high}) is None
+    ]
     return Integral(
         value,
         results.pop() if len(results) == 1 else None,
@@ -146,13 +148,12 @@ def _by_antiderivative(f: Any, x: Any, low: Any, high: Any, method: Method, sure
     return pieces if _confirms(quadrature(f, x, low, high), sum(piece.value for piece in pieces)) else None
 
 
+def _is_tidy(value: Any) -> bool:
+    return not value.has(sp.Integral, sp.I, sp.RootSum, sp.hyper, sp.meijerg) and sp.count_ops(value) <= 40
+
+
 def _confirms(estimate: tuple[float, float] | None, value: Any) -> bool:
-    if (
-        estimate is None
-        or value is None
-        or not sp.N(value).is_real
-        or value.has(sp.Integral, sp.hyper, sp.meijerg)
-    ):
+    if estimate is None or not sp.N(value).is_real:
         return False
     return bool(abs(sp.N(value) - estimate[0]) <= 10 * estimate[1] + 1e-9 * abs(estimate[0]))
 
@@ -180,7 +181,7 @@ def _without_antiderivative(f: Any, x: Any, low: Any, high: Any, finish: float) 
         return Piece(f, low, high, "unsolved")
     seconds = min(finish - monotonic(), 2)
     value = attempt(lambda: sp.integrate(f, (x, low, high)), seconds) if seconds > 0 else None
-    if value is not None and not value.has(sp.Integral, sp.I) and _confirms(estimate, value):
+    if value is not None and _is_tidy(value) and _confirms(estimate, value):
         return Piece(f, low, high, "exact", value, estimate=estimate[0])
     return Piece(f, low, high, "numeric", sp.Float(estimate[0]), error=estimate[1], estimate=estimate[0])
 

@@ -35,7 +35,7 @@ def value_at(expression: Any, point: Point, digits: int | None = None) -> Any:
 
 
 def _value(node: Any, point: Point, digits: int | None) -> Any:
-    if not node.args:
+    if not node.args or isinstance(node, sp.CRootOf):
         value = point.get(node, node)
         return sp.N(value, digits) if digits and isinstance(value, sp.Expr) else value
     if isinstance(node, sp.Piecewise):
