@@ -56,8 +56,15 @@ def as_fractions(cells: np.ndarray, name: str) -> np.ndarray:
 
 def typed_rows(text: str) -> list[list[str]]:
     """The cells of ``1 2; 3 4`` or ``[[1, 2], [3, 4]]``."""
-    rows = (re.findall(r"[^\s,\[(]+", row) for row in re.split(r"[;\n\])]", plain_text(text)))
-    return [row for row in rows if row]
+    rows = []
+    for line in re.split(r"[;\n\])]", plain_text(text)):
+        cells = re.findall(r"[^\s,\[(]+", line)
+        if re.search(r"\d,\d", line) and re.search(r"\d +[-\d]", line) and all(map(_NUMBER.fullmatch, cells)):
+            raise InputError(
+                _("A comma here may be part of a number: write 1.5 and 1500, with spaces between values.")
+            )
+        rows += [cells] * bool(cells)
+    return rows
 
 
 def typed_array(value: Any, name: str, ndim: int) -> Any:

@@ -333,8 +333,11 @@ def abridged(terms: Sequence[Any] | np.ndarray, most: int = 5) -> Expression:
     """A sum of at most ``most`` terms: the last stands for all that are left."""
     if len(terms) <= most:
         return total(terms)
+    rest = terms[most - 1 :]
+    if all(isinstance(term, Fraction) for term in rest):
+        return total([*terms[: most - 1], sum(rest)])
     with decimal.localcontext(ARITHMETIC):
-        return total([*terms[: most - 1], total(terms[most - 1 :]).evaluate(None)])
+        return total([*terms[: most - 1], total(rest).evaluate(None)])
 
 
 def from_log(log: float) -> Number:

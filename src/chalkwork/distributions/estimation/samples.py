@@ -1,7 +1,6 @@
 """A column of numbers without its gaps, and the sums that estimates are made of."""
 
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
@@ -162,10 +161,6 @@ def is_gap(cell: Any) -> bool:
 
 
 def typed_values(text: str) -> list[str]:
-    if re.search(r"\d,\d", text) and re.search(r"\d +[-\d]", text):
-        raise InputError(
-            _("A comma here may be part of a number: write 1.5 and 1500, with spaces between values.")
-        )
     return [cell for row in typed_rows(text) for cell in row]
 
 
