@@ -75,5 +75,5 @@ def _typed(f: Any, names: list[str], scalar: bool, seeks_root: bool) -> Objectiv
         return Objective(names, scalar, seeks_root, value, gradient, hessian, symbols, [formula, *shown])
 
     if (objective := deadline.attempt(build)) is None:
-        raise LimitError(_("f could not be differentiated in time: pass it as a Python function."))
+        raise LimitError(_("f could not be differentiated: pass it as a Python function."))
     return objective

@@ -59,7 +59,7 @@ ENDINGS = {
     "minimum": _("The run converged to a local minimum."),
     "saddle": _("The run did not converge: it stopped at a saddle point or a maximum. Try another start."),
     "unbounded": _("The run did not converge: f is unbounded below, as far as it could be followed."),
-    "unreached": _("The run did not converge: f levels off, and its infimum seems never to be reached."),
+    "unreached": _("The run did not converge: f levels off, so its infimum may never be reached."),
     "diverged": _("The run diverged: its steps overshoot, so f does not fall. Try a smaller rate."),
     "edge": _("The run did not converge: f is still falling at the edge of its domain, or of the interval."),
     "rough": _("The run did not converge: it stopped at a corner or a jump, where slopes say nothing."),
