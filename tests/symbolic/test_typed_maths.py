@@ -3,8 +3,7 @@ import threading
 import numpy as np
 import pytest
 import sympy as sp
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import chalkwork as cw
 from chalkwork.language import _
@@ -34,6 +33,12 @@ READINGS = {
     "x⁻¹⁰": x**-10,
     "2xy - rate": 2 * x * y - rate,
     "xsinx": x * sp.sin(x),
+    "sinxcosx + sinpix + lnlnx": sp.sin(x) * sp.cos(x) + sp.sin(sp.pi * x) + sp.log(sp.log(x)),
+    "logit + secant + log_p": sum(sp.symbols("logit secant log_p", real=True)),
+    "log_2 8 + log₃ 9 + log5(5) + log_p(x)": 6 + sp.log(x) / sp.log(p),
+    "sech x + cosec x + coth y": 1 / sp.cosh(x) + sp.csc(x) + sp.cosh(y) / sp.sinh(y),
+    "arccot(-1)": 3 * sp.pi / 4,
+    "√2(x + 1)": sp.sqrt(2) * (x + 1),
     "sin 2x cos x": sp.sin(2 * x) * sp.cos(x),
     "sin(x)^2 sin x^2": sp.sin(x) ** 2 * sp.sin(x**2),
     "-x^2": -(x**2),
@@ -76,6 +81,7 @@ def test_declared_names_stay_whole():
         ("1 000", "two numbers"),
         ("1½", "two numbers"),
         ("0,5", "comma"),
+        ("sin 2π(x + 1)", "put brackets"),
         ("1/0", "division by 0"),
         ("sqrt(-1)", "negative"),
         ("2(x > 1)", "cannot be used as a number"),

@@ -11,6 +11,7 @@ from chalkwork.calculus.claims import Antiderivative
 from chalkwork.calculus.rules import slope
 from chalkwork.calculus.values import Point, trial_points, value_at
 from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.grammar import variable
 
 _BY_FORMULA = (manual.SqrtQuadraticRule, manual.SqrtQuadraticDenomRule)
@@ -74,11 +75,13 @@ def is_not_elementary(f: Any, x: Any) -> bool:
     return bool(attempt(lambda: risch_integrate(f, x).has(NonElementaryIntegral), 2))
 
 
+def _real_pieces(pieces: Any) -> Any:
+    return sp.Piecewise(*([pair for pair in pieces.args if not pair.expr.has(sp.I)] or pieces.args))
+
+
 def _claim(f: Any, x: Any, result: Any, points: Sequence[Point] | None) -> Antiderivative | None:
     # SymPy writes ln x where a real function needs ln|x|, and fences in a result that needs no fence.
-    result = result.replace(
-        lambda part: isinstance(part, sp.Piecewise) and len(part.args) == 1, lambda part: part.args[0].expr
-    )
+    result = unfenced(result.replace(lambda part: part.is_Piecewise, _real_pieces))
     domain = [point for point in points or trial_points([f, x]) if value_at(f, point, 30) is not None]
     inside = {log.args[0] for log in f.atoms(sp.log)}
 

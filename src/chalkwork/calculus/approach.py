@@ -34,7 +34,10 @@ class Approach:
     def depth(self, expression: Any) -> int:
         """A power of ten that is small beside every number in the problem."""
         numbers = expression.atoms(sp.Rational) | self.at.atoms(sp.Rational)
-        return 10 + min(2 * max((max(abs(n.p), n.q).bit_length() // 3 for n in numbers), default=0), 150)
+        sizes = [max(abs(n.p), n.q).bit_length() // 3 for n in numbers]
+        # x^0.01 takes a long way to outgrow ln x.
+        sizes += [part.exp.q - 3 for part in expression.atoms(sp.Pow) if part.exp.is_Rational]
+        return 10 + min(2 * max([0, *sizes]), 150)
 
     def settings(self, expression: Any) -> Iterator[dict[Any, Any]]:
         """Values to try for any other letters."""

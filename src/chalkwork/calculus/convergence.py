@@ -20,7 +20,7 @@ def _is_entire(f: Any, x: Any) -> bool:
 
 def interval_of_convergence(f: Any, x: Any, a: Any) -> Any:
     """None if it is not known."""
-    if f.free_symbols - {x} or not a.is_number:
+    if f.free_symbols - {x} or not a.is_number or f.has(sp.Piecewise):
         return None
     rest = sp.Add(*(term for term in sp.Add.make_args(f) if not _is_entire(term, x)))
     if rest == 0:

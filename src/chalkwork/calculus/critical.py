@@ -9,12 +9,13 @@ import sympy as sp
 from chalkwork.calculus.approach import Approach
 from chalkwork.calculus.critical_steps import Critical, Survey, critical_working
 from chalkwork.calculus.elimination import vanishes
-from chalkwork.calculus.equations import classify, real_solutions
+from chalkwork.calculus.equations import classify, members, real_solutions
 from chalkwork.calculus.inputs import in_time, need_numbers, one_function
 from chalkwork.calculus.partials import Slopes
-from chalkwork.calculus.pictures import contour_picture
 from chalkwork.calculus.values import real_roots_written_out, resolved, troubles, value_at
 from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.domains import unfenced
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 
 
@@ -54,18 +55,23 @@ def critical_points(f: Any, variables: Any = None) -> CriticalPoints:
         if point not in [item.point for item in rough] and value_at(function, point) is not None
     ]
     found.sort(key=lambda item: [float(value) for value in item.point.values()])
-    survey = Survey(function, first, second, found, level.families, complete and level.complete)
+    families = [
+        family
+        for family in level.families
+        if unfenced(function) == function or any(value_at(function, p) is not None for p in members(family))
+    ]
+    survey = Survey(function, first, second, found, families, complete and level.complete)
 
     def by_name(point: dict[Any, Any]) -> dict[str, Any]:
         return {x.name: value for x, value in point.items()}
 
     return CriticalPoints(
         [CriticalPoint(by_name(item.point), item.value, item.kind) for item in found],
-        list(map(by_name, level.families)),
+        list(map(by_name, families)),
         survey.complete,
         _working=lambda: critical_working(survey),
-        _picture=lambda lang: contour_picture(
-            lang, function, symbols, [(c.point, c.label) for c in found], []
+        _picture=later(
+            "calculus.pictures.contour_picture", function, symbols, [(c.point, c.label) for c in found], []
         ),
     )
 
@@ -75,10 +81,11 @@ def _rough_points(function: Any, symbols: list[Any]) -> tuple[list[Critical], bo
     # Where a denominator or a logarithm's argument is 0, f has no value, unless another piece gives it one.
     poles = {p.base for p in function.atoms(sp.Pow) if p.exp.is_negative}
     poles |= {part.args[0] for part in function.atoms(sp.log)}
+    poles |= {hole.lhs - hole.rhs for hole in function.atoms(sp.Ne)}
     poles |= {
         troubles(part)[0] for part in function.atoms(sp.tan, sp.sec, sp.cot, sp.csc) if part.free_symbols
     }
-    poles = set() if function.has(sp.Piecewise) else poles
+    poles = set() if unfenced(function).has(sp.Piecewise) else poles
     items = [item for item in troubles(function) if item not in poles]
     found: dict[tuple[Any, ...], Critical] = {}
     complete = True

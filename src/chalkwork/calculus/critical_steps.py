@@ -121,7 +121,7 @@ def critical_working(survey: Survey) -> tuple[Message, list[Step]]:
         content.append(
             _("Every point of the domain with {conditions} is critical.", conditions=tied)
             if tied
-            else _("f is constant, so every point is critical.")
+            else _("f is level wherever it is smooth, so every point of its domain is critical.")
         )
     if content:
         verdict = (

@@ -9,12 +9,13 @@ import sympy as sp
 
 from chalkwork.calculus.claims import Agreement, of, primes
 from chalkwork.calculus.inputs import in_order, in_time, one_variable, whole_order
-from chalkwork.calculus.pictures import curves_picture
 from chalkwork.calculus.rules import Rule, differentiate, tidied
 from chalkwork.calculus.values import JOINED
 from chalkwork.language import Message, _
+from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula
 from chalkwork.working.equations import Definition
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
@@ -52,7 +53,7 @@ class Derivative(Pictured):
 def derivative(f: Any, variable: Any = None, order: int = 1) -> Derivative:
     """With other letters in ``f``, this is the partial derivative."""
     function, x = one_variable(f, variable)
-    rules, forms = [], [function]
+    rules, forms = [], [unfenced(function)]
     for _round in range(whole_order(order, 1, MOST_ORDER)):
         rules.append(differentiate(forms[-1], x))
         forms.append(tidied(rules[-1].result))
@@ -79,7 +80,9 @@ def derivative(f: Any, variable: Any = None, order: int = 1) -> Derivative:
         x,
         order,
         _working=working,
-        _picture=lambda lang: curves_picture(lang, x, [("f", function), ("f" + "′" * order, forms[-1])]),
+        _picture=later(
+            "calculus.pictures.curves_picture", x, [("f", function), ("f" + "′" * order, forms[-1])], []
+        ),
     )
 
 
@@ -89,12 +92,15 @@ def reading(function: Any, variables: list[Any]) -> Step:
     return Step(
         _("The function, as it was read:"),
         Definition(of("f", *variables), Formula(function)),
+        _("What was typed cancels, but has a value only under the condition shown.")
+        if unfenced(function) != function
+        else None,
         _("These are held constant: {names}.", names=others) if others else None,
     )
 
 
 def joins_note(function: Any) -> Message | None:
-    if not function.has(*JOINED):
+    if not unfenced(function).has(*JOINED):
         return None
     return _("This holds away from the points where f changes its formula. There, test differentiability.")
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from inspect import signature
 from numbers import Integral
 from typing import Any, ParamSpec, TypeVar
 
@@ -23,19 +22,17 @@ R = TypeVar("R")
 
 MOST_SECONDS = 15
 MOST_VARIABLES = 12
+_DEFINED = re.compile(r"\s*([A-Za-z])(?:[(（]((?!\d)[\w\s,，]+)[)）])?\s*[=＝]")
 
 
 def in_time(function: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def limited(*arguments: P.args, **options: P.kwargs) -> R:
-        # Binding first lets a mistake in the call itself raise as usual.
-        signature(function).bind(*arguments, **options)
-        if (result := attempt(lambda: function(*arguments, **options), MOST_SECONDS)) is None:
+        if (result := attempt(lambda: function(*arguments, **options), MOST_SECONDS, strict=True)) is None:
             raise LimitError(
                 _(
                     "Could not solve this: SymPy gave up, or passed the limit of {most} seconds. Try a "
-                    "shorter "
-                    "formula or a lower order.",
+                    "shorter formula or a lower order.",
                     most=MOST_SECONDS,
                 )
             )
@@ -70,8 +67,8 @@ def in_order(symbols: Any) -> list[Any]:
 
 def one_variable(f: Any, variable: Any, *, letters: bool = True) -> tuple[Any, Any]:
     """The formula and its variable: the one given, or the only one, or x. Other ``letters`` are constants."""
-    names = _names(variable)
-    expression = _finite(parse_expression(f, variables=names))
+    formulas, names = _formulas(f, _names(variable))
+    expression = parse_expression(formulas)
     found = _symbols(names) or in_order(expression.free_symbols) or _symbols(["x"])
     chosen = [x for x in found if len(found) == 1 or (x.name == "x" and not names)]
     if not chosen:
@@ -81,10 +78,17 @@ def one_variable(f: Any, variable: Any, *, letters: bool = True) -> tuple[Any, A
     return expression, chosen[0]
 
 
-def _finite(expression: Any) -> Any:
-    if any(part.is_infinite for part in expression.atoms()):
+def _formulas(f: Any, names: list[str]) -> tuple[list[Any], list[str]]:
+    """With their domains. They may follow ``y =``, or ``f(t) =``, which names the variables."""
+    head = _DEFINED.match(f) if isinstance(f, str) else None
+    arguments = _names(head[2]) if head else []
+    read = parse_list(f[head.end() :] if head else f, variables=[*names, *arguments], domain=True)
+    formulas = list(map(parse_expression, read))
+    if head and head[1] in {x.name for x in sp.Tuple(*formulas).free_symbols}:
+        parse_expression(f)  # It is an equation, which this refuses.
+    if any(part.is_infinite for part in sp.Tuple(*formulas).atoms()):
         raise InputError(_("f cannot have infinity in it."))
-    return expression
+    return formulas, names or arguments
 
 
 def need_numbers(expressions: Sequence[Any], variables: Sequence[Any]) -> None:
@@ -115,9 +119,8 @@ def _assigned(at: Any) -> dict[str, Any]:
 def several_variables(f: Any, variables: Any, at: Any) -> tuple[list[Any], list[Any], dict[Any, Any] | None]:
     """The formulas, their variables (as given, or as ``at`` names them, or else by name) and the point."""
     named = _assigned(at)
-    names = _names(variables) or list(named)
     texts = f.replace(";", ",") if isinstance(f, str) else list(f) if isinstance(f, sp.MatrixBase) else f
-    expressions = [_finite(parse_expression(item)) for item in parse_list(texts, variables=names)]
+    expressions, names = _formulas(texts, _names(variables) or list(named))
     symbols = _symbols(names) or in_order(set().union(*(e.free_symbols for e in expressions)))
     symbols = symbols or _symbols(["x"])
     if max(len(symbols), len(expressions)) > MOST_VARIABLES or not expressions:

@@ -11,12 +11,13 @@ from chalkwork.calculus.antiderivatives import Method, antiderivative, is_not_el
 from chalkwork.calculus.approach import Approach, Side, one_side
 from chalkwork.calculus.inputs import in_time, need_numbers, one_variable, place, written
 from chalkwork.calculus.integral_steps import Piece, definite_working, indefinite_working
-from chalkwork.calculus.pictures import area_picture, curves_picture
 from chalkwork.calculus.quadrature import cuts, quadrature
 from chalkwork.calculus.values import resolved, troubles, value_at
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.domains import unfenced
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 
 _SECONDS = 7.0  # for exact methods, which leaves time for quadrature
@@ -50,7 +51,7 @@ def integral(f: Any, low: Any = None, high: Any = None, variable: Any = None) ->
         need_numbers([function, a, b], [x])  # Whether it converges would depend on them.
     sign = -1 if not has_letters and b < a else 1
     if has_letters:
-        pieces, sure = [_with_letters(function, x, a, b)], True
+        pieces, sure = [_with_letters(unfenced(function), x, a, b)], True
     else:
         pieces, sure = _pieces(function, x, *(a, b)[::sign]) if a != b else ([], True)
     status, value = _total(pieces, sure)
@@ -66,13 +67,13 @@ def integral(f: Any, low: Any = None, high: Any = None, variable: Any = None) ->
         sum(piece.error for piece in pieces) if status == "numeric" else None,
         singularities,
         _working=lambda: definite_working(function, x, (a, b), pieces, singularities, status, value),
-        _picture=lambda lang: area_picture(lang, function, x, a, b),
+        _picture=later("calculus.pictures.area_picture", function, x, a, b),
     )
 
 
 def _indefinite(function: Any, x: Any) -> Integral:
-    method = antiderivative(function, x)
-    status = "exact" if method else "not elementary" if is_not_elementary(function, x) else "unsolved"
+    method = antiderivative(plain := unfenced(function), x)
+    status = "exact" if method else "not elementary" if is_not_elementary(plain, x) else "unsolved"
     curves = [("f", function), *([("F", method.result)] if method else [])]
     return Integral(
         None,
@@ -81,7 +82,7 @@ def _indefinite(function: Any, x: Any) -> Integral:
         None,
         [],
         _working=lambda: indefinite_working(function, x, method, status),
-        _picture=lambda lang: curves_picture(lang, x, curves),
+        _picture=later("calculus.pictures.curves_picture", x, curves, []),
     )
 
 
@@ -117,7 +118,7 @@ def _pieces(function: Any, x: Any, a: Any, b: Any) -> tuple[list[Piece], bool]:
                 )
             )
         # Unless every cut is known, a piece may have joins that its few points do not show.
-        formula = resolved(function, points, 50) if sure else function
+        formula = resolved(function, points, 50) if sure else unfenced(function)
         method = None
         if formula not in failed and (seconds := min(finish - monotonic(), 5)) > 0:
             method = antiderivative(formula, x, points, seconds)

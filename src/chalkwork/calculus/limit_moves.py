@@ -45,6 +45,8 @@ def moves(f: Any, approach: Approach, value: Any, most: int = 7) -> list[Move] |
 
     if substituted(f, approach) is not None:
         return [Move("substitution" if f.has(x) else "constant", (f,), value)]
+    if approach.at == 0 and f * x in (sp.sin(x), sp.exp(x) - 1, sp.log(1 + x)):
+        return [Move("standard", (f,), value)]
     top, bottom = sp.fraction(f)
     is_nested = any(sp.denom(term).has(x) for part in (top, bottom) for term in sp.Add.make_args(part))
     if is_nested and (f.is_Add or f.is_rational_function(x)):

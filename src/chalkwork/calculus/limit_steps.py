@@ -17,6 +17,7 @@ from chalkwork.working.steps import Step, Table
 _PLAIN = {
     "substitution": _("The formula is continuous at the point, so substitute."),
     "constant": _("A constant is its own limit."),
+    "standard": _("This is a standard limit, on which the derivative of its top rests."),
     "leading": _("Far out, a polynomial behaves like its leading term."),
     "cancelling": _("Substituting gives 0/0. Factorise and cancel, which changes nothing beside the point."),
     "combining": _("Put the terms over a common denominator."),

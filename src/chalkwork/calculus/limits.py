@@ -1,5 +1,6 @@
 """Limits, and how each was found."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,11 +12,11 @@ from chalkwork.calculus.derivatives import reading
 from chalkwork.calculus.inputs import in_time, one_variable, place, written
 from chalkwork.calculus.limit_moves import Move, moves
 from chalkwork.calculus.limit_steps import route_steps
-from chalkwork.calculus.pictures import point_picture
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.formulas import Formula
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
 
@@ -56,7 +57,7 @@ class Findings:
             return "unsolved"
         if not same(values[0], values[-1]):
             return "none"
-        return "estimate" if "estimate" in kinds else "infinite" if values[0].is_infinite else "exact"
+        return "estimate" if "estimate" in kinds else "infinite" if values[0].has(sp.oo, -sp.oo) else "exact"
 
     @property
     def value(self) -> Any:
@@ -75,7 +76,7 @@ def same(first: Any, second: Any) -> bool:
 def examine(function: Any, approach: Approach) -> Findings:
     def route(side: Side) -> list[Move] | None:
         return (
-            attempt(lambda: moves(side.formula, side.approach, side.value), 1.5)
+            attempt(lambda: moves(side.formula, side.approach, side.value), 1.5, strict=True)
             if side.kind == "exact"
             else None
         )
@@ -104,10 +105,12 @@ def nowhere_near(approach: Approach) -> InputError:
 
 @in_time
 def limit(f: Any, at: Any, side: str = "both", variable: Any = None) -> Limit:
-    """``at`` may be ``inf``. At the edge of f's domain, the limit is that from within."""
+    """``at`` may be ``inf``, or have a side: ``0+``. At the edge of f's domain, the limit is from within."""
     function, x = one_variable(f, variable)
     if not isinstance(side, str) or side not in _SIDES:
         raise InputError(_("side must be left, right or both."))
+    if side == "both" and isinstance(at, str) and (marked := re.fullmatch(r"(.+?)\^?([-+−⁺⁻])", at.strip())):
+        at, side = marked[1], "right" if marked[2] in "+⁺" else "left"
     approach = Approach(x, place(at, x, infinite=True), _SIDES[side])
     found = examine(function, approach)
     if not found.defined:
@@ -124,7 +127,9 @@ def limit(f: Any, at: Any, side: str = "both", variable: Any = None) -> Limit:
         found.from_side(1),
         function,
         _working=working,
-        _picture=lambda lang: point_picture(lang, function, x, approach.at, [s.value for s in found.sides]),
+        _picture=later(
+            "calculus.pictures.point_picture", function, x, approach.at, [s.value for s in found.sides], []
+        ),
     )
 
 

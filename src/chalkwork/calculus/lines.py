@@ -2,26 +2,26 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import count
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from chalkwork.calculus.claims import Agreement, Evaluation, at_point, of, with_decimal
+from chalkwork.calculus.claims import Agreement, Evaluation, Joined, at_point, of, with_decimal
 from chalkwork.calculus.derivatives import reading, rule_steps
-from chalkwork.calculus.inputs import in_time, need_numbers, one_variable, place, written
-from chalkwork.calculus.pictures import curves_picture, errors_picture
+from chalkwork.calculus.inputs import in_time, one_variable, place, written
 from chalkwork.calculus.rules import differentiate, tidied
 from chalkwork.calculus.smoothness import differentiability, read_point
 from chalkwork.calculus.values import is_smooth_at, real_roots_written_out, value_at
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
+from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula
 from chalkwork.symbolic.numeric import as_function
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -59,7 +59,7 @@ def _slope_at(function: Any, x: Any, a: Any) -> tuple[Any, Any]:
         verdict = differentiability(function, a, x)
         vertical = sp.oo if verdict.kind == "vertical tangent" else None
         return vertical or verdict.slope, lambda: verdict.explain().steps
-    rule = differentiate(function, x)
+    rule = differentiate(unfenced(function), x)
     value = value_at(form := tidied(rule.result), {x: a})
     return value, lambda: [
         reading(function, [x]),
@@ -80,7 +80,8 @@ def _line_through(x: Any, a: Any, height: Any, slope: Any) -> tuple[Any, Agreeme
 
 @in_time
 def tangent(f: Any, at: Any, variable: Any = None) -> Line:
-    function, x, a = read_point(f, at, variable)
+    function, x = one_variable(f, variable)
+    a = place(at, x)
     height, where = height_at(function, {x: a}), at_point({x: a})
     slope, slope_steps = _slope_at(function, x, a)
     line, equation = _line_through(x, a, height, slope) if slope not in (None, sp.oo) else (None, None)
@@ -102,15 +103,16 @@ def tangent(f: Any, at: Any, variable: Any = None) -> Line:
         return _("The tangent to {f} at {at}", f=Formula(function), at=where), steps
 
     curves = [("f", function), (_("tangent"), line)][: 1 if line is None else 2]
-    return Line(slope, line, _working=working, _picture=lambda lang: curves_picture(lang, x, curves, [a]))
+    return Line(
+        slope, line, _working=working, _picture=later("calculus.pictures.curves_picture", x, curves, [a])
+    )
 
 
 @in_time
 def secant(f: Any, start: Any, stop: Any, variable: Any = None) -> Line:
     """The line through two points of the curve. Its slope is the average rate of change."""
-    function, x = one_variable(f, variable, letters=False)
+    function, x = one_variable(f, variable)
     a, b = place(start, x, "start"), place(stop, x, "stop")
-    need_numbers([a, b], [])
     if (b - a).equals(0):
         raise InputError(_("start and stop must differ. For one point, ask for the tangent."))
     first, second = height_at(function, {x: a}), height_at(function, {x: b})
@@ -120,11 +122,11 @@ def secant(f: Any, start: Any, stop: Any, variable: Any = None) -> Line:
     def working() -> tuple[Message, list[Step]]:
         heights = [Evaluation(of("f", at), function, {x: at}, y) for at, y in ((a, first), (b, second))]
         ratio = (Formula(second) - Formula(first)) / (Formula(b) - Formula(a))
-        value = Fraction(slope.p, slope.q) if slope.is_Rational else Formula(slope).evaluate(None)
+        rate = Agreement(Joined("m = ", ratio), (second - first) / (b - a), slope, hidden=1)
         return _("The secant of {f} from {a} to {b}", f=Formula(function), a=Formula(a), b=Formula(b)), [
             reading(function, [x]),
             Step(_("Find the two points on the curve."), *heights),
-            Step(_("The slope is the rise over the run."), Equation(symbol("m"), ratio, value)),
+            Step(_("The slope is the rise over the run."), rate),
             Conclusion(
                 _("The secant's slope, {slope}, is the average rate of change:", slope=Formula(slope)),
                 equation,
@@ -132,7 +134,9 @@ def secant(f: Any, start: Any, stop: Any, variable: Any = None) -> Line:
         ]
 
     curves = [("f", function), (_("secant"), line)]
-    return Line(slope, line, _working=working, _picture=lambda lang: curves_picture(lang, x, curves, [a, b]))
+    return Line(
+        slope, line, _working=working, _picture=later("calculus.pictures.curves_picture", x, curves, [a, b])
+    )
 
 
 @in_time
@@ -217,5 +221,5 @@ def differences(f: Any, at: Any, step: Any = 1e-4, variable: Any = None) -> Diff
         float(errors[1, 0]),
         h,
         _working=working,
-        _picture=lambda lang: errors_picture(lang, sizes, errors),
+        _picture=later("calculus.pictures.errors_picture", sizes, errors),
     )

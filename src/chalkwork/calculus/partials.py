@@ -11,14 +11,15 @@ from chalkwork.calculus.claims import Agreement, Evaluation, Joined, at_point, o
 from chalkwork.calculus.derivatives import joins_note, reading, rule_steps
 from chalkwork.calculus.inputs import coordinates, in_time, one_function, several_variables, written
 from chalkwork.calculus.lines import height_at
-from chalkwork.calculus.pictures import contour_picture
 from chalkwork.calculus.rules import differentiate, tidied
 from chalkwork.calculus.values import is_smooth_at, value_at
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
+from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import Expression, symbol, total
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Result, Valued
 from chalkwork.working.steps import Conclusion, Step
 
@@ -50,8 +51,8 @@ class Slopes:
     """The derivative of each function (a row) by each variable (a column)."""
 
     def __init__(self, functions: Sequence[Any], variables: Sequence[Any]) -> None:
-        self.functions, self.variables = functions, variables
-        self.rules = [[differentiate(f, x) for x in variables] for f in functions]
+        self.functions, self.variables = list(map(unfenced, functions)), variables
+        self.rules = [[differentiate(f, x) for x in variables] for f in self.functions]
         self.matrix = sp.ImmutableMatrix([[tidied(rule.result) for rule in row] for row in self.rules])
 
     @property
@@ -81,8 +82,7 @@ def _evaluated(matrix: Any, functions: Sequence[Any], point: dict[Any, Any] | No
             raise InputError(
                 _(
                     "The rules of differentiation do not apply at {at}, where the formula has a join or an "
-                    "edge: "
-                    "choose another point.",
+                    "edge: choose another point.",
                     at=list(map(written, point.values())),
                 )
             )
@@ -124,7 +124,7 @@ def gradient(f: Any, at: Any = None, variables: Any = None) -> Gradient:
         value,
         symbols,
         _working=working,
-        _picture=lambda lang: contour_picture(lang, function, symbols, marks, arrows),
+        _picture=later("calculus.pictures.contour_picture", function, symbols, marks, arrows),
     )
 
 
@@ -182,7 +182,7 @@ def directional_derivative(f: Any, at: Any, direction: Any, variables: Any = Non
         unit,
         symbols,
         _working=working,
-        _picture=lambda lang: contour_picture(lang, function, symbols, [(point, None)], arrows),
+        _picture=later("calculus.pictures.contour_picture", function, symbols, [(point, None)], arrows),
     )
 
 

@@ -98,7 +98,7 @@ def _span(places: Sequence[float], reach: float = 2) -> np.ndarray:
     return np.linspace(low - margin - 10 * (-np.inf in places), high + margin + 10 * (np.inf in places), 801)
 
 
-def curves_picture(lang: str | None, x: Any, curves: Curves, marks: Sequence[Any] = ()) -> "Figure":
+def curves_picture(x: Any, curves: Curves, marks: Sequence[Any], lang: str | None) -> "Figure":
     with _canvas(lang, [x]) as canvas:
         places = np.array([canvas.number(mark) for mark in marks])
         grid = _span(list(places), 2 if marks else 4)
@@ -109,7 +109,7 @@ def curves_picture(lang: str | None, x: Any, curves: Curves, marks: Sequence[Any
 
 
 def point_picture(
-    lang: str | None, f: Any, x: Any, at: Any, limits: Sequence[Any], slopes: Sequence[Any] = ()
+    f: Any, x: Any, at: Any, limits: Sequence[Any], slopes: Sequence[Any], lang: str | None
 ) -> "Figure":
     """A ring at each limit, a dot at the value, and a half-tangent for each one-sided slope."""
     with _canvas(lang, [x]) as canvas:
@@ -140,7 +140,7 @@ def point_picture(
     return canvas.figure
 
 
-def errors_picture(lang: str | None, sizes: np.ndarray, errors: np.ndarray) -> "Figure":
+def errors_picture(sizes: np.ndarray, errors: np.ndarray, lang: str | None) -> "Figure":
     """The first size is the one that was asked for."""
     with _canvas(lang, []) as canvas:
         words, axes = canvas.figure.words, canvas.axes
@@ -153,7 +153,7 @@ def errors_picture(lang: str | None, sizes: np.ndarray, errors: np.ndarray) -> "
 
 
 def taylor_picture(
-    lang: str | None, f: Any, point: dict[Any, Any], polynomials: Sequence[Any], radius: Any
+    f: Any, point: dict[Any, Any], polynomials: Sequence[Any], radius: Any, lang: str | None
 ) -> "Figure":
     (x, at), *_others = point.items()
     orders = {polynomial: order for order, polynomial in reversed(list(enumerate(polynomials)))}
@@ -169,7 +169,7 @@ def taylor_picture(
     return canvas.figure
 
 
-def area_picture(lang: str | None, f: Any, x: Any, low: Any, high: Any) -> "Figure":
+def area_picture(f: Any, x: Any, low: Any, high: Any, lang: str | None) -> "Figure":
     with _canvas(lang, [x]) as canvas:
         a, b = sorted([canvas.number(low), canvas.number(high)])
         grid = _span([a, b], 0.5)
@@ -183,11 +183,11 @@ def area_picture(lang: str | None, f: Any, x: Any, low: Any, high: Any) -> "Figu
 
 
 def contour_picture(
-    lang: str | None,
     f: Any,
     variables: Sequence[Any],
     marks: Sequence[tuple[dict[Any, Any], Any]],
     arrows: Curves,
+    lang: str | None,
 ) -> "Figure":
     """Over the first two variables, through the first mark; or the curve, if there is only one variable."""
     shown = variables[:2]

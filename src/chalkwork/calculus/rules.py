@@ -7,6 +7,15 @@ import sympy as sp
 
 from chalkwork.calculus.values import STEPS
 from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.vocabulary import under_cube_root
+
+# Where SymPy's form is not the textbook's.
+_TABLE = {
+    sp.tan: lambda u: sp.sec(u) ** 2,
+    sp.cot: lambda u: -(sp.csc(u) ** 2),
+    sp.asec: lambda u: 1 / (abs(u) * sp.sqrt(u**2 - 1)),
+    sp.acsc: lambda u: -1 / (abs(u) * sp.sqrt(u**2 - 1)),
+}
 
 
 @dataclass(frozen=True)
@@ -46,11 +55,14 @@ def differentiate(f: Any, x: Any) -> Rule:
             if rest.is_Pow and rest.base == x and not rest.exp.has(x):
                 return rule("power", constant * differentiate(rest, x).result)
             return rule("multiple", constant * d(rest), rest)
+        if (inner := under_cube_root(f)) is not None and len(f.args) == 2:
+            return chain("power", sp.cbrt(abs(inner)) ** -2 / 3, inner)
         below = [part for part in f.args if part.is_Pow and part.exp.is_Number and part.exp < 0]
         if 0 < len(below) < len(f.args):
             u, v = sp.Mul(*(p for p in f.args if p not in below)), sp.Mul(*(1 / part for part in below))
             return rule("quotient", (v * d(u) - u * d(v)) / v**2, u, v)
-        u, v = f.as_two_terms()
+        u = f.args[0] if inner is None else sp.sign(inner) * sp.cbrt(abs(inner))
+        v = sp.Mul(*(part for part in f.args if part not in sp.Mul.make_args(u)))
         return rule("product", v * d(u) + u * d(v), u, v)
     if f.is_Pow:
         base, power = f.args
@@ -69,6 +81,8 @@ def differentiate(f: Any, x: Any) -> Rule:
     if isinstance(f, sp.Mod):
         rest = f.args[0] - f.args[1] * sp.floor(f.args[0] / f.args[1])
         return rule("rewrite", d(rest), rest)
+    if isinstance(f, sp.log) and isinstance(f.args[0], sp.Abs):
+        return chain("standard", 1 / f.args[0].args[0], f.args[0].args[0])
     outers = {i: _outer(f, i) for i, part in enumerate(f.args) if part.has(x)}
     if len(outers) == 1:
         ((i, outer),) = outers.items()
@@ -81,9 +95,7 @@ def differentiate(f: Any, x: Any) -> Rule:
 def _outer(f: Any, index: int) -> Any:
     """The derivative of a named function by one argument, as tables give it."""
     u = f.args[index]
-    if isinstance(f, sp.tan | sp.cot):
-        return sp.sec(u) ** 2 if isinstance(f, sp.tan) else -(sp.csc(u) ** 2)
-    return f.fdiff(index + 1)
+    return _TABLE[f.func](u) if f.func in _TABLE else f.fdiff(index + 1)
 
 
 def tidied(expression: Any) -> Any:

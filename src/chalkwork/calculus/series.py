@@ -13,12 +13,12 @@ from chalkwork.calculus.approach import Approach
 from chalkwork.calculus.bounds import cells, enclosure, rounded_up, top
 from chalkwork.calculus.convergence import interval_of_convergence
 from chalkwork.calculus.inputs import in_time, one_function, place, whole_order, written
-from chalkwork.calculus.pictures import taylor_picture
 from chalkwork.calculus.series_steps import Expansion, Remainder, Term, taylor_working
 from chalkwork.calculus.values import is_smooth_at, resolved, troubles, value_at
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 
 MOST_ORDER = 30
@@ -63,7 +63,9 @@ def taylor(f: Any, at: Any = 0, order: int = 3, radius: Any = None, variables: A
         plain, terms = function, _across_a_hole(function, point, order)
     expansion = Expansion(function, point, order, terms, remainder, None)
     if len(symbols) == 1 and plain == function:
-        interval = attempt(lambda: interval_of_convergence(function, *next(iter(point.items()))), 2)
+        interval = attempt(
+            lambda: interval_of_convergence(function, *next(iter(point.items()))), 2, strict=True
+        )
         expansion = Expansion(function, point, order, terms, remainder, interval)
     reach = remainder.radius if remainder else None
     return Taylor(
@@ -73,8 +75,12 @@ def taylor(f: Any, at: Any = 0, order: int = 3, radius: Any = None, variables: A
         expansion.interval,
         symbols,
         _working=lambda: taylor_working(expansion),
-        _picture=lambda lang: taylor_picture(
-            lang, function, point, [expansion.polynomial(n) for n in range(order + 1)], reach
+        _picture=later(
+            "calculus.pictures.taylor_picture",
+            function,
+            point,
+            [expansion.polynomial(n) for n in range(order + 1)],
+            reach,
         ),
     )
 
@@ -129,7 +135,7 @@ def _first_useful(remainders: Iterator[Remainder], terms: list[Term]) -> Remaind
                 return remainder
         return None
 
-    return attempt(search, 4) or next(iter(seen), None)
+    return attempt(search, 4, strict=True) or next(iter(seen), None)
 
 
 def _across_a_hole(function: Any, point: dict[Any, Any], order: int) -> list[Term]:

@@ -10,11 +10,11 @@ from chalkwork.calculus.claims import Evaluation, Limits, at_point, of, with_dec
 from chalkwork.calculus.derivatives import reading
 from chalkwork.calculus.inputs import in_time, need_numbers, one_variable, place
 from chalkwork.calculus.limits import Findings, examine, nowhere_near, same
-from chalkwork.calculus.pictures import point_picture
 from chalkwork.calculus.values import value_at
 from chalkwork.language import Message, _
 from chalkwork.symbolic.formulas import Formula
 from chalkwork.symbolic.grammar import variable as named
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
@@ -110,7 +110,7 @@ def continuity(f: Any, at: Any, variable: Any = None) -> Continuity:
         limits[1],
         height,
         _working=working,
-        _picture=lambda lang: point_picture(lang, function, x, a, limits),
+        _picture=later("calculus.pictures.point_picture", function, x, a, limits, []),
     )
 
 
@@ -181,7 +181,7 @@ def differentiability(f: Any, at: Any, variable: Any = None) -> Differentiabilit
         slope,
         unbroken.value,
         _working=working,
-        _picture=lambda lang: point_picture(
-            lang, function, x, a, [unbroken.left, unbroken.right], [left, right]
+        _picture=later(
+            "calculus.pictures.point_picture", function, x, a, [unbroken.left, unbroken.right], [left, right]
         ),
     )

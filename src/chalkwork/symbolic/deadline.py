@@ -3,6 +3,7 @@
 import ctypes
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -26,8 +27,19 @@ def _unless_expired(failure: Any, report: Callable[[Any], Any] = sys.unraisableh
 sys.unraisablehook = _unless_expired
 
 
-def attempt(work: Callable[[], R], seconds: float = SECONDS) -> R | None:
-    """What ``work`` returns, or None if SymPy gives up or the time runs out. It works in any thread."""
+def _is_our_fault(error: Exception) -> bool:
+    """Raised by a line of ours, or by SymPy on being handed something that is no formula."""
+    *_outer, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    is_ours = frame.f_globals.get("__name__", "").startswith("chalkwork.")
+    is_misuse = type(error).__name__ in ("AttributeError", "SympifyError")
+    return (is_ours or is_misuse) and not isinstance(error, RecursionError | MemoryError)
+
+
+def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = False) -> R | None:
+    """What ``work`` returns, or None if SymPy gives up or the time runs out. It works in any thread.
+
+    Use ``strict`` where the work is more than a call to SymPy, so that a fault of our own is raised.
+    """
     thread, finished, lock = ctypes.c_ulong(threading.get_ident()), threading.Event(), threading.Lock()
 
     class Expired(_Expired):
@@ -50,7 +62,11 @@ def attempt(work: Callable[[], R], seconds: float = SECONDS) -> R | None:
                 finished.set()
     except InputError:
         raise
-    except (Expired, Exception):  # SymPy gives up with errors of every kind.
+    except Expired:
+        return None
+    except Exception as error:  # SymPy gives up with errors of every kind.
+        if strict and _is_our_fault(error):
+            raise
         return None
     finally:
         finished.set()

@@ -13,7 +13,7 @@ from sympy.printing.precedence import PRECEDENCE, precedence
 from sympy.printing.str import StrPrinter
 
 from chalkwork.language import _
-from chalkwork.symbolic.vocabulary import GREEK
+from chalkwork.symbolic.vocabulary import GREEK, under_cube_root
 from chalkwork.working.expressions import DIGITS, Expression, Number, Power, Product, Sum
 from chalkwork.working.writers import Writer
 
@@ -210,11 +210,20 @@ class Formula(Expression):
             if writer.stacks_fractions
             else _Text(writer)
         )
-        return (
-            printer._print_MatrixBase(self.expression, self.bar)
-            if self.bar
-            else printer.doprint(self.expression)
+        if self.bar:
+            return printer._print_MatrixBase(self.expression, self.bar)
+        has_sign = isinstance(self.expression, sp.Basic) and self.expression.has(sp.sign)
+        return printer.doprint(
+            self.expression.replace(lambda part: part.is_Mul, _with_cube_root)
+            if has_sign
+            else self.expression
         )
+
+
+def _with_cube_root(product: Any) -> Any:
+    if (u := under_cube_root(product)) is None:
+        return product
+    return product / sp.sign(u) / sp.cbrt(abs(u)) * sp.cbrt(u)
 
 
 def _numbers(side: Any, point: Sequence[tuple[Any, Any]]) -> list[Any]:

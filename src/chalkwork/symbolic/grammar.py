@@ -18,8 +18,9 @@ from chalkwork.io.exact import as_fraction
 from chalkwork.language import _
 from chalkwork.symbolic import vocabulary
 from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.domains import fenced
 from chalkwork.symbolic.tokens import tokens, unreadable
-from chalkwork.symbolic.vocabulary import CONSTANTS, FUNCTIONS, GREEK, INVERSES
+from chalkwork.symbolic.vocabulary import CONSTANTS, FUNCTIONS, GREEK, INVERSES, LOG_WITH_BASE
 
 MOST_CHARACTERS = 2000
 MOST_DEPTH = 40
@@ -88,6 +89,11 @@ class _Builder(Transformer):
     def __init__(self, declared: Collection[str]) -> None:
         super().__init__()
         self.declared = declared
+        self.parts: list[Any] = []  # those that may have no value somewhere
+
+    def _noted(self, part: Any) -> Any:
+        self.parts.append(part)
+        return part
 
     def start(self, *items: Any) -> list[Any]:
         return list(items)
@@ -110,13 +116,14 @@ class _Builder(Transformer):
         return operator.mul(*_values(*pair))
 
     def over(self, *pair: Any) -> Any:
-        return operator.truediv(*_values(*pair))
+        self._noted(1 / _values(*pair)[1])
+        return operator.truediv(*pair)
 
     def modulo(self, *pair: Any) -> Any:
         return sp.Mod(*_values(*pair))
 
     def power(self, *pair: Any) -> Any:
-        return vocabulary.power(*_values(*pair))
+        return self._noted(vocabulary.power(*_values(*pair)))
 
     def factorial(self, value: Any) -> Any:
         return vocabulary.factorial(*_values(value))
@@ -125,16 +132,20 @@ class _Builder(Transformer):
         return sp.Abs(*_values(value))
 
     def head(self, name: str, order: Any = sp.S.One) -> tuple[str, Any]:
-        return name.lower(), order
+        return name if LOG_WITH_BASE.fullmatch(name) else name.lower(), order
 
     def call(self, head: tuple[str, Any], *arguments: Any) -> Any:
-        (name, order), (function, counts) = head, FUNCTIONS[head[0]]
+        name, order = head
+        if name not in FUNCTIONS and (found := LOG_WITH_BASE.fullmatch(name)):
+            base = self.number(found[1]) if found[1].isdigit() else self.name(found[1])
+            name, arguments = "log", (*arguments, base)
+        function, counts = FUNCTIONS[name]
         if len(arguments) not in counts:
             raise InputError(_("{name} cannot take {count} arguments.", name=name, count=len(arguments)))
         if order == -1 and name in INVERSES:
-            return INVERSES[name](*_values(*arguments))
-        value = function(*_values(*arguments))
-        return value if order == 1 else vocabulary.power(value, order)
+            return self._noted(INVERSES[name](*_values(*arguments)))
+        value = self._noted(function(*_values(*arguments)))
+        return value if order == 1 else self.power(value, order)
 
     def comparison(self, *chain: Any) -> Any:
         sides = _values(*chain[::2])
@@ -164,17 +175,29 @@ def _depth(tree: Any) -> int:
     return depths[id(tree)]
 
 
-def _built(tree: Any, declared: Collection[str]) -> list[Any]:
+def _built(tree: Any, declared: Collection[str], domain: bool) -> list[Any]:
     try:
+        for node in tree.iter_subtrees() if domain else ():
+            if node.data in ("choice", "start"):  # From the inside out, each piece with its own domain.
+                builders = [_Builder(declared) for _child in node.children]
+                node.children = [
+                    fenced(builder.transform(child), builder.parts)
+                    for builder, child in zip(builders, node.children, strict=True)
+                ]
         return _Builder(declared).transform(tree)
     except VisitError as error:
         raise error.orig_exc from None
 
 
-def parse_list(text: Any, name: str = "f", *, variables: Collection[str] = ()) -> list[Any]:
-    """Formulas with commas between them. A word in ``variables`` is one name, whatever else it might be."""
+def parse_list(
+    text: Any, name: str = "f", *, variables: Collection[str] = (), domain: bool = False
+) -> list[Any]:
+    """Formulas with commas between them. A word in ``variables`` is one name, whatever else it might be.
+
+    With ``domain``, a formula that cancels keeps the condition for it to have a value: x²/x is x where x ≠ 0.
+    """
     if isinstance(text, list | tuple):
-        return [parse(item, name, variables=variables) for item in text]
+        return [parse(item, name, variables=variables, domain=domain) for item in text]
     if isinstance(text, sp.Basic):
         return [text.xreplace({x: variable(x.name) for x in text.free_symbols if x.is_real is None})]
     if isinstance(text, Real) and not isinstance(text, bool):
@@ -201,7 +224,7 @@ def parse_list(text: Any, name: str = "f", *, variables: Collection[str] = ()) -
         raise unreadable(text, token.start_pos, _("this cannot come here")) from None
     if _depth(tree) > MOST_DEPTH:
         raise LimitError(_("{name} is nested more than {most} deep, the limit.", name=name, most=MOST_DEPTH))
-    items = attempt(lambda: _built(tree, declared))
+    items = attempt(lambda: _built(tree, declared, domain))
     if items is None or any(item.has(sp.zoo, sp.nan, sp.I, sp.AccumBounds) for item in items):
         raise InputError(
             _(
@@ -219,9 +242,9 @@ def parse_list(text: Any, name: str = "f", *, variables: Collection[str] = ()) -
     return items
 
 
-def parse(text: Any, name: str = "f", *, variables: Collection[str] = ()) -> Any:
+def parse(text: Any, name: str = "f", *, variables: Collection[str] = (), domain: bool = False) -> Any:
     """One expression or condition, in real symbols. A condition between plain numbers is true or false."""
-    items = parse_list(text, name, variables=variables)
+    items = parse_list(text, name, variables=variables, domain=domain)
     if len(items) != 1:
         raise InputError(
             _("{name} must be one formula, with a point and not a comma in a decimal.", name=name)

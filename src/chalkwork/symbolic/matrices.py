@@ -84,7 +84,7 @@ def _entries(value: Any, name: str) -> Any:
             raise LimitError(
                 _("{name} is longer than {most} characters, the limit.", name=name, most=MOST_CHARACTERS)
             )
-        return _nested(value.translate(_SIGNS))
+        return _nested(re.sub(r"^\s*[<⟨〈](.*)[>⟩〉]\s*$", r"(\1)", value).translate(_SIGNS))
     if isinstance(value, sp.MatrixBase | np.ndarray):
         return value.tolist()
     if hasattr(value, "to_numpy"):

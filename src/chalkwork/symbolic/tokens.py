@@ -8,7 +8,7 @@ from lark import Token
 
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
-from chalkwork.symbolic.vocabulary import CONSTANTS, FUNCTIONS, GREEK
+from chalkwork.symbolic.vocabulary import CONSTANTS, FUNCTIONS, GREEK, LOG_WITH_BASE
 
 _SIGNS = {
     "−": "-",
@@ -41,7 +41,11 @@ _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
     r"|(?P<word>log10|log2|atan2|[^\W\d_]+(?:_?[0-9]+|_[^\W_]+)?)|\*\*|[<>!=]=|\S"
 )
-_GLUED = re.compile(f"(pi|[a-zA-Z])?({'|'.join(sorted(FUNCTIONS, key=len, reverse=True))})([a-z]|[0-9]+)?")
+_FUNCTION = f"({'|'.join(sorted(FUNCTIONS, key=len, reverse=True))})"
+# Such as xsinx, sinax and sinxcosx, but not logit or secant.
+_GLUED = re.compile(
+    f"(pi|[a-zA-Z])?{_FUNCTION}(pi|[abkmnwx](?=[xyt]$))?(theta|[a-z]|[0-9]+)?(?:{_FUNCTION}([a-z]))?"
+)
 
 
 def unreadable(text: str, place: int, why: Message) -> InputError:
@@ -76,10 +80,19 @@ def _plain(text: str) -> tuple[str, list[int]]:
             or unicodedata.category(character) == "Lm"
         ):
             normal = character if unicodedata.category(character) != "Lm" else "?"
+        if character in "₀₁₂₃₄₅₆₇₈₉" and plain.endswith("log"):
+            normal = "_" + normal
         if normal[:1].isdigit() and plain.endswith(" ") and text[place - 1].isalpha():  # θ1 is one name.
             plain, places = plain[:-1], places[:-1]
         plain, places = plain + normal, places + [place] * len(normal)
     return plain, [*places, len(text)]
+
+
+def _is_function(word: str, called: bool) -> bool:
+    """Unless a bracket follows, gamma, log3 and log_p are not."""
+    if found := LOG_WITH_BASE.fullmatch(word):
+        return called or word in FUNCTIONS or ("_" in word and found[1].isdigit())
+    return word.lower() in FUNCTIONS and (called or word not in GREEK)
 
 
 def _names(word: str, declared: Collection[str], called: bool) -> list[str] | None:
@@ -88,7 +101,7 @@ def _names(word: str, declared: Collection[str], called: bool) -> list[str] | No
     if (
         word in declared
         or word in CONSTANTS
-        or word.lower() in FUNCTIONS
+        or _is_function(word, called)
         or stem in GREEK
         or not stem.isascii()
     ):
@@ -104,7 +117,7 @@ def _names(word: str, declared: Collection[str], called: bool) -> list[str] | No
 
 def tokens(text: str, declared: Collection[str]) -> Iterator[Token]:
     plain, places = _plain(text)
-    last, open_bars, before = "", 0, ""
+    last, open_bars, before, is_bare = "", 0, "", False
     for found in _TOKEN.finditer(plain):
         piece, place = found[0], places[found.start()]
         called = plain[found.end() :].lstrip().startswith("(")
@@ -124,12 +137,16 @@ def tokens(text: str, declared: Collection[str]) -> Iterator[Token]:
             elif part in _KINDS:
                 kind = _KINDS[part]
             elif found["word"]:
-                is_function = (
-                    part.lower() in FUNCTIONS and part not in declared and (called or part not in GREEK)
-                )
-                kind = "FUNCTION" if is_function else "NAME"
+                kind = "FUNCTION" if _is_function(part, called) and part not in declared else "NAME"
             else:
                 raise unreadable(text, place, _("this sign has no meaning here"))
+            if kind == "_OPEN" and is_bare and last != "FUNCTION":  # sin 2(x + 1) has two readings.
+                raise unreadable(text, place, _("put brackets round the function's argument"))
+            is_bare = (
+                part not in ("sqrt", "cbrt")
+                if kind == "FUNCTION"
+                else is_bare and (kind == "NUMBER" or part == "pi")
+            )
             # In sin^2 3x, the 2 belongs to the function.
             raised = kind in ("_POWER", "MINUS", "NUMBER") and before and last != "NUMBER"
             before = (

@@ -1,6 +1,7 @@
 """What typed names mean, and the operations that could run away with a large number."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -41,6 +42,13 @@ def power(base: Any, exponent: Any) -> Any:
     return base**exponent
 
 
+def under_cube_root(product: Any) -> Any:
+    """u, if the product has the two factors that ``cbrt`` makes of u."""
+    factors = product.args if isinstance(product, sp.Mul) else ()
+    inside = (part.args[0] for part in factors if isinstance(part, sp.sign))
+    return next((u for u in inside if sp.cbrt(abs(u)) in factors), None)
+
+
 def _factorial_like(function: Callable[..., Any]) -> Callable[..., Any]:
     def bounded(*arguments: Any) -> Any:
         if any(argument.is_number and _greatest(argument) > _MOST_FACTORIAL for argument in arguments):
@@ -53,12 +61,24 @@ def _factorial_like(function: Callable[..., Any]) -> Callable[..., Any]:
 factorial = _factorial_like(sp.factorial)
 _CIRCULAR = ["sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh"]
 INVERSES = {name: getattr(sp, f"a{name}") for name in _CIRCULAR}
+INVERSES |= {
+    "cot": lambda x: sp.pi / 2 - sp.atan(x),  # From 0 to π, as in textbooks. SymPy's own jumps at 0.
+    "cosec": sp.acsc,
+    "sech": lambda x: sp.acosh(1 / x),
+    "csch": lambda x: sp.asinh(1 / x),
+    "coth": lambda x: sp.atanh(1 / x),
+}
+LOG_WITH_BASE = re.compile(r"log_?([0-9]+|(?<=_)[a-zA-Z])")
 # Each function, and how many arguments it may take.
 FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
     name: (function, range(1, 2))
     for name, function in {
         **{name: getattr(sp, name) for name in [*_CIRCULAR, "sqrt", "sign", "floor", "erf"]},
         **{prefix + name: inverse for name, inverse in INVERSES.items() for prefix in ("a", "arc")},
+        "cosec": sp.csc,
+        "sech": lambda x: 1 / sp.cosh(x),
+        "csch": lambda x: 1 / sp.sinh(x),
+        "coth": lambda x: sp.cosh(x) / sp.sinh(x),
         "exp": lambda x: power(sp.E, x),
         "ln": sp.log,
         "log2": lambda x: sp.log(x, 2),
