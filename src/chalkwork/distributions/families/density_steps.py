@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from chalkwork.distributions import Bernoulli, Exponential, Gamma, Normal, Poisson
+from chalkwork.distributions import Bernoulli, Exponential, Gamma, Normal, Poisson, Univariate
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.gaussian import GaussianFamily
@@ -20,7 +20,7 @@ _MOST_FACTORS = 2
 _LARGEST_MATRIX = 3
 _ONE, _TWO = Number(1), Number(2)
 
-_KINDS = {
+_KINDS: dict[str, type[Univariate]] = {
     "gaussian": Normal,
     "poisson": Poisson,
     "bernoulli": Bernoulli,

@@ -128,7 +128,7 @@ def choose_columns(
             and not is_number(frame[name])
             and not _unsuitable(frame[name], "labels", bool(asked))
         ):
-            mend = _("For labels, use the categorical family of a mixture, an HMM or a distribution.")
+            mend = _("For labels, fit a mixture, an HMM or a distribution with --family categorical.")
         if why and asked and mend:
             raise InputError(
                 _("Column “{name}” cannot be used, as {why}. {mend}", name=name, why=why, mend=mend)

@@ -1,7 +1,6 @@
 """Two models for one column, for the command. A Kalman filter estimates their parameters."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ _FEWEST_READINGS = 10
 
 class Ready(NamedTuple):
     y: np.ndarray
-    functions: dict[str, Callable[..., Any]]  # for `particle_filter`
+    functions: dict[str, Any]  # for `particle_filter`
     parameters: dict[str, float]
     state: str  # the stem of the columns that --output adds
     description: Message
@@ -48,7 +47,7 @@ def level(y: np.ndarray) -> Ready:
         new = rng.normal(mean, math.sqrt(narrowed))
         return new, _log_normal(new, x, step) - _log_normal(new, mean, narrowed)
 
-    functions: dict[str, Callable[..., Any]] = {
+    functions = {
         "initial": lambda rng, n: rng.normal(start, math.sqrt(noise), n),
         "transition": lambda rng, t, x: rng.normal(x, math.sqrt(step) * (t > first)),
         "log_likelihood": lambda _t, reading, x: _log_normal(reading, x, noise),
@@ -88,7 +87,7 @@ def volatility(y: np.ndarray) -> Ready:
     best = minimize(loss, [1.5, -1, 1], bounds=[(0, 3.5), (-6, 3), (-1, 2.5)]).x
     persistence, spread = math.tanh(best[0]), math.exp(best[1])
     centre, sd = math.log(variance) - spread / 2, math.sqrt(spread * (1 - persistence**2))
-    functions: dict[str, Callable[..., Any]] = {
+    functions = {
         "initial": lambda rng, n: rng.normal(centre, math.sqrt(spread), n),
         "transition": lambda rng, _t, x: (
             centre + persistence * (x - centre) + sd * rng.standard_normal(len(x))
