@@ -1,4 +1,4 @@
-"""Minimisers on Python functions, beside SciPy's. Both sides get the same derivatives and a like accuracy."""
+"""Minimisers on Python functions, beside SciPy's. Both sides get the same derivatives and tolerance."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -35,6 +35,12 @@ def rows() -> Iterator[Row]:
             scipy(start, "trust-exact", "Newton-CG", jac=rosen_der, hess=rosen_hess),
             1,
         )
+    yield row(
+        "Newton, Rosenbrock in 50, gradient only",
+        lambda: minimize(rosen, large, gradient=rosen_der),
+        scipy(large, "BFGS", jac=rosen_der),
+        1,
+    )
     for start in small, large[:10]:
         work = f"Newton, Rosenbrock in {len(start)}, no derivatives"
         yield row(work, lambda start=start: minimize(rosen, start), scipy(start, "BFGS"), 1)

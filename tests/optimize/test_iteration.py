@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import brentq, rosen, rosen_der, rosen_hess
 
@@ -89,6 +90,33 @@ def test_what_is_no_minimum_is_named(f, start, status, method):
     found.explain().check()
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_level_floor_is_a_minimum(method):
+    for f, start in ("max(x, 0)^2", 1), ("max(x, 0)^3 + (y - 1)^2", [2, 3]), ("max(1 - x, 0)", 0):
+        found = minimize(f, start, method)
+        assert found.converged and found.value < 1e-15
+    assert minimize("max(x, 0)^2", -1, method).status == "level"
+
+
+@pytest.mark.parametrize("method", ["newton", "steepest"])
+def test_rounding_does_not_pass_for_the_end_of_a_valley(method):
+    def run(bend):
+        def f(x, y):
+            return 1e6 * ((x * y - 1) ** 2 + x * x + bend * y * y) + 1e15
+
+        return minimize(lambda x: f(x[0] / 1000, x[1]), [920.6872860162085, 0.47934197526939015], method)
+
+    assert not run(0).converged
+    assert (found := run(1e-4)).converged and found.x[1] == pytest.approx(99**0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("given", "most"), [({}, 10_000), ({"gradient": rosen_der}, 1000)])
+def test_many_variables_take_few_calls(given, most):
+    calls = []  # A new Hessian at each of 20 steps would take over 16,000, or 1,600 with the gradient.
+    found = minimize(lambda x: calls.append(1) or rosen(x), np.full(20, 2.0), **given)
+    assert found.converged and found.x == pytest.approx(np.ones(20), abs=1e-7) and len(calls) < most
+
+
 def test_a_saddle_point_is_named_and_left_unless_the_rate_is_fixed():
     left = minimize("x^2 + y^4 - 2y^2", [1, 0])
     assert left.converged and left.value == pytest.approx(-1)
@@ -140,7 +168,7 @@ def test_roots_agree_with_scipy(height):
     both = compare(f"{height} (cos x - x)", (0, 1), goal="root")
     expected = brentq(lambda x: math.cos(x) - x, 0, 1)
     assert [found.x for found in both.results.values() if found.converged] == pytest.approx([expected] * 3)
-    assert both.explain().check() == 9
+    assert both.explain().check() == 9 and list(compare("x^2 = 2", 1, goal="root").results) == ["newton"]
     assert not root(f"{height} (x^2 + 1)", 0.5, max_iter=100).converged
 
 
@@ -162,7 +190,7 @@ def test_how_a_search_for_a_root_ends(f, start, status):
 
 
 def test_a_start_may_name_its_variables():
-    for start in {"y": 0, "x": 0}, "y = 0, x = pi/2":
+    for start in {"y": 0, "x": 0}, "y = 0, x = pi/2", pd.Series({"y": 0, "x": 0}):
         found = minimize("(x - 1)^2 + (y - 2)^2", start)
         assert found.variables == ["y", "x"] and found.x == pytest.approx([2, 1])
 
@@ -178,6 +206,9 @@ def test_a_start_may_name_its_variables():
         (lambda: minimize("x^2", 1, "golden"), "two different"),
         (lambda: minimize("x^2", 1, gradient=abs), "gradient"),
         (lambda: minimize(lambda x: x, [1, 2]), "must return"),
+        (lambda: minimize(lambda x: (rosen(x), rosen_der(x)), [1, 2]), "must return"),
+        (lambda: minimize(lambda x, y: x * y, [1, 2]), "one argument"),
+        (lambda: minimize("sqrt x", (-2, -1), "golden"), "no finite value"),
         (lambda: minimize(sum, np.ones(201)), "limit"),
         (lambda: minimize("3", 1), "no variable"),
         (lambda: root("x^2 + 1", (0, 1)), "opposite signs"),

@@ -12,7 +12,7 @@ def test_the_nearest_point_of_a_line():
     assert (found.minimum.point, found.minimum.value) == ({"x": half, "y": half}, half)
     assert found.minimum.multipliers == [1]
     assert (found.maximum, found.has_minimum, found.has_maximum) == (None, True, False)
-    assert found.explain().check() == 2 and "There is no greatest value" in str(found.summary())
+    assert found.explain().check() == 2 and "no greatest value as (x, y)" in str(found.summary())
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,11 @@ def test_the_nearest_point_of_a_line():
         ("x^2 + y^2", "x + y = 1e9", 5e17, None),
         ("1/x + 1/y", "x + y = 1", None, None),
         ("1/x + 1/y", "x + y = 1, x > 0, y > 0", 4, None),
+        ("x + 2y", "x, y >= 0, x + y <= 1", 0, 2),
+        ("2xy + 2yz + 2xz", "xyz = 8, x, y, z > 0", 24, None),
+        ("xyz", "2xz + 2yz + xy = 12, x, y, z > 0", None, 4),
+        ("e^(-xy)", "x^2 + 4y^2 <= 1", np.exp(-0.25), np.exp(0.25)),
+        ("100 x^(3/4) y^(1/4)", "200x + 250y = 50000", 0, 100 * 187.5**0.75 * 50**0.25),
     ],
 )
 def test_which_extremes_exist(f, constraints, least, greatest):
@@ -48,6 +53,14 @@ def test_which_extremes_exist(f, constraints, least, greatest):
 def test_kkt_multipliers_have_the_stated_signs():
     found = lagrange("x + y", "x^2 + y^2 <= 2, x >= -5")
     assert (found.minimum.multipliers, found.maximum.multipliers) == ([sp.S.Half, 0], [-sp.S.Half, 0])
+
+
+def test_a_multiplier_is_the_rate_at_which_the_best_value_changes():
+    assert lagrange("e^(xy)", "x + y = 4").maximum.multipliers == [2 * sp.exp(4)]  # e^(c²/4) at c = 4
+
+
+def test_a_family_is_told_in_the_variables():
+    assert "each feasible (0, y)" in str(lagrange("xy", "x + 2y <= 4, x, y >= 0").summary())
 
 
 def test_candidates_that_are_irregular_or_not_isolated():
@@ -90,7 +103,13 @@ def test_random_linear_programs_agree_with_scipy(seed):
 
 @pytest.mark.parametrize(
     ("constraints", "words"),
-    [("|x| <= 1", "not smooth"), ("x != 1", "an equation"), ("x^2 = -1", "nowhere"), ("", "constraints")],
+    [
+        ("|x| <= 1", "not smooth"),
+        ("x != 1", "an equation"),
+        ("x^2 = -1", "nowhere"),
+        ("", "constraints"),
+        ("y, x + y <= 1", "an equation"),
+    ],
 )
 def test_bad_constraints(constraints, words):
     with pytest.raises(cw.InputError, match=words):

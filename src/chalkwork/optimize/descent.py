@@ -1,6 +1,7 @@
 """Methods that go downhill: gradient descent, steepest descent, and Newton's with its safeguards."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ PLAIN_STEPS = 500
 # A step must give this share of the fall that the slope promises (Armijo's condition).
 SUFFICIENT = 0.1
 _IDLE_STEPS = 3
-_MOST_SHOWN = 6
+_FEW = 6  # With more variables no Hessian is shown, and one from differences is dear.
 
 
 class Curvature(NamedTuple):
@@ -24,7 +25,9 @@ class Curvature(NamedTuple):
     axes: np.ndarray  # in columns
 
     @classmethod
-    def of(cls, run: Run, point: Iterate, hessian: np.ndarray | None = None) -> "Curvature":
+    def of(
+        cls, run: Run, point: Iterate, hessian: np.ndarray | None = None, to_step: bool = False
+    ) -> "Curvature":
         hessian = run.objective.hessian(point.x, point.value) if hessian is None else hessian
         if not np.isfinite(hessian).all():
             hessian = np.nan_to_num(hessian, posinf=0, neginf=0)
@@ -33,7 +36,12 @@ class Curvature(NamedTuple):
             # Where f is straight, let a step go as far again as the run has come.
             slope = np.sqrt(np.abs(np.nan_to_num(point.gradient, posinf=0, neginf=0)) / _reach(run, point))
             scale = np.where(scale > 0, scale, np.where(slope > 0, slope, 1.0))
-        bends, axes = np.linalg.eigh(np.clip(hessian / scale / scale[:, None], -1e100, 1e100))
+        scaled = (hessian / scale / scale[:, None]).clip(-1e100, 1e100)
+        if to_step and len(scale) > _FEW:  # Any conjugate axes give the same step, and these come quicker.
+            with suppress(np.linalg.LinAlgError):
+                if (factor := np.linalg.cholesky(scaled)).diagonal().min() > 1e-5:
+                    return cls(hessian, np.ones(len(scale)), np.linalg.inv(factor).T / scale[:, None])
+        bends, axes = np.linalg.eigh(scaled)
         return cls(hessian, bends, axes / scale[:, None])
 
     @property
@@ -114,11 +122,25 @@ def _bottom(run: Run, point: Iterate) -> Iterate:
     return point
 
 
+def _updated(hessian: np.ndarray, old: Iterate, new: Iterate) -> np.ndarray | None:
+    """The BFGS update, which fits the Hessian to the last change of gradient, if f curved upward."""
+    step, change = new.x - old.x, new.gradient - old.gradient
+    expected = hessian @ step
+    if not 0.1 < (step @ change) / (step @ expected) < 10:
+        return None
+    return (
+        hessian
+        + np.outer(change, change / (step @ change))
+        - np.outer(expected, expected / (step @ expected))
+    )
+
+
 class Descent:
     """Newton's, the secant, the gradient or the steepest method. A fixed rate turns every safeguard off."""
 
     def __init__(self) -> None:
         self.length, self.idle, self.lowest, self.shortest = 0.0, 0, math.inf, math.inf
+        self.hessian: np.ndarray | None = None  # the last step's, if the next may update it
 
     def __call__(self, run: Run) -> Iterate | None:
         here = run.path[-1]
@@ -145,11 +167,18 @@ class Descent:
         here, estimate = run.path[-1], None
         if run.method == "secant":
             estimate = ((here.gradient - run.path[-2].gradient) / (here.x - run.path[-2].x))[None]
-        curvature = Curvature.of(run, here, estimate)
+        elif self.hessian is not None and here.kind == "newton" and run.iterations % len(here.x):
+            estimate = _updated(self.hessian, run.path[-2], here)
+        curvature, self.hessian = Curvature.of(run, here, estimate, to_step=True), None
         grow = not curvature.is_positive or run.iterations >= 50
         if point := search(run, curvature.step(here.gradient), 1.0, grow):
             point.kind = run.method if curvature.is_positive else "safeguarded"
-            point.detail = curvature.hessian if len(here.x) <= _MOST_SHOWN else None
+            if len(here.x) <= _FEW:
+                point.detail = curvature.hessian
+            elif not (run.objective.given_hessian or self.idle):
+                self.hessian = curvature.hessian
+        elif estimate is not None and run.method == "newton":
+            return self._curved(run)
         return point
 
     def _straight(self, run: Run) -> Iterate | None:
@@ -157,7 +186,7 @@ class Descent:
         if run.rescaled_at is None and run.iterations >= PLAIN_STEPS:
             run.rescaled_at = run.iterations
         if run.rescaled_at is not None:
-            point = search(run, Curvature.of(run, here).step(here.gradient), 1.0, grow=True)
+            point = search(run, Curvature.of(run, here, to_step=True).step(here.gradient), 1.0, grow=True)
         elif self.length:
             point = search(run, -here.gradient, 2 * self.length)
         else:

@@ -48,7 +48,7 @@ class Run:
         gradient = self.objective.gradient(x, value) if math.isfinite(value) else x * np.nan
         return Iterate(x, value, gradient, *how)
 
-    def allowed(self, x: np.ndarray) -> np.ndarray:
+    def allowed(self, x: Any) -> np.ndarray:
         """The error to accept in each coordinate. No term in it has a unit of its own."""
         size = np.abs(x)
         return self.tol * np.minimum(np.maximum(size, self.tol * self.span), self.span) + 4 * EPS * size
@@ -70,7 +70,11 @@ def drive(run: Run, method: Method, judge: Callable[[Run, str], str | Iterate | 
     far, next_look, pause, before, point = FAR * run.size, 0, 1, 0.0, None
     while run.iterations < run.max_iter:
         event = "stuck"
-        if point := point or method(run):
+        point = point or method(run)
+        if point and run.method == "golden" and math.isfinite(point.value):
+            run.path.append(point)  # It cannot leave its interval, and stops by itself.
+            event, point = "slow" * (run.iterations == run.max_iter), None
+        elif point:
             last, distance = run.path[-1], np.abs(point.x - run.path[0].x)
             run.path.append(point)
             np.maximum(run.span, distance, out=run.span)

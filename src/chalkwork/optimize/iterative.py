@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,13 @@ from chalkwork.optimize.driver import Iterate, Method, Run, drive
 from chalkwork.optimize.lines import Bisection, GoldenSection, judge_root, tangent
 from chalkwork.optimize.objective import Objective
 from chalkwork.optimize.reading import read, wrong_start
-from chalkwork.optimize.steps import comparison_working, search_working
 from chalkwork.optimize.verdicts import judge_minimum
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 
 _FROM_POINT, _FROM_PAIR = ("gradient", "steepest", "newton"), ("bisection", "golden", "secant")
 _FOR_ROOTS = ("bisection", "secant", "newton")
+_PICTURE = "optimize.pictures.paths_picture"
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,20 +87,18 @@ def compare(
 ) -> Comparison:
     """Methods side by side, for a minimum or a root. Given an interval, newton starts at its middle."""
     seeks_root = as_choice(goal, "goal", ("minimum", "root")) == "root"
-    names = methods.replace(",", " ").split() if isinstance(methods, str) else list(methods)
+    names = methods.replace(",", " ").split() if isinstance(methods, str) else list(methods or ())
     objective, numbers = read(f, start, None, None, seeks_root or bool({*names} & {*_FROM_PAIR}), seeks_root)
     is_pair = len(objective.names) == 1 and len(numbers) == 2
     results = {}
-    for name in names or (_FOR_ROOTS if seeks_root else (*_FROM_PAIR, "newton") if is_pair else _FROM_POINT):
+    usual = _FOR_ROOTS if seeks_root else (*_FROM_PAIR, "newton") if is_pair else _FROM_POINT
+    for name in names or [name for name in usual if is_pair or name in _FROM_POINT]:
         own = numbers.mean() if is_pair and name in _FROM_POINT else start
         fixed = {"rate": rate} if name == "gradient" and not seeks_root else {}
         results[name] = (root if seeks_root else minimize)(f, own, name, **fixed, **settings)
     runs = [result._run for result in results.values()]
-    return Comparison(results, _working=lambda: comparison_working(runs), _picture=_picture(runs))
-
-
-def _picture(runs: list[Run]) -> Callable[[str | None], Any]:
-    return lambda lang: import_module("chalkwork.optimize.pictures").paths_picture(runs, lang)
+    working = later("optimize.steps.comparison_working", runs)
+    return Comparison(results, _working=working, _picture=later(_PICTURE, runs))
 
 
 @np.errstate(all="ignore")
@@ -129,4 +127,6 @@ def _search(f: Objective, numbers: np.ndarray, method: str, rate: Any, tol: floa
         run.rescaled_at = None
     x = float(path[-1].x[0]) if f.scalar else path[-1].x
     facts = x, path[-1].value, run.converged, run.status, run.iterations, f.names, run.rescaled_at, run
-    return Search(*facts, _working=lambda: search_working(run), _picture=_picture([run]))
+    return Search(
+        *facts, _working=later("optimize.steps.search_working", run), _picture=later(_PICTURE, [run])
+    )

@@ -41,19 +41,22 @@ class GoldenSection:
 
     def __init__(self, run: Run) -> None:
         self.low, self.high = run.interval
+        self.narrow = 2 * run.allowed(max(map(abs, run.interval)))[0]  # A wider bracket needs no test.
         self.best = _tried(run, self.low + GOLDEN * (self.high - self.low))
 
     def __call__(self, run: Run) -> Iterate | None:
         low, best, high = self.low, self.best[0], self.high
         trial = best + GOLDEN * (high - best if high - best > best - low else low - best)
-        if high - low <= run.allowed(np.array([best]))[0] or trial == best:
+        if trial == best or (high - low < self.narrow and high - low <= run.allowed(best)[0]):
             return None
         left, right = sorted([self.best, _tried(run, trial)])
+        if left[1] == right[1] == math.inf:
+            raise InputError(_("f has no finite value at the start: choose another."))
         self.low, self.best, self.high = (
             (low, left, right[0]) if left[1] <= right[1] else (left[0], right, high)
         )
         cut = self.low, self.high, low, high, [left, right]
-        return Iterate(np.array(self.best[:1]), self.best[1], np.zeros(1), detail=cut)
+        return Iterate(np.array(self.best[:1]), self.best[1], run.path[0].gradient, detail=cut)
 
 
 def _tried(run: Run, x: float) -> tuple[float, float]:

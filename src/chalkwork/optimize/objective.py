@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -42,15 +43,18 @@ class Objective:
             if isinstance(error, ValueError) and not re.match("math domain|expected a ", str(error)):
                 raise
             return np.full(shape, np.nan)  # as from math.log(-1) or math.exp(1000)
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:  # It came from inside the function.
+                raise
+            raise InputError(_("{name} must take the whole point as one argument.", name=name)) from error
         if isinstance(value, float) and not shape:
             return value
-        array = np.asarray(value)
-        if array.size != math.prod(shape) or value is None or array.dtype.kind in "SU":
-            raise InputError(
-                _("{name} must return numbers, {count} in all.", name=name, count=math.prod(shape))
-            )
-        array = np.where(array.imag == 0, array.real, np.nan) if array.dtype.kind == "c" else array
-        return array.astype(float).reshape(shape)
+        with suppress(TypeError, ValueError):
+            array = np.asarray(value)
+            array = np.where(array.imag == 0, array.real, np.nan) if array.dtype.kind == "c" else array
+            if value is not None and array.dtype.kind not in "SU":
+                return array.astype(float).reshape(shape)
+        raise InputError(_("{name} must return numbers, {count} in all.", name=name, count=math.prod(shape)))
 
     def value(self, x: np.ndarray) -> float:
         return float(self._called(self.function, x, "f", ()))
@@ -71,8 +75,10 @@ class Objective:
             return rows + rows.T
         changes = np.diag(bends)
         for i, j in combinations(range(len(x)), 2):
-            both = self.value(x + (step := steps[i] + steps[j])) + self.value(x - step) - 2 * value
-            changes[i, j] = changes[j, i] = (both - bends[i] - bends[j]) / 2
+            # Two corners would do for a parabola, but only four cancel a term in x²y², which h does not see.
+            along, across = steps[i] + steps[j], steps[i] - steps[j]
+            a, b, c, d = (self.value(x + step) - value for step in (along, -along, across, -across))
+            changes[i, j] = changes[j, i] = (a + b - c - d) / 4
         return changes / spacing / spacing[:, None]
 
     def _differences(self, x: np.ndarray, value: float) -> list[tuple[float, float, float]]:
@@ -86,7 +92,11 @@ class Objective:
         h, allowed = self._spacing[i]
         if h and (found := self._stencil(x, value, i, h))[0] <= allowed:
             return h, *found[2:]
-        size = abs(float(x[i]))
+        size, (like, _allowed) = abs(float(x[i])), self._spacing[i - 1]
+        # Variables often share their units, so the last one's h may spare the climb.
+        if not h and 0 < like < 0.01 * size and (found := self._stencil(x, value, i, like))[0] < 1e-6:
+            self._spacing[i] = like, 1e-5
+            return like, *found[2:]
         h = 2.0 ** math.frexp(max(4 * EPS * size if size else 1e-20, 1e-150))[1]
         best = straight = (math.inf, h, math.nan, math.nan)
         while h < 1e12 * max(size, 1):

@@ -90,7 +90,39 @@ class Probe:
             return odd[0]
         # An axis is never quite true, so far enough out f rises along any.
         lopsided = near.outcome != far.outcome or far.radius > 1000 * near.radius
+        if lopsided and near.outcome == "rises" and self._has_floor(near):
+            return near
         return far._replace(outcome="unreached") if lopsided else far
+
+    def _has_floor(self, rising: _Side) -> bool:
+        """Whether f comes down as a power does, to a level floor. e⁻ˣ only rounds to one."""
+
+        def reach(rise: float) -> float:
+            low, high = 0.0, rising.radius
+            while not self._change(high * rising.offset) > rise:
+                if (high := 4 * high) > 1e40 * rising.radius:
+                    return math.nan
+            for _round in range(40):
+                middle = (low + high) / 2
+                low, high = (low, middle) if self._change(middle * rising.offset) > rise else (middle, high)
+            return high
+
+        least = max(10 * noise(self.here), 1e-12 * self.fall)
+        is_level = abs(self._change(-4 * rising.radius * rising.offset)) <= least / 10
+        if not (is_level and self.fall > 1e5 * least):
+            return False
+        a, b, c = (reach(least * times) for times in (1, 1e2, 1e4))
+        return c - b > 2.5 * (b - a) > 0
+
+    def _is_bowl(self) -> bool:
+        """The usual case, in two calls an axis: close by, f rises just as its parabola says."""
+        _hessian, bends, axes = self.curvature
+        least = (self.allowed[:, None] / np.abs(axes)).min(axis=0)
+        rises = np.maximum(bends * (100 * least) ** 2 / 2, 1e4 * self.noise)
+        return bends[0] > WEAK and all(
+            0.9 < self._change(offset) / rise < 1.1 and 0.9 < self._change(-offset) / rise < 1.1
+            for offset, rise in zip((axes * np.sqrt(2 * rises / bends)).T, rises, strict=True)
+        )
 
     def _bending(self, offset: np.ndarray) -> float:
         return self._change(offset) + self._change(-offset)
@@ -111,6 +143,8 @@ class Probe:
 
     def look(self, retries: int = 3) -> str | np.ndarray:
         """A status, or the offset of a lower point."""
+        if self._is_bowl():
+            return "minimum"
         _hessian, bends, axes = self.curvature
         walls, weak, rising = [], [], []
         for j, axis in enumerate(axes.T):
@@ -124,10 +158,9 @@ class Probe:
                     walls.append(j)
                     continue
                 # Along a crease f may fall though it rises along every axis.
-                if len(bends) > 1 and self._bending(64 * radius * axis) < 6 * self._bending(
-                    16 * radius * axis
-                ):
-                    return "rough"
+                step = 16 * radius * axis
+                if len(bends) > 1 and 0 < self._bending(4 * step) < 6 * self._bending(step):
+                    return "rough" if np.abs(step).max() < 0.1 * self.length else "unreached"
             weak.append(axis * (radius if outcome == "rises" else self.length / np.abs(axis).max()))
         is_doubtful = (
             retries and weak and len(rising) == len(bends) > 1 and not self.run.objective.given_hessian
@@ -148,7 +181,9 @@ class Probe:
             sides += [self._both_sides(axis, walls, 1e-4 * self.length) for axis in weak]
         if lower := [side for side in sides if side.outcome == "falls"]:
             return lower[0].offset
-        for status in "rough", "edge", "unreached":
+        for status in "rough", "edge":
             if status in outcomes:
                 return status
-        return "minimum" if "rises" in outcomes else "unreached" if self.fall > 0 else "level"
+        if "rises" in outcomes and "unreached" not in outcomes:
+            return "minimum"
+        return "unreached" if self.fall > 0 else "level"

@@ -31,6 +31,8 @@ def read(
     """The function, and the numbers in ``start``: a point, or for one variable perhaps two values of it."""
     if isinstance(start, str) and (parts := re.split(r"[,;\s]*(\w+)\s*=", plain_text(start)))[0] == "":
         start = dict(zip(parts[1::2], parts[2::2], strict=True))
+    if hasattr(start, "to_dict") and all(isinstance(label, str) for label in start.to_dict()):
+        start = start.to_dict()  # a pandas Series
     names = list(map(str, start)) if isinstance(start, Mapping) else []
     numbers = list(start.values()) if names else start
     if isinstance(numbers, str) or (names and isinstance(numbers[0], str)):

@@ -28,7 +28,7 @@ def judge_minimum(run: Run, event: str) -> str | Iterate | None:
         return None
     probe = Probe(run, curvature)
     if isinstance(found := probe.look(), str):
-        return _named(run, found, curvature)
+        return _named(run, found, probe)
     if run.interval:
         return "stalled" if stuck and (run.method == "golden" or here.gradient[0]) else None
     run.objective.forget_spacing()
@@ -41,17 +41,18 @@ def judge_minimum(run: Run, event: str) -> str | Iterate | None:
     return "stalled" if sum(old.kind == "escape" for old in run.path) >= 40 else point
 
 
-def _named(run: Run, status: str, curvature: Curvature) -> str:
+def _named(run: Run, status: str, probe: Probe) -> str:
     here = run.path[-1].x
     if status in ("edge", "rough"):
         back = max((point.x - here for point in run.path[:2]), key=np.linalg.norm)
         values = (run.objective.value(here + back * share) for share in (1e-2, 1e-5, 1e-8))
         return "unbounded" if _keeps_pace(*values) else status
     # Far along a narrow valley, rounding hides the fall of its floor.
-    if status == "minimum" and curvature.bends[0] < 10 * WEAK and len(here) > 1:
-        return (
-            _ran_away(run) if run.span.max() > 1e12 * run.size else "unreached" if _recedes(run) else status
-        )
+    if status == "minimum" and probe.curvature.bends[0] < 10 * WEAK and len(here) > 1:
+        if run.span.max() > 1e12 * run.size:
+            return _ran_away(run)
+        if _recedes(run, probe.noise):
+            return "unreached"
     return status
 
 
@@ -60,11 +61,13 @@ def _keeps_pace(first: float, second: float, third: float) -> bool:
     return second - third > 0.4 * (first - second) > 0
 
 
-def _recedes(run: Run) -> bool:
-    """Whether a long run was still moving off, as fast as ever."""
+def _recedes(run: Run, noise: float | None = None) -> bool:
+    """Whether a long run was still moving off: as fast as ever, or until ``noise`` hid the fall of f."""
     steps = [point for point in run.path if point.kind not in ("gradient", "steepest", "fixed")]
-    a, b, c = (np.abs(steps[(len(steps) - 1) // part].x - run.path[0].x).max() for part in (4, 2, 1))
-    return len(steps) > 60 and c - b > 0.8 * (b - a) > 0.05 * c
+    a, b, c = (np.abs(steps[(len(steps) - 1) // part].x - run.path[0].x) for part in (4, 2, 1))
+    fall = steps[3 * len(steps) // 4].value - steps[-1].value
+    is_moving = c - b > 0.8 * (b - a) if noise is None else fall < 1e3 * noise
+    return len(steps) > 60 and bool((is_moving & (b - a > 0.06 * c)).any())
 
 
 def _at_limit(run: Run) -> str | None:

@@ -33,7 +33,7 @@ class Candidate:
 
 class Verdict(NamedTuple):
     exists: bool | None
-    reason: str  # compact, coercive or convex; no candidate or beaten; unproved or unsolved
+    reason: str  # compact, coercive, convex or geometric; no candidate or beaten; unproved or unsolved
     best: list[Candidate]  # all that share the extreme value
     witness: tuple[Any, Any] | None = None  # a feasible point that beats them, and f there
 
@@ -47,10 +47,11 @@ def sign_at(formula: Any, at: dict[Any, Any]) -> int | None:
 
 
 class Census:
-    """Solves the equations once for each choice of which inequalities are tight."""
+    """Solves the equations for each choice of which inequalities are tight: strict ones only if ``closed``."""
 
-    def __init__(self, problem: Problem, seconds: float) -> None:
+    def __init__(self, problem: Problem, seconds: float, closed: bool) -> None:
         self.problem, self.deadline = problem, time.monotonic() + seconds
+        self.signs = "≥>" if closed else "≥"
         self.found: list[Candidate] = []
         self.unseen: list[Any] = []  # the values on families that may have a feasible part
         self.strict, self.complete = [each.g for each in problem.constraints if each.sign == ">"], True
@@ -63,7 +64,7 @@ class Census:
             earlier = [g for j in equalities if is_linear(g := problem.constraints[j].g)]
             if each.sign == "=" and not (is_linear(each.g) and self._is_dependent([*earlier, each.g])):
                 equalities.append(i)
-        optional = [i for i, each in enumerate(problem.constraints) if each.sign != "="]
+        optional = [i for i, each in enumerate(problem.constraints) if each.sign in self.signs]
         optional = [i for i in optional if problem.constraints[i].g not in problem.edges]
         roots = sp.Tuple(problem.f, *problem.equalities, *problem.inequalities).atoms(sp.Pow)
         for edges, tight in product(_subsets(problem.edges), _subsets(optional)):
@@ -84,8 +85,9 @@ class Census:
         if count <= len(problem.symbols) and not (is_flat and self._is_dependent(formulas)):
             weights = [problem.multipliers[i] for i in held or ()]
             weights = weights or [sp.Dummy(f"t{i}", real=True) for i in range(count)]
-            balance = problem.jacobian([f]) - sp.Matrix(1, count, weights) * jacobian
-            own = dict(zip(held or (), weights, strict=False))
+            common, slopes = _slopes(problem, f)
+            balance = slopes - sp.Matrix(1, count, weights) * jacobian
+            own = {i: common * weight for i, weight in zip(held or (), weights, strict=False)}
             self._solve([*balance, *formulas], weights, "edge" if held is None else "stationary", own)
         if not is_flat:
             parts = combinations(range(jacobian.cols), count)
@@ -95,7 +97,10 @@ class Census:
 
     def _solve(self, equations: list[Any], weights: list[Any], kind: str, own: dict[int, Any]) -> None:
         symbols, left = self.problem.symbols, self.deadline - time.monotonic()
-        solutions = real_solutions(equations, [*symbols, *weights], seconds=min(SECONDS, max(left, 0.1)))
+        # Where elimination will work, the multipliers go first, so that a family is told in the variables.
+        is_rational = all(sp.S(side).is_rational_function() for side in equations)
+        unknowns = [*weights, *symbols] if is_rational else [*symbols, *weights]
+        solutions = real_solutions(equations, unknowns, seconds=min(SECONDS, max(left, 0.1)))
         self.complete &= solutions.complete
         for point in solutions.points:
             self._add(point, kind, own, None)
@@ -126,18 +131,34 @@ class Census:
             or not all(sign_at(base, at) for base in problem.poles)
         ):
             return False
-        weights = [solution[own[i]] if i in own else sp.S.Zero for i in range(len(problem.constraints))]
+        weights = [
+            _tidy(own[i].xreplace(solution)) if i in own else sp.S.Zero
+            for i in range(len(problem.constraints))
+        ]
         pairs = zip(weights, problem.constraints, strict=True)
         goals = {1, -1} - {-int(sp.sign(weight)) for weight, each in pairs if each.sign != "="}
         is_allowed = all(sign_at(g, at) for g in self.strict)
         known = [old for old in self.found if all(vanishes(x - value, at) for x, value in old.at.items())]
         known += [old for old in self.found if family and old.family == family and not is_allowed]
         if not any(goals <= old.goals and (old.family or not family) for old in known):
-            value = problem.f.xreplace(at) if sign_at(problem.f, at) else sp.S.Zero
-            value = sp.N(value, 30) if value.has(sp.Float) else min(value, sp.expand(value), key=sp.count_ops)
+            value = _tidy(problem.f.xreplace(at)) if sign_at(problem.f, at) else sp.S.Zero
             point, multipliers = {x.name: at[x] for x in at}, weights if kind == "stationary" else None
             self.found.append(Candidate(point, value, multipliers, kind, family, at, goals, is_allowed))
         return is_allowed
+
+
+def _slopes(problem: Problem, f: Any) -> tuple[Any, Any]:
+    """∇f as a factor that is never 0, times the rest. With that factor in the multipliers, the equations for
+    e^(xy) or x^0.3 y^0.7 are rational."""
+    f = f.as_independent(*problem.symbols, as_Add=True)[1]
+    powers = [part for part in sp.Mul.make_args(f) if not part.as_base_exp()[1].is_integer]
+    common = sp.Mul(*(part for part in powers if part.free_symbols))
+    logarithm = sp.Add(*(k * sp.log(x) for x, k in (p.as_base_exp() for p in sp.Mul.make_args(common))))
+    return common, problem.jacobian([f / common]) + f / common * problem.jacobian([logarithm])
+
+
+def _tidy(value: Any) -> Any:
+    return sp.N(value, 30) if value.has(sp.Float) else min(value, sp.expand(value), key=sp.count_ops)
 
 
 def _subsets(items: list[Any]) -> list[tuple[Any, ...]]:

@@ -1,6 +1,7 @@
 """A function and its constraints, read and put in the forms g = 0 and g ≥ 0."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -53,7 +54,7 @@ def is_linear(formula: Any) -> bool:
 
 
 def _constraint(typed: Any) -> Constraint:
-    if isinstance(typed, sp.Expr) and typed.free_symbols:
+    if isinstance(typed, sp.Expr) and typed.free_symbols and not typed.is_Symbol:
         typed = sp.Eq(typed, 0, evaluate=False)
     if isinstance(typed, sp.Eq):
         return Constraint(typed.lhs - typed.rhs, "=", typed)
@@ -64,11 +65,20 @@ def _constraint(typed: Any) -> Constraint:
     raise InputError(_("Each constraint must be an equation or an inequality, such as x + y = 1 or x >= 0."))
 
 
+def _spelt_out(typed: Iterable[Any]) -> list[Any]:
+    """x, y ≥ 0 is short for x ≥ 0, y ≥ 0."""
+    items = list(typed)
+    for i in reversed(range(len(items) - 1)):
+        if items[i].is_Symbol and (bound := items[i + 1]).is_Relational and bound.lhs.is_Symbol:
+            items[i] = bound.func(items[i], bound.rhs)
+    return items
+
+
 def read_problem(f: Any, constraints: Any) -> Problem:
     f, read = parse_expression(f), list[Constraint]()
     for text in constraints if isinstance(constraints, list | tuple) else [constraints]:
         text = re.sub(r"\s*[;；\n]\s*", ",", text.strip()) if isinstance(text, str) else text
-        for item in parse_list(text, "constraints"):
+        for item in _spelt_out(parse_list(text, "constraints")):
             read += map(_constraint, item.args if isinstance(item, sp.And) else [item])
     everything = sp.Tuple(f, *(each.g for each in read))
     edges, positive, poles = (list[Any]() for _kind in range(3))

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 
+from chalkwork.optimize.constrained.candidates import Candidate
 from chalkwork.optimize.constrained.problem import Problem, is_linear
 
 
@@ -36,6 +37,23 @@ def is_convex(problem: Problem, lagrangian: Any) -> bool:
         list(part) for size in range(hessian.rows) for part in combinations(range(hessian.rows), size + 1)
     )
     return all(_is_never_negative(hessian[part, part].det("berkowitz")) for part in parts)
+
+
+def is_geometric(problem: Problem, best: Candidate, goal: int) -> bool:
+    """Whether, in the logarithms of the variables, the KKT conditions at ``best`` are sufficient. They are
+    if each part of L is a constant plus either one product of powers, or several with positive factors."""
+    signed = _signed(problem)
+    if len(signed) < len(problem.symbols) or not all(value > 0 for value in best.at.values()):
+        return False
+    pairs = zip(best.multipliers or (), problem.constraints, strict=True)
+    for part in problem.f, *(-m * each.g for m, each in pairs):
+        terms = [t for t in sp.Add.make_args(sp.expand(goal * part.xreplace(signed))) if t.free_symbols]
+        powers = [power for term in terms for power in sp.Mul.make_args(term) if power.free_symbols]
+        if not all(x.is_Symbol and k.is_number for x, k in (power.as_base_exp() for power in powers)):
+            return False
+        if len(terms) > 1 and not all(term.is_positive for term in terms):
+            return False
+    return True
 
 
 def _is_never_negative(formula: Any) -> bool:

@@ -21,6 +21,7 @@ _REASONS = {
     "compact": _("f is continuous, and the feasible set is bounded, so the best candidate is the answer."),
     "coercive": _("Far out in the feasible set f only gets worse, so the best candidate is the answer."),
     "convex": _("With these multipliers L is convex (for a maximum, concave), so no point does better."),
+    "geometric": _("In the logarithms of the variables the problem is convex, so no point does better."),
     "no candidate": _("It would have to be at a feasible candidate, and none suits it."),
     "unproved": _("No feasible point that was tried does better, but that is not a proof."),
     "unsolved": _("The candidates that were found do not settle it."),
@@ -112,13 +113,14 @@ def _check(problem: Problem, best: Candidate) -> Step:
 
 
 def _conclusion(problem: Problem, extreme: Message, verdict: Verdict) -> Conclusion:
+    none = _("There is no {extreme} as {x} varies.", x=_tuple(problem.symbols), extreme=extreme)
     if verdict.witness:
         slots = {"x": _tuple(verdict.witness[0]), "f": Formula(sp.S(verdict.witness[1]))}
         reason = _("It would be at a candidate, but the feasible point {x} does better: f = {f}.", **slots)
-        return Conclusion(_("There is no {extreme}.", extreme=extreme), reason)
+        return Conclusion(none, reason)
     lines: list[Block | None] = [_REASONS[verdict.reason]]
     if verdict.exists is False:
-        return Conclusion(_("There is no {extreme}.", extreme=extreme), *lines)
+        return Conclusion(none, *lines)
     doubt = _("Could not tell whether there is a {extreme}.", extreme=extreme)
     if not verdict.best:
         return Conclusion(doubt, *lines)
@@ -126,7 +128,8 @@ def _conclusion(problem: Problem, extreme: Message, verdict: Verdict) -> Conclus
     where = {"f": Formula(best.value), "x": _tuple(problem.symbols), "points": first_few(list(places), 8)}
     if not (best.value.is_Rational or best.value.is_Float):
         lines.append(Definition(symbol("f"), Number(float(best.value))))
-    lines += [Definition(_tuple(problem.multipliers), _tuple(best.multipliers))] if best.multipliers else []
+    if best.multipliers and all(each.multipliers == best.multipliers for each in verdict.best):
+        lines.append(Definition(_tuple(problem.multipliers), _tuple(best.multipliers)))
     if verdict.exists:
         text = _("The {extreme} is {f}, at {x} = {points}.", extreme=extreme, **where)
         return Conclusion(text, _family(best), *lines)
