@@ -1,6 +1,7 @@
 """One arithmetic for two kinds of array: objects that are SymPy numbers, and doubles."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -8,10 +9,14 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.language import _
+from chalkwork.working.later import later
 
 R = TypeVar("R")
 
 EPSILON = float(np.finfo(float).eps)
+MOST_COPIED = 100_000  # entries
+# The rounding that a float32 or float16 matrix came with, which widening it does not undo.
+NOISE = ContextVar("noise", default=0.0)
 
 
 class Untidy(ArithmeticError):
@@ -33,7 +38,7 @@ def is_rational(A: np.ndarray) -> bool:
 def doubles(A: Any) -> np.ndarray:
     """Complex only if an entry is."""
     if not is_exact(A):
-        return np.asarray(A)
+        return np.asarray(A, dtype=np.result_type(np.asarray(A), float))
     if has_letters(A):
         raise InputError(_("Could not work this out with letters in it: give each letter a value."))
     values = np.array(A, dtype=complex)
@@ -47,7 +52,19 @@ def exactly(work: Callable[..., R], *arrays: Any) -> R:
 
         if (result := attempt(lambda: work(*arrays))) is not None:
             return result
-    return work(*(None if A is None else doubles(A) for A in arrays))
+    kinds = [A.dtype for A in arrays if np.ndim(A) == 2 and A.dtype in (np.float16, np.float32)]
+    token = NOISE.set(max((4 * float(np.finfo(kind).eps) for kind in kinds), default=0.0))
+    try:
+        return work(*(None if A is None else doubles(A) for A in arrays))
+    finally:
+        NOISE.reset(token)
+
+
+def in_cases(work: Callable[..., R], *arrays: Any) -> R:
+    """As `exactly`, for work whose answer can turn on the value of a letter."""
+    if any(map(has_letters, arrays)):
+        return exactly(later("linalg.letters.by_cases", work), *arrays)
+    return exactly(work, *arrays)
 
 
 def factoriser(A: np.ndarray) -> Any:
@@ -56,27 +73,15 @@ def factoriser(A: np.ndarray) -> Any:
 
 
 def tidy(A: Any) -> Any:
-    if not is_exact(A):
-        return A
-    from chalkwork.linalg.exact import simplest
-
-    return np.frompyfunc(simplest, 1, 1)(A)
+    return np.frompyfunc(import_module("chalkwork.linalg.exact").simplest, 1, 1)(A) if is_exact(A) else A
 
 
 def divided(A: Any, x: Any) -> Any:
-    if not is_exact(x):
-        return A / x
-    from chalkwork.linalg.exact import reciprocal
-
-    return tidy(A * reciprocal(x))
+    return tidy(A * later("linalg.exact.reciprocal")(x)) if is_exact(x) else A / x
 
 
 def root(x: Any) -> Any:
-    if not is_exact(x):
-        return float(np.sqrt(x))
-    from chalkwork.linalg.exact import square_root
-
-    return square_root(x)
+    return later("linalg.exact.square_root")(x) if is_exact(x) else float(np.sqrt(x))
 
 
 def norm(v: np.ndarray) -> Any:
@@ -110,19 +115,19 @@ def is_zero(A: np.ndarray) -> bool:
 def agree(A: np.ndarray, B: np.ndarray) -> bool:
     if is_exact(A):
         return is_zero(tidy(A - B))
-    return bool(np.abs(A - B).max() <= 1e-12 * max(np.abs(A).max(), np.abs(B).max()))
+    return bool(np.abs(A - B).max() <= max(1e-12, NOISE.get()) * max(np.abs(A).max(), np.abs(B).max()))
 
 
 def is_symmetric(A: np.ndarray) -> bool:
     """In doubles, up to rounding in the units of each entry's own row and column."""
     if is_exact(A):
         return agree(A, A.T)
-    scale = np.sqrt(np.abs(A.diagonal()))
+    scale, share = np.sqrt(np.abs(A.diagonal())), max(1e-13, NOISE.get())
 
     def mirrored(rows: int) -> bool:
         top, side = A[:rows], A[:, :rows].T
         return np.array_equal(top, side) or bool(
-            (np.abs(top - side) <= 1e-13 * (np.abs(top) + np.outer(scale[:rows], scale))).all()
+            (np.abs(top - side) <= share * (np.abs(top) + np.outer(scale[:rows], scale))).all()
         )
 
     return mirrored(1) and mirrored(len(A))
@@ -130,9 +135,7 @@ def is_symmetric(A: np.ndarray) -> bool:
 
 def whole(v: np.ndarray) -> np.ndarray:
     """The multiple of an exact vector that has no fractions."""
-    from chalkwork.linalg.exact import common_denominator
-
-    return tidy(v * common_denominator(v))
+    return tidy(v * later("linalg.exact.common_denominator")(v))
 
 
 def signs(columns: np.ndarray) -> np.ndarray:
@@ -142,8 +145,3 @@ def signs(columns: np.ndarray) -> np.ndarray:
     for j in np.flatnonzero(np.abs(first) < 1e-9):
         first[j] = values[(np.abs(values[:, j]) >= 1e-9).argmax(), j]
     return np.where(first < 0, -1, 1)
-
-
-def nearly_null(A: np.ndarray, value: complex, count: int = 1) -> np.ndarray:
-    """The unit rows that A − value·I shrinks most."""
-    return np.linalg.svd(A - value * np.eye(len(A)))[2][-count:].conj()

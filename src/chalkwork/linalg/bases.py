@@ -1,6 +1,5 @@
 """Coordinates in a basis, and changing from one basis to another."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,19 @@ from chalkwork.language import _
 from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import exactly, tidy
 from chalkwork.linalg.elimination import Reduction, reduced, solved
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import reduction_steps
-from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
-from chalkwork.linalg.spaces import dependence
+from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted
+from chalkwork.linalg.spaces import dependence, weights_step
 from chalkwork.working.result import Pictured
-from chalkwork.working.steps import Conclusion, Step
+from chalkwork.working.steps import Conclusion
 from chalkwork.working.writers import TextWriter
 
 
-@dataclass(frozen=True, eq=False)
 class Coordinates(Found, Pictured):
     coordinates: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
 class Change(Found):
     """``matrix`` takes coordinates in the old basis to those in the new."""
 
@@ -64,10 +61,7 @@ def _coordinates(v: np.ndarray, U: np.ndarray) -> Coordinates:
         return _("Coordinates in a basis"), [
             given(*listed("u", U.T), v=v),
             *reduction_steps(found, why),
-            Step(
-                _("The last column gives the weights that make v."),
-                *verified("U·c", weighted(c, U.T), "v", Value(v)),
-            ),
+            weights_step(U, c, v),
             Conclusion(_("The coordinates of v in this basis:"), quoted("c", c)),
         ]
 

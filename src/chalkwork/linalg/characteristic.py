@@ -7,17 +7,7 @@ import numpy as np
 import sympy as sp
 
 from chalkwork.language import _
-from chalkwork.linalg.arithmetic import (
-    Untidy,
-    doubles,
-    identity,
-    is_rational,
-    nearly_null,
-    root,
-    signs,
-    tidy,
-    whole,
-)
+from chalkwork.linalg.arithmetic import Untidy, doubles, identity, is_rational, root, signs, tidy, whole
 from chalkwork.linalg.elimination import Reduction, reduced
 from chalkwork.linalg.row_steps import reduction_steps
 from chalkwork.linalg.shown import Claim, Det, Value, column, is_small
@@ -93,9 +83,9 @@ def eigenspaces(A: np.ndarray, found: Characteristic) -> list[Eigenspace]:
         elif is_rational(A):
             # The roots of one factor have eigenspaces of one dimension.
             count = 1 if power == 1 else len(reduced(at_matrix(factor, A)).free) // factor.degree()
-            spaces += [
-                Eigenspace(z, power, nearly_null(doubles(A), z, count), None) for z in _numeric_roots(factor)
-            ]
+            for z in _numeric_roots(factor):
+                shrunk = np.linalg.svd(doubles(A) - z * np.eye(len(A)))[2][-count:].conj()
+                spaces.append(Eigenspace(z, power, shrunk, None))
         else:
             raise Untidy
     values = [space.value for space in spaces if space.reduction]

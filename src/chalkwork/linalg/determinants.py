@@ -1,16 +1,16 @@
 """Determinants: by cofactors, by row reduction, or from LAPACK's triangular factors."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
+import mpmath
 import numpy as np
 
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import exactly, has_letters, is_exact, tidy
+from chalkwork.linalg.arithmetic import exactly, has_letters, is_exact, is_zero, tidy
 from chalkwork.linalg.elimination import reduced
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import reduction_steps
 from chalkwork.linalg.shown import Claim, Det, Value, given, quoted, verified
 from chalkwork.working.expressions import Expression, Product, Sum, from_log
@@ -18,7 +18,6 @@ from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
 
 
-@dataclass(frozen=True, eq=False)
 class Determinant(Found, Valued, Pictured):
     """``sign`` and ``log_size`` hold even where ``value`` overflows. Letters leave them None."""
 
@@ -34,16 +33,24 @@ def _crosswise(A: np.ndarray) -> Expression:
     return Value(A[0, 0]) * Value(A[1, 1]) - Value(A[0, 1]) * Value(A[1, 0])
 
 
+def _is_triangle(A: np.ndarray) -> bool:
+    return is_zero(np.tril(A, -1)) or is_zero(np.triu(A, 1))
+
+
 def _by_cofactors(A: np.ndarray) -> tuple[Any, Any]:
     import sympy as sp
 
     def det(M: np.ndarray) -> Any:
         return tidy(sp.Matrix(M).det(method="berkowitz"))
 
-    if len(A) < 3:
+    if len(A) == 2:
         value = det(A)
         why = _("Multiply down the main diagonal, and take away the product along the other.")
-        return value, lambda: [Step(why, Claim("det A", _crosswise(A), value))] if len(A) == 2 else []
+        return value, lambda: [Step(why, Claim("det A", _crosswise(A), value))]
+    if _is_triangle(A):
+        value = tidy(A.diagonal().prod())
+        why = _("A triangular matrix's determinant is the product of its diagonal.")
+        return value, lambda: [Step(why, Claim("det A", Product(tuple(map(Value, A.diagonal()))), value))]
     i = int((A == 0).sum(axis=1).argmax())
     minors = {j: np.delete(np.delete(A, i, 0), j, 1) for j in range(len(A)) if A[i, j] != 0 or not j}
     values = {j: det(minor) for j, minor in minors.items()}
@@ -127,9 +134,7 @@ def determinant_of(A: np.ndarray) -> Determinant:
     elif has_letters(A):
         value, steps = _by_cofactors(A)
     else:
-        import mpmath
-
-        value, steps = (_by_cofactors if len(A) <= 3 else _by_reduction)(A)
+        value, steps = (_by_cofactors if len(A) <= 3 or _is_triangle(A) else _by_reduction)(A)
         number = mpmath.mpf(value.evalf(20))
         sign, log_size = int(mpmath.sign(number)), float(mpmath.log(abs(number)))
 
@@ -142,9 +147,8 @@ def determinant_of(A: np.ndarray) -> Determinant:
             1: _("The map multiplies areas or volumes by this number."),
             -1: _("The map multiplies areas or volumes by the size of this number, and mirrors them."),
         }
-        answer = Conclusion(
-            _("The determinant:"), quoted("det A", shown), None if sign is None else meaning[sign]
-        )
+        line = Claim("det A", value, shown.factor()) if has_letters(value) else quoted("det A", shown)
+        answer = Conclusion(_("The determinant:"), line, None if sign is None else meaning[sign])
         return _("Determinant"), [given(A=A), *steps(), answer]
 
     return Determinant(value, sign, log_size, _working=working, _picture=picture("grid", A))

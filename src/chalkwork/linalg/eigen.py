@@ -1,6 +1,5 @@
 """Eigenvalues and eigenvectors."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from chalkwork.language import _
 from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import diagonal, doubles, exactly, is_exact, is_symmetric, signs, unit
-from chalkwork.linalg.inputs import Found, picture
-from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, given, quoted
+from chalkwork.linalg.results import Found, picture
+from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, given, quoted, the_rest
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from chalkwork.linalg.characteristic import Characteristic, Eigenspace
 
 
-@dataclass(frozen=True, eq=False)
 class Eigen(Found, Pictured):
     """Greatest first, with a column of ``vectors`` for each. One that is short of vectors repeats one."""
 
@@ -54,11 +52,8 @@ def spectrum(A: np.ndarray) -> Spectrum:
     values, vectors = np.array([x for x, _v in pairs], dtype=object), np.array([v for _x, v in pairs]).T
     if not all(space.reduction for space in spaces):
         values = doubles(values)
-        vectors = (
-            np.linalg.eigh(doubles(A))[1][:, ::-1]
-            if symmetric
-            else np.array([unit(doubles(v)) for v in vectors.T]).T
-        )
+        units = np.array([unit(doubles(v)) for v in vectors.T]).T
+        vectors = np.linalg.eigh(doubles(A))[1][:, ::-1] if symmetric else units
         vectors = vectors * signs(vectors)
     return Spectrum(values, vectors, symmetric, found, spaces)
 
@@ -80,10 +75,9 @@ def pairs_step(A: np.ndarray, values: np.ndarray, V: np.ndarray, name: str = "A"
 
 
 def pairs_table(values: np.ndarray, vectors: np.ndarray) -> list[Any]:
-    rows = [[Value(x, digits=7), Value(v)] for x, v in zip(values[:MOST_SHOWN], vectors.T, strict=False)]
-    more = len(values) - MOST_SHOWN
-    table = Table([_("eigenvalue"), _("eigenvector")], rows)
-    return [table, _("The other {count} are in the result.", count=more) if more > 0 else None]
+    V = vectors.T[:MOST_SHOWN]
+    rows = [[Value(values[k], digits=7), Value(v)] for k, v in enumerate(V) if not k or (v != V[k - 1]).any()]
+    return [Table([_("eigenvalue"), _("eigenvector")], rows), *the_rest(values)]
 
 
 def shortages(found: Spectrum) -> list[Any]:

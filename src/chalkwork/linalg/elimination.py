@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.linalg.arithmetic import divided, identity, is_exact, is_zero, tidy, zeros
+from chalkwork.linalg.arithmetic import divided, has_letters, identity, is_exact, is_zero, tidy, zeros
+from chalkwork.working.later import later
 
 if TYPE_CHECKING:
     from chalkwork.linalg.floating import Balanced
@@ -31,6 +32,7 @@ class Reduction:
     width: int
     operations: list[Operation] = field(default_factory=list)
     scaled: "Balanced | None" = None  # In doubles, unless the columns were plainly independent.
+    doubtful: bool = False
 
     @property
     def rank(self) -> int:
@@ -41,8 +43,9 @@ class Reduction:
         return sorted(set(range(self.width)) - set(self.pivots))
 
     @property
-    def doubtful(self) -> bool:
-        return self.scaled is not None and self.scaled.doubtful
+    def nonzero(self) -> list[Any]:
+        """What was taken not to be 0, if there are letters."""
+        return later("linalg.letters.nonzero_factors")(self) if has_letters(self.start) else []
 
     @property
     def row_space(self) -> np.ndarray:
@@ -64,8 +67,8 @@ def _gauss_jordan(start: np.ndarray, width: int) -> Reduction:
         i = len(pivots)
         if not (candidates := [k for k in range(i, len(A)) if A[k, j] != 0]):
             continue
-        # A pivot of 1 or -1 brings in no fractions.
-        if (k := next((k for k in candidates if A[k, j] in (1, -1)), candidates[0])) != i:
+        # A pivot of 1 or -1 brings in no fractions, and one without letters no special cases.
+        if (k := min(candidates, key=lambda k: (A[k, j] not in (1, -1), not A[k, j].is_number))) != i:
             A[[i, k]] = A[[k, i]]
             operations.append(Operation("swap", i, j, k, A.copy()))
         if (pivot := A[i, j]) != 1:
@@ -84,15 +87,17 @@ def _full(A: np.ndarray) -> Reduction:
     return Reduction(A, np.eye(*A.shape), list(range(A.shape[1])), A.shape[1])
 
 
+def _by_svd(A: np.ndarray) -> tuple[Reduction, "Balanced"]:
+    from chalkwork.linalg import floating
+
+    scaled = floating.balanced(A)
+    return Reduction(A, *floating.echelon(A, scaled), A.shape[1], [], scaled, scaled.doubtful), scaled
+
+
 def reduced(A: np.ndarray) -> Reduction:
     if is_exact(A):
         return _gauss_jordan(A, A.shape[1])
-    from chalkwork.linalg import floating
-
-    if floating.has_clear_columns(A):
-        return _full(A)
-    scaled = floating.balanced(A)
-    return Reduction(A, *floating.echelon(A, scaled), A.shape[1], scaled=scaled)
+    return _full(A) if later("linalg.floating.has_clear_columns")(A) else _by_svd(A)[0]
 
 
 def solved(A: np.ndarray, B: np.ndarray) -> tuple[Reduction, np.ndarray | None]:
@@ -106,8 +111,7 @@ def solved(A: np.ndarray, B: np.ndarray) -> tuple[Reduction, np.ndarray | None]:
 
     if factors := floating.clear_lu(A):
         return _full(A), floating.lapack.dgetrs(*factors, B, trans=1)[0]
-    scaled = floating.balanced(A)
-    found = Reduction(A, *floating.echelon(A, scaled), A.shape[1], scaled=scaled)
+    found, scaled = _by_svd(A)
     # B has usually been through more arithmetic than A, so it is allowed more rounding.
     if found.rank < len(A) and floating.balanced(np.hstack([A, B]), 100, vectors=False).rank > found.rank:
         return found, None

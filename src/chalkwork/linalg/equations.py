@@ -1,4 +1,4 @@
-"""Typed linear equations as a matrix and a right-hand side."""
+"""Typed linear equations and quadratic forms, as matrices."""
 
 import re
 from typing import Any
@@ -8,7 +8,7 @@ import sympy as sp
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
-from chalkwork.symbolic.grammar import parse_list
+from chalkwork.symbolic.grammar import parse_expression, parse_list
 
 
 def _differences(equation: Any) -> list[Any]:
@@ -27,6 +27,16 @@ def _in_order(letter: Any) -> tuple[str, int, str]:
     return stem, len(letter.name), letter.name
 
 
+def form_matrix(typed: str) -> Any:
+    """The symmetric matrix of a quadratic form, with the unknowns in alphabetical order."""
+    if not re.search(r"[^\W\d]", typed) or not (form := parse_expression(typed, "A")).free_symbols:
+        return typed
+    letters = sorted(form.free_symbols, key=_in_order)
+    if not attempt(lambda: all(sum(powers) == 2 for powers in sp.Poly(form, letters).monoms())):
+        raise InputError(_("Each term of a quadratic form must have degree 2, as in “x^2 + 4xy + y^2”."))
+    return sp.hessian(sp.expand(form), letters) / 2
+
+
 def linear_system(typed: Any) -> tuple[Any, Any, list[str]]:
     """The matrix, the right-hand side and the names of the unknowns, in alphabetical order."""
     if isinstance(typed, str):
@@ -36,12 +46,13 @@ def linear_system(typed: Any) -> tuple[Any, Any, list[str]]:
     unknowns = sorted(set().union(*(side.free_symbols for side in sides)), key=_in_order)
     if not unknowns:
         raise InputError(_("The equations have no unknown left in them."))
-    system = attempt(lambda: sp.linear_eq_to_matrix([sp.expand(side) for side in sides], unknowns))
-    if system is None:
-        raise InputError(
-            _(
-                "Could not solve: the equations are not linear in {names}. They may still have a solution.",
-                names=list(map(str, unknowns)),
-            )
-        )
-    return system[0], system[1], list(map(str, unknowns))
+    # In x + k·y = 1, k is a parameter.
+    usual = [letter for letter in unknowns if _in_order(letter)[0].rstrip("_") in tuple("wxyz")]
+    for letters in unknowns, usual or unknowns:
+        if system := attempt(lambda x=letters: sp.linear_eq_to_matrix(list(map(sp.expand, sides)), x)):  # type: ignore[misc]
+            return system[0], system[1], list(map(str, letters))
+    problem = _(
+        "Could not solve: the equations are not linear in {names}. They may still have a solution.",
+        names=list(map(str, unknowns)),
+    )
+    raise InputError(problem)

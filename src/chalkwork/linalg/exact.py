@@ -22,7 +22,7 @@ def simplest(x: Any) -> Any:
     if x.has(TrigonometricFunction):
         x = sp.expand(sp.trigsimp(x))
     if x.free_symbols:
-        return x
+        return x if sp.denom(sp.together(x)).is_number else sp.factor(x)
     if x.is_Add and abs(x.evalf(120)) < _CANCELLED * abs(x.args[0].evalf()):
         return sp.S.Zero
     if any(power.exp.is_negative and power.base.is_Add for power in x.atoms(sp.Pow)):

@@ -11,9 +11,12 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from chalkwork.linalg.arithmetic import EPSILON
+from chalkwork.linalg.arithmetic import EPSILON, NOISE
 
-_CLEAR = 1e-9  # A reciprocal condition number above this leaves no doubt of full rank.
+
+def _is_clear(reciprocal_condition: float) -> bool:
+    """It leaves no doubt of full rank."""
+    return bool(reciprocal_condition > max(1e-9, 2 * NOISE.get()))
 
 
 class Balanced(NamedTuple):
@@ -34,11 +37,11 @@ class Balanced(NamedTuple):
     @property
     def doubtful(self) -> bool:
         """The singular values fade away, with no gap to tell the small ones from zero."""
-        return self.rank < len(self.values) and bool(self.margin < 1e-11)
+        return self.rank < len(self.values) and bool(self.margin < max(1e-11, 30 * NOISE.get()))
 
 
-def tolerance(A: np.ndarray) -> float:
-    return EPSILON * max(*A.shape, 32)
+def tolerance(A: np.ndarray, slack: float = 1) -> float:
+    return max(slack * EPSILON * max(*A.shape, 32), min(slack, 4) * NOISE.get())
 
 
 def clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -46,12 +49,12 @@ def clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     if len(A) != A.shape[1]:
         return None
     lu, order, singular = lapack.dgetrf(A.T)
-    return None if singular or not lapack.dgecon(lu, lapack.dlange("1", A.T))[0] > _CLEAR else (lu, order)
+    return (lu, order) if not singular and _is_clear(lapack.dgecon(lu, lapack.dlange("1", A.T))[0]) else None
 
 
 def is_clear_triangle(R: np.ndarray) -> bool:
     sizes = np.abs(R).max(axis=0)
-    return bool(sizes.all() and lapack.dtrcon(R / sizes)[0] > _CLEAR)
+    return bool(sizes.all() and _is_clear(lapack.dtrcon(R / sizes)[0]))
 
 
 def has_clear_columns(A: np.ndarray) -> bool:
@@ -98,7 +101,7 @@ def balanced(A: np.ndarray, slack: float = 1, *, vectors: bool = True) -> Balanc
     for rows, columns in _scalings(A):
         parts = linalg.svd(rows[:, None] * A * columns, False, vectors, check_finite=False)
         u, values, vt = parts if vectors else (A[:0], parts, A[:0])
-        rank = int((values > slack * tolerance(A) * values[0]).sum())
+        rank = int((values > tolerance(A, slack) * values[0]).sum())
         found.append(Balanced(rows, columns, values, rank, u[:, :rank], vt[:rank]))
     given, free = found[0], found[-1]
     # Entries of very different sizes, as in a kernel matrix, can make the unit-free scaling the worse.
@@ -129,7 +132,7 @@ def echelon(A: np.ndarray, scaled: Balanced) -> tuple[np.ndarray, list[int]]:
     noise = tolerance(A) / scaled.margin
     pivots = _leftmost(scaled.vt, min(1000 * noise, 0.1 / np.sqrt(A.shape[1])))
     top = lapack.dgesv(scaled.vt[:, pivots], scaled.vt)[2]
-    top[np.abs(top) < min(noise, 1e-12)] = 0
+    top[np.abs(top) < min(noise, max(1e-12, NOISE.get()))] = 0
     top[:, pivots] = np.eye(rank)
     R[:rank] = top * scaled.columns[pivots, None] / scaled.columns
     return R, pivots

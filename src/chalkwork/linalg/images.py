@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_count
 from chalkwork.io.atomic import replacing
 from chalkwork.language import _
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import Claim, Root, Value
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured
@@ -33,7 +33,6 @@ def written_format(path: str | os.PathLike[str]) -> str:
     return _WRITTEN[suffix]
 
 
-@dataclass(frozen=True, eq=False)
 class Compressed(Found, Pictured):
     """``errors`` has the relative error at each rank from 1. ``storage`` is a share of the original's."""
 
@@ -122,38 +121,31 @@ def compress(image: Any, rank: int | None = None) -> Compressed:
             frozenset({(ranks.index(k), 0)}),
         )
         stored = Value(k) * (Value(height) + Value(width) + Value(1)) / (Value(height) * Value(width))
+        read = _(
+            "Read {width} × {height} pixels. Colour channels: {count}.",
+            width=width,
+            height=height,
+            count=colours,
+        )
+        cost = _(
+            "Each channel is a matrix. Every singular value that is kept costs one column, one row and "
+            "itself."
+        )
+        loss = _(
+            "The squared error is the sum of the dropped squared singular values, as a share of them all."
+        )
+        answer = _(
+            "Rank {rank} keeps {storage}% as many numbers, with an error of {error}%.",
+            rank=k,
+            storage=100 * k * each,
+            error=100 * errors[k - 1],
+        )
+        lost = Root(Value(dropped[k - 1]) / Value(whole))
         return _("Compressing an image"), [
-            Conclusion(
-                _(
-                    "Read {width} × {height} pixels. Colour channels: {count}.",
-                    width=width,
-                    height=height,
-                    count=colours,
-                )
-            ),
-            Step(
-                _(
-                    "Each channel is a matrix. Every singular value that is kept costs one column, one row "
-                    "and itself."
-                ),
-                Claim(symbol("#", _("storage")), stored, k * each),
-            ),
-            Step(
-                _(
-                    "The squared error is the sum of the dropped squared singular values, as a share of "
-                    "them all."
-                ),
-                Claim(symbol("#", _("error")), Root(Value(dropped[k - 1]) / Value(whole)), errors[k - 1]),
-            ),
-            Conclusion(
-                _(
-                    "Rank {rank} keeps {storage}% as many numbers, with an error of {error}%.",
-                    rank=k,
-                    storage=100 * k * each,
-                    error=100 * errors[k - 1],
-                ),
-                table,
-            ),
+            Conclusion(read),
+            Step(cost, Claim(symbol("#", _("storage")), stored, k * each)),
+            Step(loss, Claim(symbol("#", _("error")), lost, errors[k - 1])),
+            Conclusion(answer, table),
         ]
 
     drawn = picture("compression", original, result, errors, each, k)

@@ -1,9 +1,5 @@
-"""What users pass, as exact arrays or as doubles; and what they get back."""
+"""What users pass, as exact arrays or as doubles."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from fractions import Fraction
-from importlib import import_module
 from numbers import Real
 from typing import Any
 
@@ -11,17 +7,20 @@ import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
-from chalkwork.linalg.arithmetic import doubles, has_letters, tidy
-from chalkwork.working.result import Result
+from chalkwork.linalg.arithmetic import MOST_COPIED, doubles, tidy
+from chalkwork.working.result import Valued
 
 MOST_EXACT = 20  # rows or columns
 _MOST_WRITTEN_DIGITS = 12
-_MOST_COPIED = 100_000  # entries
 
 
 def _is_computed(x: Any) -> bool:
     """Nobody writes 0.3333333333333333 by hand."""
     return isinstance(x, float | np.floating) and float(f"{x:.{_MOST_WRITTEN_DIGITS}g}") != float(x)
+
+
+def _not_real(name: str) -> InputError:
+    return InputError(_("{name} must hold real numbers, not complex ones.", name=name))
 
 
 def _as_doubles(value: Any, name: str) -> np.ndarray | None:
@@ -35,11 +34,15 @@ def _as_doubles(value: Any, name: str) -> np.ndarray | None:
     except ValueError:
         return None  # Ragged: the reader of typed matrices names the row.
     if cells.dtype.kind == "c":
-        raise InputError(_("{name} must hold real numbers, not complex ones.", name=name))
+        raise _not_real(name)
     if cells.dtype.kind not in "fiubO" or cells.ndim > 2 or not cells.size:
         return None
-    if cells.dtype == object and not all(isinstance(x, Real) for x in cells.flat):
-        return None
+    if cells.dtype == object:
+        absent = [type(x).__name__ in ("NoneType", "NAType") or x != x for x in cells.flat]
+        if any(mark is True for mark in absent):
+            return np.atleast_2d(np.where(absent, np.nan, 0).reshape(cells.shape))
+        if not all(isinstance(x, Real) for x in cells.flat) or np.abs(cells).max() > 1e308:
+            return None
     rows = value if isinstance(value, list | tuple) else [value]
     if (
         max(cells.shape, default=1) > MOST_EXACT
@@ -47,7 +50,8 @@ def _as_doubles(value: Any, name: str) -> np.ndarray | None:
         or any(map(_is_computed, cells.flat))
     ):
         # The working is built later, so it should not see later changes; but a large copy takes too long.
-        return np.atleast_2d(cells.astype(float, copy=cells.size <= _MOST_COPIED))
+        kind = cells.dtype if cells.dtype in (np.float16, np.float32) else float
+        return np.atleast_2d(cells.astype(kind, copy=cells.size <= MOST_COPIED))
     return None
 
 
@@ -56,27 +60,26 @@ def _typed(value: Any, name: str, letters: bool) -> np.ndarray:
     from chalkwork.symbolic.matrices import parse_matrix
 
     A = np.array(parse_matrix(value, name).tolist(), dtype=object)
-    if has_letters(A):
+    if found := sorted({str(letter) for x in A.flat for letter in x.free_symbols}):
+        if found == ["i"]:
+            raise _not_real(name)
         if letters and max(A.shape) <= MOST_EXACT:
             return A
-        found = sorted({str(letter) for x in A.flat for letter in x.free_symbols})
         raise InputError(
             _("{name} has the letters {letters}, but this needs numbers.", name=name, letters=found)
         )
     values = attempt(lambda: doubles(A))
     if values is not None and values.dtype.kind == "c":
-        raise InputError(_("{name} must hold real numbers, not complex ones.", name=name))
-    if values is None or not np.isfinite(values).all() or (abs(values) < 1e-300)[_plainly_nonzero(A)].any():
+        raise _not_real(name)
+    nonzero = np.array([[x.is_Rational and x != 0 for x in row] for row in A], dtype=bool)
+    if values is None or not np.isfinite(values).all() or (abs(values) < 1e-300)[nonzero].any():
         raise LimitError(_("Each entry of {name} must be 0, or from 1e-300 to 1e308 in size.", name=name))
     simplified = attempt(lambda: tidy(A)) if max(A.shape) <= MOST_EXACT else None
     return values if simplified is None else simplified
 
 
-def _plainly_nonzero(A: np.ndarray) -> np.ndarray:
-    return np.array([[x.is_Rational and x != 0 for x in row] for row in A], dtype=bool)
-
-
 def matrix(value: Any, name: str = "A", *, letters: bool = False) -> np.ndarray:
+    value = value.value if isinstance(value, Valued) else value
     A = _as_doubles(value, name)
     if A is None:
         return _typed(value, name, letters)
@@ -113,33 +116,8 @@ def vector(value: Any, name: str, size: int | None = None, *, letters: bool = Fa
     return v.ravel()
 
 
-def columns(vectors: Any, name: str) -> np.ndarray:
+def columns(vectors: Any, name: str, *, letters: bool = False) -> np.ndarray:
     """A list of vectors, side by side."""
     if isinstance(vectors, list | tuple):
         vectors = [list(v) if getattr(v, "is_Matrix", False) else v for v in vectors]
-    return matrix(vectors, name).T
-
-
-def _outward(x: Any) -> Any:
-    """SymPy's 1/2 is not equal to 0.5, nor its 2 to 2.0. Python's own are."""
-    if isinstance(x, np.ndarray):
-        if x.dtype == object:
-            return np.frompyfunc(_outward, 1, 1)(x)
-        return x.copy() if x.size <= _MOST_COPIED else x
-    if getattr(x, "is_Rational", False):
-        return int(x.p) if x.q == 1 else Fraction(x.p, x.q)
-    return x.item() if isinstance(x, np.generic) else x
-
-
-@dataclass(frozen=True, eq=False)
-class Found(Result):
-    """Exact fields hold ints, Fractions and, for other numbers, SymPy's expressions."""
-
-    def __post_init__(self) -> None:
-        for item in fields(self):
-            object.__setattr__(self, item.name, _outward(getattr(self, item.name)))
-
-
-def picture(name: str, *arguments: Any) -> Callable[[str | None], Any]:
-    """One of `pictures`, which loads matplotlib only when it is drawn."""
-    return lambda lang: getattr(import_module("chalkwork.linalg.pictures"), name)(lang, *arguments)
+    return matrix(vectors, name, letters=letters).T

@@ -1,7 +1,6 @@
 """A matrix as a map."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,18 +8,26 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import agree, diagonal, exactly, identity, is_symmetric, is_zero, tidy
+from chalkwork.linalg.arithmetic import (
+    agree,
+    diagonal,
+    exactly,
+    has_letters,
+    identity,
+    is_symmetric,
+    is_zero,
+    tidy,
+)
 from chalkwork.linalg.bases import require_basis
 from chalkwork.linalg.determinants import determinant_of
 from chalkwork.linalg.elimination import reduced, solved
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import rank_steps, reduction_steps
 from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
 
-@dataclass(frozen=True, eq=False)
 class Map(Found, Pictured):
     kind: str
     rank: int
@@ -30,10 +37,8 @@ class Map(Found, Pictured):
 
 
 def _kind(A: np.ndarray, volume: Any) -> tuple[str, Message]:
-    n, general = (
-        len(A),
-        ("general", _("The map keeps the origin, and keeps grid lines parallel and evenly spaced.")),
-    )
+    n = len(A)
+    general = "general", _("The map keeps the origin, and keeps grid lines parallel and evenly spaced.")
     if volume is None:
         return general
     one, twice = identity(n, A), tidy(A @ A)
@@ -63,7 +68,8 @@ def linear_map(A: Any, vector: Any = None, basis: Any = None) -> Map:
     P = None if basis is None else inputs.columns(basis, "basis")
     if P is not None and P.shape != A.shape:
         raise InputError(_("basis must be {count} vectors of {count} entries each.", count=len(A)))
-    return exactly(_map, A, None if vector is None else inputs.vector(vector, "vector", A.shape[1]), P)
+    v = None if vector is None else inputs.vector(vector, "vector", A.shape[1], letters=True)
+    return exactly(_map, A, v, P)
 
 
 def _map(A: np.ndarray, v: np.ndarray | None, P: np.ndarray | None) -> Map:
@@ -85,11 +91,7 @@ def _map(A: np.ndarray, v: np.ndarray | None, P: np.ndarray | None) -> Map:
             rank=found.rank,
             nullity=found.width - found.rank,
         )
-        scale = (
-            None
-            if volume is None
-            else _("It multiplies signed areas or volumes by {factor}.", factor=Value(volume))
-        )
+        scale = _("It multiplies signed areas or volumes by {factor}.", factor=Value(volume))
         steps = [
             given(A=A, v=v, P=P),
             Step(
@@ -97,16 +99,14 @@ def _map(A: np.ndarray, v: np.ndarray | None, P: np.ndarray | None) -> Map:
                 *listed("A·e", A.T),
             ),
             *rank_steps(found),
-            Conclusion(description, facts, scale),
+            Conclusion(description, facts, None if volume is None else scale),
         ]
         if v is not None and image is not None:
             steps.append(Conclusion(_("Where v lands:"), Claim("A·v", Value(A) * column(v), column(image))))
         if P is not None:
+            why = _("Map each basis vector, and find the coordinates of the result in the same basis.")
             steps += [
-                *reduction_steps(
-                    change,
-                    _("Map each basis vector, and find the coordinates of the result in the same basis."),
-                ),
+                *reduction_steps(change, why),
                 checked("A·P", Value(A) * Value(P), "P·B", Value(P) * Value(B)),
                 Conclusion(
                     _("The same map, in the basis that the columns of P form:"), quoted("P^{−1}·A·P", B)
@@ -114,5 +114,5 @@ def _map(A: np.ndarray, v: np.ndarray | None, P: np.ndarray | None) -> Map:
             ]
         return _("A matrix as a map"), steps
 
-    drawn = picture("grid", A, {} if v is None else {"v": v})
+    drawn = picture("grid", A, {} if v is None or has_letters(v) else {"v": v})
     return Map(kind, found.rank, volume, image, B, _working=working, _picture=drawn)

@@ -1,6 +1,5 @@
 """Gram-Schmidt and QR."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from chalkwork.linalg.arithmetic import (
     zeros,
 )
 from chalkwork.linalg.elimination import reduced
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import places
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, checked, given, listed, quoted, weighted
 from chalkwork.working.expressions import Expression, symbol
@@ -28,7 +27,6 @@ from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
 
-@dataclass(frozen=True, eq=False)
 class Orthogonalized(Found, Pictured):
     """A vector in each row. ``kept`` lists the given vectors, from 0, that added a direction."""
 
@@ -37,7 +35,6 @@ class Orthogonalized(Found, Pictured):
     kept: list[int]
 
 
-@dataclass(frozen=True, eq=False)
 class QR(Found):
     q: np.ndarray
     r: np.ndarray
@@ -63,7 +60,7 @@ def straightened(vectors: np.ndarray) -> Straightened:
     return Straightened(vectors, left, multiples, kept, units)
 
 
-def _steps(done: Straightened) -> list[Step]:
+def straightening_steps(done: Straightened) -> list[Step]:
     steps = [Step(_("Keep the first vector as it is."), quoted("w_{1}", done.left[0]))]
     for j, u in list(enumerate(done.vectors))[1:MOST_SHOWN]:
         shares = []
@@ -97,11 +94,8 @@ def _steps(done: Straightened) -> list[Step]:
 
 def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With no negative entry on R's diagonal, as Gram-Schmidt would have it."""
-    Q, R = (
-        np.linalg.qr(A)
-        if (library := factoriser(A)) is np.linalg
-        else library.qr(A, mode="economic", check_finite=False)
-    )
+    library = factoriser(A)
+    Q, R = np.linalg.qr(A) if library is np.linalg else library.qr(A, mode="economic", check_finite=False)
     flips = np.where(R.diagonal() < 0, -1.0, 1.0)
     Q *= flips
     R *= flips[:, None]
@@ -139,7 +133,7 @@ def _gram_schmidt(U: np.ndarray) -> Orthogonalized:
         )
         return _("Gram-Schmidt"), [
             given(*listed("u", U.T)),
-            *(_steps(done) if done else [Step(_REFLECTED)]),
+            *(straightening_steps(done) if done else [Step(_REFLECTED)]),
             *[orthonormal_step(units.T)] * bool(kept),
             Conclusion(answer, *listed("q", units)),
         ]
@@ -177,7 +171,7 @@ def _qr(A: np.ndarray) -> QR:
                 "These are the columns of Q, with others at right angles if too few. R holds A's columns in "
                 "that basis."
             )
-            steps = [*_steps(done), Step(why, Claim("R = Q^{T}·A", Value(Q.T) * Value(A), R))]
+            steps = [*straightening_steps(done), Step(why, Claim("R = Q^{T}·A", Value(Q.T) * Value(A), R))]
         return _("QR factorisation"), [
             given(A=A),
             *steps,

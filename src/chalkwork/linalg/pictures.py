@@ -8,18 +8,13 @@ from matplotlib.ticker import MaxNLocator
 
 from chalkwork.language import Message, _
 from chalkwork.linalg.arithmetic import doubles, has_letters, unit
+from chalkwork.linalg.elimination import reduced
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 _MOST_ARROWS = 6
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _CIRCLE = np.array([np.cos(turn := np.linspace(0, 2 * np.pi, 200)), np.sin(turn)])
 Lang = str | None
-
-
-def _no_picture(lang: Lang) -> Drawing:
-    with drawing(lang, 0.5) as figure:
-        figure.text(0.5, 0.5, figure.words(_("Letters have no picture.")), ha="center", color=GREY)
-    return figure
 
 
 def _plane(axes: Any, reach: float) -> None:
@@ -37,7 +32,9 @@ def _arrow(axes: Any, v: np.ndarray, name: str, number: int) -> None:
 def arrows(lang: Lang, named: Mapping[str, Any], paths: Sequence[Any] = (), sheet: Any = None) -> Drawing:
     """``paths`` are dashed through their points, and the span of the columns of ``sheet`` is shaded."""
     if any(map(has_letters, named.values())):
-        return _no_picture(lang)
+        with drawing(lang, 0.5) as figure:
+            figure.text(0.5, 0.5, figure.words(_("Letters have no picture.")), ha="center", color=GREY)
+        return figure
     vectors = {name: doubles(v) for name, v in named.items()}
     lines = [np.array([doubles(point) for point in path]) for path in paths]
     everything = np.vstack([*vectors.values(), *lines])
@@ -95,8 +92,6 @@ def spanned(lang: Lang, U: np.ndarray, pivots: list[int], v: np.ndarray | None =
 
 
 def projected(lang: Lang, U: np.ndarray, v: np.ndarray, p: np.ndarray) -> Drawing:
-    from chalkwork.linalg.elimination import reduced
-
     return arrows(lang, _named(U) | {"v": v, "p": p}, [[v, p]], U[:, reduced(doubles(U)).pivots])
 
 
@@ -146,13 +141,8 @@ def stretch(lang: Lang, A: np.ndarray, values: np.ndarray, vt: Any = ()) -> Draw
 def singular_values(lang: Lang, values: np.ndarray, kept: int) -> Drawing:
     with drawing(lang, 3.2) as figure:
         axes, places = figure.subplots(), np.arange(1, len(values) + 1)
-        axes.vlines(
-            places,
-            0,
-            doubles(values),
-            [colour(0) if k <= kept else GREY for k in places],
-            linewidth=max(1, 30 / (len(values) + 2)),
-        )
+        colours = [colour(0) if k <= kept else GREY for k in places]
+        axes.vlines(places, 0, doubles(values), colours, linewidth=max(1, 30 / (len(values) + 2)))
         axes.set(ylabel=figure.words(_("singular value")), ylim=(0, None))
         _counted(axes, figure.words(_("rank")))
     return figure
@@ -174,7 +164,7 @@ def form(lang: Lang, A: np.ndarray, values: np.ndarray) -> Drawing:
 
 def lines(lang: Lang, A: np.ndarray, b: np.ndarray, x: np.ndarray | None, names: list[str]) -> Drawing:
     """Each equation in two unknowns is a line. Otherwise, b among the columns."""
-    if A.shape[1] != 2:
+    if A.shape[1] != 2 or has_letters(A) or has_letters(b):
         return arrows(lang, {f"a{j}": v for j, v in enumerate(A.T[:_MOST_ARROWS], 1)} | {"b": b})
     rows = [(k, a, c) for k, (a, c) in enumerate(zip(doubles(A)[:10], doubles(b), strict=False)) if a.any()]
     feet = [a * c / (a @ a) for _k, a, c in rows]

@@ -1,6 +1,5 @@
 """Power iteration, and inverse iteration, which is power iteration on (A − shift·I)⁻¹."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from chalkwork.io.arrays import as_count, as_tolerance
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import doubles, is_zero, norm, signs, unit
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, column, given, is_small, quoted, weighted
 from chalkwork.working.cells import part_shown
 from chalkwork.working.expressions import symbol
@@ -21,7 +20,6 @@ MOST_ITERATIONS = 100_000
 _WORKED = 2
 
 
-@dataclass(frozen=True, eq=False)
 class Iterated(Found, Valued, Pictured):
     """Unless it ``converged``, ``value`` and ``vector`` are only the last estimates."""
 
@@ -75,14 +73,11 @@ def _runs(M: np.ndarray, start: Any, shift: float | None, tol: Any, most: Any) -
     if is_zero(x):
         raise InputError(_("start must not be the zero vector."))
     first, second = _run(M, x, *settings), _run(M, generic, *settings)
-    missed = np.abs(second.leaders).max() > np.abs(first.leaders).max() * (1 + max(1e-7, 100 * settings[1]))
-    is_real = not first.converged or second.converged or second.is_tie or _outgrows(second, first)
+    found, other = (np.abs(run.leaders).max() for run in (first, second))
+    missed = other > found * (1 + max(1e-7, 100 * settings[1]))
+    # Rounding alone splits a defective eigenvalue by a little.
+    is_real = not first.converged or second.converged or second.is_tie or other > 1.0001 * found
     return [first, second] if missed and is_real else [first]
-
-
-def _outgrows(second: _Run, first: _Run) -> bool:
-    """Rounding alone splits a defective eigenvalue by a little."""
-    return bool(np.abs(second.leaders).max() > 1.0001 * np.abs(first.leaders).max())
 
 
 def _estimate(quotient: Any, shift: float | None) -> Any:
@@ -124,8 +119,8 @@ def _run_steps(M: np.ndarray, run: _Run, shift: float | None) -> list[Step]:
 def _failure(run: _Run, shift: float | None) -> Message:
     if not run.is_tie:
         return _(
-            "It did not converge in {count} iterations: the leading eigenvalues are close, or repeated. "
-            "Raise max_iter, or use eig.",
+            "It did not converge in {count} iterations. It is slow when the leading eigenvalues are close or "
+            "repeated: raise max_iter, or use eig. The last estimates:",
             count=len(run.quotients),
         )
     pair = [Value(_estimate(z, shift)) for z in np.sort(run.leaders)[::-1]]
@@ -143,7 +138,7 @@ def _result(
     value, vector = float(history[-1]), last.x * signs(last.x[:, None])
 
     def working() -> Any:
-        steps = [*opening, *_run_steps(M, runs[0], shift)]
+        steps, pair = [*opening, *_run_steps(M, runs[0], shift)], [quoted("λ", value), quoted("v", vector)]
         if len(runs) > 1:
             why = _(
                 "The start has no part along the leading eigenvector, so it could not find it. A second "
@@ -151,9 +146,9 @@ def _result(
             )
             steps += [Conclusion(why), *_run_steps(M, last, shift)]
         if not last.converged:
-            return title, [*steps, Conclusion(_failure(last, shift))]
+            return title, [*steps, Conclusion(_failure(last, shift), *pair * (not last.is_tie))]
         count = _("Iterations: {count}.", count=len(history))
-        return title, [*steps, Conclusion(answer, quoted("λ", value), quoted("v", vector), count)]
+        return title, [*steps, Conclusion(answer, *pair, count)]
 
     drawn = picture("history", [r for run in runs for r in run.residuals], _("residual"), history)
     return Iterated(value, vector, last.converged, len(history), history, _working=working, _picture=drawn)
@@ -172,13 +167,13 @@ def inverse_iteration(
     """The eigenvalue nearest to ``shift``."""
     A, asked = inputs.square(A), inputs.vector(shift, "shift", 1)[0]
     F, s, one = doubles(A), float(asked), np.eye(len(A))
-    notes = []
+    notes, size = [], max(abs(s), np.abs(F).max()) or 1
     for nudge in 1e-12, 1e-8, 1e-4, 1:
         try:
             M = np.linalg.inv(F - s * one)
             break
         except np.linalg.LinAlgError:
-            s += nudge * (abs(s) or np.abs(F).max() or 1)
+            s += nudge * size
             notes = [
                 _("The shift is itself an eigenvalue, so it is moved by a hair to make the inverse exist.")
             ]

@@ -1,6 +1,5 @@
 """Projection, least squares, the least-norm solution and the pseudo-inverse."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,16 +9,17 @@ from chalkwork.language import _
 from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import exactly, is_exact, norm, tidy, zeros
 from chalkwork.linalg.elimination import Reduction, inverted, reduced, solved
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import rank_steps, reduction_steps
 from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
-from chalkwork.linalg.systems import read_system, status_of, unknowns, unsolved
+from chalkwork.linalg.systems import AUGMENTED, read_system, status_of, unknowns, unsolved
+from chalkwork.linalg.vectors import combining_step
 from chalkwork.working.expressions import symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
 
-@dataclass(frozen=True, eq=False)
 class Fit(Found, Pictured):
     """``solution`` is the shortest, if several fit equally well. ``error`` is the length of ``residual``."""
 
@@ -29,7 +29,6 @@ class Fit(Found, Pictured):
     rank: int
 
 
-@dataclass(frozen=True, eq=False)
 class Projection(Found, Pictured):
     projection: np.ndarray
     residual: np.ndarray
@@ -37,14 +36,12 @@ class Projection(Found, Pictured):
     weights: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
 class Shortest(Found, Pictured):
     status: str  # of the system, as in `solve`
     solution: np.ndarray | None
     length: Any
 
 
-@dataclass(frozen=True, eq=False)
 class PseudoInverse(Found):
     matrix: np.ndarray
     rank: int
@@ -60,9 +57,7 @@ class _Nearest(NamedTuple):
 def _left_inverse(C: np.ndarray) -> np.ndarray:
     if is_exact(C):
         return solved(tidy(C.T @ C), C.T)[0].matrix[:, C.shape[1] :]
-    from chalkwork.linalg.floating import left_inverse
-
-    return left_inverse(C)
+    return later("linalg.floating.left_inverse")(C)
 
 
 def pseudo_inverted(found: Reduction) -> np.ndarray:
@@ -107,14 +102,10 @@ def _nearest(A: np.ndarray, b: np.ndarray) -> _Nearest:
 
 def _nearest_steps(A: np.ndarray, b: np.ndarray, near: _Nearest) -> list[Step]:
     if near.normal is None:
-        steps = [
-            Step(
-                _(
-                    "In floating point, LAPACK factors A itself: the normal equations would lose twice the "
-                    "digits."
-                )
-            )
-        ]
+        why = _(
+            "In floating point, LAPACK factors A itself: the normal equations would lose twice the digits."
+        )
+        steps = [Step(why)]
     else:
         why = _(
             "At the nearest point the error is orthogonal to every column of A. That gives the normal "
@@ -129,13 +120,10 @@ def _nearest_steps(A: np.ndarray, b: np.ndarray, near: _Nearest) -> list[Step]:
             *reduction_steps(near.normal, _("Solve the normal equations.")),
         ]
     if near.rank < A.shape[1]:
-        steps.append(
-            Conclusion(
-                _("The columns are dependent, so many weights do equally well. These are the shortest.")
-            )
-        )
+        why = _("The columns are dependent, so many weights do equally well. These are the shortest.")
+        steps.append(Conclusion(why))
     error = Value(A.T) * (column(b) - Value(A) * column(near.x))
-    return [*steps, checked("A^{T}·(b − A·x)", error, "0", column(np.zeros(A.shape[1], dtype=int)))]
+    return [*steps, checked("A^{T}·(b − A·x)", error)]
 
 
 def least_squares(A: Any, b: Any = None) -> Fit:
@@ -187,10 +175,7 @@ def _project(v: np.ndarray, A: np.ndarray) -> Projection:
         return _("Projection"), [
             given(*listed("u", A.T), v=v),
             *steps,
-            Step(
-                _("Scale each vector by its weight, and add entry by entry."),
-                Claim("p", weighted(near.x, A.T), p),
-            ),
+            combining_step("p", near.x, A, p),
             Conclusion(
                 _("The projection p, what is left of v, and the distance:"),
                 quoted("p", p),
@@ -219,8 +204,7 @@ def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
     def working() -> Any:
         title, steps = _("Least-norm solution"), [given(A=A, b=b)]
         if x is None:
-            why = _("Reduce the augmented matrix. Row operations keep the same solutions.")
-            return title, [*steps, *reduction_steps(found, why), unsolved(found)]
+            return title, [*steps, *reduction_steps(found, AUGMENTED), unsolved(found)]
         why = _(
             "A part in the null space adds length and does nothing else, so the shortest solution is a "
             "combination of the rows."
@@ -252,10 +236,7 @@ def _pseudo_inverse(A: np.ndarray) -> PseudoInverse:
     X = pseudo_inverted(found)
 
     def working() -> Any:
-        steps = [
-            given(A=A),
-            *rank_steps(found),
-        ]
+        steps = [given(A=A), *rank_steps(found)]
         if is_exact(A) and found.rank:
             C, R = A[:, found.pivots], found.row_space
             why = _("A is its pivot columns C times its reduced rows R. Undo each by least squares.")

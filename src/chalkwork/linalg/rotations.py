@@ -1,7 +1,6 @@
 """All the eigenvalues, by turning the basis until the matrix is diagonal or triangular."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,11 @@ import numpy as np
 from chalkwork.io.arrays import as_count, as_tolerance
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import doubles, is_symmetric, nearly_null, norm
+from chalkwork.linalg.arithmetic import doubles, is_symmetric, norm
 from chalkwork.linalg.eigen import in_order, pairs_step, pairs_table, spectrum, spectrum_steps
-from chalkwork.linalg.inputs import Found, picture
 from chalkwork.linalg.orthogonal import householder
 from chalkwork.linalg.powers import MOST_ITERATIONS, history_table
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import Claim, Value, given, quoted
 from chalkwork.linalg.symmetric import require_symmetric
 from chalkwork.working.expressions import symbol
@@ -24,7 +23,6 @@ MOST_TURNED = 50  # rows; LAPACK takes a larger matrix
 _WORKED = 3
 
 
-@dataclass(frozen=True, eq=False)
 class Turned(Found, Pictured):
     """Unless it ``converged``, ``values`` and ``vectors`` are only the last estimates."""
 
@@ -56,23 +54,16 @@ def _result(
         if tol <= 1e-9 and len(A) <= MOST_TURNED:
             shown.append(pairs_step(A, values, vectors))
         count = _("Iterations: {count}.", count=len(history)) if len(A) <= MOST_TURNED else None
-        return title, [
-            *shown,
-            Conclusion(
-                _("A only scales each eigenvector, by its eigenvalue."), *pairs_table(values, vectors), count
-            ),
-        ]
+        answer = _("A only scales each eigenvector, by its eigenvalue.")
+        return title, [*shown, Conclusion(answer, *pairs_table(values, vectors), count)]
 
-    drawn = (
-        picture("history", history, _("left to clear")) if history else picture("eigen", A, values, vectors)
-    )
-    return Turned(
-        values, vectors, not failure, len(history), np.array(history), _working=working, _picture=drawn
-    )
+    drawn = picture("history", history, _("left to clear")) if history else picture("eigen", A, *pairs)
+    sizes = np.array(history)
+    return Turned(values, vectors, not failure, len(sizes), sizes, _working=working, _picture=drawn)
 
 
 def _by_lapack(title: Message, A: np.ndarray) -> Turned:
-    found = spectrum(A)
+    found = spectrum(doubles(A))
     why = _(
         "With more than {most} rows, the iteration is left to LAPACK, and has no history.", most=MOST_TURNED
     )
@@ -120,9 +111,8 @@ def jacobi(A: Any, *, tol: float = 1e-12, max_iter: int = 20_000) -> Turned:
             for k, (p, q, angle, J, old, new) in enumerate(worked, 1)
         ]
 
-    failure = (
-        _("It did not converge in {count} iterations: raise max_iter.", count=most) if off.any() else None
-    )
+    why = _("It did not converge in {count} iterations: raise max_iter.", count=most)
+    failure = why if off.any() else None
     return _result(_("Jacobi's rotations"), A, in_order(B.diagonal().copy(), V), history, failure, steps, tol)
 
 
@@ -130,11 +120,12 @@ def _uncleared(B: np.ndarray, tol: float) -> tuple[np.ndarray, list[slice]]:
     """What is below the diagonal, apart from the 2 × 2 blocks that hold complex pairs; and all the blocks."""
     sizes = np.abs(B.diagonal())
     lower, blocks, i = np.tril(B, -1), [], 0
-    lower[
-        np.abs(lower) <= np.maximum(tol * np.minimum.outer(sizes, sizes), min(tol, 1e-15) * np.abs(B).max())
-    ] = 0
+    noise = np.maximum(tol * np.minimum.outer(sizes, sizes), min(tol, 1e-15) * np.abs(B).max())
+    lower[np.abs(lower) <= noise] = 0
     while i < len(B):
-        is_pair = i + 1 < len(B) and lower[i + 1, i] and np.linalg.eigvals(B[i : i + 2, i : i + 2]).imag.any()
+        # Rounding gives a repeated real eigenvalue a small imaginary part.
+        turn = np.linalg.eigvals(B[i : i + 2, i : i + 2]).imag.max()
+        is_pair = turn > 1e-6 * sizes[i : i + 2].max() and lower[i + 1, i]
         blocks.append(block := slice(i, i + 1 + bool(is_pair)))
         lower[block, block], i = 0, block.stop
     return lower, blocks
@@ -163,36 +154,31 @@ def qr_iteration(A: Any, *, shifts: bool = False, tol: float = 1e-12, max_iter: 
         lower, blocks = _uncleared(B, tol)
         history.append(norm(lower))
         worked += [(shift, Q, before, B)] * (len(history) <= _WORKED)
-    values = np.concatenate([np.linalg.eigvals(B[block, block]) for block in blocks])
-    vectors = V.copy() if is_symmetric(F) else np.vstack([nearly_null(F, value) for value in values]).T
+    T = np.triu(B)
+    for block in blocks:
+        T[block, block] = B[block, block]
+    values, W = (B.diagonal().copy(), one) if is_symmetric(F) else np.linalg.eig(T)  # Only back-substitution.
 
     def steps() -> list[Step]:
         shown = []
         for k, (shift, Q, old, new) in enumerate(worked, 1):
-            why = _(
-                "Factor the matrix as Q·R and multiply back as R·Q. That is a change of basis, so it keeps "
-                "the eigenvalues."
-            )
             if shifts:
                 why = _(
                     "Take Q from the factors of the matrix less {shift} times I, a guess at an eigenvalue, "
                     "and change to that basis.",
                     shift=shift,
                 )
-                claim = Claim(
-                    symbol("A_{#} = Q^{T}·A_{#}·Q", k, k - 1), Value(Q.T) * Value(old) * Value(Q), new
-                )
-                shown.append(Step(why, claim))
-            else:
-                R = np.triu(Q.T @ old)
-                factors = Claim(symbol("A_{#} = Q·R", k - 1), Value(Q) * Value(R), old)
-                shown.append(
-                    Step(
-                        _("Do the same again.") if k > 1 else why,
-                        factors,
-                        Claim(symbol("A_{#} = R·Q", k), Value(R) * Value(Q), new),
-                    )
-                )
+                name = symbol("A_{#} = Q^{T}·A_{#}·Q", k, k - 1)
+                shown.append(Step(why, Claim(name, Value(Q.T) * Value(old) * Value(Q), new)))
+                continue
+            why = _(
+                "Factor the matrix as Q·R and multiply back as R·Q. That is a change of basis, so it keeps "
+                "the eigenvalues."
+            )
+            R = Value(np.triu(Q.T @ old))
+            factors = Claim(symbol("A_{#} = Q·R", k - 1), Value(Q) * R, old)
+            product = Claim(symbol("A_{#} = R·Q", k), R * Value(Q), new)
+            shown.append(Step(_("Do the same again.") if k > 1 else why, factors, product))
         return shown
 
     failure = None
@@ -202,4 +188,4 @@ def qr_iteration(A: Any, *, shifts: bool = False, tol: float = 1e-12, max_iter: 
             "separate. Try shifts, or use eig.",
             count=most,
         )
-    return _result(_("QR iteration"), A, in_order(values, vectors), history, failure, steps, tol)
+    return _result(_("QR iteration"), A, in_order(values, V @ W), history, failure, steps, tol)

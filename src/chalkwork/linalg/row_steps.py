@@ -78,27 +78,18 @@ def counted_steps(scaled: "Balanced | None") -> list[Step]:
             Step(_("In floating point, LAPACK factors the matrix and finds its columns far from dependent."))
         ]
     near = scaled.values[max(scaled.rank - 1, 0) : scaled.rank + 1] / (scaled.values[0] or 1)
-    steps = [
-        Step(
-            _(
-                "In floating point, scale the rows and columns to like sizes, so that units do not matter, "
-                "and count the singular values that rise above rounding: {rank}. As shares of the greatest, "
-                "those nearest the cut are {values}.",
-                rank=scaled.rank,
-                values=[Value(value) for value in near],
-            )
-        )
-    ]
-    if scaled.doubtful:
-        steps.append(
-            Conclusion(
-                _(
-                    "Rounding leaves the rank in doubt: the singular values fade away with no clear gap. "
-                    "Typed entries are worked exactly."
-                )
-            )
-        )
-    return steps
+    why = _(
+        "In floating point, scale the rows and columns to like sizes, so that units do not matter, and count "
+        "the singular values that rise above rounding: {rank}. As shares of the greatest, those nearest the "
+        "cut are {values}.",
+        rank=scaled.rank,
+        values=[Value(value) for value in near],
+    )
+    doubt = _(
+        "Rounding leaves the rank in doubt: the singular values fade away with no clear gap. Typed entries "
+        "are worked exactly."
+    )
+    return [Step(why), Conclusion(doubt)] if scaled.doubtful else [Step(why)]
 
 
 def _in_doubles(found: Reduction) -> list[Step]:

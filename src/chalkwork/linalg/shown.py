@@ -6,14 +6,15 @@ Exact values are checked in 50-digit floating point, which shares nothing with t
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
 from typing import Any
 
 import mpmath
 import numpy as np
 
 from chalkwork.language import _
-from chalkwork.linalg.arithmetic import doubles, has_letters, is_exact
+from chalkwork.linalg.arithmetic import NOISE, doubles, has_letters, is_exact
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import DIGITS, Expression, Number, Product, Quotient, Sum, symbol
 from chalkwork.working.steps import Conclusion, Step
@@ -28,7 +29,7 @@ def _precise(x: Any) -> Any:
         return mpmath.mpmathify(x)
     if x.is_Rational:
         return mpmath.mpf(x.p) / x.q
-    sample = {letter: 2 + zlib.crc32(letter.name.encode()) % 997 for letter in x.free_symbols}
+    sample = {letter: Fraction(zlib.crc32(letter.name.encode()), 10**8 + 7) for letter in x.free_symbols}
     real, imaginary = (mpmath.mpf(str(part)) for part in x.subs(sample).evalf(_PRECISION).as_real_imag())
     return mpmath.mpc(real, imaginary) if imaginary else real
 
@@ -156,15 +157,19 @@ def _name(name: str | Expression) -> Expression:
     return symbol(name) if isinstance(name, str) else name
 
 
+def _tolerance() -> float:
+    return max(1e-7, 50 * NOISE.get())
+
+
 class Claim:
     """``name = first = second = …``, where all the sides are numbers or all are matrices."""
 
     def __init__(self, name: str | Expression | None, *sides: Any) -> None:
-        self.name = name
+        self.name, self.tolerance = name, _tolerance()
         self.sides = [side if isinstance(side, Expression) else Value(side) for side in sides]
 
     def holds(self) -> bool:
-        tolerance = 1e-7 if _is_rounded(self.sides) else 1e-35
+        tolerance = self.tolerance if _is_rounded(self.sides) else 1e-35
         return all(_gap(self.sides[0], side) <= tolerance for side in self.sides[1:])
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:
@@ -183,9 +188,10 @@ class Residual:
     name: str
     first: Expression
     second: Expression
+    tolerance: float = field(default_factory=_tolerance)
 
     def holds(self) -> bool:
-        return _gap(self.first, self.second) <= 1e-7
+        return _gap(self.first, self.second) <= self.tolerance
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:
         name = symbol(f"‖{self.name}‖ / #", _("size of the terms"))
@@ -205,31 +211,32 @@ def quoted(name: str | Expression, value: Any, bar: int | None = None) -> Defini
     )
 
 
+def the_rest(items: Any) -> list[Any]:
+    more = len(items) - MOST_SHOWN
+    return [_("The other {count} are in the result.", count=more)] * (more > 0)
+
+
 def listed(letter: str, vectors: Sequence[Any] | np.ndarray) -> list[Any]:
-    lines: list[Any] = [quoted(symbol(letter + "_{#}", i), v) for i, v in enumerate(vectors[:MOST_SHOWN], 1)]
-    more = len(vectors) - MOST_SHOWN
-    return lines + [_("The other {count} are in the result.", count=more)] * (more > 0)
+    lines = [quoted(symbol(letter + "_{#}", i), v) for i, v in enumerate(vectors[:MOST_SHOWN], 1)]
+    return lines + the_rest(vectors)
 
 
 def is_small(*arrays: Any) -> bool:
     return all(max(np.shape(A), default=1) <= MOST_SHOWN for A in arrays)
 
 
-def verified(left: str, first: Expression, right: str, second: Expression) -> list[Any]:
+def verified(left: str, first: Expression, right: str = "0", second: Expression | None = None) -> list[Any]:
     """An identity with its numbers, where they fit or are exact, and its residual if they are rounded."""
-    rounded = _is_rounded([first, second])
-    name = left if right == "0" else f"{left} − {right}"
-    claim = Claim(left, first, second)
-    return [claim] * (not rounded or is_small(*_leaves([first, second]))) + [
-        Residual(name, first, second)
-    ] * rounded
+    second = second or Value(np.zeros(first.evaluate(None).shape, dtype=int))
+    if not _is_rounded([first, second]):
+        return [Claim(left, first, second)]
+    residual = Residual(left if right == "0" else f"{left} − {right}", first, second)
+    return [Claim(left, first, second), residual] if is_small(*_leaves([first, second])) else [residual]
 
 
-def checked(left: str, first: Expression, right: str, second: Expression) -> Step:
-    return Step(
-        _("Check that {identity}.", identity=symbol(f"{left} = {right}")),
-        *verified(left, first, right, second),
-    )
+def checked(left: str, first: Expression, right: str = "0", second: Expression | None = None) -> Step:
+    why = _("Check that {identity}.", identity=symbol(f"{left} = {right}"))
+    return Step(why, *verified(left, first, right, second))
 
 
 def given(*lines: Any, **named: Any) -> Conclusion:

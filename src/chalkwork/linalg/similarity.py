@@ -1,6 +1,5 @@
 """Diagonalisation, and whether two matrices are one map in two bases."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,21 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import agree, diagonal, doubles, exactly, identity, is_exact, tidy, whole
+from chalkwork.linalg.arithmetic import (
+    NOISE,
+    agree,
+    diagonal,
+    doubles,
+    exactly,
+    identity,
+    is_exact,
+    tidy,
+    whole,
+)
 from chalkwork.linalg.eigen import Spectrum, shortages, spectrum, spectrum_steps
 from chalkwork.linalg.elimination import reduced
-from chalkwork.linalg.inputs import Found, picture
-from chalkwork.linalg.orthogonal import orthonormal_step, straightened
+from chalkwork.linalg.orthogonal import orthonormal_step, straightened, straightening_steps
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import Value, checked, given, quoted
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured
@@ -22,7 +31,6 @@ _MOST_CONDITION = 1e6  # Rounding splits a defective eigenvalue into two whose v
 _MOST_SOLVED = 8  # rows, as P has their square of unknowns
 
 
-@dataclass(frozen=True, eq=False)
 class Diagonalization(Found, Pictured):
     """A = P·D·P⁻¹, in complex numbers unless ``real``. ``diagonalizable`` is None where rounding hides it."""
 
@@ -33,7 +41,6 @@ class Diagonalization(Found, Pictured):
     orthogonal: bool
 
 
-@dataclass(frozen=True, eq=False)
 class Similarity(Found):
     """B = P⁻¹·A·P. ``value`` is None where it could not be decided."""
 
@@ -64,8 +71,8 @@ def _diagonalize(A: np.ndarray) -> Diagonalization:
     found = spectrum(A)
     possible, real = _has_basis(A, found), doubles(found.values).dtype.kind != "c"
     P, D = found.vectors, diagonal(found.values)
-    if found.symmetric and is_exact(P):
-        P = np.vstack([straightened(space.basis).units for space in found.spaces]).T
+    bases = [straightened(space.basis) for space in found.spaces if found.symmetric and is_exact(P)]
+    P = np.vstack([done.units for done in bases]).T if bases else P
 
     def working() -> Any:
         title, steps = _("Diagonalisation"), [given(A=A), *spectrum_steps(A, found)]
@@ -86,7 +93,8 @@ def _diagonalize(A: np.ndarray) -> Diagonalization:
             why = _(
                 "A is symmetric, so its eigenspaces are at right angles. Take an orthonormal basis of each."
             )
-            steps += [Step(why), orthonormal_step(P, "P")]
+            inner = [step for done in bases if len(done.kept) > 1 for step in straightening_steps(done)]
+            steps += [Step(why, *inner), orthonormal_step(P, "P")]
         caveat = None if real else _("This needs complex numbers: no real P and D exist.")
         return title, [
             *steps,
@@ -143,12 +151,8 @@ def _exact_verdict(A: np.ndarray, B: np.ndarray) -> tuple[bool | None, np.ndarra
     P = _intertwiner(A, B) if len(A) <= _MOST_SOLVED else None
     if P is None and not all(factor.domain.is_Numerical for factor, _power in first.factors):
         return None, None, _UNDECIDED, steps
-    return (
-        True,
-        P,
-        _("They are similar: each power of each factor of the polynomial has the same rank at both."),
-        steps,
-    )
+    why = _("They are similar: each power of each factor of the polynomial has the same rank at both.")
+    return True, P, why, steps
 
 
 _UNDECIDED = _(
@@ -167,9 +171,11 @@ def _rounded_verdict(A: np.ndarray, B: np.ndarray) -> tuple[bool | None, np.ndar
     gaps = np.abs(first.values[:, None] - second.values)
     rows, partners = linear_sum_assignment(gaps)
     gap, size = gaps[rows, partners].max(), max(np.abs(first.values).max(), np.abs(second.values).max())
-    noise = 1e-8 * max(np.abs(A).max(), np.abs(B).max())
+    noise = max(1e-8, 100 * NOISE.get()) * max(np.abs(A).max(), np.abs(B).max())
     sound = _has_basis(A, first) and _has_basis(B, second)
-    if abs(A.trace() - B.trace()) > noise * len(A) or (sound and gap > max(noise, 1e-6 * size)):
+    if abs(A.trace() - B.trace()) > noise * len(A) or (
+        sound and gap > max(noise, (1e-6 + 10 * NOISE.get() ** 0.5) * size)
+    ):
         return False, None, _("They are not similar: their eigenvalues differ."), steps
     if not sound or gap > 1e-10 * size:
         return None, None, _UNDECIDED, steps

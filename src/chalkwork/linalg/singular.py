@@ -1,7 +1,6 @@
 """The singular value decomposition, and what is read from it."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,16 +23,15 @@ from chalkwork.linalg.arithmetic import (
 )
 from chalkwork.linalg.eigen import Spectrum, spectrum, spectrum_steps
 from chalkwork.linalg.elimination import reduced
-from chalkwork.linalg.inputs import Found, picture
 from chalkwork.linalg.orthogonal import completed, orthonormal_step, straightened
 from chalkwork.linalg.projections import pseudo_inverted
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Root, Value, checked, column, given, quoted, weighted
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
 
 
-@dataclass(frozen=True, eq=False)
 class SVD(Found, Pictured):
     """A = u·diag(singular_values)·vt, with min(rows, columns) values, greatest first."""
 
@@ -42,12 +40,10 @@ class SVD(Found, Pictured):
     vt: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
 class Condition(Found, Valued, Pictured):
     singular_values: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
 class LowRank(Found, Pictured):
     """``error`` is in the Frobenius norm, and ``storage`` counts the numbers in the factors."""
 
@@ -70,9 +66,7 @@ def _factors(A: np.ndarray) -> _Factors:
         G = tidy(A.T @ A)
         gram = G, (found := spectrum(G))
         if is_rational(found.values):  # Otherwise the vectors have roots within roots.
-            right = np.vstack(
-                [(done := straightened(space.basis)).left[done.kept] for space in found.spaces]
-            )[:k]
+            right = np.vstack([straightened(space.basis).left for space in found.spaces])[:k]
             values = np.array([root(x) for x in found.values[:k]])
             left = completed(tidy(right @ A.T)[values != 0], k)
             return _Factors(left.T, values, np.array([unit(v) for v in right]), gram)
@@ -156,36 +150,26 @@ def _condition(A: np.ndarray) -> Condition:
         # The least is lost in the rounding of the greatest, but it is the greatest of the inverse.
         found = reduced(A)
         doubtful = found.doubtful
-        values[-1] = (
-            1 / np.linalg.norm(doubles(pseudo_inverted(found)), 2) if found.rank == len(values) else 0
-        )
+        is_full = found.rank == len(values)
+        values[-1] = 1 / np.linalg.norm(doubles(pseudo_inverted(found)), 2) if is_full else 0
     value = math.inf if values[-1] == 0 else values[0] / values[-1]
 
     def working() -> Any:
-        steps = [given(A=A), *_steps(A, parts, vectors=False)]
+        title, steps = _("Condition number"), [given(A=A), *_steps(A, parts, vectors=False)]
         if doubtful:
-            return _("Condition number"), [
-                *steps,
-                Conclusion(_("The condition number is too large for floating point to tell from infinite.")),
-            ]
+            why = _("The condition number is too large for floating point to tell from infinite.")
+            return title, [*steps, Conclusion(why)]
         if values[-1] == 0:
-            return _("Condition number"), [
-                *steps,
-                Conclusion(_("The condition number is infinite: the least singular value is 0.")),
-            ]
+            why = _("The condition number is infinite: the least singular value is 0.")
+            return title, [*steps, Conclusion(why)]
         meaning = _(
             "A relative error in b can grow by this factor in the solution of A·x = b. Digits at risk: "
             "about {digits}.",
             digits=round(math.log10(value)),
         )
-        return _("Condition number"), [
-            *steps,
-            Step(
-                _("Divide the greatest stretch by the least."),
-                Claim("κ", Value(values[0]) / Value(values[-1]), value),
-            ),
-            Conclusion(_("The condition number:"), quoted("κ", value), meaning),
-        ]
+        ratio = Claim("κ", Value(values[0]) / Value(values[-1]), value)
+        steps.append(Step(_("Divide the greatest stretch by the least."), ratio))
+        return title, [*steps, Conclusion(_("The condition number:"), quoted("κ", value), meaning)]
 
     return Condition(value, values, _working=working, _picture=picture("stretch", A, values))
 

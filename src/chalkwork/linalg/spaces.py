@@ -1,15 +1,14 @@
 """Independence, span, rank and the four subspaces."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import exactly, is_exact
+from chalkwork.linalg.arithmetic import exactly, has_letters, in_cases, is_exact
 from chalkwork.linalg.elimination import Reduction, reduced, solved
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Conditional, Found, picture
 from chalkwork.linalg.row_steps import counted_steps, places, rank_steps, reduction_steps
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, given, listed, quoted, verified, weighted
 from chalkwork.linalg.systems import null_step
@@ -19,31 +18,27 @@ from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
 
 
-@dataclass(frozen=True, eq=False)
-class Independence(Found, Valued, Pictured):
+class Independence(Conditional, Valued, Pictured):
     relations: np.ndarray  # Each row holds weights that combine the vectors to 0.
 
     def __bool__(self) -> bool:
         return self.value
 
 
-@dataclass(frozen=True, eq=False)
-class Span(Found, Pictured):
+class Span(Conditional, Pictured):
     dimension: int
     basis: np.ndarray
     contains: bool | None  # These two are about the target, if one was given.
     weights: np.ndarray | None
 
 
-@dataclass(frozen=True, eq=False)
-class Rank(Found, Valued):
+class Rank(Conditional, Valued):
     nullity: int
 
     def __int__(self) -> int:
         return self.value
 
 
-@dataclass(frozen=True, eq=False)
 class Subspaces(Found):
     """Each is a basis, with a vector in each row."""
 
@@ -59,9 +54,10 @@ def in_letters(weights: Any, indices: Any) -> Expression:
     terms = []
     for weight, j in zip(weights, indices, strict=True):
         if weight != 0:
-            size, letter = -weight if weight < 0 else weight, symbol("u_{#}", j + 1)
-            term = letter if abs(size - 1) < 1e-12 else Value(size) * letter
-            terms.append(("−" if weight < 0 else "+", term))
+            is_minus = weight.could_extract_minus_sign() if has_letters(weight) else weight < 0
+            size, letter = -weight if is_minus else weight, symbol("u_{#}", j + 1)
+            is_one = not has_letters(size) and abs(size - 1) < 1e-12
+            terms.append(("−" if is_minus else "+", letter if is_one else Value(size) * letter))
     more = [("+", symbol("…"))] * (len(terms) > MOST_SHOWN)
     return Sum((*terms[:MOST_SHOWN], *more)) if terms else symbol("0")
 
@@ -86,22 +82,21 @@ def _relations(found: Reduction) -> list[Definition]:
 
 
 def independent(vectors: Any) -> Independence:
-    return exactly(_independent, inputs.columns(vectors, "vectors"))
+    return in_cases(_independent, inputs.columns(vectors, "vectors", letters=True))
 
 
 def _independent(U: np.ndarray) -> Independence:
     found = reduced(U)
 
     def working() -> Any:
-        answer = (
-            Conclusion(_("The vectors are dependent:"), *_relations(found))
-            if found.free
-            else Conclusion(_("The vectors are independent: none is a combination of the others."))
-        )
+        answer = Conclusion(_("The vectors are independent: none is a combination of the others."))
+        if found.free:
+            answer = Conclusion(_("The vectors are dependent:"), *_relations(found))
         return _("Linear independence"), [given(*listed("u", U.T)), *_reduction(found), answer]
 
     drawn = picture("spanned", U, found.pivots)
-    return Independence(not found.free, found.null_space, _working=working, _picture=drawn)
+    value, nonzero = not found.free, found.nonzero
+    return Independence(value, found.null_space, nonzero=nonzero, _working=working, _picture=drawn)
 
 
 def _shape(dimension: int, size: int) -> Message:
@@ -116,13 +111,19 @@ def _shape(dimension: int, size: int) -> Message:
     ][dimension]
 
 
+def weights_step(U: np.ndarray, weights: np.ndarray, v: Any) -> Step:
+    why = _("The last column gives the weights that make v.")
+    return Step(why, *verified("U·c", weighted(weights, U.T), "v", Value(v)))
+
+
 def span(vectors: Any, target: Any = None) -> Span:
     """What the vectors span, and whether ``target`` lies in it."""
-    U = inputs.columns(vectors, "vectors")
-    return exactly(_span, U, None if target is None else inputs.vector(target, "target", len(U)))
+    U = inputs.columns(vectors, "vectors", letters=True)
+    targets = [] if target is None else [inputs.vector(target, "target", len(U), letters=True)]
+    return in_cases(_span, U, *targets)
 
 
-def _span(U: np.ndarray, v: np.ndarray | None) -> Span:
+def _span(U: np.ndarray, v: np.ndarray | None = None) -> Span:
     found, X = (reduced(U), None) if v is None else solved(U, v[:, None])
     weights = None if X is None else X[:, 0]
 
@@ -131,8 +132,7 @@ def _span(U: np.ndarray, v: np.ndarray | None) -> Span:
         steps = [given(*listed("u", U.T), v=v), *_reduction(found)]
         answer = [Conclusion(_shape(found.rank, len(U)), basis, *_relations(found))]
         if weights is not None:
-            why = _("The last column gives the weights that make v.")
-            steps.append(Step(why, *verified("U·c", weighted(weights, U.T), "v", Value(v))))
+            steps.append(weights_step(U, weights, v))
             made = in_letters(weights, range(len(weights)))
             answer.append(Conclusion(_("v lies in the span: it is {combination}.", combination=made)))
         elif v is not None:
@@ -141,11 +141,12 @@ def _span(U: np.ndarray, v: np.ndarray | None) -> Span:
 
     contains = None if v is None or found.doubtful else X is not None
     drawn = picture("spanned", U, found.pivots, v)
-    return Span(found.rank, U.T[found.pivots], contains, weights, _working=working, _picture=drawn)
+    basis, nonzero = U.T[found.pivots], found.nonzero
+    return Span(found.rank, basis, contains, weights, nonzero=nonzero, _working=working, _picture=drawn)
 
 
 def rank(A: Any) -> Rank:
-    return exactly(_rank, inputs.matrix(A))
+    return in_cases(_rank, inputs.matrix(A, letters=True))
 
 
 def _rank(A: np.ndarray) -> Rank:
@@ -158,19 +159,13 @@ def _rank(A: np.ndarray) -> Rank:
     nullity = A.shape[1] - value
 
     def working() -> Any:
-        return _("Rank"), [
-            given(A=A),
-            *(rank_steps(found) if found else counted_steps(scaled)),
-            Conclusion(
-                _(
-                    "The rank is {rank}, and the null space has dimension {nullity}.",
-                    rank=value,
-                    nullity=nullity,
-                )
-            ),
-        ]
+        answer = _(
+            "The rank is {rank}, and the null space has dimension {nullity}.", rank=value, nullity=nullity
+        )
+        steps = rank_steps(found) if found else counted_steps(scaled)
+        return _("Rank"), [given(A=A), *steps, Conclusion(answer)]
 
-    return Rank(value, nullity, _working=working)
+    return Rank(value, nullity, nonzero=found.nonzero if found else [], _working=working)
 
 
 def subspaces(A: Any) -> Subspaces:
@@ -185,41 +180,26 @@ def _subspaces(A: np.ndarray) -> Subspaces:
     left = across.null_space
 
     def working() -> Any:
-        steps = [
-            given(A=A),
-            *reduction_steps(found, _("Row operations keep the row space and the null space.")),
-        ]
+        why = _("Row operations keep the row space and the null space.")
+        steps = [given(A=A), *reduction_steps(found, why)]
         if len(null):
             steps.append(null_step(A, null, [f"x{j + 1}" for j in found.free[:MOST_SHOWN]]))
         if len(left):
-            zero = Value(np.zeros((len(left), found.width), dtype=int))
             steps += reduction_steps(across, _("The left null space is the null space of the transpose."))[:1]
             why = _("Its vectors, the rows of Y, are orthogonal to every column.")
-            steps.append(Step(why, *verified("Y·A", Value(left) * Value(A), "0", zero)))
-        return _("The four subspaces"), [
-            *steps,
-            Conclusion(
-                _("The column space has dimension {count}, from the pivot columns of A.", count=found.rank),
-                *listed("c", image),
+            steps.append(Step(why, *verified("Y·A", Value(left) * Value(A))))
+        rank, nullity = found.rank, len(null)
+        answers = (
+            _("The column space has dimension {count}, from the pivot columns of A.", count=rank),
+            _("The row space has dimension {count}, from the reduced rows.", count=rank),
+            _("The null space has dimension {count}, and is orthogonal to the row space.", count=nullity),
+            _(
+                "The left null space has dimension {count}, and is orthogonal to the column space.",
+                count=len(left),
             ),
-            Conclusion(
-                _("The row space has dimension {count}, from the reduced rows.", count=found.rank),
-                *listed("r", found.row_space),
-            ),
-            Conclusion(
-                _(
-                    "The null space has dimension {count}, and is orthogonal to the row space.",
-                    count=len(null),
-                ),
-                *listed("n", null),
-            ),
-            Conclusion(
-                _(
-                    "The left null space has dimension {count}, and is orthogonal to the column space.",
-                    count=len(left),
-                ),
-                *listed("y", left),
-            ),
-        ]
+        )
+        bases = map(listed, "crny", (image, found.row_space, null, left))
+        steps += [Conclusion(answer, *basis) for answer, basis in zip(answers, bases, strict=True)]
+        return _("The four subspaces"), steps
 
     return Subspaces(found.rank, image, found.row_space, null, left, _working=working)

@@ -1,6 +1,5 @@
 """The sign of a symmetric matrix's quadratic form."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -9,12 +8,13 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import exactly, is_exact, is_symmetric, tidy
+from chalkwork.linalg.arithmetic import NOISE, exactly, is_exact, is_symmetric, tidy
 from chalkwork.linalg.determinants import determinant_of
 from chalkwork.linalg.eigen import spectrum
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import Claim, Det, Value, given, is_small, quoted, weighted
 from chalkwork.working.expressions import symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
@@ -29,7 +29,6 @@ _VERDICTS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
 class Definiteness(Found, Pictured):
     kind: str
     values: np.ndarray
@@ -52,7 +51,7 @@ def _exact_signs(polynomial: Any) -> tuple[int, int]:
 
 def _rounded_signs(A: np.ndarray, values: np.ndarray) -> tuple[int, int]:
     """Scaling a row and its column alike keeps the signs, and can lift a small value out of rounding."""
-    if np.abs(values).min() <= 1e-9 * np.abs(values).max():
+    if np.abs(values).min() <= max(1e-9, 10 * NOISE.get()) * np.abs(values).max():
         from chalkwork.linalg.floating import balanced
 
         scaled = balanced(A, vectors=False)
@@ -63,6 +62,9 @@ def _rounded_signs(A: np.ndarray, values: np.ndarray) -> tuple[int, int]:
 
 
 def definiteness(A: Any) -> Definiteness:
+    """``A`` is a symmetric matrix, or a quadratic form such as “x^2 + 4xy + y^2”."""
+    if isinstance(A, str) and not {";", "；", "\n", ","} & set(A):
+        A = later("linalg.equations.form_matrix")(A)
     return exactly(_definiteness, inputs.square(A))
 
 
@@ -101,14 +103,8 @@ def _definiteness(A: np.ndarray) -> Definiteness:
                 "entries."
             )
             size = np.abs(A).max() or 1
-            steps = [
-                Step(
-                    why,
-                    Claim(
-                        "∑ λ^{2} / max a^{2}", weighted(values / size, values / size), np.sum((A / size) ** 2)
-                    ),
-                )
-            ]
+            squares = weighted(values / size, values / size), np.sum((A / size) ** 2)
+            steps = [Step(why, Claim("∑ λ^{2} / max a^{2}", *squares))]
         counts = _(
             "Along an eigenvector, the form has the sign of the eigenvalue. Positive: {positive}; negative: "
             "{negative}; zero: {zero}.",
@@ -122,6 +118,5 @@ def _definiteness(A: np.ndarray) -> Definiteness:
             Conclusion(_VERDICTS[kind], quoted("λ", values), counts),
         ]
 
-    return Definiteness(
-        kind, values, (positive, negative, zero), _working=working, _picture=picture("form", A, values)
-    )
+    drawn = picture("form", A, values)
+    return Definiteness(kind, values, (positive, negative, zero), _working=working, _picture=drawn)

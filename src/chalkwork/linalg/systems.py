@@ -1,17 +1,17 @@
 """Row reduction, linear systems and the inverse."""
 
-from dataclasses import dataclass
+import re
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.language import Message, _
+from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import exactly, identity, is_exact
+from chalkwork.linalg.arithmetic import identity, in_cases, is_exact
 from chalkwork.linalg.elimination import Reduction, inverted, reduced, solved
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Conditional, picture
 from chalkwork.linalg.row_steps import places, reduction_steps
 from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, column, given, listed, quoted, verified
 from chalkwork.working.cells import first_few
@@ -19,16 +19,16 @@ from chalkwork.working.expressions import symbol, total
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
+AUGMENTED = _("Reduce the augmented matrix. Row operations keep the same solutions.")
 
-@dataclass(frozen=True, eq=False)
-class Echelon(Found):
+
+class Echelon(Conditional):
     matrix: np.ndarray
     rank: int
     pivots: list[int]  # columns, from 0
 
 
-@dataclass(frozen=True, eq=False)
-class Solution(Found, Pictured):
+class Solution(Conditional, Pictured):
     """Every solution is ``solution`` plus a combination of the rows of ``null_space``."""
 
     status: str  # "unique", "infinite", "none", or "unknown" where rounding hides which
@@ -37,15 +37,14 @@ class Solution(Found, Pictured):
     variables: list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Inverse(Found):
+class Inverse(Conditional):
     matrix: np.ndarray | None
     invertible: bool | None  # None where rounding hides which
 
 
 def row_reduce(A: Any) -> Echelon:
     """The reduced row echelon form."""
-    return exactly(_row_reduce, inputs.matrix(A))
+    return in_cases(_row_reduce, inputs.matrix(A, letters=True))
 
 
 def _row_reduce(A: np.ndarray) -> Echelon:
@@ -57,18 +56,14 @@ def _row_reduce(A: np.ndarray) -> Echelon:
             rank=found.rank,
             columns=places(found.pivots),
         )
-        return _("Row reduction"), [
-            given(A=A),
-            *reduction_steps(
-                found, _("Work from left to right, making one pivot in each column that allows it.")
-            ),
-            Conclusion(answer, quoted("R", found.matrix)),
-        ]
+        why = _("Work from left to right, making one pivot in each column that allows it.")
+        steps = [given(A=A), *reduction_steps(found, why), Conclusion(answer, quoted("R", found.matrix))]
+        return _("Row reduction"), steps
 
-    return Echelon(found.matrix, found.rank, found.pivots, _working=working)
+    return Echelon(found.matrix, found.rank, found.pivots, nonzero=found.nonzero, _working=working)
 
 
-def read_system(A: Any, b: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def read_system(A: Any, b: Any, *, letters: bool = False) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """From A and b, or from typed equations or an augmented matrix alone."""
     names = None
     typed = [A] if isinstance(A, str) else A if isinstance(A, list | tuple) else []
@@ -81,12 +76,20 @@ def read_system(A: Any, b: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
             raise InputError(
                 _("Give b too, or type the system as “1 1 | 1; 1 -1 | 3” or “x + y = 1, x - y = 3”.")
             )
-        whole = inputs.matrix(A)
+        whole = inputs.matrix(A, letters=letters)
+        left = re.split(r"[|｜]", A)[0].rstrip(" ,，")  # of the first row
+        while sum(map(left.count, "([（")) > sum(map(left.count, ")]）")):
+            left = left.strip()[1:]
+        if inputs.matrix(left, letters=letters).size != whole.shape[1] - 1:
+            raise InputError(_("Put one column after the bar. For several, use row_reduce."))
         A, b = whole[:, :-1], whole[:, -1]
     elif hasattr(A, "columns") and all(isinstance(name, str) for name in A.columns):
         names = list(A.columns)
-    A = inputs.matrix(A)
-    return A, inputs.vector(b, "b", len(A)), names or [f"x{j + 1}" for j in range(A.shape[1])]
+    if hasattr(A, "loc") and hasattr(b, "loc") and b.index.is_unique and set(A.index) == set(b.index):
+        b = b.loc[A.index]
+    A = inputs.matrix(A, letters=letters)
+    names = names or [f"x{j + 1}" for j in range(A.shape[1])]
+    return A, inputs.vector(b, "b", len(A), letters=letters), names
 
 
 def status_of(found: Reduction, X: np.ndarray | None) -> str:
@@ -106,13 +109,8 @@ def unsolved(found: Reduction) -> Conclusion:
             )
         )
     row = next(i for i in range(found.rank, len(found.matrix)) if found.matrix[i, -1] != 0)
-    return Conclusion(
-        _(
-            "No solution exists: row {row} reduces to 0 = {value}, which is false.",
-            row=row + 1,
-            value=Value(found.matrix[row, -1]),
-        )
-    )
+    facts = {"row": row + 1, "value": Value(found.matrix[row, -1])}
+    return Conclusion(_("No solution exists: row {row} reduces to 0 = {value}, which is false.", **facts))
 
 
 def unknowns(names: list[str], x: np.ndarray) -> list[Any]:
@@ -123,8 +121,8 @@ def unknowns(names: list[str], x: np.ndarray) -> list[Any]:
 
 def solve(A: Any, b: Any = None) -> Solution:
     """A·x = b. Without ``b``, ``A`` is typed equations or an augmented matrix with its bar."""
-    A, b, names = read_system(A, b)
-    return exactly(partial(_solve, names), A, b)
+    A, b, names = read_system(A, b, letters=True)
+    return in_cases(partial(_solve, names), A, b)
 
 
 def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
@@ -138,18 +136,14 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
                 quoted("[A | b]", np.column_stack([A, b]), len(names)),
                 _("The unknowns: {names}.", names=first_few(names)),
             ),
-            *reduction_steps(
-                found, _("Reduce the augmented matrix. Row operations keep the same solutions.")
-            ),
+            *reduction_steps(found, AUGMENTED),
         ]
         if x is None:
             return _("Linear system"), [*steps, unsolved(found)]
         steps.append(checked("A·x", Value(A) * column(x), "b", column(b)))
         if status == "unique":
-            answer = Conclusion(
-                _("Every unknown has a pivot, so there is exactly one solution."), *unknowns(names, x)
-            )
-            return _("Linear system"), [*steps, answer]
+            why = _("Every unknown has a pivot, so there is exactly one solution.")
+            return _("Linear system"), [*steps, Conclusion(why, *unknowns(names, x))]
         free = first_few([names[j] for j in found.free])
         terms = [symbol("t_{#}", i) * column(v) for i, v in enumerate(null[:MOST_SHOWN], 1)]
         general = total([column(x), *terms, *[symbol("…")] * (len(null) > MOST_SHOWN)])
@@ -162,7 +156,8 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
             ),
         ]
 
-    return Solution(status, x, null, names, _working=working, _picture=picture("lines", A, b, x, names))
+    drawn = picture("lines", A, b, x, names)
+    return Solution(status, x, null, names, nonzero=found.nonzero, _working=working, _picture=drawn)
 
 
 def null_step(A: np.ndarray, null: np.ndarray, free: list[Any]) -> Step:
@@ -171,21 +166,11 @@ def null_step(A: np.ndarray, null: np.ndarray, free: list[Any]) -> Step:
         "that A sends to 0.",
         names=free,
     )
-    zero = Value(np.zeros((len(A), len(null)), dtype=int))
-    return Step(why, *listed("n", null), *verified("A·N", Value(A) * Value(null.T), "0", zero))
+    return Step(why, *listed("n", null), *verified("A·N", Value(A) * Value(null.T)))
 
 
 def inverse(A: Any) -> Inverse:
-    return exactly(_inverse, inputs.square(A))
-
-
-def _no_inverse(found: Reduction) -> Message:
-    if found.doubtful:
-        return _("Could not solve: in floating point the matrix is too near to a singular one.")
-    return _(
-        "No inverse exists: the rank is only {rank}, and nothing can undo sending a vector to 0.",
-        rank=found.rank,
-    )
+    return in_cases(_inverse, inputs.square(A, letters=True))
 
 
 def _inverse(A: np.ndarray) -> Inverse:
@@ -194,14 +179,16 @@ def _inverse(A: np.ndarray) -> Inverse:
     def working() -> Any:
         why = _("Put I beside A. The row operations that turn A into I turn I into the inverse.")
         steps = [given(A=A), *reduction_steps(found, why)]
+        if found.doubtful:
+            return _("Inverse"), [*steps, unsolved(found)]
         if X is None:
-            v = found.null_space[0]
-            sent = verified("A·v", Value(A) * column(v), "0", column(np.zeros(len(A), dtype=int)))
-            return _("Inverse"), [*steps, Conclusion(_no_inverse(found), *sent * (not found.doubtful))]
-        return _("Inverse"), [
-            *steps,
-            checked("A·A^{−1}", Value(A) * Value(X), "I", Value(identity(len(A), A))),
-            Conclusion(_("The inverse:"), quoted("A^{−1}", X)),
-        ]
+            why = _(
+                "No inverse exists: the rank is only {rank}, and nothing can undo sending a vector to 0.",
+                rank=found.rank,
+            )
+            sent = verified("A·v", Value(A) * column(found.null_space[0]))
+            return _("Inverse"), [*steps, Conclusion(why, *sent)]
+        steps.append(checked("A·A^{−1}", Value(A) * Value(X), "I", Value(identity(len(A), A))))
+        return _("Inverse"), [*steps, Conclusion(_("The inverse:"), quoted("A^{−1}", X))]
 
-    return Inverse(X, None if found.doubtful else X is not None, _working=working)
+    return Inverse(X, None if found.doubtful else X is not None, nonzero=found.nonzero, _working=working)

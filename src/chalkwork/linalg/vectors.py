@@ -1,7 +1,6 @@
 """Products, lengths, angles and combinations of vectors."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,21 @@ from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import divided, doubles, exactly, is_exact, is_zero, norm, tidy, unit
-from chalkwork.linalg.inputs import Found, picture
+from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import Claim, Root, Value, given, listed, quoted, weighted
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
 
 
-@dataclass(frozen=True, eq=False)
 class Measure(Found, Valued, Pictured):
     """``value`` is a number, or for a cross product in space or a combination, a vector."""
 
 
-@dataclass(frozen=True, eq=False)
 class Length(Measure):
     direction: np.ndarray | None  # The unit vector. The zero vector has none.
 
 
-@dataclass(frozen=True, eq=False)
 class Angle(Measure):
     """``value`` is in radians."""
 
@@ -89,9 +85,8 @@ def _cross(u: np.ndarray, v: np.ndarray) -> Measure:
             for (i, j), entry in zip(pairs, w, strict=True)
         ]
         if flat:
-            steps = [
-                Step(_("In the plane it is one number, positive if v is anticlockwise from u."), *entries)
-            ]
+            why = _("In the plane it is one number, positive if v is anticlockwise from u.")
+            steps = [Step(why, *entries)]
         else:
             right_angles = [Claim(f"(u × v)·{name}", weighted(w, x), 0) for name, x in (("u", u), ("v", v))]
             steps = [
@@ -115,9 +110,8 @@ def _length(v: np.ndarray) -> Length:
     direction = None if is_zero(v) else unit(v)
 
     def working() -> Any:
-        steps = [
-            Step(_("By Pythagoras, take the root of the sum of the squares."), _length_claim("v", v, value))
-        ]
+        why = _("By Pythagoras, take the root of the sum of the squares.")
+        steps = [Step(why, _length_claim("v", v, value))]
         if direction is not None:
             scaled = Claim("v / ‖v‖", Value(v) / Value(value), direction)
             steps.append(Step(_("Dividing by the length leaves the direction, a unit vector."), scaled))
@@ -162,21 +156,21 @@ def _angle(u: np.ndarray, v: np.ndarray) -> Angle:
 
 
 def combination(weights: Any, vectors: Any) -> Measure:
-    U = inputs.columns(vectors, "vectors")
+    U = inputs.columns(vectors, "vectors", letters=True)
     return exactly(_combination, inputs.vector(weights, "weights", U.shape[1], letters=True), U)
+
+
+def combining_step(name: str, weights: np.ndarray, U: np.ndarray, value: np.ndarray) -> Step:
+    why = _("Scale each vector by its weight, and add entry by entry.")
+    return Step(why, Claim(name, weighted(weights, U.T), value))
 
 
 def _combination(weights: np.ndarray, U: np.ndarray) -> Measure:
     value = tidy(U @ weights)
 
     def working() -> Any:
-        return _("Linear combination"), [
-            given(*listed("u", U.T), c=weights),
-            Step(
-                _("Scale each vector by its weight, and add entry by entry."),
-                Claim("v", weighted(weights, U.T), value),
-            ),
-            Conclusion(_("The combination:"), quoted("v", value)),
-        ]
+        answer = Conclusion(_("The combination:"), quoted("v", value))
+        steps = [given(*listed("u", U.T), c=weights), combining_step("v", weights, U, value), answer]
+        return _("Linear combination"), steps
 
     return Measure(value, _working=working, _picture=picture("combined", U, weights, value))

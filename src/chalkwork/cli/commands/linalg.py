@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from chalkwork.cli.options import MaxIter, Results, command, group, option
+from chalkwork.working.later import later
 
 linalg = group(
     """Vectors and matrices, exactly and step by step.
@@ -14,6 +15,7 @@ linalg = group(
     """
 )
 GROUPS = {"linalg": linalg}
+_answer = later("cli.jobs.linalg.answer")
 typed = command(linalg, without=("output", "save"))
 
 
@@ -32,25 +34,17 @@ Start = Annotated[str | None, option("The vector to start from.", "VECTOR")]
 Tol = Annotated[float | None, option("The relative size at which to stop.", "X")]
 
 
-def _answer(name: str, results: Results, *arguments: Any, **settings: Any) -> None:
-    from chalkwork.cli.jobs.linalg import answer
-
-    answer(name, results, *arguments, **settings)
-
-
 def _add(name: str, text: str, first: Any, second: Any = None) -> None:
     """A command that only hands one or two typed arguments to the function of its name."""
 
     def one(*, a: str, results: Results) -> None:
         _answer(name, results, a)
 
-    def two(*, a: str, b: str, results: Results) -> None:
+    def two(*, a: str, b: str | None = None, results: Results) -> None:
         _answer(name, results, a, b)
 
-    def system(*, a: str, b: str | None = None, results: Results) -> None:
-        _answer(name, results, a, b)
-
-    job: Any = one if second is None else system if second is Side else two
+    job: Any = one if second is None else two
+    job.__kwdefaults__ = job.__kwdefaults__ if second is Side else None
     job.__name__, job.__doc__ = name, text
     job.__annotations__ |= {"a": first, "b": second}
     typed(job)
@@ -63,7 +57,7 @@ _add("angle", "The angle between two vectors.", Vector, Vector)
 _add("combination", "A linear combination: the weights, then the vectors.", Vector, Vectors)
 _add("row_reduce", "The reduced row echelon form.", Matrix)
 _add("solve", "A linear system, with one, no or infinitely many solutions.", System, Side)
-_add("determinant", "The determinant. Entries may have letters.", Matrix)
+_add("determinant", "The determinant.", Matrix)
 _add("inverse", "The inverse, or why there is none.", Matrix)
 _add("independent", "Whether vectors are linearly independent.", Vectors)
 _add("rank", "The rank and the nullity.", Matrix)
@@ -77,7 +71,7 @@ _add("least_norm", "The shortest solution of a system.", System, Side)
 _add("eig", "Eigenvalues and eigenvectors, by the characteristic polynomial.", Matrix)
 _add("diagonalize", "A basis of eigenvectors, or why there is none.", Matrix)
 _add("similar", "Whether two matrices are one map in two bases.", Matrix, Matrix)
-_add("definiteness", "The sign of a symmetric matrix's quadratic form.", Matrix)
+_add("definiteness", "The sign of a quadratic form, typed as a formula or a symmetric matrix.", Matrix)
 _add("svd", "The singular value decomposition.", Matrix)
 _add("pseudo_inverse", "The Moore-Penrose inverse.", Matrix)
 _add("condition_number", "How much a system can magnify an error.", Matrix)
@@ -178,6 +172,4 @@ def compress(
     results: Results,
 ) -> None:
     """Keep an image's leading singular values, and show error against storage."""
-    from chalkwork.cli.jobs import linalg
-
-    linalg.compress(image, rank, output, results)
+    later("cli.jobs.linalg.compress")(image, rank, output, results)
