@@ -100,3 +100,21 @@ def test_points_as_the_book_gives_them(checked):
 
 def test_a_small_power_outgrows_the_logarithm(checked):
     assert checked(calculus.limit("ln x/x^0.01", "inf")).value == 0
+
+
+def test_a_level_point_with_no_hessian(checked):
+    (found,) = checked(calculus.critical_points("x^(4/3) + y^2")).points
+    assert (found.point, found.kind) == ({"x": 0, "y": 0}, "minimum")
+
+
+def test_no_family_lies_within_another():
+    assert len(calculus.critical_points("x^2 y^2 z").families) == 2
+
+
+def test_what_has_no_real_derivative_is_refused():
+    with pytest.raises(cw.InputError, match="positive base"):
+        calculus.derivative("(-2)^x")
+
+
+def test_a_limit_beyond_float64_is_not_taken_for_infinity():
+    assert calculus.integral("x", 0, "10^400").value in (None, sp.Integer(10) ** 800 / 2)

@@ -37,6 +37,8 @@ READINGS = {
     "logit + secant + log_p": sum(sp.symbols("logit secant log_p", real=True)),
     "log_2 8 + log₃ 9 + log5(5) + log_p(x)": 6 + sp.log(x) / sp.log(p),
     "sech x + cosec x + coth y": 1 / sp.cosh(x) + sp.csc(x) + sp.cosh(y) / sp.sinh(y),
+    "(x^(2/3))^(3/2)": abs(x),
+    "(-8)^(1/3) + (-8)^(2/3)": 2,
     "arccot(-1)": 3 * sp.pi / 4,
     "√2(x + 1)": sp.sqrt(2) * (x + 1),
     "sin 2x cos x": sp.sin(2 * x) * sp.cos(x),
@@ -84,6 +86,7 @@ def test_declared_names_stay_whole():
         ("sin 2π(x + 1)", "put brackets"),
         ("1/0", "division by 0"),
         ("sqrt(-1)", "negative"),
+        ("x + asin 2", "no real value"),
         ("2(x > 1)", "cannot be used as a number"),
         ("sin(x, y)", "2 arguments"),
         *(

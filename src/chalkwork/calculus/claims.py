@@ -10,6 +10,7 @@ import sympy as sp
 from chalkwork.calculus.approach import Approach
 from chalkwork.calculus.elimination import vanishes
 from chalkwork.calculus.values import Point, real_roots_written_out, trial_points, value_at
+from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula, Rewriting
 from chalkwork.working.expressions import DIGITS, Expression, Listed, Product, Sum, symbol
 from chalkwork.working.writers import Writer
@@ -152,7 +153,7 @@ class LimitOf(Expression):
 
     def write(self, writer: Writer, digits: int) -> str:
         below = Tending(self.approach).write(writer, digits)
-        body = Formula(self.formula).inside(Product.binding, writer, digits)
+        body = Formula(unfenced(self.formula)).inside(Product.binding, writer, digits)
         return rf"\lim_{{{below}}} {body}" if writer.stacks_fractions else f"lim[{below}] {body}"
 
 

@@ -12,7 +12,7 @@ from chalkwork.calculus.elimination import vanishes
 from chalkwork.calculus.equations import classify, members, real_solutions
 from chalkwork.calculus.inputs import in_time, need_numbers, one_function
 from chalkwork.calculus.partials import Slopes
-from chalkwork.calculus.values import real_roots_written_out, resolved, troubles, value_at
+from chalkwork.calculus.values import is_smooth_at, real_roots_written_out, resolved, troubles, value_at
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.working.later import later
@@ -103,7 +103,10 @@ def _rough_points(function: Any, symbols: list[Any]) -> tuple[list[Critical], bo
 
 
 def _smooth(function: Any, hessian: Any, point: dict[Any, Any]) -> Critical:
-    value, there = _at(function, point), hessian.applyfunc(lambda entry: _at(entry, point))
+    value = _at(function, point)
+    if not is_smooth_at(function, point):  # It lies on a whole curve of joins.
+        return Critical(point, value, _by_neighbours(function, point, value), "join")
+    there = hessian.applyfunc(lambda entry: _at(entry, point))
     if (kind := classify(there)) != "inconclusive":
         return Critical(point, value, kind, "second", there)
     if len(point) > 1:
@@ -144,7 +147,7 @@ def _by_neighbours(function: Any, point: dict[Any, Any], value: Any) -> str:
         return "neither" if len(point) == 1 else "saddle"
     if len(point) == 1:
         return "minimum" if signs == {1} else "maximum" if signs == {-1} else "inconclusive"
-    forms = [rise, *(attempt(lambda: [sp.expand(rise), sp.factor(rise)], 1) or [])]
+    forms = [real_roots_written_out(rise), *(attempt(lambda: [sp.expand(rise), sp.factor(rise)], 1) or [])]
     if any(form.is_nonnegative for form in forms):
         return "minimum"
     return "maximum" if any(form.is_nonpositive for form in forms) else "inconclusive"

@@ -41,8 +41,8 @@ def real_solutions(equations: Sequence[Any], symbols: Sequence[Any], seconds: fl
         if any(value.free_symbols for value in candidate.values()):
             if not any(_solves(sides, member) for member in members(candidate)):
                 return False
-            if not any(all(_lies_on(member, old) for member in members(candidate)) for old in families):
-                families.append(candidate)
+            if not any(_lies_within(candidate, old) for old in families):
+                families[:] = [*(old for old in families if not _lies_within(old, candidate)), candidate]
         elif _solves(sides, candidate) and not any(_lies_on(candidate, old) for old in points):
             points.append({x: _tidy(value) for x, value in candidate.items()})
         return True
@@ -86,6 +86,10 @@ def _solves(sides: Sequence[Any], point: Mapping[Any, Any]) -> bool:
 
 def _lies_on(point: Mapping[Any, Any], other: Mapping[Any, Any]) -> bool:
     return all(vanishes(x - value, point) for x, value in other.items())
+
+
+def _lies_within(family: Mapping[Any, Any], other: Mapping[Any, Any]) -> bool:
+    return all(_lies_on(member, other) for member in members(family))
 
 
 def _tidy(value: Any) -> Any:

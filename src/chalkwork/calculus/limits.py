@@ -63,6 +63,10 @@ class Findings:
     def value(self) -> Any:
         return None if self.status in ("none", "unsolved") else self.defined[0].value
 
+    @property
+    def lines(self) -> list[Limits]:
+        return [Limits([self.function], s.approach, s.value) for s in self.defined if s.value is not None]
+
     def steps(self) -> list[Step]:
         return [step for side, route in self.routes for step in route_steps(self.function, side, route)]
 
@@ -134,8 +138,7 @@ def limit(f: Any, at: Any, side: str = "both", variable: Any = None) -> Limit:
 
 
 def _conclusion(found: Findings, approach: Approach) -> Conclusion:
-    name = LimitOf(found.function, approach)
-    each = [Limits([found.function], s.approach, s.value) for s in found.defined if s.value is not None]
+    name, each = LimitOf(found.function, approach), found.lines
     if found.status == "unsolved":
         return Conclusion(_("Could not solve: {limit} may or may not exist.", limit=name), *each)
     if found.status == "none":

@@ -60,6 +60,8 @@ def quadrature(f: Any, x: Any, low: Any, high: Any) -> tuple[float, float] | Non
         return None
 
     function, a, b = as_function(real_roots_written_out(f), [x]), float(low), float(high)
+    if (math.isfinite(a), math.isfinite(b)) != (low.is_finite, high.is_finite):  # beyond float64
+        return None
     # An adaptive rule can step over a narrow peak, so cut ever more finely towards any likely place.
     centres = {0.0, *(end for end in (a, b) if math.isfinite(end))}
     for part in f.atoms(sp.Add, sp.Pow):

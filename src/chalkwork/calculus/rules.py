@@ -6,6 +6,8 @@ from typing import Any
 import sympy as sp
 
 from chalkwork.calculus.values import STEPS
+from chalkwork.errors import InputError
+from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.vocabulary import under_cube_root
 
@@ -68,6 +70,8 @@ def differentiate(f: Any, x: Any) -> Rule:
         base, power = f.args
         if not power.has(x):
             return chain("power", power * base ** (power - 1), base)
+        if base.is_nonpositive:
+            raise InputError(_("A power whose exponent varies needs a positive base."))
         if not base.has(x):
             return chain("exponential", f * sp.log(base), power)
         return rule("logarithmic", f * d(power * sp.log(base)), power * sp.log(base))

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from chalkwork.calculus.approach import Approach
-from chalkwork.calculus.claims import Evaluation, Limits, at_point, of, with_decimal
+from chalkwork.calculus.claims import Evaluation, at_point, of, with_decimal
 from chalkwork.calculus.derivatives import reading
 from chalkwork.calculus.inputs import in_time, need_numbers, one_variable, place
 from chalkwork.calculus.limits import Findings, examine, nowhere_near, same
@@ -54,10 +54,6 @@ def read_point(f: Any, at: Any, variable: Any) -> tuple[Any, Any, Any]:
     return function, x, a
 
 
-def _lines(found: Findings) -> list[Limits]:
-    return [Limits([found.function], s.approach, s.value) for s in found.defined if s.value is not None]
-
-
 def _break(found: Findings, height: Any) -> str:
     values = [side.value for side in found.defined]
     if any(value is not None and value.is_infinite for value in values):
@@ -98,7 +94,7 @@ def continuity(f: Any, at: Any, variable: Any = None) -> Continuity:
         first = Step(
             _("Continuous means that the limit exists and equals the value. First, the value."), value
         )
-        last = Conclusion(sentences[kind], *_lines(found), value)
+        last = Conclusion(sentences[kind], *found.lines, value)
         title = _("Is {f} continuous at {at}?", f=Formula(function), at=where)
         return title, [reading(function, [x]), first, *found.steps(), last]
 
@@ -170,7 +166,7 @@ def differentiability(f: Any, at: Any, variable: Any = None) -> Differentiabilit
                 quotient=Formula(found.function),
             )
             steps += [Step(quotient), *found.steps()]
-        last = Conclusion(sentences[kind], *(_lines(found) if found else []))
+        last = Conclusion(sentences[kind], *(found.lines if found else []))
         return _("Is {f} differentiable at {at}?", f=Formula(function), at=where), [*steps, last]
 
     return Differentiability(

@@ -61,6 +61,8 @@ class _Latex(_Shared, LatexPrinter):
         return written.removesuffix(body) + rf"\left({body}\right)" if is_bare else written
 
     def _print_Piecewise(self, pieces: Any) -> str:
+        if len(pieces.args) == 1:  # Left open, its condition would run into a following = sign.
+            return r"\left\{" + r",\; ".join(map(self._print, pieces.args[0].args)) + r"\right\}"
         rows = (
             self._print(value)
             + " & "

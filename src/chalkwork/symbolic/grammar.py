@@ -189,6 +189,12 @@ def _built(tree: Any, declared: Collection[str], domain: bool) -> list[Any]:
         raise error.orig_exc from None
 
 
+def _is_unreal(item: Any) -> bool:
+    return item.has(sp.zoo, sp.nan, sp.I, sp.AccumBounds) or any(
+        call.args[0].is_Rational and call.is_extended_real is False for call in item.atoms(sp.Function)
+    )
+
+
 def parse_list(
     text: Any, name: str = "f", *, variables: Collection[str] = (), domain: bool = False
 ) -> list[Any]:
@@ -225,7 +231,7 @@ def parse_list(
     if _depth(tree) > MOST_DEPTH:
         raise LimitError(_("{name} is nested more than {most} deep, the limit.", name=name, most=MOST_DEPTH))
     items = attempt(lambda: _built(tree, declared, domain))
-    if items is None or any(item.has(sp.zoo, sp.nan, sp.I, sp.AccumBounds) for item in items):
+    if items is None or any(map(_is_unreal, items)):
         raise InputError(
             _(
                 "“{text}” has no real value that can be worked out: look for a division by 0, or a root of "

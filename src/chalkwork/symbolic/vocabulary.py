@@ -39,6 +39,11 @@ def power(base: Any, exponent: Any) -> Any:
         exponent.is_number and _greatest(exponent) > _MOST_EXPONENT
     ):
         raise too_large()
+    if base.is_number and base.is_negative and exponent.is_Rational and exponent.q % 2:  # the real root
+        return (-1) ** (exponent.p % 2) * (-base) ** exponent
+    if not exponent.is_Integer:  # SymPy would make x of (x^(2/3))^(3/2), which is |x|.
+        roots = [part for part in sp.Mul.make_args(base) if part.is_Pow and part.exp.is_Rational]
+        base = base.xreplace({r: abs(r.base) ** r.exp for r in roots if r.exp.q > 1 and not r.exp.p % 2})
     return base**exponent
 
 
