@@ -70,6 +70,7 @@ def test_numpy_takes_exact_results():
     assert sp.expand(found.values.sum()) == 5 and type(found.values.astype(float)) is np.ndarray
     assert la.eig("1 -2; 2 1").values.imag.tolist() == [2, -2]
     assert la.dot(la.cross("1 0 0", "0 2 0"), "0 0 3").value == 6
+    assert la.inverse_iteration("1 0; 0 3", la.dot("1/2", "1").value).value == pytest.approx(1)
 
 
 def test_a_labelled_right_hand_side_is_matched_by_label():

@@ -14,6 +14,7 @@ from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import reduction_steps
 from chalkwork.linalg.shown import Claim, Det, Value, given, quoted, verified
 from chalkwork.working.expressions import Expression, Product, Sum, from_log
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
 
@@ -147,7 +148,9 @@ def determinant_of(A: np.ndarray) -> Determinant:
             1: _("The map multiplies areas or volumes by this number."),
             -1: _("The map multiplies areas or volumes by the size of this number, and mirrors them."),
         }
-        line = Claim("det A", value, shown.factor()) if has_letters(value) else quoted("det A", shown)
+        line: Any = quoted("det A", shown)
+        if has_letters(value):
+            line = Claim("det A", value, later("symbolic.deadline.attempt")(shown.factor, 1) or value)
         answer = Conclusion(_("The determinant:"), line, None if sign is None else meaning[sign])
         return _("Determinant"), [given(A=A), *steps(), answer]
 

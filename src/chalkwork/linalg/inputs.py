@@ -41,7 +41,7 @@ def _as_doubles(value: Any, name: str) -> np.ndarray | None:
         absent = [type(x).__name__ in ("NoneType", "NAType") or x != x for x in cells.flat]
         if any(mark is True for mark in absent):
             return np.atleast_2d(np.where(absent, np.nan, 0).reshape(cells.shape))
-        if not all(isinstance(x, Real) for x in cells.flat) or np.abs(cells).max() > 1e308:
+        if not all(isinstance(x, Real) for x in cells.flat) or np.abs(cells.ravel()).max() > 1e308:
             return None
     rows = value if isinstance(value, list | tuple) else [value]
     if (
