@@ -110,6 +110,12 @@ def test_rounding_does_not_pass_for_the_end_of_a_valley(method):
     assert (found := run(1e-4)).converged and found.x[1] == pytest.approx(99**0.5, abs=0.1)
 
 
+def test_a_hessian_that_is_all_rounding_does_not_hide_a_slope():
+    start = [1.1466592917263916, 514.4193123017652]
+    found = minimize(lambda x: 1e6 * (np.exp(-x[0]) + (x[1] / 1000) ** 2) + 1e9, start, "steepest")
+    assert found.status == "unreached"
+
+
 @pytest.mark.parametrize(("given", "most"), [({}, 10_000), ({"gradient": rosen_der}, 1000)])
 def test_many_variables_take_few_calls(given, most):
     calls = []  # A new Hessian at each of 20 steps would take over 16,000, or 1,600 with the gradient.

@@ -35,6 +35,9 @@ def test_the_nearest_point_of_a_line():
         ("x^2 + y^2", "x + y = 1e9", 5e17, None),
         ("1/x + 1/y", "x + y = 1", None, None),
         ("1/x + 1/y", "x + y = 1, x > 0, y > 0", 4, None),
+        ("sqrt(x^2 + y^2 + z^2)", "x + 2y + 2z = 6", 2, None),
+        ("sqrt(x^2 + y^2)", "x + y = 0", 0, None),
+        ("sqrt x + y^2", "x = 0, y^2 <= 1", 0, 1),
         ("x + 2y", "x, y >= 0, x + y <= 1", 0, 2),
         ("2xy + 2yz + 2xz", "xyz = 8, x, y, z > 0", 24, None),
         ("xyz", "2xz + 2yz + xy = 12, x, y, z > 0", None, 4),
@@ -60,7 +63,7 @@ def test_a_multiplier_is_the_rate_at_which_the_best_value_changes():
 
 
 def test_a_family_is_told_in_the_variables():
-    assert "each feasible (0, y)" in str(lagrange("xy", "x + 2y <= 4, x, y >= 0").summary())
+    assert "each feasible (0, y), (x, 0)" in str(lagrange("xy", "x + 2y <= 4, x, y >= 0").summary())
 
 
 def test_candidates_that_are_irregular_or_not_isolated():

@@ -162,10 +162,8 @@ class Probe:
                 if len(bends) > 1 and 0 < self._bending(4 * step) < 6 * self._bending(step):
                     return "rough" if np.abs(step).max() < 0.1 * self.length else "unreached"
             weak.append(axis * (radius if outcome == "rises" else self.length / np.abs(axis).max()))
-        is_doubtful = (
-            retries and weak and len(rising) == len(bends) > 1 and not self.run.objective.given_hessian
-        )
-        if is_doubtful and (truer := self._remeasured(np.array(rising))):
+        is_doubtful = weak and len(rising) == len(bends) > 1 and not self.run.objective.given_hessian
+        if is_doubtful and retries and (truer := self._remeasured(np.array(rising))):
             return Probe(self.run, truer).look(retries - 1)
         sides = [self._both_sides(axis, walls) for axis in weak]
         if is_doubtful:

@@ -47,7 +47,7 @@ def sign_at(formula: Any, at: dict[Any, Any]) -> int | None:
 
 
 class Census:
-    """Solves the equations for each choice of which inequalities are tight: strict ones only if ``closed``."""
+    """Solves for each choice of which inequalities are tight: strict ones only if ``closed``."""
 
     def __init__(self, problem: Problem, seconds: float, closed: bool) -> None:
         self.problem, self.deadline = problem, time.monotonic() + seconds
@@ -58,12 +58,9 @@ class Census:
         self.complete = bool(attempt(self._every_case, seconds)) and self.complete
 
     def _every_case(self) -> bool:
-        problem, equalities = self.problem, list[int]()
-        for i, each in enumerate(problem.constraints):
-            # A linear equation that follows from the others would only make the multipliers ambiguous.
-            earlier = [g for j in equalities if is_linear(g := problem.constraints[j].g)]
-            if each.sign == "=" and not (is_linear(each.g) and self._is_dependent([*earlier, each.g])):
-                equalities.append(i)
+        problem = self.problem
+        places = [i for i, each in enumerate(problem.constraints) if each.sign == "="]
+        equalities = [places[i] for i in self._independent(problem.equalities)]
         optional = [i for i, each in enumerate(problem.constraints) if each.sign in self.signs]
         optional = [i for i in optional if problem.constraints[i].g not in problem.edges]
         roots = sp.Tuple(problem.f, *problem.equalities, *problem.inequalities).atoms(sp.Pow)
@@ -71,18 +68,23 @@ class Census:
             # Where a root's base is 0, so is the root.
             zeros = {root: sp.S.Zero for root in roots if root.base in edges and not root.exp.is_integer}
             held = [*equalities, *tight]
-            formulas = [*(problem.constraints[i].g.xreplace(zeros) for i in held), *edges]
+            formulas = [part for edge in edges for part in _squared(edge)]
+            formulas += [problem.constraints[i].g.xreplace(zeros) for i in held]
+            formulas = [formulas[i] for i in self._independent(formulas)] if edges else formulas
             self._case(problem.f.xreplace(zeros), formulas, None if edges else held)
         return True
 
-    def _is_dependent(self, formulas: list[Any]) -> bool:
-        return self.problem.jacobian(formulas).rank() < len(formulas)
+    def _independent(self, formulas: list[Any]) -> list[int]:
+        """Leaves out linear equations that follow from earlier ones, and would make multipliers ambiguous."""
+        flat = [i for i, g in enumerate(formulas) if is_linear(g)]
+        pivots = self.problem.jacobian([formulas[i] for i in flat]).T.rref()[1]
+        return [i for i in range(len(formulas)) if i not in flat or flat.index(i) in pivots]
 
     def _case(self, f: Any, formulas: list[Any], held: list[int] | None) -> None:
         problem, count = self.problem, len(formulas)
         is_flat, jacobian = all(map(is_linear, formulas)), problem.jacobian(formulas)
         # Linear constraints need no qualification, and an independent few of them give the same points.
-        if count <= len(problem.symbols) and not (is_flat and self._is_dependent(formulas)):
+        if count <= len(problem.symbols) and not (is_flat and jacobian.rank() < count):
             weights = [problem.multipliers[i] for i in held or ()]
             weights = weights or [sp.Dummy(f"t{i}", real=True) for i in range(count)]
             common, slopes = _slopes(problem, f)
@@ -128,7 +130,7 @@ class Census:
             not all(vanishes(g, at) for g in problem.equalities)
             or any(sign_at(g, at) not in (0, 1) for g in problem.inequalities + problem.edges)
             or any(sign_at(base, at) != 1 for base in problem.positive)
-            or not all(sign_at(base, at) for base in problem.poles)
+            or not all(sign_at(base, at) for base in problem.poles + problem.edges * (kind == "stationary"))
         ):
             return False
         weights = [
@@ -154,7 +156,17 @@ def _slopes(problem: Problem, f: Any) -> tuple[Any, Any]:
     powers = [part for part in sp.Mul.make_args(f) if not part.as_base_exp()[1].is_integer]
     common = sp.Mul(*(part for part in powers if part.free_symbols))
     logarithm = sp.Add(*(k * sp.log(x) for x, k in (p.as_base_exp() for p in sp.Mul.make_args(common))))
-    return common, problem.jacobian([f / common]) + f / common * problem.jacobian([logarithm])
+    slopes = problem.jacobian([f / common]) + f / common * problem.jacobian([logarithm])
+    if common.is_Pow and common.base in problem.edges:
+        return common / common.base, (slopes * common.base).applyfunc(sp.cancel)
+    return common, slopes
+
+
+def _squared(base: Any) -> list[Any]:
+    """Simpler formulas that are all 0 just where ``base`` is, if it is a sum of squares."""
+    terms = sp.Add.make_args(base)
+    is_sum = all(term.is_nonnegative for term in terms)
+    return [term.as_coeff_Mul()[1].as_base_exp()[0] for term in terms] if is_sum else [base]
 
 
 def _tidy(value: Any) -> Any:

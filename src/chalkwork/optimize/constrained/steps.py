@@ -18,7 +18,10 @@ EXTREMES = _("least value"), _("greatest value")
 _KINDS = {"irregular": _("the constraint qualification fails"), "edge": _("edge of the domain")}
 _SIGNS = {0: _("signs suit neither"), 1: _("signs suit a minimum"), -1: _("signs suit a maximum")}
 _REASONS = {
-    "compact": _("f is continuous, and the feasible set is bounded, so the best candidate is the answer."),
+    "compact": _(
+        "f is continuous, and the feasible set with its boundary is closed and bounded, "
+        "so the best candidate is the answer."
+    ),
     "coercive": _("Far out in the feasible set f only gets worse, so the best candidate is the answer."),
     "convex": _("With these multipliers L is convex (for a maximum, concave), so no point does better."),
     "geometric": _("In the logarithms of the variables the problem is convex, so no point does better."),
@@ -45,9 +48,10 @@ def _line(left: Any, right: Any = sp.S.Zero) -> Definition:
 
 def _conditions(problem: Problem) -> list[Step]:
     written: Expression = Formula(problem.f)
-    lines = []
+    lines, slack = [], []
     for i, (m, each) in enumerate(zip(problem.multipliers, problem.constraints, strict=True), 1):
-        written -= Formula(m) * Formula(each.g)
+        written -= (term := Formula(m) * Formula(each.g))
+        slack += [Definition(term, Formula(sp.S.Zero))] * (each.sign != "=")
         lines.append(
             Definition(symbol("g_{#}", i) if len(problem.constraints) > 1 else symbol("g"), Formula(each.g))
         )
@@ -55,7 +59,7 @@ def _conditions(problem: Problem) -> list[Step]:
     text = _("Write each constraint as g = 0, or an inequality as g ≥ 0, and give it a multiplier.")
     steps = [Step(text, *lines, Definition(symbol("L"), written)), Step(_STATIONARY, *map(_line, slopes))]
     if problem.inequalities:
-        return [*steps, Step(_SLACKNESS)]
+        return [*steps, Step(_SLACKNESS, *slack)]
     return steps + (attempt(lambda: _elimination(problem, slopes), 1.0) or [])
 
 
@@ -73,9 +77,9 @@ def _elimination(problem: Problem, slopes: list[Any]) -> list[Step]:
     return [Step(text, _line(sp.Determinant(gradients)), _line(sp.factor(gradients.det())))]
 
 
-def _family(each: Candidate) -> Message | None:
-    shape = _tuple((each.family or {}).values())
-    return _("It is not isolated: each feasible {shape} does as well.", shape=shape) if each.family else None
+def _families(best: list[Candidate]) -> Message | None:
+    shapes = first_few(list(dict.fromkeys(_tuple(each.family.values()) for each in best if each.family)), 8)
+    return _("It is not isolated: each feasible {shape} does as well.", shape=shapes) if shapes else None
 
 
 def _listing(problem: Problem, found: list[Candidate], complete: bool) -> Step:
@@ -132,7 +136,7 @@ def _conclusion(problem: Problem, extreme: Message, verdict: Verdict) -> Conclus
         lines.append(Definition(_tuple(problem.multipliers), _tuple(best.multipliers)))
     if verdict.exists:
         text = _("The {extreme} is {f}, at {x} = {points}.", extreme=extreme, **where)
-        return Conclusion(text, _family(best), *lines)
+        return Conclusion(text, _families(verdict.best), *lines)
     return Conclusion(doubt, _("The best candidate gives {f}, at {x} = {points}.", **where), *lines)
 
 
