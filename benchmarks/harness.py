@@ -1,6 +1,7 @@
 """Timing, and the table of results."""
 
 import logging
+import math
 import os
 import platform
 import time
@@ -26,12 +27,13 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any]:
     """The least time of the warm runs that fill a second and a half: at least three, unless they are slow."""
     time.sleep(0.3)  # Lets the last library's threads stop spinning.
     job()
-    times: list[float] = []
-    while sum(times) < 1.5 or (len(times) < 3 and sum(times) < 8):
+    least, spent, runs = math.inf, 0.0, 0
+    while spent < 1.5 or (runs < 3 and spent < 8):
         start = time.perf_counter()
         result = job()
-        times.append(time.perf_counter() - start)
-    return min(times), result
+        taken = time.perf_counter() - start
+        least, spent, runs = min(least, taken), spent + taken, runs + 1
+    return least, result
 
 
 def fastest(peers: Mapping[str, Callable[[], Any]]) -> tuple[str, float, Any]:

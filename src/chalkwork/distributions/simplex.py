@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import blas
 from scipy.special import gammaln, xlogy
 
 from chalkwork.distributions.base import Distribution, distribution
@@ -178,6 +179,9 @@ class Multinomial(Multivariate):
     def _log_density(self, x: np.ndarray) -> Any:
         if (fits := _counts_fit(x, self.n)) is False:
             return np.float64(-np.inf)
+        if fits is True and self._logs is not None:
+            orders = sum([math.lgamma(count + 1) for count in x.tolist()])
+            return np.float64(blas.ddot(x, self._logs) + math.lgamma(self.n + 1) - orders)
         if self._logs is None:
             return _only(fits, log_gamma_density(x + 1, self.mean).sum(axis=-1) - self._log_total)
         orders = self._log_factorials.take(x.astype(np.intp), mode="clip")
