@@ -96,6 +96,16 @@ def _mostly_shared(keys: set[str], items: list[dict[str, Any]]) -> bool:
     return len(keys) * len(items) <= 4 * sum(map(len, items))
 
 
+def _same_keys(items: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """The columns, if every dict has the first one's keys and no others. Each is visited once."""
+    keys = sorted(items[0])
+    if len(keys) > 1 and sum(map(len, items)) == len(keys) * len(items):
+        with suppress(KeyError):
+            cells = list(chain.from_iterable(map(itemgetter(*keys), items)))
+            return {key: cells[place :: len(keys)] for place, key in enumerate(keys)}
+    return {}
+
+
 def _look_up(table: Mapping[Any, bytes], keys: Sequence[Any]) -> bytes:
     return b"".join(itemgetter(*keys)(table) if len(keys) > 1 else [table[key] for key in keys])
 
@@ -130,9 +140,11 @@ class Vocabulary(dict[str, bytes]):
         return Entries(features, steps, values).where((features >= 0) & (values == values))
 
     def _of_dicts(self, items: list[dict[str, Any]]) -> list[Entries] | None:
-        keys = set().union(*items)
-        if _mostly_shared(keys, items):
-            return self._by_column(items, np.arange(len(items), dtype=np.uint32), keys, "")
+        steps = np.arange(len(items), dtype=np.uint32)
+        if columns := _same_keys(items):
+            return [part for key in columns for part in self._of_column(key, columns[key], steps)]
+        if _mostly_shared(keys := set().union(*items), items):
+            return self._by_column(items, steps, keys, "")
         values = _doubles(list(chain.from_iterable(map(dict.values, items))))
         return None if values is None else [self._in_turn(items, np.frombuffer(values))]
 
