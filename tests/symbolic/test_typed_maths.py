@@ -87,6 +87,7 @@ def test_declared_names_stay_whole():
         ("1/0", "division by 0"),
         ("sqrt(-1)", "negative"),
         ("x + asin 2", "no real value"),
+        ("log(x, 0)", "no real value"),
         ("2(x > 1)", "cannot be used as a number"),
         ("sin(x, y)", "2 arguments"),
         *(
@@ -156,7 +157,17 @@ def test_endless_work_ends_in_any_thread():
             attempt(lambda: sum(range(1000)), 10)
 
     found = []
-    thread = threading.Thread(target=lambda: found.append(attempt(endless, 0.05)))
+    thread = threading.Thread(
+        target=lambda: found.extend(attempt(endless, 0.01) for _try in range(40)), daemon=True
+    )
     thread.start()
-    thread.join()
-    assert found == [None] and attempt(lambda: 7) == 7
+    thread.join(60)
+    assert found == [None] * 40 and attempt(lambda: 7) == 7
+
+
+def test_an_inner_deadline_ends_only_its_own_work():
+    def spin():
+        while True:
+            pass
+
+    assert attempt(lambda: [attempt(spin, 0.01), attempt(lambda: 7)], 30) == [None, 7]

@@ -3,6 +3,7 @@
 import ctypes
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -12,6 +13,8 @@ from chalkwork.errors import InputError
 R = TypeVar("R")
 
 SECONDS = 5.0
+_TICK = 0.02
+_local = threading.local()
 
 
 class _Expired(BaseException):
@@ -35,31 +38,53 @@ def _is_our_fault(error: Exception) -> bool:
     return (is_ours or is_misuse) and not isinstance(error, RecursionError | MemoryError)
 
 
+class _Watch:
+    """The deadlines of one thread's attempts, outermost first.
+
+    Nested attempts share it. Were each to start a thread, an outer deadline could strike that thread before
+    it had begun, and Python would wait for it for ever.
+    """
+
+    def __init__(self) -> None:
+        self.deadlines: dict[type[_Expired], float] = {}
+        self.lock, self.finished = threading.Lock(), threading.Event()
+        threading.Thread(target=self._run, args=[ctypes.c_ulong(threading.get_ident())], daemon=True).start()
+
+    def _run(self, thread: ctypes.c_ulong) -> None:
+        while not self.finished.wait(_TICK):
+            with self.lock:
+                now = time.monotonic()
+                if late := [error for error, due in self.deadlines.items() if due <= now]:
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(late[0]))
+                    self.deadlines[late[0]] = (
+                        now + 0.25
+                    )  # Again, in case a finaliser or a bare except took it.
+
+    def end(self, depth: int) -> None:
+        with self.lock:
+            while len(self.deadlines) > depth:
+                self.deadlines.popitem()
+
+
 def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = False) -> R | None:
     """What ``work`` returns, or None if SymPy gives up or the time runs out. It works in any thread.
 
     Use ``strict`` where the work is more than a call to SymPy, so that a fault of our own is raised.
     """
-    thread, finished, lock = ctypes.c_ulong(threading.get_ident()), threading.Event(), threading.Lock()
 
     class Expired(_Expired):
         """A new class each time, so that attempts can nest."""
 
-    def watch() -> None:
-        wait = seconds
-        while not finished.wait(wait):
-            with lock:
-                if not finished.is_set():
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
-            wait = 0.25  # Again, in case a finaliser or a bare except took it.
-
+    outer = getattr(_local, "watch", None)
+    watch = outer or _Watch()
+    depth = len(watch.deadlines)
     try:
         try:
-            threading.Thread(target=watch, daemon=True).start()
+            with watch.lock:
+                _local.watch, watch.deadlines[Expired] = watch, time.monotonic() + seconds
             return work()
         finally:
-            with lock:
-                finished.set()
+            watch.end(depth)
     except InputError:
         raise
     except Expired:
@@ -69,4 +94,7 @@ def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = F
             raise
         return None
     finally:
-        finished.set()
+        watch.end(depth)  # The time may have run out in the first call.
+        if outer is None:
+            _local.watch = None
+            watch.finished.set()

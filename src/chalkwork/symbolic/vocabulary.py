@@ -31,6 +31,11 @@ def _greatest(expression: Any) -> Any:
     return max([1, *numbers, whole])
 
 
+def _logarithm(x: Any, base: Any = sp.E) -> Any:
+    """SymPy takes a logarithm to base 0 for 0."""
+    return sp.nan if base.is_nonpositive else sp.log(x, base)
+
+
 def power(base: Any, exponent: Any) -> Any:
     """Judged before it is built, by the numbers that SymPy might multiply out now or later."""
     inside = [log.args[0] for log in exponent.atoms(sp.log)] if base == sp.E else [base]  # e^(n ln 2) is 2ⁿ.
@@ -97,7 +102,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
     }.items()
 }
 FUNCTIONS |= {
-    "log": (sp.log, range(1, 3)),
+    "log": (_logarithm, range(1, 3)),
     "atan2": (sp.atan2, range(2, 3)),
     "binomial": (_factorial_like(sp.binomial), range(2, 3)),
     "max": (sp.Max, range(2, 20)),
