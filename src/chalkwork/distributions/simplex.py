@@ -180,8 +180,8 @@ class Multinomial(Multivariate):
         if (fits := _counts_fit(x, self.n)) is False:
             return np.float64(-np.inf)
         if fits is True and self._logs is not None:
-            orders = sum([math.lgamma(count + 1) for count in x.tolist()])
-            return np.float64(blas.ddot(x, self._logs) + math.lgamma(self.n + 1) - orders)
+            order = sum([math.lgamma(count + 1) for count in x.tolist()])
+            return np.float64(blas.ddot(x, self._logs) + math.lgamma(self.n + 1) - order)
         if self._logs is None:
             return _only(fits, log_gamma_density(x + 1, self.mean).sum(axis=-1) - self._log_total)
         orders = self._log_factorials.take(x.astype(np.intp), mode="clip")
