@@ -58,3 +58,20 @@ def chalkwork(tmp_path, monkeypatch, capsys):
 def small_chunks(monkeypatch):
     """Cuts data into chunks of 256 rows, so that a small input takes the paths of a large one."""
     monkeypatch.setattr("chalkwork.engine.chunks._CELLS_PER_CHUNK", 1)
+
+
+@pytest.fixture(scope="session")
+def workers():
+    """A real scheduler and two worker processes, on loopback."""
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as started:
+        yield started
+
+
+@pytest.fixture
+def cluster(workers):
+    from distributed import Client
+
+    with Client(workers) as client:
+        yield client

@@ -8,6 +8,7 @@ from . import (
     probability as probability,
     processes as processes,
     sampling as sampling,
+    stats as stats,
 )
 from .engine.parallel import set_threads as set_threads
 from .errors import (
@@ -26,6 +27,7 @@ from .models.loading import load as load
 from .models.markov.model import MarkovChain as MarkovChain
 from .models.mixture.model import Mixture as Mixture
 from .models.particle.filtering import particle_filter as particle_filter
+from .models.spelling.model import SpellingCorrector as SpellingCorrector
 from .working.steps import Working as Working
 
 __version__: str

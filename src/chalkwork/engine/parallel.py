@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -53,6 +54,16 @@ def thread_count() -> int:
 def _pool(_process: int) -> ThreadPoolExecutor:
     """One pool for each process, since threads do not survive a fork. Threads start on demand."""
     return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="chalkwork")
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Within this, maps run on their caller's thread."""
+    before, _local.abandon = _local.abandon, _local.abandon or threading.Event()
+    try:
+        yield
+    finally:
+        _local.abandon = before
 
 
 def interruptible(items: Iterable[T]) -> Iterator[T]:

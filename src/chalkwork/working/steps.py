@@ -43,6 +43,14 @@ class Picture:
     caption: Message | None = None
 
 
+@dataclass(frozen=True)
+class Frames:
+    """Pictures that the reader of a page steps through, one at a time."""
+
+    pictures: Sequence[Picture]
+    labels: Sequence[Any] | None = None  # on their buttons; by default 1, 2, 3
+
+
 class Step:
     """A sentence that says why, then any equations, tables, pictures, sentences and sub-steps."""
 
@@ -54,7 +62,7 @@ class Conclusion(Step):
     """A step that states the answer, and makes sense without the others."""
 
 
-Block = Message | Statement | Definition | Table | Picture | Step
+Block = Message | Statement | Definition | Table | Picture | Frames | Step
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 from chalkwork.language import Message
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import DIGITS, Expression, Number
-from chalkwork.working.steps import Block, Picture, Section, Statement, Step, Table, Working
+from chalkwork.working.steps import Block, Frames, Picture, Section, Statement, Step, Table, Working
 from chalkwork.working.writers import Writer, visible
 
 
@@ -52,6 +52,8 @@ class Renderer(ABC):
             return self.equation(block.parts(self.display_writer))
         if isinstance(block, Picture):
             return self.picture(block)
+        if isinstance(block, Frames):
+            return self.frames(block)
         if isinstance(block, Message):
             return self.paragraph(self.inline(block))
         return self._table(block)
@@ -93,6 +95,9 @@ class Renderer(ABC):
         return text
 
     def picture(self, picture: Picture) -> str:
+        return ""
+
+    def frames(self, frames: Frames) -> str:
         return ""
 
     @abstractmethod

@@ -12,7 +12,7 @@ from math_core import LatexToMathML
 from chalkwork.language import _, ngettext
 from chalkwork.working.expressions import DIGITS, Number
 from chalkwork.working.render.base import Renderer
-from chalkwork.working.steps import Picture, Working
+from chalkwork.working.steps import Frames, Picture, Working
 from chalkwork.working.writers import LatexWriter, TextWriter, visible
 
 _ASSETS = Path(__file__).parent.parent / "assets"
@@ -132,3 +132,13 @@ class HtmlRenderer(Renderer):
         svg = inline_svg(picture.draw(self.lang))
         caption = f"<figcaption>{self.inline(picture.caption)}</figcaption>" if picture.caption else ""
         return f"<figure>{svg}{caption}</figure>"
+
+    def frames(self, frames: Frames) -> str:
+        # Radio buttons and the style sheet do the stepping. The form keeps each set of buttons apart.
+        labels = frames.labels or range(1, len(frames.pictures) + 1)
+        parts = (
+            f'<label><input type="radio" name="frame"{" checked" * (place == 0)}>{self.inline(label)}</label>'
+            + self.picture(picture)
+            for place, (label, picture) in enumerate(zip(labels, frames.pictures, strict=True))
+        )
+        return f'<form class="frames">{"".join(parts)}</form>'

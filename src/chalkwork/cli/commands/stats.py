@@ -1,0 +1,11 @@
+"""`chalkwork stats`: the group to which each statistic adds its own command."""
+
+from typing import Annotated
+
+from chalkwork.cli.options import group, option
+
+Confidence = Annotated[float, option("The confidence of the intervals (0.95).", "P")]
+Alternative = Annotated[str, option("two-sided (the default), less or greater.", "SIDE")]
+
+stats = group("Describe a table, test, correlate, compare groups, and regress.")
+GROUPS = {"stats": stats}

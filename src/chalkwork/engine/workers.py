@@ -1,0 +1,174 @@
+"""Parts on Dask: sent to the workers once, and summed as a tree."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import accumulate, pairwise
+from typing import Any, TypeVar
+
+import dask
+import dask.array
+import numpy as np
+from dask.delayed import Delayed, delayed
+from dask.sizeof import sizeof
+from distributed import default_client
+from distributed.system import MEMORY_LIMIT
+
+from chalkwork.engine.parallel import on_one_thread
+from chalkwork.engine.parts import Parts, Rows, check_length, is_dask, joined, located, take
+from chalkwork.errors import InputError
+from chalkwork.language import _
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BRANCHES = 8
+
+
+class _Sealed:
+    """Dask would search tuples and dataclasses for tasks, and rebuild them."""
+
+    def __init__(self, *contents: Any) -> None:
+        self.contents = contents
+
+
+def _shipped(*contents: Any) -> Delayed:
+    """One task, so that it is sent once and not with every part."""
+    return delayed(_Sealed(*contents), traverse=False)
+
+
+class Scattered(Parts[T]):
+    """Each task gives the rows' places in the whole, and the part."""
+
+    def __init__(self, tasks: Sequence[Delayed], keep: bool) -> None:
+        self._tasks, self._keep = dask.persist(*tasks) if keep else tasks, keep
+
+    def _each(self, run: Callable[..., Any], *call: Any) -> list[Delayed]:
+        job = _shipped(*call)
+        return [delayed(run)(job, task) for task in self._tasks]
+
+    def map(self, function: Callable[..., R], *arguments: Any) -> "Scattered[R]":
+        return Scattered(self._each(_prepare, function, *arguments), self._keep)
+
+    def collect(self, function: Callable[..., R], *arguments: Any) -> list[R]:
+        return list(dask.compute(*self._each(_work, function, *arguments)))
+
+    def sum(self, function: Callable[..., R], *arguments: Any) -> R:
+        level = self._each(_work, function, *arguments)
+        while len(level) > 1:
+            level = [delayed(_add)(*level[at : at + _BRANCHES]) for at in range(0, len(level), _BRANCHES)]
+        return level[0].compute()
+
+
+def _work(job: _Sealed, held: tuple[Any, Any]) -> Any:
+    (function, *arguments), (places, part) = job.contents, held
+    with on_one_thread():  # Dask has a thread for each core already.
+        return located(places, function, part, *arguments)
+
+
+def _prepare(job: _Sealed, held: tuple[Any, Any]) -> tuple[Any, Any]:
+    return held[0], _work(job, held)
+
+
+def _add(*results: Any) -> Any:
+    return reduce(operator.add, results)
+
+
+def has_cluster() -> bool:
+    try:
+        return bool(default_client())
+    except ValueError:
+        return False
+
+
+def _by_rows_only(X: Any) -> Any:
+    """An array cut across its columns too is joined up again."""
+    is_cut = isinstance(X, dask.array.Array) and X.npartitions > X.numblocks[0]
+    return X.rechunk(dict.fromkeys(range(1, X.ndim), -1)) if is_cut else X
+
+
+def partitions(X: Any) -> list[Delayed]:
+    tasks = _by_rows_only(X).to_delayed()
+    return list(tasks.flat) if isinstance(tasks, np.ndarray) else list(tasks)
+
+
+def measured(tasks: Sequence[Delayed]) -> tuple[Sequence[Delayed], list[int], bool]:
+    """The tasks, their numbers of rows, and whether to keep what they give.
+
+    A cluster's workers spill to disk. Dask's plain threads cannot, so there large data is read on each pass.
+    """
+    if on_cluster := has_cluster():
+        tasks = dask.persist(*tasks)
+    counts, sizes = zip(*dask.compute(*(delayed(_measure)(task) for task in tasks)), strict=True)
+    return tasks, list(counts), on_cluster or sum(sizes) < MEMORY_LIMIT / 8
+
+
+def _measure(part: Any) -> tuple[int, int]:
+    return len(part), sizeof(part)
+
+
+def _cut_to(counts: Sequence[int], values: Any, name: str) -> Sequence[Any]:
+    """``values`` in pieces with ``counts`` rows, however they are cut now."""
+    if values is None:
+        return [None] * len(counts)
+    bounds = list(pairwise(accumulate(counts, initial=0)))
+    if not is_dask(values):
+        check_length(name, len(values), sum(counts))
+        return [delayed(take(values, slice(*bound)), traverse=False) for bound in bounds]
+    tasks, own, _keep = measured(partitions(values))
+    check_length(name, sum(own), sum(counts))
+    sources = list(zip(tasks, pairwise(accumulate(own, initial=0)), strict=True))
+    return [
+        delayed(_joined)(
+            *(
+                delayed(take)(task, slice(max(start - first, 0), stop - first))
+                for task, (first, last) in sources
+                if max(start, first) < min(stop, last)
+            )
+        )
+        for start, stop in bounds
+    ]
+
+
+def _joined(*pieces: Any) -> Any:
+    return joined(pieces)
+
+
+def scattered_rows(X: Any, y: Any, weights: Any) -> Scattered[Rows]:
+    tasks, counts, keep = measured(partitions(X))
+    if not sum(counts):
+        raise InputError(_("{name} has no rows.", name="X"))
+    beside = _cut_to(counts, y, "y"), _cut_to(counts, weights, "sample_weight")
+    parts = zip(counts, tasks, *beside, accumulate(counts, initial=0), strict=False)
+    return Scattered([delayed(_rows)(*part) for count, *part in parts if count], keep)
+
+
+def _rows(X: Any, y: Any, weights: Any, start: int) -> tuple[int, Rows]:
+    return start, Rows(X, y, weights, start)
+
+
+def lazily(answer: Callable[[Any], np.ndarray], X: Any, no_rows: np.ndarray) -> dask.array.Array:
+    """An array with a block for each partition of ``X``. Nothing is computed."""
+    X, job = _by_rows_only(X), _shipped(answer, no_rows)
+    counts = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * X.npartitions
+    starts = accumulate(counts, initial=0)
+    blocks = [
+        dask.array.from_delayed(
+            delayed(_answer)(job, task, number, start), (count, *no_rows.shape[1:]), meta=no_rows
+        )
+        for number, (task, count, start) in enumerate(zip(partitions(X), counts, starts, strict=False))
+    ]
+    return dask.array.concatenate(blocks, allow_unknown_chunksizes=True)
+
+
+def _answer(job: _Sealed, part: Any, number: int, start: float) -> np.ndarray:
+    answer, no_rows = job.contents
+    try:
+        return _work(_Sealed(answer), (int(np.nan_to_num(start)), part)) if len(part) else no_rows
+    except InputError as error:
+        if start >= 0:
+            raise
+        # Nothing has counted the rows before this partition.
+        raise type(error)(
+            _("In partition {number}: {problem}", number=number, problem=error.message)
+        ) from None

@@ -1,0 +1,51 @@
+"""Sentences that every statistic needs."""
+
+from chalkwork.language import Message, _, ngettext
+from chalkwork.stats.results import Effect
+from chalkwork.working.expressions import Number, resolving
+from chalkwork.working.steps import Conclusion
+
+
+def rows_step(used: int, dropped: int) -> Conclusion:
+    """A conclusion, so that it is in the summary too."""
+    return Conclusion(
+        ngettext(
+            "Used {count} row, and dropped {dropped} with a missing value.",
+            "Used {count} rows, and dropped {dropped} with a missing value.",
+            count=used,
+            dropped=dropped,
+        )
+    )
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.10g}%"
+
+
+def p_words(p_value: float) -> Message:
+    """A double cannot hold a very small p, and 0 would claim too much."""
+    return _("p < {bound}", bound=Number(1e-300)) if p_value < 1e-300 else _("p = {p}", p=Number(p_value))
+
+
+def verdict(claim: Message, p_value: float, confidence: float = 0.95) -> Message:
+    """``claim`` is what the data would show if the null hypothesis were false, such as "the means differ"."""
+    slots = {"claim": claim, "p": p_words(p_value), "level": percent(1 - confidence)}
+    if p_value < 1 - confidence:
+        return _("At the {level} level, the data show that {claim} ({p}).", **slots)
+    return _(
+        "At the {level} level, the data do not show that {claim} ({p}), nor do they rule it out.", **slots
+    )
+
+
+def effect_words(name: Message, effect: Effect) -> Message:
+    value, low, high = (
+        resolving(end, effect.high - effect.low) for end in (effect.value, effect.low, effect.high)
+    )
+    return _(
+        "{name} is {value}, with a {confidence} interval from {low} to {high}.",
+        name=name,
+        value=value,
+        confidence=percent(effect.confidence),
+        low=low,
+        high=high,
+    )
