@@ -8,7 +8,16 @@ from chalkwork.errors import InputError
 from chalkwork.io import model_file
 from chalkwork.language import _
 
-_SAVED_MODELS = ("BayesNet", "CRF", "HMM", "KalmanFilter", "KMeans", "MarkovChain", "Mixture")
+_SAVED_MODELS = (
+    "BayesNet",
+    "CRF",
+    "HMM",
+    "KalmanFilter",
+    "KMeans",
+    "MarkovChain",
+    "Mixture",
+    "SpellingCorrector",
+)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -17,6 +17,7 @@ _JOBS = {
     "MarkovChain": "markov",
     "KalmanFilter": "kalman",
     "CRF": "crf",
+    "SpellingCorrector": "spelling",
     "BayesNet": "bayesnet",
 }
 

@@ -1,0 +1,1 @@
+"""A Bayesian spelling corrector."""
