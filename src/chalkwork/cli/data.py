@@ -58,7 +58,7 @@ class Known(NamedTuple):
 
     names: list[str] | None
     width: int
-    symbols: Sequence[Sequence[Label]] | None = None  # of each column, if they hold labels
+    symbols: Sequence[Sequence[Label] | None] | None = None  # of each column that holds labels
 
 
 @dataclass(frozen=True)
@@ -170,7 +170,7 @@ def load(
         }
         reserved = {name: _ROLES[role] for role, name in found.items()}
         text = listed(source.text, table.names)
-        requested = listed(columns, table.names) or _fitted_on(known, table.names)
+        requested = listed(columns, table.names) or fitted_on(known, table.names)
         labels: dict[str, Sequence[Label] | None] = {
             found[role]: None for role in ("sequence", "target") if role in found
         }
@@ -213,7 +213,7 @@ def load_named(source: Source, choose: Callable[[Sequence[str]], list[str]]) -> 
     return Data(source, frame, Selection(names, None, {}, "auto", {}), {}, None, None, None, False)
 
 
-def _fitted_on(known: Known | None, names: Sequence[str]) -> list[str]:
+def fitted_on(known: Known | None, names: Sequence[str]) -> list[str]:
     wanted = (known and known.names) or []
     try:
         return [match_name(names, name) for name in wanted]

@@ -49,6 +49,15 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Validation:
+    """What a classifier predicts, and how it is scored."""
+
+    target: Annotated[str | None, option("The column of classes.", "COLUMN")] = None
+    folds: Annotated[int, option("The folds of the cross-validation (5).", "N")] = 5
+    seed: Seed = 0
+
+
+@dataclass(frozen=True)
 class Results:
     """What to print and write."""
 

@@ -41,20 +41,20 @@ def _factorize(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(_("Labels must be text or numbers: {error}.", error=error)) from None
 
 
-def _in_sorted_order(labels: list[Label]) -> list[Label]:
+def sorted_labels(labels: list[Label]) -> list[Label]:
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 
 def distinct_labels(column: np.ndarray, name: str) -> list[Label]:
     """The labels that occur, sorted, numbers first."""
-    return _in_sorted_order([as_label(value, name) for value in _factorize(column)[1]])
+    return sorted_labels([as_label(value, name) for value in _factorize(column)[1]])
 
 
 def numbered_labels(column: np.ndarray, name: str) -> tuple[np.ndarray, list[Label]]:
     """Each cell's place among the `distinct_labels`, -1 if it is missing; and those labels."""
     codes, values = _factorize(column)
     found = [as_label(value, name) for value in values]
-    places = {label: place for place, label in enumerate(_in_sorted_order(found))}
+    places = {label: place for place, label in enumerate(sorted_labels(found))}
     return np.array([*map(places.get, found), -1]).take(codes, out=codes, mode="wrap"), list(places)
 
 

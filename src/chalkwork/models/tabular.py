@@ -25,7 +25,8 @@ class TableModel(Model):
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()
-        twin.init = self.init  # A clone of a starting model would have lost its parameters.
+        if hasattr(self, "init"):
+            twin.init = self.init  # A clone of a starting model would have lost its parameters.
         return twin
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -49,7 +50,8 @@ class TableModel(Model):
 
     def _training_matrix(self, X: Any, y: Any, *, labels: bool = False) -> Matrix:
         """A frame's columns are taken in the order of the starting model's, if there is one."""
-        matrix = as_matrix(X, self.init._names if isinstance(self.init, TableModel) else None, labels=labels)
+        start = getattr(self, "init", None)
+        matrix = as_matrix(X, start._names if isinstance(start, TableModel) else None, labels=labels)
         if y is not None and matrix.cells.shape[1] == 1 and np.ndim(X) == 1:
             # Two flat arrays are most likely meant as two columns, and y would be ignored.
             raise InputError(_("This model takes no y. Put every column in X, as a table."))

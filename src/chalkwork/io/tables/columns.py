@@ -22,8 +22,8 @@ from chalkwork.language import Message, _
 
 MOST_LISTED = 30
 MOST_WHOLE_LEVELS = 20
-# "flags" are numbers, or true and false.
-Kind = Literal["numbers", "flags", "labels", "auto"]
+# "flags" are numbers, or true and false; "mixed" is numbers beside labels; "text" lets in messages too.
+Kind = Literal["numbers", "flags", "labels", "auto", "mixed", "text"]
 
 
 @dataclass(frozen=True)
@@ -155,6 +155,12 @@ def choose_columns(
     return Selection(features, time, left_out, kind, axes)
 
 
+def holds_messages(values: pd.Series) -> bool:
+    """Whether the cells are texts of several words, as names and codes are not."""
+    texts = values.dropna().iloc[:1000].astype(str)
+    return bool(texts.str.count(r"[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+").mean() >= 3)
+
+
 def _nothing_to_learn(values: pd.Series) -> Message | None:
     if values.iloc[:100].nunique() > 1:
         return None
@@ -169,6 +175,9 @@ def _unsuitable(values: pd.Series, kind: str, asked: bool) -> Message | None:
         return _("it is empty")
     if values.dtype.kind in "Mm":
         return _("it tells the time")
+    if kind in ("mixed", "text"):
+        is_fit = is_number(values) or (kind == "text" and holds_messages(values))
+        return None if is_fit else _unsuitable(values, "labels", asked)
     if kind != "labels":
         if pd.api.types.infer_dtype(values) == "boolean":
             return None if asked or kind == "flags" else _("it holds true and false, not numbers")

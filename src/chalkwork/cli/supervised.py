@@ -1,0 +1,81 @@
+"""A table with a target: the column that a model learns to predict from the others."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from chalkwork.cli.data import Data, Known, fitted_on, listed, open_source
+from chalkwork.cli.options import Source
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import default_names
+from chalkwork.io.tables.column_roles import is_number, role_of
+from chalkwork.io.tables.columns import Kind, choose_columns, match_name, time_values
+from chalkwork.language import _
+from chalkwork.working.cells import first_few
+
+
+def load_supervised(
+    source: Source,
+    columns: str | None,
+    target: str | None,
+    kind: Kind,
+    target_kind: Literal["numbers", "labels"],
+    *,
+    copy: bool,
+    known: Known | None = None,
+) -> Data:
+    """Read the table, to fit a model or else to apply one that has ``known`` columns, which needs no target.
+
+    The target is ``data.frame[data.roles["target"]]``. A date that is asked for, or is the only predictor
+    there is, becomes a number of years.
+    """
+    with open_source(source) as table:
+        if target is None and known is None:
+            raise InputError(
+                _("Name the column to predict with --target: {names}.", names=first_few(table.names))
+            )
+        roles = {} if target is None else {"target": match_name(table.names, target)}
+        asked = [match_name(table.names, name) for name in listed(columns, table.names)] or fitted_on(
+            known, table.names
+        )
+        text = listed(source.text, table.names)
+        labels = dict.fromkeys(roles.values() if target_kind == "labels" else ())
+        if known and known.symbols:
+            labels |= {name: levels for name, levels in zip(asked, known.symbols, strict=False) if levels}
+        frame = table.frame([*asked, *roles.values()] if asked else None, True, text, labels)
+        if roles and target_kind == "numbers" and not is_number(frame[roles["target"]]):
+            raise InputError(
+                _("Column “{column}” does not hold numbers: change --target.", column=roles["target"])
+            )
+        others = [name for name in frame.columns if name not in roles.values()]
+        asked = asked or (others if len(others) == 1 and role_of(frame, others[0]) != "identifier" else [])
+        dates = [name for name in asked if role_of(frame, name) == "date"]
+        frame = frame.assign(**{name: _years(frame, name) for name in dates})
+        reserved = dict.fromkeys(roles.values(), _("it is the target"))
+        selection = choose_columns(
+            frame, requested=asked, kind=kind, reserved=reserved, allow_empty=bool(known)
+        )
+        if known and len(selection.features) != known.width:
+            raise InputError(
+                _(
+                    "The model takes {count} columns ({columns}): name them with --columns.",
+                    count=known.width,
+                    columns=known.names or default_names(known.width),
+                )
+            )
+        if words := [name for name in selection.features if not is_number(frame[name]) and kind == "mixed"]:
+            table.frame(words, False, text, dict.fromkeys(words))  # Refuses levels that differ only by case.
+        note = _("Dates are counted in years: {columns}.", columns=dates) if dates else None
+        written = table.copy(frame[[]]) if copy else None
+    return Data(source, frame, replace(selection, time=None), roles, None, note, written, keeps_gaps=False)
+
+
+def _years(frame: pd.DataFrame, name: str) -> np.ndarray:
+    times = time_values(frame, name)
+    return (
+        1970 + (times - np.datetime64("1970")) / np.timedelta64(31_556_952, "s")
+        if times.dtype.kind == "M"
+        else times
+    )
