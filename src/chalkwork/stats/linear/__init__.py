@@ -1,0 +1,1 @@
+"""Linear models: the design matrix, least squares, analysis of variance and regression."""
