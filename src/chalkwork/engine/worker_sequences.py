@@ -1,0 +1,158 @@
+"""Whole sequences on Dask's workers."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import dask.array
+import numpy as np
+import pandas as pd
+from dask.delayed import Delayed, delayed
+
+from chalkwork.engine.parts import Rows, check_length, joined, located
+from chalkwork.engine.sequence_parts import Answer, grouped, in_given_order, is_bag, whole_sequences
+from chalkwork.engine.workers import Scattered, _cut_to, _Sealed, _shipped, _work, measured, partitions
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_lengths
+from chalkwork.language import _
+
+_PLACE, _GIVEN = "chalkwork place", "chalkwork given"
+_MOST_ROWS = 2**40  # of a partition
+
+
+def scattered_sequences(X: Any, y: Any, lengths: Any, sequence: str | None) -> Scattered[Rows]:
+    if sequence is not None:
+        counts = measured(partitions(X[sequence]))[1]
+        tasks, sizes, keep = measured(partitions(_shuffled(X, y, sequence)))
+        firsts = np.cumsum([0, *counts])
+        held = [
+            delayed(_from_frame)(task, sequence, firsts)
+            for task, size in zip(tasks, sizes, strict=True)
+            if size
+        ]
+    else:
+        tasks, counts, keep = measured(partitions(X))
+        held = _held(X, tasks, counts, y, lengths)[0] if sum(counts) else []
+    if not held:
+        raise InputError(_("{name} has no rows.", name="X"))
+    return Scattered(held, keep)
+
+
+def _held(
+    X: Any, tasks: Sequence[Delayed], counts: list[int], y: Any, lengths: Any
+) -> tuple[list[Delayed], list[int]]:
+    """A task for each part of a bag or of rows with lengths, and its number of rows."""
+    if is_bag(X):
+        sizes = dask.compute(*(delayed(_steps)(task) for task in tasks))
+        parts = zip(sizes, tasks, _cut_to(counts, y, "states"), accumulate(sizes, initial=0), strict=False)
+        return [delayed(_from_bag)(*part) for size, *part in parts if size], [size for size in sizes if size]
+    cuts = whole_sequences(as_lengths(lengths, sum(counts)), np.cumsum(counts))
+    sizes = [cut.stop - cut.start for cut, _own in cuts]
+    parts = zip(_cut_to(sizes, X, "X"), _cut_to(sizes, y, "states"), cuts, strict=True)
+    return [delayed(_from_rows)(rows, given, cut.start, own) for rows, given, (cut, own) in parts], sizes
+
+
+def _steps(sequences: Sequence[Any]) -> int:
+    if not all(hasattr(sequence, "__len__") for sequence in sequences):
+        raise InputError(_("Each element of the bag must be a whole sequence: a list, an array or a frame."))
+    return sum(map(len, sequences))
+
+
+def _from_rows(X: Any, y: Any, start: int, lengths: np.ndarray) -> tuple[int, Rows]:
+    return start, Rows(X, y, None, start, lengths)
+
+
+def _from_bag(sequences: Sequence[Any], y: Any, start: int) -> tuple[int, Rows]:
+    lengths = [len(sequence) for sequence in sequences]
+    if y is not None and lengths != [len(given) for given in y]:
+        raise InputError(_("Each sequence needs a list of states as long as itself."))
+    X, y = (
+        None
+        if values is None
+        else joined([list(one) if isinstance(one, str | tuple) else one for one in values if len(one)])
+        for values in (sequences, y)
+    )
+    return _from_rows(X, y, start, np.array([length for length in lengths if length]))
+
+
+def _shuffled(X: Any, y: Any, sequence: str) -> Any:
+    """Each sequence in one partition, its rows marked with their partition and place in ``X``."""
+    if y is not None and not (hasattr(y, "to_frame") and getattr(y, "npartitions", 0) == X.npartitions):
+        counts = X.map_partitions(len).compute().tolist()
+        check_length("states", len(y := np.asarray(y, object)), sum(counts))
+        y = _Sealed(*np.split(y, np.cumsum(counts)[:-1]))
+    meta = X._meta.assign(**{_PLACE: 0}, **({} if y is None else {_GIVEN: None}))
+    marked = X.map_partitions(_marked, y, meta=meta, align_dataframes=False)
+    return marked.shuffle(sequence, shuffle_method="tasks")
+
+
+def _marked(frame: pd.DataFrame, y: Any, partition_info: Any = None) -> pd.DataFrame:
+    number = partition_info["number"]
+    marked = frame.assign(**{_PLACE: number * _MOST_ROWS + np.arange(len(frame))})
+    if y is not None:
+        given = np.asarray(y.contents[number] if isinstance(y, _Sealed) else y, object)
+        check_length("states", len(given), len(frame))
+        marked[_GIVEN] = pd.Series(given, frame.index, object)
+    return marked
+
+
+def _unmarked(frame: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame, Any]:
+    frame = frame.sort_values(_PLACE)
+    return frame.pop(_PLACE).to_numpy(), frame, frame.pop(_GIVEN) if _GIVEN in frame else None
+
+
+def _from_frame(frame: pd.DataFrame, sequence: str, firsts: np.ndarray) -> tuple[np.ndarray, Rows]:
+    marks, frame, y = _unmarked(frame)
+    places = firsts[marks // _MOST_ROWS] + marks % _MOST_ROWS
+    order, rows = located(places, grouped, frame, y, sequence)
+    return places[order], rows._replace(start=int(places[0]))
+
+
+def lazy_answers(
+    answer: Answer, no_rows: np.ndarray, X: Any, y: Any, lengths: Any, sequence: str | None
+) -> dask.array.Array:
+    job, shape = _shipped(answer), no_rows.shape[1:]
+    if sequence is not None:
+        found = [
+            delayed(_by_source, nout=X.npartitions)(job, task, sequence, X.npartitions)
+            for task in partitions(_shuffled(X, y, sequence))
+        ]
+        blocks = [delayed(_in_place)(no_rows, *pieces) for pieces in zip(*found, strict=True)]
+        sizes: Sequence[Any] = [np.nan] * len(blocks)
+    elif is_bag(X) and y is None:
+        blocks, sizes = (
+            [delayed(_of_bag)(job, task, no_rows) for task in partitions(X)],
+            [np.nan] * X.npartitions,
+        )
+    else:
+        tasks, counts = partitions(X), getattr(X, "chunks", [[np.nan]])[0]
+        held, sizes = _held(
+            X, tasks, measured(tasks)[1] if np.isnan(sum(counts)) else list(counts), y, lengths
+        )
+        blocks = [delayed(_work)(job, task) for task in held]
+    arrays = [
+        dask.array.from_delayed(block, (size, *shape), meta=no_rows)
+        for block, size in zip(blocks, sizes, strict=True)
+    ]
+    return dask.array.concatenate(arrays, allow_unknown_chunksizes=True)
+
+
+def _of_bag(job: _Sealed, sequences: Any, no_rows: np.ndarray) -> np.ndarray:
+    return _work(job, _from_bag(sequences, None, 0)) if _steps(sequences) else no_rows
+
+
+def _by_source(job: _Sealed, frame: pd.DataFrame, sequence: str, sources: int) -> list[Any]:
+    """For each partition that the rows came from, their places there and their answers."""
+    if not len(frame):
+        return [None] * sources
+    marks, frame, y = _unmarked(frame)
+    found = _work(
+        _Sealed(lambda rows: in_given_order(*job.contents, rows, y, sequence)), (marks % _MOST_ROWS, frame)
+    )
+    cuts = marks.searchsorted(np.arange(1, sources) * _MOST_ROWS)
+    return list(zip(np.split(marks, cuts), np.split(found, cuts), strict=True))
+
+
+def _in_place(no_rows: np.ndarray, *pieces: Any) -> np.ndarray:
+    marks, found = zip((np.empty(0, np.int64), no_rows), *filter(None, pieces), strict=True)
+    return np.concatenate(found)[np.concatenate(marks).argsort()]
