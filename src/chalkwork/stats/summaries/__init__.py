@@ -1,0 +1,1 @@
+"""Describing columns, and where their values are missing."""
