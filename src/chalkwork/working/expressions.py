@@ -229,6 +229,7 @@ _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "exp": Decimal.exp,
     "ln": Decimal.ln,
     "√": Decimal.sqrt,
+    "tanh": lambda x: Decimal(math.tanh(x)),
     "max": lambda first, *others: max([first, *others]),
     "Γ": lambda x: Decimal(math.lgamma(x)).exp(),
     "!": lambda x: Decimal(math.lgamma(x + 1)).exp(),
