@@ -1,0 +1,7 @@
+"""The public names, which are ``cw.kernels``."""
+
+from chalkwork.models.similarity.algebra import Kernel
+from chalkwork.models.similarity.basic import Gaussian, Linear, Matern, Periodic, Polynomial
+from chalkwork.models.similarity.typed import parse
+
+__all__ = ["Gaussian", "Kernel", "Linear", "Matern", "Periodic", "Polynomial", "parse"]
