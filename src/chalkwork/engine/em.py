@@ -65,10 +65,15 @@ class Run(Generic[P]):
         """Lower is better. A collapsed fit has an unbounded likelihood, so soundness comes first."""
         return self.problem.collapse(self.parameters), -self.history[-1]
 
+    def can_climb(self, until: float = math.inf) -> bool:
+        steps = len(self.history)
+        return (
+            not self.converged and steps <= until and steps <= self.max_iter and self.history[-1] > -math.inf
+        )
+
     def climb(self, until: float = math.inf) -> "Run[P]":
-        history, until = self.history, min(until, self.max_iter)
-        while not self.converged and len(history) <= until and history[-1] > -math.inf:
-            progress.count(len(history))
+        while self.can_climb(until):
+            progress.count(len(self.history))
             self.previous = self.parameters
             stepped = self.problem.maximize(self.statistics, self.parameters)
             if self._leaps is None or not self._leap(self._leaps, stepped):

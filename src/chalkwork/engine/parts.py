@@ -6,7 +6,9 @@ A fit touches its data only through `Parts`, so one piece of code serves all thr
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from functools import partial, reduce, wraps
+from itertools import compress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -41,12 +43,20 @@ class Parts(ABC, Generic[T]):
         """New parts, kept beside the old. They may be lost and made again, so ``function`` must be pure."""
 
     @abstractmethod
+    def first(self, function: Callable[..., R], *arguments: Any) -> R:
+        """A small result from the first part alone."""
+
+    @abstractmethod
     def collect(self, function: Callable[..., R], *arguments: Any) -> list[R]:
         """A small result from each part, in order."""
 
     @abstractmethod
     def sum(self, function: Callable[..., R], *arguments: Any) -> R:
         """The results added up, in an order that depends only on the number of parts."""
+
+    def where(self, test: Callable[[T], Any]) -> "Parts[T]":
+        """The parts that pass ``test``; or if none does, all of them, for the next step to refuse."""
+        return self
 
 
 class Whole(Parts[T]):
@@ -58,8 +68,11 @@ class Whole(Parts[T]):
     def map(self, function: Callable[..., R], *arguments: Any) -> "Whole[R]":
         return Whole(function(self.part, *arguments))
 
+    def first(self, function: Callable[..., R], *arguments: Any) -> R:
+        return self.sum(function, *arguments)
+
     def collect(self, function: Callable[..., R], *arguments: Any) -> list[R]:
-        return [function(self.part, *arguments)]
+        return [self.sum(function, *arguments)]
 
     def sum(self, function: Callable[..., R], *arguments: Any) -> R:
         return function(self.part, *arguments)
@@ -74,9 +87,15 @@ class _Streamed(Parts[T]):
     def map(self, function: Callable[..., R], *arguments: Any) -> "_Streamed[R]":
         return _Streamed(self._blocks, lambda rows: function(self._prepare(rows), *arguments))
 
+    def where(self, test: Callable[[T], Any]) -> "_Streamed[T]":
+        return _Streamed(list(compress(self._blocks, self.collect(test))) or self._blocks, self._prepare)
+
     def _results(self, function: Callable[..., R], *arguments: Any) -> Iterator[R]:
         work = self.map(function, *arguments)._prepare
         return (located(rows.start, work, rows) for rows in self._blocks)
+
+    def first(self, function: Callable[..., R], *arguments: Any) -> R:
+        return next(self._results(function, *arguments))
 
     def collect(self, function: Callable[..., R], *arguments: Any) -> list[R]:
         return list(self._results(function, *arguments))
@@ -156,17 +175,20 @@ def by_rows(no_rows: Callable[[Any], np.ndarray]) -> Callable[[Method], Method]:
                 return np.concatenate(
                     row_parts(X).collect(lambda rows: method(model, rows.X, *arguments, **named))
                 )
-            from copy import deepcopy
-
             from chalkwork.engine.workers import lazily
 
-            # A copy, since the model may be fitted again before the answer is computed.
-            answer = partial(_call, deepcopy(model), method.__name__, arguments, named)
+            answer = partial(_call, portable(model), method.__name__, arguments, named)
             return lazily(answer, X, no_rows(model))
 
         return call
 
     return decorate
+
+
+def portable(model: T) -> T:
+    """A copy for the workers, which a later fit leaves alone. It has no label for each training row."""
+    labels = (getattr(owner, "labels_", None) for owner in (model, getattr(model, "init", None)))
+    return deepcopy(model, dict.fromkeys(map(id, labels)))
 
 
 def _call(model: Any, name: str, arguments: tuple[Any, ...], named: dict[str, Any], X: Any) -> Any:

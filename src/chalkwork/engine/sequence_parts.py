@@ -15,6 +15,19 @@ from chalkwork.language import _
 Answer = Callable[[Rows], np.ndarray]
 
 
+class _Reordered(Whole[Any]):
+    """Errors name a row by the place that it had."""
+
+    def __init__(self, places: np.ndarray, part: Any) -> None:
+        self.places, self.part = places, part
+
+    def map(self, function: Callable[..., Any], *arguments: Any) -> "_Reordered":
+        return _Reordered(self.places, self.sum(function, *arguments))
+
+    def sum(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return located(self.places, function, self.part, *arguments)
+
+
 def sequence_parts(X: Any, y: Any = None, lengths: Any = None, sequence: str | None = None) -> Parts[Rows]:
     """``X`` is rows with ``lengths``, a frame with a ``sequence`` column, or a bag of sequences.
 
@@ -28,7 +41,7 @@ def sequence_parts(X: Any, y: Any = None, lengths: Any = None, sequence: str | N
         return scattered_sequences(X, y, lengths, sequence)
     y = y.compute() if is_dask(y) else y
     if sequence is not None:
-        return Whole(grouped(X, y, sequence)[1])
+        return _Reordered(*grouped(X, y, sequence))
     if not is_outside(X) or lengths is None:
         return Whole(Rows(X, y, lengths=lengths))
     from chalkwork.engine.parts import _CELLS_PER_BLOCK, _Streamed

@@ -59,6 +59,8 @@ class Way(NamedTuple):
 class Sequences:
     """``groups`` are independent of each other; the segments inside one follow on."""
 
+    keeps_memory = True  # not in one part of several, where all would hold theirs at once
+
     def __init__(self, lengths: np.ndarray, most_rows: int) -> None:
         ends = lengths.cumsum()
         self.n_rows = int(ends[-1])
@@ -94,7 +96,12 @@ class Sequences:
         return memory, matrices
 
     def give_back(self, memory: np.ndarray) -> None:
-        self._spare.append(memory)
+        if self.keeps_memory:
+            self._spare.append(memory)
+
+    def __sizeof__(self) -> int:
+        """For Dask, which spills by size."""
+        return 9 * self.n_rows
 
     def _segment(self, number: int, start: int, stop: int) -> Segment:
         firsts = self.edges[start:stop]

@@ -11,7 +11,17 @@ from dask.delayed import Delayed, delayed
 
 from chalkwork.engine.parts import Rows, check_length, joined, located
 from chalkwork.engine.sequence_parts import Answer, grouped, in_given_order, is_bag, whole_sequences
-from chalkwork.engine.workers import Scattered, _cut_to, _Sealed, _shipped, _work, measured, partitions
+from chalkwork.engine.workers import (
+    Scattered,
+    _cut_to,
+    _Sealed,
+    _shipped,
+    _work,
+    counted,
+    in_partition,
+    measured,
+    partitions,
+)
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_lengths
 from chalkwork.language import _
@@ -48,8 +58,8 @@ def _held(
         return [delayed(_from_bag)(*part) for size, *part in parts if size], [size for size in sizes if size]
     cuts = whole_sequences(as_lengths(lengths, sum(counts)), np.cumsum(counts))
     sizes = [cut.stop - cut.start for cut, _own in cuts]
-    parts = zip(_cut_to(sizes, X, "X"), _cut_to(sizes, y, "states"), cuts, strict=True)
-    return [delayed(_from_rows)(rows, given, cut.start, own) for rows, given, (cut, own) in parts], sizes
+    pieces = zip(_cut_to(sizes, X, "X"), _cut_to(sizes, y, "states"), cuts, strict=True)
+    return [delayed(_from_rows)(rows, given, cut.start, own) for rows, given, (cut, own) in pieces], sizes
 
 
 def _steps(sequences: Sequence[Any]) -> int:
@@ -120,15 +130,10 @@ def lazy_answers(
         blocks = [delayed(_in_place)(no_rows, *pieces) for pieces in zip(*found, strict=True)]
         sizes: Sequence[Any] = [np.nan] * len(blocks)
     elif is_bag(X) and y is None:
-        blocks, sizes = (
-            [delayed(_of_bag)(job, task, no_rows) for task in partitions(X)],
-            [np.nan] * X.npartitions,
-        )
+        blocks = [delayed(_of_bag)(job, task, number, no_rows) for number, task in enumerate(partitions(X))]
+        sizes = [np.nan] * len(blocks)
     else:
-        tasks, counts = partitions(X), getattr(X, "chunks", [[np.nan]])[0]
-        held, sizes = _held(
-            X, tasks, measured(tasks)[1] if np.isnan(sum(counts)) else list(counts), y, lengths
-        )
+        held, sizes = _held(X, *counted(X), y, lengths)
         blocks = [delayed(_work)(job, task) for task in held]
     arrays = [
         dask.array.from_delayed(block, (size, *shape), meta=no_rows)
@@ -137,8 +142,11 @@ def lazy_answers(
     return dask.array.concatenate(arrays, allow_unknown_chunksizes=True)
 
 
-def _of_bag(job: _Sealed, sequences: Any, no_rows: np.ndarray) -> np.ndarray:
-    return _work(job, _from_bag(sequences, None, 0)) if _steps(sequences) else no_rows
+def _of_bag(job: _Sealed, sequences: Any, number: int, no_rows: np.ndarray) -> np.ndarray:
+    try:
+        return _work(job, _from_bag(sequences, None, 0)) if _steps(sequences) else no_rows
+    except InputError as error:
+        raise in_partition(error, number) from None
 
 
 def _by_source(job: _Sealed, frame: pd.DataFrame, sequence: str, sources: int) -> list[Any]:
@@ -146,9 +154,17 @@ def _by_source(job: _Sealed, frame: pd.DataFrame, sequence: str, sources: int) -
     if not len(frame):
         return [None] * sources
     marks, frame, y = _unmarked(frame)
-    found = _work(
-        _Sealed(lambda rows: in_given_order(*job.contents, rows, y, sequence)), (marks % _MOST_ROWS, frame)
-    )
+    try:
+        found = _work(
+            _Sealed(lambda rows: in_given_order(job.contents[0], rows, y, sequence)), (marks, frame)
+        )
+    except InputError as error:
+        if not isinstance(mark := error.message.slots.get("row"), int):
+            raise
+        number, row = divmod(mark, _MOST_ROWS)
+        raise in_partition(
+            type(error)(error.message._replace(slots={**error.message.slots, "row": row})), number
+        ) from None
     cuts = marks.searchsorted(np.arange(1, sources) * _MOST_ROWS)
     return list(zip(np.split(marks, cuts), np.split(found, cuts), strict=True))
 

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import Any, TypeVar
 
 import dask
@@ -38,23 +38,36 @@ def _shipped(*contents: Any) -> Delayed:
 
 
 class Scattered(Parts[T]):
-    """Each task gives the rows' places in the whole, and the part."""
+    """Each task gives the rows' places in the whole, and the part.
+
+    Parts are kept from the first pass over them, so a chain of maps keeps only its end.
+    """
 
     def __init__(self, tasks: Sequence[Delayed], keep: bool) -> None:
-        self._tasks, self._keep = dask.persist(*tasks) if keep else tasks, keep
+        self._tasks, self._keep, self._kept = tasks, keep, False
 
-    def _each(self, run: Callable[..., Any], *call: Any) -> list[Delayed]:
-        job = _shipped(*call)
-        return [delayed(run)(job, task) for task in self._tasks]
+    def _each(self, function: Callable[..., Any], *arguments: Any) -> list[Delayed]:
+        if self._keep and not self._kept:
+            self._tasks, self._kept = dask.persist(*self._tasks), True
+        job = _shipped(function, *arguments)
+        return [delayed(_work)(job, task) for task in self._tasks]
 
     def map(self, function: Callable[..., R], *arguments: Any) -> "Scattered[R]":
-        return Scattered(self._each(_prepare, function, *arguments), self._keep)
+        job = _shipped(function, *arguments)
+        return Scattered([delayed(_prepare)(job, task) for task in self._tasks], self._keep)
+
+    def first(self, function: Callable[..., R], *arguments: Any) -> R:
+        return delayed(_work)(_shipped(function, *arguments), self._tasks[0]).compute()
+
+    def where(self, test: Callable[[T], Any]) -> "Scattered[T]":
+        passed = self.collect(test)
+        return Scattered(list(compress(self._tasks, passed)) or self._tasks, self._keep)
 
     def collect(self, function: Callable[..., R], *arguments: Any) -> list[R]:
-        return list(dask.compute(*self._each(_work, function, *arguments)))
+        return list(dask.compute(*self._each(function, *arguments)))
 
     def sum(self, function: Callable[..., R], *arguments: Any) -> R:
-        level = self._each(_work, function, *arguments)
+        level = self._each(function, *arguments)
         while len(level) > 1:
             level = [delayed(_add)(*level[at : at + _BRANCHES]) for at in range(0, len(level), _BRANCHES)]
         return level[0].compute()
@@ -103,6 +116,12 @@ def measured(tasks: Sequence[Delayed]) -> tuple[Sequence[Delayed], list[int], bo
     return tasks, list(counts), on_cluster or sum(sizes) < MEMORY_LIMIT / 8
 
 
+def counted(X: Any) -> tuple[Sequence[Delayed], list[int]]:
+    """The partitions and their numbers of rows. An array that knows those is not computed."""
+    counts: list[Any] = list(X.chunks[0]) if isinstance(X, dask.array.Array) else [np.nan]
+    return measured(partitions(X))[:2] if np.isnan(sum(counts)) else (partitions(X), counts)
+
+
 def _measure(part: Any) -> tuple[int, int]:
     return len(part), sizeof(part)
 
@@ -115,7 +134,7 @@ def _cut_to(counts: Sequence[int], values: Any, name: str) -> Sequence[Any]:
     if not is_dask(values):
         check_length(name, len(values), sum(counts))
         return [delayed(take(values, slice(*bound)), traverse=False) for bound in bounds]
-    tasks, own, _keep = measured(partitions(values))
+    tasks, own = counted(values)
     check_length(name, sum(own), sum(counts))
     sources = list(zip(tasks, pairwise(accumulate(own, initial=0)), strict=True))
     return [
@@ -169,6 +188,8 @@ def _answer(job: _Sealed, part: Any, number: int, start: float) -> np.ndarray:
         if start >= 0:
             raise
         # Nothing has counted the rows before this partition.
-        raise type(error)(
-            _("In partition {number}: {problem}", number=number, problem=error.message)
-        ) from None
+        raise in_partition(error, number) from None
+
+
+def in_partition(error: InputError, number: int) -> InputError:
+    return type(error)(_("In partition {number}: {problem}", number=number, problem=error.message))

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from chalkwork.distributions.families.moments import Moments, pooled_moments, refuse_empty_columns
+from chalkwork.engine.blocks import Chunks, sum_chunks
 from chalkwork.engine.chunks import Chunk, cut, refuse_cells, refuse_huge
 from chalkwork.engine.leaps import Extrapolate
-from chalkwork.engine.parallel import map_reduce
 from chalkwork.language import Message
 
 # A weight below this share of the whole is rounding, and no ground for an estimate.
@@ -81,14 +81,14 @@ class Family(ABC):
         """Which values no member of the family can produce. NaN is not among them."""
         return np.isinf(values)
 
-    def calibrate(self, chunks: Sequence[Chunk]) -> Components:
+    def calibrate(self, chunks: Chunks) -> Components:
         """Set the floors from the data's own scale. Returns one rough component for all the data."""
         moments = pooled_moments(chunks)
         refuse_empty_columns(moments, self.columns)
         return self.pooled(moments, chunks)
 
-    def pooled(self, moments: Moments, chunks: Sequence[Chunk]) -> Components:
-        statistics = map_reduce(lambda chunk: self.statistics(chunk, chunk.weights[None], None), chunks)
+    def pooled(self, moments: Moments, chunks: Chunks) -> Components:
+        statistics = sum_chunks(lambda chunk: self.statistics(chunk, chunk.weights[None], None), chunks)
         return self.estimate(statistics, None)
 
     @abstractmethod
@@ -129,6 +129,13 @@ class Family(ABC):
         collapsed = np.array(components.floored)[:, None] > 0
         pairs = zip(pooled.parameters, components.parameters, strict=True)
         return self.components(*(np.where(collapsed, wide, own) for wide, own in pairs))
+
+    def covering(self, components: Components, pooled: Components) -> Components:
+        """A start from a sample, under which the values that the sample lacks are possible too."""
+        if not self.leak:
+            return components
+        pairs = zip(components.parameters, pooled.parameters, strict=True)
+        return self.components(*(own + 1e-3 * (wide - own) for own, wide in pairs))
 
     def borrowing(
         self,

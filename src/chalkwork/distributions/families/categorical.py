@@ -12,8 +12,9 @@ from chalkwork.engine.chunks import Chunk
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.lanes import empty
 from chalkwork.engine.leaps import Extrapolate
+from chalkwork.engine.parts import Parts, Rows
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.labels import Label, distinct_labels, label_array, label_codes
+from chalkwork.io.labels import Label, distinct_labels, label_array, label_codes, sorted_labels
 from chalkwork.language import _
 
 MOST_SYMBOLS = 1_000_000
@@ -74,10 +75,9 @@ class CategoricalFamily(Family):
             )
 
     @classmethod
-    def seen_in(cls, columns: Sequence[str], cells: np.ndarray) -> "CategoricalFamily":
-        return cls(
-            columns, [distinct_labels(column, name) for name, column in zip(columns, cells.T, strict=True)]
-        )
+    def seen_in(cls, columns: Sequence[str], parts: Parts[Rows]) -> "CategoricalFamily":
+        found = parts.collect(lambda rows: [*map(distinct_labels, rows.X.T, columns)])
+        return cls(columns, [sorted_labels([*set().union(*column)]) for column in zip(*found, strict=True)])
 
     def settings(self) -> dict[str, Any]:
         return {**super().settings(), "symbols": self.symbols}

@@ -11,6 +11,7 @@ from chalkwork.distributions.families import gaussian_kernels as kernels
 from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family
 from chalkwork.distributions.families.moments import Moments, column_moments
 from chalkwork.engine.arithmetic import BLOCK
+from chalkwork.engine.blocks import Chunks, as_blocks, spaced_values
 from chalkwork.engine.chunks import Chunk
 from chalkwork.engine.lanes import empty
 from chalkwork.engine.leaps import Extrapolate
@@ -52,7 +53,7 @@ class GaussianFamily(Family):
             chunk = chunk._replace(features=missing)
         return super().prepare(chunk)
 
-    def pooled(self, moments: Moments, chunks: Sequence[Chunk]) -> Components:
+    def pooled(self, moments: Moments, chunks: Chunks) -> Components:
         variance = moments.scatter[0, :, 0] / moments.weight[0]
         tiny = (variance < 1e-280) & (
             (variance > 0) | ((np.abs(moments.mean[0]) < 1e-140) & (moments.mean[0] != 0))
@@ -286,10 +287,9 @@ def _thickened(covariance: np.ndarray, typical: np.ndarray, floor: np.ndarray) -
     return covariance + (added + added.T) / 2 * units
 
 
-def _quartile_spread(chunks: Sequence[Chunk]) -> np.ndarray:
+def _quartile_spread(chunks: Chunks) -> np.ndarray:
     """Each column's interquartile range, from an even sample of the rows."""
-    stride = chunks[-1].stop // 1024 + 1
-    sample = np.hstack([chunk.values[:, ::stride][:, chunk.weights[::stride] > 0] for chunk in chunks])
+    sample = spaced_values(as_blocks(chunks), 1024)
     if sample.size == 0:
         return np.zeros(len(sample))
     sample.sort(axis=1)  # NaN sorts last.

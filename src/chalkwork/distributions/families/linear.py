@@ -4,7 +4,6 @@ The weighted mean of each feature is then all that an estimate needs.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import gammaln
@@ -12,6 +11,7 @@ from scipy.special import gammaln
 from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family, leap_probabilities
 from chalkwork.distributions.families.moments import Moments, column_moments
 from chalkwork.distributions.gamma_shape import GREATEST_SHAPE, gamma_shape
+from chalkwork.engine.blocks import Chunks
 from chalkwork.engine.chunks import Chunk, refuse_cells
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.lanes import WIDTH, empty, load, store, where
@@ -154,7 +154,7 @@ class ExponentialFamily(LinearFamily):
     def outside(self, values: np.ndarray) -> np.ndarray:
         return values < 0
 
-    def pooled(self, moments: Moments, chunks: Sequence[Chunk]) -> Components:
+    def pooled(self, moments: Moments, chunks: Chunks) -> Components:
         self.floor = 1e-15 * np.where(moments.mean[0] > 0, moments.mean[0], 1.0)
         return self.estimate(moments, None)
 

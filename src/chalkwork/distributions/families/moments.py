@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chalkwork.engine.chunks import Chunk
+from chalkwork.engine.blocks import Chunks, sum_chunks
 from chalkwork.engine.kernel import kernel
 from chalkwork.engine.lanes import WIDTH, load, spread, total, where
-from chalkwork.engine.parallel import map_reduce
 from chalkwork.errors import InputError
 from chalkwork.language import _
 
@@ -41,9 +40,9 @@ def column_moments(values: np.ndarray, weights: np.ndarray, with_scatter: bool =
     return moments
 
 
-def pooled_moments(chunks: Sequence[Chunk]) -> Moments:
+def pooled_moments(chunks: Chunks) -> Moments:
     """Each column's moments over all the data, as one component."""
-    return map_reduce(lambda chunk: column_moments(chunk.values, chunk.weights[None]), chunks)
+    return sum_chunks(lambda chunk: column_moments(chunk.values, chunk.weights[None]), chunks)
 
 
 def refuse_empty_columns(pooled: Moments, columns: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """The k-means estimator."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -7,8 +8,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 
 from chalkwork.distributions.families.moments import refuse_empty_columns
 from chalkwork.engine import progress
+from chalkwork.engine.blocks import Block, checksums
 from chalkwork.engine.chunks import Chunk, cut, even_bounds, gather, refuse_huge, rows_per_chunk
 from chalkwork.engine.em import Run
+from chalkwork.engine.parts import Parts, Rows, Whole, by_rows, is_dask, joined, portable, row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import (
     Matrix,
@@ -18,14 +21,15 @@ from chalkwork.io.arrays import (
     as_matrix,
     as_numbers,
     as_tolerance,
-    as_weights,
 )
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import is_auto
 from chalkwork.models.cluster.lloyd import Lloyd, assign
+from chalkwork.models.cluster.sampling import weighted_sample
 from chalkwork.models.cluster.seeding import Seeder
-from chalkwork.models.tabular import TableModel
+from chalkwork.models.large import LargeModel, part_weights, refuse_no_weight
+from chalkwork.models.outside import UNFINISHED, CheckpointPath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +37,7 @@ if TYPE_CHECKING:
 MOST_CLUSTERS = 65_536
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, TableModel):
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, LargeModel):
     """Centres that minimise the sum of squared distances from each row to its nearest.
 
     ``init`` is ``"k-means++"``, or the one start to use: a matrix of centres or a fitted `KMeans`. Without
@@ -59,41 +63,84 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ta
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: CheckpointPath = None
+    ) -> Self:
+        """``checkpoint`` is a model file that is kept up to date, and that the same call resumes from."""
         k = as_count(self.n_clusters, "n_clusters", most=MOST_CLUSTERS)
         max_iter, tol = as_count(self.max_iter, "max_iter"), as_tolerance(self.tol)
-        matrix = self._training_matrix(X, y)
-        n, d = matrix.cells.shape
+        lloyd, matrix = self._problem(X, y, sample_weight, k)
+        n, d, blocks = lloyd.n_rows, len(matrix.columns), lloyd.blocks
         # Many clusters gain more from being rearranged than from a fresh start.
         tries = (3 if k < 8 or n < 1000 else 1) if is_auto(self.n_init) else as_count(self.n_init, "n_init")
         if n < k:
             raise InputError(_("There are too few rows (n_samples={rows}) for k = {k}.", rows=n, k=k))
-        weights = as_weights(sample_weight, n)
-        chunks = _chunks(matrix, weights, k)
-        lloyd = Lloyd(chunks)
+        refuse_no_weight(lloyd.weight)
         if lloyd.has_gaps:
             refuse_empty_columns(lloyd.moments, matrix.columns)
+        if isinstance(self.init, str):
+            as_choice(self.init, "init", ["k-means++"])
+        given = None if isinstance(self.init, str) else self._given_start(k, d, matrix.names)
+        rng: Any = as_generator(self.random_state) if given is None or checkpoint is not None else None
+
+        def so_far(runs: list[Run[np.ndarray]]) -> "KMeans":
+            twin = self.__sklearn_clone__()
+            order = twin._adopt(runs[0], matrix, finished=False)
+            twin.sizes_ = runs[0].statistics[1].max(axis=1)[order]
+            return twin
+
+        file = self._checkpoint(
+            checkpoint, lambda: [matrix.names, blocks.collect(checksums)], given, rng, so_far
+        )
+        climb = partial(Run if file is None else file.run, lloyd, max_iter=max_iter, tol=tol)
         with progress.stage(_("Fitting k-means")):
-            if isinstance(self.init, str):
-                as_choice(self.init, "init", ["k-means++"])
-                seeder = Seeder(chunks, k, as_generator(self.random_state))
-                run = seeder.best(k, tries, max_iter, tol)
-                if seeder.sampled:
-                    run = Run(lloyd, run.parameters, max_iter, tol).climb()
-                order = np.lexsort(run.parameters.T[::-1])
+            if given is not None:
+                run = climb(given).climb()
             else:
-                run, order = (
-                    Run(lloyd, self._given_start(k, d, matrix.names), max_iter, tol).climb(),
-                    np.arange(k),
+                chunks, is_all = (
+                    (blocks.part.chunks, True)
+                    if isinstance(blocks, Whole)
+                    else weighted_sample(blocks, (k, d), rng, partial(_chunks, matrix.columns, k))
                 )
-        self._set_columns(d, matrix.names)
-        self.cluster_centers_, self._start = run.parameters[order], run.start[order]
-        self.history_ = -np.array(run.history)
-        self.converged_ = run.converged
-        self.labels_ = self._labels(chunks)
-        self.sizes_ = np.bincount(self.labels_ + 1, weights, k + 1)[1:].astype(float)
+                seeder = Seeder(chunks, k, rng)
+                run = seeder.best(k, tries, max_iter, tol)
+                if seeder.sampled or not is_all:
+                    run = climb(run.parameters).climb()
+        self._adopt(run, matrix)
+        self._count(blocks, X)
+        if file:
+            file.write(portable(self)._file())
         self._warn()
         return self
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any, k: int) -> tuple[Lloyd, Matrix]:
+        parts, matrix = self._training_rows(row_parts(X, None, sample_weight), y)
+        return Lloyd(parts.map(_block, matrix.columns, k, parts.in_memory)), matrix
+
+    def _adopt(self, run: Run[np.ndarray], matrix: Matrix, finished: bool = True) -> np.ndarray:
+        """Returns the order that the run's clusters were put in."""
+        centres = run.parameters
+        order = np.lexsort(centres.T[::-1]) if isinstance(self.init, str) else np.arange(len(centres))
+        self._set_columns(centres.shape[1], matrix.names)
+        self.cluster_centers_, self._start = centres[order], run.start[order]
+        self.history_, self.converged_, self._finished = -np.array(run.history), run.converged, finished
+        return order
+
+    def _count(self, blocks: Parts[Block], X: Any) -> None:
+        """Set the clusters' sizes, and the rows' labels, which for Dask's data are lazy."""
+        centres, is_lazy = self._centres, is_dask(X)
+
+        def one(block: Block) -> tuple[np.ndarray, np.ndarray | None]:
+            labels = _labels(block.chunks, centres)
+            sizes = sum(
+                np.bincount(labels[c.rows] + 1, c.weights[: c.size], len(centres) + 1)[1:]
+                for c in block.chunks
+            )
+            return np.asarray(sizes), None if is_lazy else labels
+
+        sizes, labels = zip(*blocks.collect(one), strict=True)
+        self.sizes_ = np.sum(sizes, axis=0)
+        self.labels_ = self.predict(X) if is_lazy else joined(labels)
 
     def _given_start(self, k: int, d: int, names: list[str] | None) -> np.ndarray:
         given = self.init._centres if isinstance(self.init, KMeans) else as_matrix(self.init, names).cells
@@ -120,21 +167,17 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ta
         return len(self.cluster_centers_)
 
     def _read(self, X: Any, sample_weight: Any = None) -> list[Chunk]:
-        matrix = self._matrix(X)
-        return _chunks(matrix, as_weights(sample_weight, len(matrix.cells)), self._n_features_out)
+        return self._block(Rows(X, None, sample_weight), True).chunks
 
-    def _labels(self, chunks: list[Chunk]) -> np.ndarray:
-        centres = self._centres
+    def _block(self, rows: Rows, alone: bool) -> Block:
+        matrix = self._matrix(rows.X)
+        return _block(Rows(matrix.cells, None, rows.weights), matrix.columns, self._n_features_out, alone)
 
-        def one(chunk: Chunk) -> np.ndarray:
-            labels = assign(chunk, centres).labels
-            return np.where(np.isnan(chunk.values).all(axis=0), -1, labels) if chunk.has_gaps else labels
-
-        return gather(one, chunks, np.empty(chunks[-1].stop, dtype=np.intp))
-
+    @by_rows(lambda _model: np.empty(0, dtype=np.intp))
     def predict(self, X: Any) -> np.ndarray:
-        return self._labels(self._read(X))
+        return _labels(self._read(X), self._centres)
 
+    @by_rows(lambda model: np.empty((0, model._n_features_out)))
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each centre."""
         chunks, centres = self._read(X), self._centres
@@ -146,10 +189,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ta
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of ``X``."""
-        return Lloyd(self._read(X, sample_weight)).objective(self._centres)
+        return self._sum(
+            row_parts(X, None, sample_weight),
+            lambda model, rows, alone: Lloyd(model._block(rows, alone).chunks).objective(model._centres),
+        )
 
     def _notes(self) -> list[Message]:
         notes = []
+        if not self._finished:
+            return [UNFINISHED]
         if not self.converged_ and self.tol > 0:
             notes.append(
                 _("Stopped at max_iter = {count} before converging: raise max_iter.", count=self.n_iter_)
@@ -169,7 +217,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ta
     def plot(self, X: Any = None, lang: str | None = None) -> "Figure":
         from chalkwork.models import pictures
 
-        centres = self._centres
+        centres, X = self._centres, self._in_memory(X, {})[0]
         cells = centres[:0] if X is None else self._matrix(X).cells
         labels = np.zeros(0, dtype=int) if X is None else self.predict(cells)
         return pictures.clusters(cells, labels, centres, self.columns_, lang)
@@ -194,22 +242,38 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ta
             "history": self.history_,
             "sizes": self.sizes_,
         }
-        return Contents({"converged": self.converged_}, {**arrays, "labels": self.labels_})
+        if isinstance(labels := getattr(self, "labels_", None), np.ndarray):
+            arrays["labels"] = labels
+        return Contents({"converged": self.converged_, "finished": self._finished}, arrays)
 
     def _restore(self, contents: Contents) -> None:
         shape = len(contents.arrays["centres"]), self.n_features_in_
         self.cluster_centers_, self._start = contents.array("centres", shape), contents.array("start", shape)
         self.sizes_ = contents.array("sizes", shape[:1])
-        self.history_, self.labels_ = contents.arrays["history"], contents.arrays["labels"]
+        self.history_, self._finished = contents.arrays["history"], contents.header.get("finished", True)
+        if "labels" in contents.arrays:
+            self.labels_ = contents.arrays["labels"]
         self.converged_ = contents.header["converged"]
         if self.init != "k-means++":
             self.init = self._start.copy()
 
 
-def _chunks(matrix: Matrix, weights: np.ndarray | None, k: int) -> list[Chunk]:
-    n, d = matrix.cells.shape
+def _chunks(columns: list[str], k: int, cells: np.ndarray, weights: np.ndarray | None) -> list[Chunk]:
+    n, d = cells.shape
     # No scores are kept for each centre, so k bears only on how long a chunk takes.
-    chunks = cut(matrix.cells, weights, even_bounds(0, n, rows_per_chunk(d // 4 + 1, k // 16)))
+    chunks = cut(cells, weights, even_bounds(0, n, rows_per_chunk(d // 4 + 1, k // 16)))
     for chunk in chunks:
-        refuse_huge(chunk, matrix.columns)
+        refuse_huge(chunk, columns)
     return chunks
+
+
+def _block(rows: Rows, columns: list[str], k: int, alone: bool) -> Block:
+    return Block(_chunks(columns, k, rows.X, part_weights(rows, alone)), rows.start)
+
+
+def _labels(chunks: list[Chunk], centres: np.ndarray) -> np.ndarray:
+    def one(chunk: Chunk) -> np.ndarray:
+        labels = assign(chunk, centres).labels
+        return np.where(np.isnan(chunk.values).all(axis=0), -1, labels) if chunk.has_gaps else labels
+
+    return gather(one, chunks, np.empty(chunks[-1].stop, dtype=np.intp))

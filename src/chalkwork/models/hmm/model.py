@@ -1,12 +1,15 @@
 """The hidden Markov model estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from chalkwork.distributions import Distribution
 from chalkwork.engine.log_chain import BestPath
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import Rows, is_dask, portable
+from chalkwork.engine.sequence_parts import by_sequences, is_bag, sequence_parts
 from chalkwork.engine.sequences import Segment
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
@@ -14,11 +17,19 @@ from chalkwork.io.labels import Label, as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.base import read_only
-from chalkwork.models.hmm.data import Series, as_series, known_states
-from chalkwork.models.hmm.problem import HMMProblem, Parameters, count_parameters, naming_the_impossible_row
+from chalkwork.models.hmm.data import Series, part_series, state_names, states_seen
+from chalkwork.models.hmm.problem import (
+    HMMProblem,
+    Parameters,
+    count_parameters,
+    log_likelihood,
+    naming_the_impossible_row,
+)
+from chalkwork.models.hmm.sampling import rows_to_show
 from chalkwork.models.hmm.typed import as_allowed, typed_parameters
-from chalkwork.models.latent.fitting import bic
-from chalkwork.models.latent.model import TYPICAL_K, LatentModel, Sample
+from chalkwork.models.latent.fitting import TYPICAL_K, bic
+from chalkwork.models.latent.model import LatentModel, Sample
+from chalkwork.models.outside import CheckpointPath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,11 +44,11 @@ MOST_FORECAST_CELLS = 10_000_000
 class HMM(LatentModel):
     """A hidden state moves as a Markov chain, and each state emits rows from its own distribution.
 
-    Several sequences are joined end to end in ``X``, with their ``lengths``. ``allowed`` is a matrix that is
-    false for each forbidden transition, or a dict from each state to those that it may move to;
-    a zero in ``init``'s transition matrix forbids one too. States are
-    ordered by their means unless ``init``, ``allowed`` or known states give them a meaning. The other
-    settings are those of `Mixture`.
+    Several sequences are joined end to end in ``X`` with their ``lengths``, or named in a frame's column
+    ``sequence``, or are the elements of a Dask bag. ``allowed`` is a matrix that is false for each forbidden
+    transition, or a dict from each state to those that it may move to; a zero in ``init``'s transition matrix
+    forbids one too. States are ordered by their means unless ``init``, ``allowed`` or known states give them
+    a meaning. The other settings are those of `Mixture`.
     """
 
     _STEPS = "chalkwork.models.hmm.steps"
@@ -87,15 +98,27 @@ class HMM(LatentModel):
         model._states, model._allowed = names, parameters.transition > 0
         return model._start_from_itself()
 
-    def fit(self, X: Any, lengths: Any = None, states: Any = None) -> Self:
-        """Baum-Welch. ``states`` labels each row whose state is known, and is None, NaN or -1 elsewhere."""
-        matrix, family = self._training_data(X, None)
+    def fit(
+        self,
+        X: Any,
+        lengths: Any = None,
+        states: Any = None,
+        *,
+        sequence: str | None = None,
+        checkpoint: CheckpointPath = None,
+    ) -> Self:
+        """Baum-Welch. ``states`` labels each row whose state is known, and is None, NaN or -1 elsewhere.
+
+        ``checkpoint`` is a model file that is kept up to date, and that the same call resumes from.
+        """
+        parts, family, columns = self._training_data(sequence_parts(X, states, lengths, sequence), None)
         names = None if self.init is None else self.init._states
         allowed, names = (None, names) if self.allowed is None else as_allowed(self.allowed, names)
         k = self._requested_k(family, None if allowed is None else len(allowed))
-        known = None
+        known, all_known = None, False
         if states is not None:
-            known, labels = known_states(states, len(matrix.cells), k, names)
+            seen, all_known = states_seen(parts)
+            labels = state_names(seen, k) if names is None else list(names)
             if allowed is not None and names is None and labels != list(range(len(allowed))):
                 raise InputError(
                     _(
@@ -103,21 +126,26 @@ class HMM(LatentModel):
                         "it may move to."
                     )
                 )
-            if known.max() < 0:
-                known = None
-            else:
-                names, k = labels, self._requested_k(family, len(labels))
+            if seen:
+                known = names = labels
+                k = self._requested_k(family, len(labels))
         if self.init is not None:
             possible = self.init.transition_ > 0
             if allowed is not None and (allowed.shape != possible.shape or (possible & ~allowed).any()):
                 raise InputError(_("init has a transition that allowed forbids: set it to 0."))
             allowed = possible
-        series = as_series(family, matrix.cells, lengths, k or TYPICAL_K, known)
         # From a given start, or where several sequences are wholly labelled, the counts stand as they are.
-        exact = self.init is not None or (known is not None and known.min() >= 0 and lengths is not None)
-        problem = HMMProblem(series, allowed, 0.0 if exact else _LEAST_COUNT)
-        self._fit(problem, k, matrix.names, reorder=names is None and allowed is None)
-        self._states, self._allowed = names or list(range(self._k)), allowed
+        exact = self.init is not None or (
+            all_known and (lengths is not None or sequence is not None or is_bag(X))
+        )
+        series = parts.map(part_series, family, k or TYPICAL_K, known, parts.in_memory)
+        problem = HMMProblem(family, series, allowed, 0.0 if exact else _LEAST_COUNT)
+        del parts  # So that workers keep the chunks alone.
+
+        def finish(model: HMM) -> None:
+            model._states, model._allowed = names or list(range(model._k)), allowed
+
+        self._fit(problem, k, columns, checkpoint, reorder=names is None and allowed is None, finish=finish)
         self._warn()
         return self
 
@@ -152,38 +180,54 @@ class HMM(LatentModel):
         return count_parameters(self._family, k, self._allowed)
 
     def _read(self, X: Any, lengths: Any, states: Any = None) -> Series:
-        cells = self._cells(X)
-        known = None if states is None else known_states(states, len(cells), self._k, self._states)[0]
-        return as_series(self._family, cells, lengths, self._k, known)
+        rows = Rows(self._cells(X), states, lengths=lengths)
+        return part_series(rows, self._family, self._k, self._states, True)
 
-    def _totals(self, X: Any, lengths: Any) -> tuple[float, int]:
+    def _totals(self, X: Any, lengths: Any, sequence: str | None) -> tuple[float, int]:
         """The log-likelihood, and the number of rows that have something observed."""
-        series = self._read(X, lengths)
-        total = self._parameters.chain().log_normaliser(series.sequences, series.scores(self._components))
-        return total, sum(int(chunk.observed_weights().sum()) for chunk in series.chunks) or 1
+        total, rows = self._sum(sequence_parts(X, None, lengths, sequence), HMM._part_totals)
+        return total, rows or 1
 
-    def log_likelihood(self, X: Any, lengths: Any = None) -> float:
+    def _part_totals(self, rows: Rows, alone: bool) -> Sums:
+        series = self._read(rows.X, rows.lengths)
+        count = sum(int(chunk.observed_weights().sum()) for chunk in series.chunks)
+        return Sums((log_likelihood(series, self._parameters), count))
+
+    def log_likelihood(self, X: Any, lengths: Any = None, *, sequence: str | None = None) -> float:
         """The total over the sequences; minus infinity if the model cannot produce them."""
-        return self._totals(X, lengths)[0]
+        return self._totals(X, lengths, sequence)[0]
 
-    def score(self, X: Any, lengths: Any = None) -> float:
+    def score(self, X: Any, lengths: Any = None, *, sequence: str | None = None) -> float:
         """The mean log-likelihood of a row."""
-        total, rows = self._totals(X, lengths)
+        total, rows = self._totals(X, lengths, sequence)
         return total / rows
 
-    def bic(self, X: Any, lengths: Any = None) -> float:
-        total, rows = self._totals(X, lengths)
+    def bic(self, X: Any, lengths: Any = None, *, sequence: str | None = None) -> float:
+        total, rows = self._totals(X, lengths, sequence)
         return bic(total, self.n_parameters_, rows, rows)
 
-    def filter(self, X: Any, lengths: Any = None) -> np.ndarray:
+    def _each_step(
+        self, answer: Callable[["HMM", Series], np.ndarray], no_rows: np.ndarray, X: Any, *beside: Any
+    ) -> np.ndarray:
+        """``beside`` is the states, the lengths and the sequence column. Dask's data is answered lazily."""
+        model = portable(self) if is_dask(X) else self
+        return by_sequences(
+            lambda rows: answer(model, model._read(rows.X, rows.lengths, rows.y)), no_rows, X, *beside
+        )
+
+    def filter(self, X: Any, lengths: Any = None, *, sequence: str | None = None) -> np.ndarray:
         """The probability of each state at each step, given that step and those before it only."""
-        series = self._read(X, lengths)
+        return self._each_step(HMM._filter, np.empty((0, self._k)), X, None, lengths, sequence)
+
+    def _filter(self, series: Series) -> np.ndarray:
         with naming_the_impossible_row():
             return self._parameters.chain().filter(series.sequences, series.scores(self._components))
 
-    def smooth(self, X: Any, lengths: Any = None, states: Any = None) -> np.ndarray:
+    def smooth(
+        self, X: Any, lengths: Any = None, states: Any = None, *, sequence: str | None = None
+    ) -> np.ndarray:
         """The probability of each state at each step, given the whole sequence and any known ``states``."""
-        return self._smooth(self._read(X, lengths, states))
+        return self._each_step(HMM._smooth, np.empty((0, self._k)), X, states, lengths, sequence)
 
     def _smooth(self, series: Series) -> np.ndarray:
         out = np.empty((series.sequences.n_rows, self._k))
@@ -203,9 +247,16 @@ class HMM(LatentModel):
     def _named(self, path: np.ndarray) -> np.ndarray:
         return path if self._states == list(range(self._k)) else self.states_[path]
 
-    def predict(self, X: Any, lengths: Any = None, states: Any = None) -> np.ndarray:
+    def predict(
+        self, X: Any, lengths: Any = None, states: Any = None, *, sequence: str | None = None
+    ) -> np.ndarray:
         """The likeliest whole path of states, by Viterbi's algorithm."""
-        return self._named(self._best_path(self._read(X, lengths, states)).states)
+        self._check_fitted()
+        no_rows = self._named(np.empty(0, dtype=np.intp))
+        return self._each_step(HMM._path, no_rows, X, states, lengths, sequence)
+
+    def _path(self, series: Series) -> np.ndarray:
+        return self._named(self._best_path(series).states)
 
     def viterbi(self, X: Any, lengths: Any = None, states: Any = None) -> "Path":
         """`predict`, with the path's probability and its working."""
@@ -219,7 +270,7 @@ class HMM(LatentModel):
 
         widest = max(self._k, getattr(self._family, "n_symbols", self._family.d))
         steps = as_count(steps, "steps", most=MOST_FORECAST_CELLS // widest)
-        return forecast(self, self.filter(X, lengths)[-1], steps)
+        return forecast(self, self._filter(self._read(X, lengths))[-1], steps)
 
     def impute(self, X: Any, lengths: Any = None) -> Any:
         """``X`` with each missing cell set to its mean, or likeliest symbol, given its whole sequence."""
@@ -256,12 +307,18 @@ class HMM(LatentModel):
         lengths: Any = None,
         states: Any = None,
         time: Any = None,
+        sequence: str | None = None,
     ) -> "Figure":
         """``time`` gives each row its place on the horizontal axis."""
         from chalkwork.models.hmm.pictures import picture
 
         self._check_fitted()
-        return picture(self, None if X is None else self._read(X, lengths, states), time, lang)
+        X, data, _note = rows_to_show(X, lengths, states, sequence, time)
+        time = data.pop("time", None)
+        return picture(self, None if X is None else self._read(X, **data), time, lang)
+
+    def _in_memory(self, X: Any, data: dict[str, Any]) -> tuple[Any, dict[str, Any], Message | None]:
+        return rows_to_show(X, **data)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,8 +1,9 @@
 """Baum-Welch: EM for a hidden Markov model."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -11,9 +12,12 @@ from chalkwork.distributions.families.base import NO_WEIGHT, leap_probabilities
 from chalkwork.engine.chain import Chain, Expectations
 from chalkwork.engine.leaps import Extrapolate
 from chalkwork.engine.log_chain import ImpossibleStep
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import Parts, Whole
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.models.hmm.data import Series
+from chalkwork.models.hmm.sampling import sampled_series
 from chalkwork.models.hmm.starts import starting_points
 from chalkwork.models.latent.fitting import LatentProblem
 from chalkwork.models.latent.starts import Starts
@@ -52,20 +56,48 @@ def count_parameters(family: Family, k: int, allowed: np.ndarray | None) -> int:
     return (k - 1) + (moves - k) + family.n_parameters(k)
 
 
+def _expectations(series: Series, parameters: Parameters) -> Sums:
+    family, chunks, components = series.family, series.chunks, parameters.components
+    return Sums(
+        parameters.chain().smooth(
+            series.sequences,
+            series.scores(components),
+            lambda segment, posterior: family.statistics(chunks[segment.number], posterior, components),
+        )
+    )
+
+
+def log_likelihood(series: Series, parameters: Parameters) -> float:
+    return parameters.chain().log_normaliser(series.sequences, series.scores(parameters.components))
+
+
+def _refuse_impossible(series: Series, parameters: Parameters) -> None:
+    with naming_the_impossible_row():
+        _expectations(series, parameters)
+
+
+def _layout(series: Series) -> list[int]:
+    return [zlib.crc32(array.data) for array in (series.sequences.edges, *(series.known or ()))]
+
+
 class HMMProblem(LatentProblem[Parameters]):
     small_work = 1e4
 
-    def __init__(self, series: Series, allowed: np.ndarray | None, least_count: float = 0.0) -> None:
-        super().__init__(series.family, series.chunks)
-        self.series, self.allowed, self.least_count = series, allowed, least_count
+    def __init__(
+        self, family: Family, parts: Parts[Series], allowed: np.ndarray | None, least_count: float = 0.0
+    ) -> None:
+        super().__init__(family, parts)
+        self.allowed, self.least_count = allowed, least_count
+
+    def checksums(self) -> Any:
+        return super().checksums(), self.blocks.collect(_layout), self.least_count
+
+    def sampled(self, k: int, rng: np.random.Generator) -> "HMMProblem":
+        series = sampled_series(self.blocks, self.family, k, rng, in_stages=self.allowed is not None)
+        return HMMProblem(self.family, Whole(series), self.allowed, self.least_count)
 
     def expectations(self, parameters: Parameters) -> Expectations:
-        family, chunks, components = self.family, self.chunks, parameters.components
-        return parameters.chain().smooth(
-            self.series.sequences,
-            self.series.scores(components),
-            lambda segment, posterior: family.statistics(chunks[segment.number], posterior, components),
-        )
+        return Expectations(*self.blocks.sum(_expectations, parameters))
 
     def expect(self, parameters: Parameters) -> tuple[float, Any]:
         try:
@@ -75,9 +107,7 @@ class HMMProblem(LatentProblem[Parameters]):
         return expectations.log_normaliser, expectations
 
     def objective(self, parameters: Parameters) -> float:
-        return parameters.chain().log_normaliser(
-            self.series.sequences, self.series.scores(parameters.components)
-        )
+        return self.blocks.sum(log_likelihood, parameters)
 
     def maximize(self, statistics: Expectations, parameters: Parameters) -> Parameters:
         _log_likelihood, starts, moves, emitted = statistics
@@ -99,12 +129,12 @@ class HMMProblem(LatentProblem[Parameters]):
         return guess and Parameters(trail[-1].start, leap_probabilities(extrapolate, *transitions), guess)
 
     def starts(self, source: Starts, pooled: Components, count: int) -> Iterator[Parameters]:
-        for transition, components in starting_points(self.series, self.allowed, source, pooled, count):
+        series = cast(Whole[Series], self.blocks).part
+        for transition, components in starting_points(series, self.allowed, source, pooled, count):
             yield Parameters(np.full(pooled.k, 1 / pooled.k), transition, components)
 
     def n_parameters(self, k: int) -> int:
         return count_parameters(self.family, k, self.allowed)
 
     def refuse_impossible(self, parameters: Parameters) -> None:
-        with naming_the_impossible_row():
-            self.expectations(parameters)
+        self.blocks.collect(_refuse_impossible, parameters)

@@ -59,7 +59,7 @@ def _partitions(
             yield [states[part] for part in stages]
         count -= count // 2
     if series.known is not None:
-        known = _joined(series, series.known)
+        known = series.joined(series.known)
         if (complete := known.min() >= 0) or len(np.unique(known)) > k:
             yield series.known
             count = 0 if complete else count - 1
@@ -68,7 +68,7 @@ def _partitions(
     ):
         if series.known is not None:
             labelled = known >= 0
-            agreement = np.bincount(_joined(series, labels)[labelled] * k + known[labelled], minlength=k * k)
+            agreement = np.bincount(series.joined(labels)[labelled] * k + known[labelled], minlength=k * k)
             states = linear_sum_assignment(agreement.reshape(k, k), maximize=True)[1]
             yield [
                 np.where(given >= 0, given, states[part])
@@ -88,12 +88,8 @@ def _stages(series: Series, cuts: np.ndarray) -> list[np.ndarray]:
     return series.by_chunk(cuts.searchsorted(progress))
 
 
-def _joined(series: Series, labels: Sequence[np.ndarray]) -> np.ndarray:
-    return np.concatenate([part[: chunk.size] for part, chunk in zip(labels, series.chunks, strict=True)])
-
-
 def _count_moves(series: Series, labels: Sequence[np.ndarray], k: int) -> np.ndarray:
-    path = _joined(series, labels)
+    path = series.joined(labels)
     before, after = path[:-1], path[1:]
     counted = ~series.sequences.edges[1:-1] & (before >= 0) & (after >= 0)
     return np.bincount((before * k + after)[counted], minlength=k * k).reshape(k, k)
@@ -101,9 +97,9 @@ def _count_moves(series: Series, labels: Sequence[np.ndarray], k: int) -> np.nda
 
 def _fitting_the_moves(series: Series, labels: Sequence[np.ndarray], allowed: np.ndarray) -> np.ndarray:
     """The state for each part under which the most moves in the data are allowed ones."""
-    k, path = len(allowed), _joined(series, labels)
+    k, path = len(allowed), series.joined(labels)
     moves = _count_moves(series, labels, k)
-    first_column = np.nan_to_num(_joined(series, [chunk.values[0] for chunk in series.chunks]))
+    first_column = np.nan_to_num(series.joined([chunk.values[0] for chunk in series.chunks]))
     sizes = np.maximum(np.bincount(path, minlength=k), 1)
     by_mean, by_time = (np.bincount(path, key, k) / sizes for key in (first_column, np.arange(len(path))))
     options = {"maximize": True, "rng": np.random.default_rng(0)}

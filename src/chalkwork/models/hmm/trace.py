@@ -7,6 +7,7 @@ import numpy as np
 from chalkwork.distributions.families.update_steps import Apart
 from chalkwork.engine.chain import Expectations
 from chalkwork.engine.log_chain import BestPath
+from chalkwork.engine.parts import Whole
 from chalkwork.engine.sequences import Segment
 from chalkwork.models.hmm.data import Series
 from chalkwork.models.hmm.problem import HMMProblem, Parameters, naming_the_impossible_row
@@ -90,7 +91,7 @@ def traced(model: "HMM", series: Series) -> Trace:
 
 
 def _round(model: "HMM", series: Series) -> Round:
-    problem, start = HMMProblem(series, None), model._start
+    problem, start = HMMProblem(model._family, Whole(series), None), model._start
     expected = problem.expectations(start)
     after = problem.maximize(expected, start)
     apart = Apart(model._family, start.components, series.chunks[0])

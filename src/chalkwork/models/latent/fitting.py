@@ -2,18 +2,23 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from chalkwork.distributions.families import Components, Family
+from chalkwork.engine.blocks import checksums, sum_chunks
 from chalkwork.engine.chunks import Chunk
 from chalkwork.engine.em import Problem
 from chalkwork.engine.leaps import Leaping
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import Parts, Whole
 from chalkwork.models.latent.starts import Starts
 
 P = TypeVar("P")
+# Chunks are cut once for all the k that a search tries.
+TYPICAL_K = 6
 
 
 class LatentProblem(Problem[P], Leaping[P]):
@@ -22,11 +27,21 @@ class LatentProblem(Problem[P], Leaping[P]):
     small_work: float  # rows times parameters, below which the interpreter costs more than the arithmetic
     held: np.ndarray | None = None  # which components keep a borrowed spread
 
-    def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
-        self.family, self.chunks = family, chunks
-        weights = [chunk.observed_weights() for chunk in chunks]
-        self.scale = sum(float(part.sum()) for part in weights)
-        self.n_rows = int(sum(map(np.count_nonzero, weights)))
+    def __init__(self, family: Family, blocks: Parts[Any]) -> None:
+        self.family, self.blocks = family, blocks
+        self.scale, self.n_rows = sum_chunks(observed, blocks)
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        """Only a problem in memory has them to give."""
+        return cast(Whole[Any], self.blocks).part.chunks
+
+    def checksums(self) -> Any:
+        return self.blocks.collect(checksums)
+
+    @abstractmethod
+    def sampled(self, k: int, rng: np.random.Generator) -> "LatentProblem[P]":
+        """The problem on a bounded sample in memory, which is where starts come from."""
 
     def collapse(self, parameters: Any) -> int:
         return max(parameters.components.floored, default=0)
@@ -85,6 +100,13 @@ class Record(NamedTuple):
     starved: list[int]
     borrowed: list[int]
     candidates: list[Candidate]  # empty unless k was chosen
+    finished: bool = True  # false in a checkpoint
+
+
+def observed(chunk: Chunk) -> Sums:
+    """The weight and the number of the rows that have something observed."""
+    weights = chunk.observed_weights()
+    return Sums((float(weights.sum()), int(np.count_nonzero(weights))))
 
 
 def boost(weight: float, n_rows: int) -> float:

@@ -3,6 +3,7 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -16,9 +17,9 @@ from chalkwork.distributions.stacking import stack, unstack
 from chalkwork.engine import progress
 from chalkwork.engine.chunks import Chunk, gather
 from chalkwork.engine.em import Run
+from chalkwork.engine.parts import Parts, Rows, is_dask
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import (
-    Matrix,
     as_choice,
     as_count,
     as_generator,
@@ -28,17 +29,16 @@ from chalkwork.io.arrays import (
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import is_auto
+from chalkwork.models.large import LargeModel
 from chalkwork.models.latent import storage
-from chalkwork.models.latent.fitting import Candidate, LatentProblem, Record, bic
+from chalkwork.models.latent.fitting import TYPICAL_K, Candidate, LatentProblem, Record, bic
 from chalkwork.models.latent.search import Search, borrowers
-from chalkwork.models.tabular import TableModel
+from chalkwork.models.outside import UNFINISHED, CheckpointPath
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_PARAMETERS = 50_000_000
-# Chunks are cut once for all the k that a search tries.
-TYPICAL_K = 6
 
 
 class Sample(NamedTuple):
@@ -46,7 +46,7 @@ class Sample(NamedTuple):
     labels: np.ndarray  # the component or state behind each row
 
 
-class LatentModel(DensityMixin, TableModel):
+class LatentModel(DensityMixin, LargeModel):
     """``_parameters`` is a named tuple of probability arrays and then ``components``."""
 
     family: str
@@ -94,18 +94,22 @@ class LatentModel(DensityMixin, TableModel):
         self.init._check_fitted()
         return self.init._family.name if name == "gaussian" else name
 
-    def _training_data(self, X: Any, y: Any) -> tuple[Matrix, Family]:
+    def _training_data(self, parts: Parts[Rows], y: Any) -> tuple[Parts[Rows], Family, list[str] | None]:
+        """The parts with each ``X`` as cells, the family, and the columns' own names."""
         name = self._family_name()
         covariance = as_covariance(self.covariance)
-        matrix = self._training_matrix(X, y, labels=name == "categorical")
+        parts, matrix = self._training_rows(parts, y, labels=name == "categorical")
+        columns, known = matrix.columns, getattr(self.init, "_family", None)
+        family: Family
         if name == "gaussian":
-            return matrix, GaussianFamily(matrix.columns, covariance)
-        if name != "categorical":
-            return matrix, FAMILIES[name](matrix.columns)
-        known = getattr(self.init, "_family", None)
-        if isinstance(known, CategoricalFamily) and known.d == len(matrix.columns):
-            return matrix, CategoricalFamily(matrix.columns, known.symbols)
-        return matrix, CategoricalFamily.seen_in(matrix.columns, matrix.cells)
+            family = GaussianFamily(columns, covariance)
+        elif name != "categorical":
+            family = FAMILIES[name](columns)
+        elif isinstance(known, CategoricalFamily) and known.d == len(columns):
+            family = CategoricalFamily(columns, known.symbols)
+        else:
+            family = CategoricalFamily.seen_in(columns, parts)
+        return parts, family, matrix.names
 
     def _requested_k(self, family: Family, implied: int | None = None) -> int | None:
         """None asks for a search. ``implied`` is the k that other arguments fix."""
@@ -128,24 +132,62 @@ class LatentModel(DensityMixin, TableModel):
         return k
 
     def _fit(
-        self, problem: LatentProblem[Any], k: int | None, names: list[str] | None, *, reorder: bool
+        self,
+        problem: LatentProblem[Any],
+        k: int | None,
+        names: list[str] | None,
+        checkpoint: CheckpointPath,
+        *,
+        reorder: bool,
+        finish: Callable[[Any], None] = lambda _model: None,
     ) -> None:
+        """``finish`` sets whatever else a fitted model has."""
         family, max_iter, tol = problem.family, as_count(self.max_iter, "max_iter"), as_tolerance(self.tol)
         n_init = None if is_auto(self.n_init) else as_count(self.n_init, "n_init")
         most = as_count(self.max_k, "max_k", most=self._MOST_K)
-        pooled = family.calibrate(problem.chunks)
+        pooled = family.calibrate(problem.blocks)
         if k is not None and self.init is None and problem.n_rows < k:
             raise InputError(
                 _("There are too few rows (n_samples={rows}) for k = {k}.", rows=problem.n_rows, k=k)
             )
+        given = None if self.init is None else self._given_start(family)
+        rng: Any = as_generator(self.random_state) if given is None or checkpoint is not None else None
+
+        def adopt(
+            model: Self, run: Run[Any], n_starts: int, candidates: list[Candidate], finished: bool
+        ) -> Self:
+            components = run.parameters.components
+            order = np.lexsort(family.means(components).T[::-1]) if reorder else np.arange(components.k)
+            starved, borrowed = (
+                which[order].nonzero()[0].tolist()
+                for which in (problem.starved(run.statistics[-1].rows), borrowers(run))
+            )
+            outcome = run.history, run.converged, n_starts, problem.n_rows, problem.scale
+            record = Record(*outcome, starved, borrowed, candidates, finished)
+            model._adopt(family, run.parameters.take(order), run.start.take(order), record, names)
+            finish(model)
+            return model
+
+        def standing(run: Run[Any]) -> tuple[int, float]:
+            count = problem.n_parameters(run.parameters.components.k)
+            return run.rank()[0], bic(run.objective, count, problem.scale, problem.n_rows)
+
+        file = self._checkpoint(
+            checkpoint,
+            lambda: [names, family.settings().get("symbols"), problem.checksums()],
+            [given, getattr(problem, "allowed", None)],
+            rng,
+            lambda runs: adopt(self.__sklearn_clone__(), min(runs, key=standing), 1, [], False),
+        )
+        begin = partial(Run if file is None else file.run, max_iter=max_iter, tol=tol)
         candidates: list[Candidate] = []
         n_starts = 1
         with progress.stage(_("Fitting")):
-            if self.init is not None:
+            if given is not None:
                 with progress.stage(_("starting")):
-                    run = Run(problem, self._given_start(family), max_iter, tol).climb()
+                    run = begin(problem, given).climb()
             else:
-                search = Search(problem, pooled, as_generator(self.random_state), n_init, max_iter, tol)
+                search = Search(problem, pooled, rng, n_init, begin, k or TYPICAL_K)
                 most = min(most, MOST_PARAMETERS // max(family.n_parameters(1), 1))
                 run, candidates = (
                     search.choose_k(most) if k is None else (search.best(k, choosing_k=False), [])
@@ -153,16 +195,9 @@ class LatentModel(DensityMixin, TableModel):
                 n_starts = search.n_starts[run.parameters.components.k]
         if run.objective == -np.inf:
             problem.refuse_impossible(run.parameters)
-        k = run.parameters.components.k
-        order = np.lexsort(family.means(run.parameters.components).T[::-1]) if reorder else np.arange(k)
-        starved, borrowed = (
-            which[order].nonzero()[0].tolist()
-            for which in (problem.starved(run.statistics[-1].rows), borrowers(run))
-        )
-        record = Record(
-            run.history, run.converged, n_starts, problem.n_rows, problem.scale, starved, borrowed, candidates
-        )
-        self._adopt(family, run.parameters.take(order), run.start.take(order), record, names)
+        adopt(self, run, n_starts, candidates, True)
+        if file:
+            file.write(self._file())
 
     def _given_start(self, family: Family) -> Any:
         given = self.init._parameters
@@ -210,7 +245,9 @@ class LatentModel(DensityMixin, TableModel):
 
     @property
     def stop_reason_(self) -> str:
-        """``"converged"`` or ``"max_iter"``."""
+        """``"converged"`` or ``"max_iter"``; in the checkpoint of an unfinished fit, ``"interrupted"``."""
+        if not self._fit_record.finished:
+            return "interrupted"
         return "converged" if self.converged_ else "max_iter"
 
     @property
@@ -232,6 +269,8 @@ class LatentModel(DensityMixin, TableModel):
     def _notes(self) -> list[Message]:
         if (record := self._record) is None:
             return []
+        if not record.finished:
+            return [UNFINISHED]
         notes = []
         if not record.converged and self.tol > 0:
             notes.append(
@@ -272,6 +311,8 @@ class LatentModel(DensityMixin, TableModel):
 
     def _cells(self, X: Any) -> np.ndarray:
         self._check_fitted()
+        if is_dask(X):
+            raise InputError(_("This call needs its rows in memory: pass one partition, or X.compute()."))
         return self._matrix(X, labels=self._family.name == "categorical").cells
 
     def _generator(self, rng: Any) -> np.random.Generator:

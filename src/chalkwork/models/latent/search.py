@@ -1,6 +1,7 @@
 """The search for a latent model: restarts for one k, and the choice of k by BIC."""
 
 import copy
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
@@ -26,11 +27,13 @@ class Search(Generic[P]):
         pooled: Components,
         rng: np.random.Generator,
         n_init: int | None,
-        max_iter: int,
-        tol: float,
+        begin: Callable[[LatentProblem[P], P], Run[P]],
+        k: int,
     ) -> None:
-        self.problem, self.pooled, self.n_init, self.stopping = problem, pooled, n_init, (max_iter, tol)
-        self.source = Starts(problem.family, problem.chunks, rng)
+        """``begin`` makes a run from a start, and ``k`` is the likely number of components."""
+        self.problem, self.pooled, self.n_init, self.begin = problem, pooled, n_init, begin
+        self._sample = problem if problem.blocks.in_memory else problem.sampled(k, rng)
+        self.source = Starts(problem.family, self._sample.chunks, rng)
         self.n_starts: dict[int, int] = {}
         # A constant or repeated column holds even one component at the floor, which is no collapse.
         self._tolerated = 0
@@ -48,10 +51,12 @@ class Search(Generic[P]):
         source.clear_cut = False
         runs: list[Run[P]] = []
         with progress.stage(_("starting")):
-            for start in problem.starts(
-                source, self.pooled.take([0] * k), self.n_init or problem.default_starts(k, choosing_k)
-            ):
-                runs.append(run := Run(problem, start, *self.stopping))
+            pooled, count = self.pooled.take([0] * k), self.n_init or problem.default_starts(k, choosing_k)
+            start: Any
+            for start in self._sample.starts(source, pooled, count):
+                if self._sample.n_rows < problem.n_rows:
+                    start = start._replace(components=problem.family.covering(start.components, pooled))
+                runs.append(run := self.begin(problem, start))
                 if may_stop_early and run.climb(FIRST_ROUND).rank()[0] == 0:
                     # With rows to spare, EM settles at once only if the components barely overlap.
                     source.clear_cut |= len(runs) == 1 and run.gain_to_come < 1e-5 * problem.scale
@@ -85,7 +90,7 @@ class Search(Generic[P]):
             return None
         problem = copy.copy(self.problem)
         problem.held = needy
-        tempered = Run(problem, run.parameters._replace(components=wider), *self.stopping).climb()
+        tempered = self.begin(problem, run.parameters._replace(components=wider)).climb()
         self._origins[tempered] = run
         return tempered
 

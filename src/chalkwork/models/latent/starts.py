@@ -82,7 +82,7 @@ class Starts:
     def _embedded(self) -> list[Chunk]:
         view = _changed(self.chunks, self.family.embed)
         moments = pooled_moments(view)
-        sd = np.sqrt(moments.scatter[0] / moments.weight.T)
+        sd = np.sqrt(moments.scatter[0] / np.maximum(moments.weight.T, 5e-324))
         unit = 1.0 if self.family.discrete else 1 / np.where(sd > 0, sd, 1.0)
         return _changed(view, lambda chunk: (chunk.values - moments.mean.T) * unit)
 

@@ -34,6 +34,8 @@ def stopping(model: LatentModel) -> Message:
             "EM converged after {count} iterations, at a log-likelihood of {value}.",
             **facts,
         )
+    if not model._fit_record.finished:
+        return _("At iteration {count}, EM had reached a log-likelihood of {value}.", **facts)
     return ngettext(
         "EM stopped at its limit of {count} iteration, at a log-likelihood of {value}.",
         "EM stopped at its limit of {count} iterations, at a log-likelihood of {value}.",

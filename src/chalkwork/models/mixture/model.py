@@ -6,23 +6,29 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from chalkwork.distributions import Distribution
+from chalkwork.distributions.families import Family
 from chalkwork.distributions.stacking import stack
-from chalkwork.engine.chunks import Chunk, even_bounds, gather, rows_per_chunk
+from chalkwork.engine.blocks import Block
+from chalkwork.engine.chunks import Chunk, gather
 from chalkwork.engine.parallel import Sums, map_reduce
+from chalkwork.engine.parts import Rows, by_rows, row_parts
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count, as_probabilities, as_weights
+from chalkwork.io.arrays import as_count, as_probabilities
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.base import read_only
-from chalkwork.models.latent.fitting import bic
-from chalkwork.models.latent.model import TYPICAL_K, LatentModel, Sample
+from chalkwork.models.large import part_weights, refuse_no_weight
+from chalkwork.models.latent.fitting import TYPICAL_K, bic, observed
+from chalkwork.models.latent.model import LatentModel, Sample
 from chalkwork.models.mixture.problem import (
     MixtureProblem,
     Parameters,
     Responsibilities,
+    chunk_bounds,
     count_parameters,
     possible_shares,
     responsibilities,
 )
+from chalkwork.models.outside import CheckpointPath
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,13 +77,20 @@ class Mixture(LatentModel):
             raise InputError(_("{name} needs {count} entries.", name="weights", count=stacked.k))
         return cls._typed_in(family, Parameters(weights, stacked))._start_from_itself()
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """A row of weight w counts as w copies of that row. ``y`` is for scikit-learn, and is ignored."""
-        matrix, family = self._training_data(X, y)
-        k, n = self._requested_k(family), len(matrix.cells)
-        bounds = even_bounds(0, n, rows_per_chunk(family.d, k or TYPICAL_K))
-        chunks = family.chunks(matrix.cells, as_weights(sample_weight, n), bounds)
-        self._fit(MixtureProblem(family, chunks), k, matrix.names, reorder=True)
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: CheckpointPath = None
+    ) -> Self:
+        """A row of weight w counts as w copies of that row. ``y`` is for scikit-learn, and is ignored.
+
+        ``checkpoint`` is a model file that is kept up to date, and that the same call resumes from.
+        """
+        parts, family, names = self._training_data(row_parts(X, None, sample_weight), y)
+        k = self._requested_k(family)
+        problem = MixtureProblem(family, parts.map(_block, family, k or TYPICAL_K, parts.in_memory))
+        del parts  # So that workers keep the chunks alone.
+        if sample_weight is not None:
+            refuse_no_weight(problem.scale)
+        self._fit(problem, k, names, checkpoint, reorder=True)
         self._warn()
         return self
 
@@ -102,10 +115,8 @@ class Mixture(LatentModel):
         k = self._k
         return count_parameters(self._family, k)
 
-    def _read(self, X: Any, sample_weight: Any = None) -> list[Chunk]:
-        cells = self._cells(X)
-        bounds = even_bounds(0, len(cells), rows_per_chunk(self._family.d, self._k))
-        return self._family.chunks(cells, as_weights(sample_weight, len(cells)), bounds)
+    def _read(self, X: Any, sample_weight: Any = None, alone: bool = True) -> list[Chunk]:
+        return _block(Rows(self._cells(X), None, sample_weight), self._family, self._k, alone).chunks
 
     def _weigh(self, chunk: Chunk) -> Responsibilities:
         return responsibilities(self._family, self._components, self._parameters.log_weights(), chunk)
@@ -115,14 +126,11 @@ class Mixture(LatentModel):
 
     def _totals(self, X: Any, sample_weight: Any) -> Sums:
         """The log-likelihood, and the weight and the number of the rows that have something observed."""
+        return self._sum(row_parts(X, None, sample_weight), Mixture._part_totals)
 
-        def one(chunk: Chunk) -> Sums:
-            weights = chunk.observed_weights()
-            return Sums(
-                (self._weigh(chunk).log_likelihood, float(weights.sum()), int(np.count_nonzero(weights)))
-            )
-
-        return map_reduce(one, self._read(X, sample_weight))
+    def _part_totals(self, rows: Rows, alone: bool) -> Sums:
+        chunks = self._read(rows.X, rows.weights, alone)
+        return map_reduce(lambda chunk: Sums((self._weigh(chunk).log_likelihood, *observed(chunk))), chunks)
 
     def log_likelihood(self, X: Any, sample_weight: Any = None) -> float:
         """The total over the rows."""
@@ -137,16 +145,19 @@ class Mixture(LatentModel):
         total, weight, rows = self._totals(X, sample_weight)
         return bic(total, self.n_parameters_, weight, rows)
 
+    @by_rows(lambda _model: np.empty(0))
     def score_samples(self, X: Any) -> np.ndarray:
         """The log-likelihood of each row."""
         chunks = self._read(X)
         return gather(lambda chunk: self._weigh(chunk).log_densities, chunks, np.empty(chunks[-1].stop))
 
+    @by_rows(lambda model: np.empty((0, model._k)))
     def predict_proba(self, X: Any) -> np.ndarray:
         """The responsibilities: the probability of each component, given each row."""
         chunks = self._read(X)
         return gather(self._shares, chunks, np.empty((chunks[-1].stop, self._k)))
 
+    @by_rows(lambda _model: np.empty(0, dtype=np.intp))
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest component of each row."""
         chunks = self._read(X)
@@ -179,7 +190,7 @@ class Mixture(LatentModel):
         from chalkwork.models.mixture.pictures import picture
 
         self._check_fitted()
-        return picture(self, X, lang)
+        return picture(self, self._in_memory(X, {})[0], lang)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -189,3 +200,8 @@ class Mixture(LatentModel):
             "components": [component.to_dict() for component in self.components_],
             **super().to_dict(),
         }
+
+
+def _block(rows: Rows, family: Family, k: int, alone: bool) -> Block:
+    bounds = chunk_bounds(len(rows.X), family, k)
+    return Block(family.chunks(rows.X, part_weights(rows, alone), bounds), rows.start)

@@ -1,6 +1,6 @@
 """EM for a mixture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,11 +9,13 @@ import numpy as np
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.base import leap_probabilities
 from chalkwork.engine.arithmetic import softmax
-from chalkwork.engine.chunks import Chunk
+from chalkwork.engine.blocks import Block, Chunks, as_blocks, sum_chunks
+from chalkwork.engine.chunks import Chunk, cut, even_bounds, rows_per_chunk
 from chalkwork.engine.leaps import Extrapolate
-from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
+from chalkwork.engine.parallel import Sums
 from chalkwork.errors import InputError
 from chalkwork.language import _
+from chalkwork.models.cluster.sampling import weighted_sample
 from chalkwork.models.latent.fitting import LatentProblem
 from chalkwork.models.latent.starts import Starts, from_partition
 
@@ -63,13 +65,31 @@ def count_parameters(family: Family, k: int) -> int:
     return k - 1 + family.n_parameters(k)
 
 
+def chunk_bounds(n: int, family: Family, k: int) -> list[int]:
+    return even_bounds(0, n, rows_per_chunk(family.d, k))
+
+
+def _without_blanks(block: Block) -> Block:
+    """A row with nothing observed says nothing, and would only slow the weights down."""
+    return Block(
+        [c._replace(weights=c.observed_weights()) if c.has_gaps else c for c in block.chunks], block.start
+    )
+
+
 class MixtureProblem(LatentProblem[Parameters]):
     small_work = 1e6
 
-    def __init__(self, family: Family, chunks: Sequence[Chunk]) -> None:
-        # A row with nothing observed says nothing, and would only slow the weights down.
-        super().__init__(
-            family, [c._replace(weights=c.observed_weights()) if c.has_gaps else c for c in chunks]
+    def __init__(self, family: Family, chunks: Chunks) -> None:
+        super().__init__(family, as_blocks(chunks).map(_without_blanks))
+
+    def sampled(self, k: int, rng: np.random.Generator) -> "MixtureProblem":
+        family = self.family
+
+        def chunks(values: np.ndarray, weights: np.ndarray) -> list[Chunk]:
+            return cut(values, weights, chunk_bounds(len(values), family, k), family.prepare)
+
+        return MixtureProblem(
+            family, weighted_sample(self.blocks, (k, family.d), rng, chunks, family.embed)[0]
         )
 
     def expect(self, parameters: Parameters) -> tuple[float, Any]:
@@ -79,12 +99,12 @@ class MixtureProblem(LatentProblem[Parameters]):
             shares, _log_densities, total = responsibilities(family, components, log_weights, chunk)
             return Sums((total, family.statistics(chunk, shares, components)))
 
-        sums = map_reduce(one, self.chunks)
+        sums = sum_chunks(one, self.blocks)
         return sums[0], sums
 
     def objective(self, parameters: Parameters) -> float:
         weigh = partial(responsibilities, self.family, parameters.components, parameters.log_weights())
-        return map_reduce(lambda chunk: weigh(chunk).log_likelihood, self.chunks)
+        return sum_chunks(lambda chunk: weigh(chunk).log_likelihood, self.blocks)
 
     def maximize(self, statistics: Any, parameters: Parameters) -> Parameters:
         statistics = statistics[-1]
@@ -108,4 +128,5 @@ class MixtureProblem(LatentProblem[Parameters]):
         return count_parameters(self.family, k)
 
     def refuse_impossible(self, parameters: Parameters) -> None:
-        parallel_map(lambda chunk: possible_shares(self.family, parameters, chunk), self.chunks)
+        shares = partial(possible_shares, self.family, parameters)
+        sum_chunks(lambda chunk: len(shares(chunk)), self.blocks)
