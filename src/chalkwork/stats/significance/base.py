@@ -1,0 +1,69 @@
+"""What every test of significance returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+from chalkwork.language import Message, _
+from chalkwork.stats.results import Effect, Test
+from chalkwork.working.later import later
+from chalkwork.working.result import plain
+
+# An assumption is checked at this level, whatever the confidence of the test that makes it.
+CHECK_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """``holds`` is None where the data cannot tell. ``instead`` names the function to use if it fails."""
+
+    name: str
+    holds: bool | None
+    note: Message = field(repr=False)
+    instead: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "note": str(self.note)}
+
+
+INDEPENDENCE = Assumption(
+    "independence", None, _("The rows must be independent. Only the way they were gathered can show that.")
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Significance(Test):
+    """The effect's interval and the assumptions are worked out when first asked for."""
+
+    method: str
+    alternative: str
+    confidence: float
+    _null: Any = field(repr=False)  # a `Null`, an `Exact`, or None
+
+    _steps: ClassVar[str]
+    _drawn: ClassVar[str]
+    _working: Any = field(default=lambda self: self._call(self._steps), init=False, repr=False)
+    _picture: Any = field(
+        default=lambda self, lang: self._call("pictures." + self._drawn, lang), init=False, repr=False
+    )
+
+    def _call(self, path: str, *arguments: Any) -> Any:
+        return later("stats.significance." + path, self)(*arguments)
+
+    @cached_property
+    def effect(self) -> Effect:
+        """A size that is free of units."""
+        raise NotImplementedError
+
+    @cached_property
+    def estimate(self) -> Effect | None:
+        """The size in the data's own terms, where there is one."""
+        return None
+
+    @cached_property
+    def assumptions(self) -> list[Assumption]:
+        return [INDEPENDENCE]
+
+    def to_dict(self) -> dict[str, Any]:
+        later_fields = {name: plain(getattr(self, name)) for name in ("estimate", "effect", "assumptions")}
+        return super().to_dict() | later_fields

@@ -1,0 +1,218 @@
+"""Whether a sample could be normal, and whether groups are equally spread."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from chalkwork.errors import InputError
+from chalkwork.language import _
+from chalkwork.stats.results import Effect, as_confidence
+from chalkwork.stats.significance.base import CHECK_LEVEL, Assumption, Significance
+from chalkwork.stats.significance.samples import (
+    EPSILON,
+    Sample,
+    length,
+    need_groups,
+    need_size,
+    no_variation,
+    read_differences,
+    read_groups,
+    summarised,
+)
+from chalkwork.stats.tails import Null
+from chalkwork.stats.words import p_words
+
+MOST_SHAPIRO = 5000  # Royston fitted his p-value up to here.
+
+
+@dataclass(frozen=True, eq=False)
+class Normality(Significance):
+    """``skewness`` and ``kurtosis`` (the excess) have n as their divisor."""
+
+    skewness: float
+    kurtosis: float
+    _sample: Sample = field(repr=False)
+    _score: tuple[float, ...] = field(repr=False)  # Shapiro–Wilk: ∑ax; W transformed; its mean and sd
+    _steps, _drawn = "check_steps.normality", "normality"
+
+    @cached_property
+    def effect(self) -> Effect:
+        """The larger of the error for normal data and the delta method's, which is too small for a few."""
+        n, skew = self.n_used, self.skewness
+        z = self._sample.centred / (self._sample.sd * math.sqrt(1 - 1 / n))
+        influence = z * (z * z - 3) - 1.5 * skew * (z * z - 1) - skew
+        error = max(length(influence) / n, math.sqrt(6 * (n - 2) / (n + 1) / (n + 3)))
+        reach = float(Null("T", (n - 1,)).critical(self.confidence)) * error
+        return Effect("skewness", skew, skew - reach, skew + reach, self.confidence)
+
+
+def normality(x: Any, *, confidence: float = 0.95) -> Normality:
+    """Shapiro and Wilk's test, or past 5,000 values Jarque and Bera's. It needs 3 values that vary."""
+    column, _blur, dropped = read_differences(x, None)
+    return _normality(summarised(column.name, column.values), dropped, as_confidence(confidence))
+
+
+def _normality(sample: Sample, dropped: int = 0, confidence: float = 0.95) -> Normality:
+    need_size(sample, 3)
+    if not sample.sd:
+        raise no_variation([sample])
+    n = sample.n
+    z = sample.centred / (unit := sample.sd * math.sqrt(1 - 1 / n))
+    squares = z * z
+    skew, kurtosis = float(squares @ z) / n, float(squares @ squares) / n - 3
+    score: tuple[float, ...] = ()
+    if n > MOST_SHAPIRO:
+        statistic, null = n / 6 * (skew**2 + kurtosis**2 / 4), Null("χ^{2}", (2,))
+        method, df, p_value = "jarque_bera", 2, null.p_value(statistic)
+    else:
+        z.sort()
+        weighted = float(_weights(n) @ z)
+        method, df, null, statistic = "shapiro_wilk", None, Null("Z"), min(weighted**2 / n, 1.0)
+        score = (weighted * unit, *_royston(statistic, n))
+        if n == 3:
+            p_value = max(6 / math.pi * math.asin(math.sqrt(statistic)) - 2, 0.0)
+        else:
+            p_value = null.p_value((score[1] - score[2]) / score[3])
+    test = n, dropped, statistic, df, float(p_value), method, "greater", confidence, null
+    return Normality(*test, skew, kurtosis, sample, score)
+
+
+def _polynomial(x: float, *coefficients: float) -> float:
+    return sum(coefficient * x**power for power, coefficient in enumerate(coefficients))
+
+
+def normal_scores(places: np.ndarray, n: int) -> np.ndarray:
+    """Blom's estimate of where the values at these places, from 1, fall among n standard normal ones."""
+    return special.ndtri((places - 0.375) / (n + 0.25))
+
+
+@lru_cache(16)
+def _weights(n: int) -> np.ndarray:
+    """Royston (1992): the normal scores at unit length, with the outer one or two corrected."""
+    scores = normal_scores(np.arange(1, n + 1), n)
+    scores /= length(scores)
+    if n == 3:
+        return scores
+    ends = [
+        _polynomial(n**-0.5, scores[-2], 0.042981, -0.293762, -1.752461, 5.682633, -3.582633),
+        _polynomial(n**-0.5, scores[-1], 0.221157, -0.147981, -2.071190, 4.434685, -2.706056),
+    ][n < 6 :]
+    inner = scores[len(ends) : -len(ends)]
+    inner *= math.sqrt(1 - 2 * sum(end**2 for end in ends)) / length(inner)
+    return np.concatenate([np.negative(ends[::-1]), inner, ends])
+
+
+def _royston(w: float, n: int) -> tuple[float, ...]:
+    """A function of W that is nearly normal, with its mean and sd."""
+    log = math.log(max(1 - w, EPSILON))
+    if n > 11:
+        mean = _polynomial(math.log(n), -1.5861, -0.31082, -0.083751, 0.0038915)
+        return log, mean, math.exp(_polynomial(math.log(n), -0.4803, -0.082676, 0.0030302))
+    mean = _polynomial(n, 0.544, -0.39978, 0.025054, -0.0006714)
+    sd = math.exp(_polynomial(n, 1.3822, -0.77857, 0.062767, -0.0020322))
+    return (-math.log(0.459 * n - 2.273 - log), mean, sd) if n > 3 else ()
+
+
+@dataclass(frozen=True, eq=False)
+class Spreads(Significance):
+    """``spreads`` are the groups' mean distances from their medians."""
+
+    groups: list[str]
+    spreads: list[float]
+    _samples: Sequence[Sample] = field(repr=False)
+    _distances: Sequence[Sample] = field(repr=False)
+    _roots: tuple[float, float] = field(repr=False)  # of the sums of squares between and within groups
+    _steps, _drawn = "check_steps.equal_variances", "groups"
+
+    @cached_property
+    def effect(self) -> Effect:
+        """The widest spread over the narrowest. The interval allows for picking them from every pair."""
+        narrow, *_others, wide = sorted(self._distances, key=lambda d: d.mean)
+        if not narrow.mean:
+            return Effect("spread_ratio", math.inf, 0.0, math.inf, self.confidence)
+        level = 1 - (1 - self.confidence) / math.comb(len(self.groups), 2)
+        error = math.hypot(*(d.sd / d.mean / math.sqrt(d.n - 1) for d in (narrow, wide)))
+        reach = math.exp(Null("T", (self.df[1],)).critical(level) * error)
+        ratio = wide.mean / narrow.mean
+        return Effect("spread_ratio", ratio, ratio / reach, ratio * reach, self.confidence)
+
+
+def equal_variances(*samples: Any, by: Any = None, confidence: float = 0.95) -> Spreads:
+    """Brown and Forsythe's form of Levene's test, which needs no normality. Each group needs 2 values."""
+    groups, dropped = read_groups(samples, by)
+    return _spreads(
+        [summarised(group.name, group.values) for group in groups], dropped, as_confidence(confidence)
+    )
+
+
+def _spreads(samples: Sequence[Sample], dropped: int = 0, confidence: float = 0.95) -> Spreads:
+    need_groups(samples, 2, math.inf)
+    distances = []
+    for sample in samples:
+        need_size(sample, 2)
+        half = np.partition(sample.centred, middle := sample.n // 2)
+        median = half[middle] if sample.n % 2 else (half[:middle].max() + half[middle]) / 2
+        distances.append(summarised(sample.name, np.abs(half - median)))
+    sizes, means, sds = np.array([(d.n, d.mean, d.sd) for d in distances]).T
+    n, k = int(sizes.sum()), len(samples)
+    between, within = length(np.sqrt(sizes) * (means - sizes @ means / n)), length(np.sqrt(sizes - 1) * sds)
+    if within <= 2 * EPSILON * math.sqrt(n) * max(abs(sample.mean) + sample.sd for sample in samples):
+        raise InputError(
+            _("In each group every value is equally far from the median, so spreads cannot be compared.")
+        )
+    null = Null("F", (k - 1, n - k))
+    statistic = (between / within) ** 2 * (n - k) / (k - 1)
+    test = n, dropped, statistic, null.df, float(null.p_value(statistic)), "brown_forsythe", "greater"
+    names = [sample.name for sample in samples]
+    return Spreads(*test, confidence, null, names, means.tolist(), samples, distances, (between, within))
+
+
+def normal_enough(sample: Sample, instead: str) -> Assumption:
+    """For a test of means, which needs only the mean to be nearly normal."""
+    if sample.centred is None or sample.n < 3 or not sample.sd:
+        note = _(
+            "“{name}” should be roughly normal, or large. That cannot be checked here.", name=sample.name
+        )
+        return Assumption("normality", None, note, instead)
+    test = _normality(sample)
+    slots = {"name": sample.name, "p": p_words(test.p_value)}
+    if test.p_value >= CHECK_LEVEL:
+        holds, note = True, _("“{name}” shows no clear departure from normality ({p}).", **slots)
+    elif sample.n > 28 + 25 * test.skewness**2:  # Cochran's rule, as Sugden, Smith and Jones mended it.
+        holds, note = (
+            True,
+            _("“{name}” is not normal ({p}), but has enough values for its mean to be.", **slots),
+        )
+    else:
+        holds, note = (
+            False,
+            _("“{name}” is not normal ({p}), and has too few values to make up for it.", **slots),
+        )
+    return Assumption("normality", holds, note, instead)
+
+
+def equally_spread(samples: Sequence[Sample], instead: str) -> Assumption:
+    try:
+        if all(sample.centred is not None for sample in samples):
+            p_value = _spreads(samples).p_value
+        else:  # Figures allow only the ratio of variances.
+            first, second = sorted(samples, key=lambda sample: sample.sd)
+            null = Null("F", (first.n - 1, second.n - 1))
+            p_value = float(null.p_value((first.sd / second.sd) ** 2, "two-sided"))
+    except InputError:
+        p_value = math.nan
+    if math.isnan(p_value):
+        note = _("The groups should be equally spread. That cannot be checked here.")
+        return Assumption("equal_variances", None, note, instead)
+    if holds := p_value >= CHECK_LEVEL:
+        note = _("The groups show no clear difference in spread ({p}).", p=p_words(p_value))
+    else:
+        note = _(
+            "The groups differ in spread ({p}), which this test assumes they do not.", p=p_words(p_value)
+        )
+    return Assumption("equal_variances", holds, note, instead)

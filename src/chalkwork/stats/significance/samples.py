@@ -1,0 +1,165 @@
+"""Samples as they are given: apart, in long form, in pairs, typed, or as summary figures."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count, as_number
+from chalkwork.io.columns import Column, Kind, as_column, complete, split_columns
+from chalkwork.io.exact import typed_array
+from chalkwork.language import _
+from chalkwork.working.cells import first_few
+
+EPSILON = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A sample known only by its figures. ``sd`` has n − 1 as its divisor."""
+
+    mean: Any
+    sd: Any
+    n: int
+
+
+class Sample(NamedTuple):
+    """The mean is ``origin + offset``, kept in two so that a difference of means loses no digits."""
+
+    name: str
+    n: int
+    origin: float
+    offset: float
+    sd: float
+    centred: Any = None  # the values less their mean, unless only figures were given
+
+    @property
+    def mean(self) -> float:
+        return self.origin + self.offset
+
+    @property
+    def values(self) -> Any:
+        return None if self.centred is None else self.centred + self.mean
+
+
+def summarised(name: str, values: np.ndarray) -> Sample:
+    n, origin = len(values), float(values[0])
+    centred = values - origin
+    centred -= (offset := float(centred.sum()) / n)
+    return Sample(name, n, origin, offset, length(centred) / math.sqrt(n - 1) if n > 1 else 0.0, centred)
+
+
+def from_figures(name: str, figures: Summary) -> Sample:
+    mean, sd = as_number(figures.mean, "mean"), as_number(figures.sd, "sd", 0)
+    return Sample(name, as_count(figures.n, "n"), mean, 0.0, sd)
+
+
+def length(vector: np.ndarray) -> float:
+    """The root of the sum of squares, even where the squares overflow or underflow."""
+    if 1e-250 < (squares := float(np.einsum("i,i", vector, vector))) < math.inf:
+        return math.sqrt(squares)
+    largest = float(np.abs(vector).max())
+    return largest and largest * float(np.linalg.norm(vector / largest))
+
+
+def read_column(x: Any, name: str, kind: Kind = "numbers") -> Column:
+    return as_column(typed_array(x, name, 1).astype(float) if isinstance(x, str) else x, name, kind)
+
+
+def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tuple[list[Column], int]:
+    """Independent samples without their gaps, and the number of those.
+
+    They come apart, as the columns of one table, or as one column that ``by`` splits.
+    """
+    samples = [sample for sample in samples if sample is not None]
+    if by is not None:
+        if len(samples) != 1:
+            raise InputError(_("by splits one column into groups: give one column with it."))
+        (column, labels), dropped = complete(
+            [read_column(samples[0], "x", kind), as_column(by, "by", "labels")]
+        )
+        _need_values(column)
+        sizes = np.bincount(labels.values)
+        # Short integers are sorted by counting.
+        order = labels.values.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
+        pieces = zip(labels.levels or (), np.split(column.values[order], sizes.cumsum()[:-1]), strict=True)
+        return [Column(str(level), values, column.levels) for level, values in pieces], dropped
+    if len(samples) == 1 and (isinstance(samples[0], Mapping) or hasattr(samples[0], "columns")):
+        found = split_columns(samples[0])
+        columns = [read_column(x, name, kind)._replace(name=name) for name, x in found.items()]
+    else:
+        columns = _named(samples, kind)
+    kept = [column.only(~gaps) if (gaps := column.gaps).any() else column for column in columns]
+    for column in kept:
+        _need_values(column)
+    return kept, sum(len(whole.values) - len(part.values) for whole, part in zip(columns, kept, strict=True))
+
+
+def _named(samples: Sequence[Any], kind: Kind) -> list[Column]:
+    """Two pieces of one series have its name, which would not tell them apart."""
+    names = ["x", "y"] if len(samples) < 3 else [f"x{number + 1}" for number in range(len(samples))]
+    columns = [read_column(x, name, kind) for x, name in zip(samples, names, strict=False)]
+    if len({column.name for column in columns}) == len(columns):
+        return columns
+    return [column._replace(name=name) for column, name in zip(columns, names, strict=False)]
+
+
+def _need_values(column: Column) -> None:
+    if not len(column.values):
+        raise InputError(
+            _("No row of “{column}” is left once those with gaps are dropped.", column=column.name)
+        )
+
+
+def need_groups(groups: Sequence[Any], least: int, most: float, instead: str = "") -> None:
+    """``instead`` is the test that takes more groups."""
+    names = first_few([group.name for group in groups])
+    if len(groups) < least:
+        raise InputError(
+            _("This test compares groups, and there is only {names}: give another.", names=names)
+        )
+    if len(groups) > most:
+        raise InputError(
+            _(
+                "There are {count} groups ({names}), and this test takes at most {most}: use {instead}.",
+                count=len(groups),
+                names=names,
+                most=most,
+                instead=instead,
+            )
+        )
+
+
+def read_differences(x: Any, y: Any, by: Any = None) -> tuple[Column, np.ndarray, int]:
+    """x − y row by row, or x alone; how far rounding may have moved each; and the rows dropped."""
+    if by is not None:
+        raise InputError(_("A paired test needs two columns, with each pair on one row."))
+    columns, dropped = complete(_named([x] if y is None else [x, y], "numbers"))
+    _need_values(first := columns[0])
+    blur = 2 * EPSILON * np.abs(first.values)
+    if y is None:
+        return first, blur, dropped
+    blur += 2 * EPSILON * np.abs((second := columns[1]).values)
+    return Column(f"{first.name} − {second.name}", first.values - second.values), blur, dropped
+
+
+def need_size(sample: Sample, least: int) -> None:
+    if sample.n < least:
+        raise InputError(
+            _(
+                "This test needs at least {least} values in “{name}”, which has {count}.",
+                least=least,
+                name=sample.name,
+                count=sample.n,
+            )
+        )
+
+
+def no_variation(groups: Sequence[Any]) -> InputError:
+    names = first_few([group.name for group in groups])
+    return InputError(
+        _("The values in {names} do not vary, so there is nothing to test against.", names=names)
+    )
