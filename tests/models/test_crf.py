@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 import chalkwork as cw
 from chalkwork.io import model_file
 from chalkwork.models.crf import read_tagged, word_features
-from chalkwork.models.crf.data import Sentences, codes_of, distinct
+from chalkwork.models.crf.parts import corpus
 from chalkwork.models.crf.training import Objective, Settings
 from chalkwork.models.crf.vocabulary import Vocabulary
 from chalkwork.models.crf.weights import Weights
@@ -106,13 +106,8 @@ def test_one_off_features_match_enumeration():
 @pytest.mark.parametrize("size", [0.5, 400])
 @pytest.mark.parametrize("data", [mixed(), readings(), readings(2, 700)], ids=["dicts", "dense", "long"])
 def test_the_gradient_matches_finite_differences(data, size, small_chunks):
-    sentences = Sentences(data[0])
-    labels = sentences.labels(data[1])
-    classes = distinct(labels)
-    features = sentences.features(sentences.kind, Vocabulary(growing=True), len(classes))
-    objective = Objective(
-        features, codes_of(labels, classes), len(classes), Settings(0, 0.3, 1, 0, False, True, 0)
-    )
+    parts, _kind, classes, vocabulary = corpus(*data, None)
+    objective = Objective(parts, len(vocabulary), len(classes), Settings(0, 0.3, 1, 0, False, True, 0))
     point = size * np.random.default_rng(0).normal(size=len(objective.observed))
     nudges = 1e-4 * np.eye(len(point))
     slopes = [(objective(point + nudge)[0] - objective(point - nudge)[0]) / 2e-4 for nudge in nudges]

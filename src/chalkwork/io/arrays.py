@@ -61,9 +61,15 @@ def as_matrix(
     return matrix if labels or X.dtype.kind in "fiub" else Matrix(_numbers(matrix), names)
 
 
+def refuse_dask(X: Any) -> None:
+    if hasattr(X, "__dask_graph__"):
+        raise InputError(_("This call needs its rows in memory: pass one partition, or X.compute()."))
+
+
 def _unwrap(X: Any, wanted: Sequence[str] | None, labels: bool) -> tuple[np.ndarray, list[str] | None]:
     if hasattr(X, "toarray"):
         raise _WrongType(_("X is sparse, and this model needs dense data: pass X.toarray()."))
+    refuse_dask(X)
     if isinstance(X, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object if labels else float)), None
     if hasattr(X, "to_frame"):

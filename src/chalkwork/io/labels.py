@@ -45,6 +45,13 @@ def sorted_labels(labels: list[Label]) -> list[Label]:
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 
+def united(lists: Sequence[list[Label]]) -> list[Label]:
+    """The labels of several parts of a column: in their own order if all agree, and otherwise sorted."""
+    return (
+        lists[0] if all(labels == lists[0] for labels in lists) else sorted_labels(list(set().union(*lists)))
+    )
+
+
 def distinct_labels(column: np.ndarray, name: str) -> list[Label]:
     """The labels that occur, sorted, numbers first."""
     return sorted_labels([as_label(value, name) for value in _factorize(column)[1]])

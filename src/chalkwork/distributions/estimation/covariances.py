@@ -12,8 +12,10 @@ from chalkwork.distributions.elliptical import as_covariance
 from chalkwork.distributions.estimation.domains import COVARIANCE, POSITIVE, REAL, Point
 from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
 from chalkwork.distributions.estimation.notation import trigamma
-from chalkwork.distributions.estimation.rows import read_rows
+from chalkwork.distributions.estimation.rows import Rows, read_rows
 from chalkwork.distributions.estimation.shares import Joint
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import is_outside
 from chalkwork.errors import InputError
 from chalkwork.language import _
 
@@ -31,6 +33,40 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
 def _entry_variances(cov: np.ndarray) -> np.ndarray:
     """Of each entry of xxᵀ, for a centred normal x."""
     return cov**2 + np.outer(cov.diagonal(), cov.diagonal())
+
+
+def _centred(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean, measured from ``origin``, and the scatter about the mean."""
+    gaps = np.subtract(rows.cells.T, origin[:, None], order="C")
+    shift = gaps @ rows.weights / rows.n
+    gaps -= shift[:, None]
+    weighted = gaps if (rows.weights == 1).all() else gaps * rows.weights
+    return shift, weighted @ gaps.T
+
+
+def _pooled(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    from chalkwork.distributions.families.moments import Moments
+
+    def moments(part: Rows) -> Moments:
+        (shift, scatter), n = _centred(part, origin), np.full((1, 1), float(part.n))
+        return Moments(n, n, shift[None], scatter[None])
+
+    pooled = rows.over(moments)
+    return pooled.mean[0], pooled.scatter[0]
+
+
+def _seen_together(rows: Rows) -> np.ndarray:
+    seen = ~np.isnan(rows.values)
+    return seen.T * rows.weights.astype(float) @ seen
+
+
+def _inverse_sums(rows: Rows, d: int) -> Sums:
+    """Of the matrices' inverses, and of their log-determinants."""
+    weights = rows.weights.astype(float)
+    if np.isnan(factors := cholesky_factors(rows.values.reshape(-1, d, d))).any():
+        raise InputError(_("InverseWishart needs a list of symmetric, positive definite matrices."))
+    whiteners = np.linalg.inv(factors)
+    return Sums((np.einsum("n,nki,nkj->ij", weights, whiteners, whiteners), weights @ log_dets(factors)))
 
 
 class _Covariance(Joint):
@@ -55,18 +91,15 @@ class MultivariateNormalLikelihood(_Covariance):
 
     def prepare(self) -> None:
         rows = self.sample
-        self.has_gaps = bool(np.isnan(rows.values).any())
+        self.has_gaps = bool(rows.over(lambda part: int(np.isnan(part.values).any())))
         if "cov" in self.known:
             as_covariance(self.known["cov"], "cov")
         if self.known:
             rows.refuse_gaps()
         if not self.has_gaps:
             first = rows.cells[0]  # Measured from there, a constant column is exactly 0.
-            gaps = np.subtract(rows.cells.T, first[:, None], order="C")
-            shift = gaps @ rows.weights / rows.n
-            gaps -= shift[:, None]
-            weighted = gaps if (rows.weights == 1).all() else gaps * rows.weights
-            self.centre, self.scatter = first + shift, weighted @ gaps.T
+            shift, self.scatter = (_centred if rows.parts is None else _pooled)(rows, first)
+            self.centre = first + shift
 
     def squares(self, mean: np.ndarray) -> np.ndarray:
         gap = self.centre.astype(float) - mean
@@ -104,14 +137,14 @@ class MultivariateNormalLikelihood(_Covariance):
 
     def log_likelihood(self, point: Point) -> float:
         if self.has_gaps:
-            return self.sample.weights.astype(float) @ self.distribution(point).log_prob(self.sample.values)
+            normal = self.distribution(point)
+            return self.sample.over(lambda part: part.weights.astype(float) @ normal.log_prob(part.values))
         at = self.floats(point)
         scaling = float(self.sample.n) * (len(at.mean) * math.log(2 * math.pi) + log_det(at.cov))
         return -(scaling + (inverse(at.cov) * self.squares(at.mean)).sum()) / 2
 
     def errors(self, point: Point) -> Point:
-        cov, seen = self.floats(point).cov, ~np.isnan(self.sample.values)
-        pairs = seen.T * self.sample.weights.astype(float) @ seen
+        cov, pairs = self.floats(point).cov, self.sample.over(_seen_together)
         errors = {"mean": cov.diagonal() / pairs.diagonal(), "cov": _entry_variances(cov) / pairs}
         return {name: np.sqrt(errors[name]) for name in point}
 
@@ -122,7 +155,7 @@ class InverseWishartLikelihood(_Covariance):
     family, domains = InverseWishart, {"df": POSITIVE, "scale": COVARIANCE}
 
     def read(self, x: Any, weights: Any) -> Any:
-        matrices = np.asarray(x, dtype=object)
+        matrices = x if is_outside(x) else np.asarray(x, dtype=object)
         matrices = matrices[None] if matrices.ndim == 2 else matrices
         if matrices.ndim != 3 or matrices.shape[1] != matrices.shape[2]:
             raise InputError(_("InverseWishart needs a list of symmetric, positive definite matrices."))
@@ -137,13 +170,8 @@ class InverseWishartLikelihood(_Covariance):
         return as_covariance(super().checked(name, value), name)
 
     def prepare(self) -> None:
-        matrices = self.sample.values.reshape(-1, self.d, self.d)
-        shares = self.sample.weights.astype(float) / float(self.sample.n)
-        if np.isnan(factors := cholesky_factors(matrices)).any():
-            raise InputError(_("InverseWishart needs a list of symmetric, positive definite matrices."))
-        whiteners = np.linalg.inv(factors)
-        self.precision = np.einsum("n,nki,nkj->ij", shares, whiteners, whiteners)
-        self.mean_log_det = shares @ log_dets(factors)
+        sums = self.sample.over(_inverse_sums, self.d)
+        self.precision, self.mean_log_det = (total / float(self.sample.n) for total in sums)
 
     def _halves(self, df: float) -> np.ndarray:
         return (df - np.arange(self.d)) / 2

@@ -7,23 +7,32 @@ from chalkwork.distributions.estimation.rows import Rows
 from chalkwork.distributions.families import Components
 from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.distributions.families.moments import Moments
-from chalkwork.engine.chunks import even_bounds, rows_per_chunk
+from chalkwork.engine.blocks import Block, sum_chunks
+from chalkwork.engine.chunks import Chunk, even_bounds, rows_per_chunk
 from chalkwork.engine.em import Problem, Run
-from chalkwork.engine.parallel import map_reduce
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import Whole
+
+
+def _block(rows: Rows, family: GaussianFamily) -> Block:
+    bounds = even_bounds(0, len(rows.values), rows_per_chunk(len(rows.columns), 1))
+    return Block(family.chunks(rows.values, rows.weights.astype(float), bounds))
 
 
 class _Filling(Problem[Components]):
     def __init__(self, rows: Rows) -> None:
         self.family, self.scale = GaussianFamily(rows.columns), float(rows.n)
-        bounds = even_bounds(0, len(rows.values), rows_per_chunk(len(rows.columns), 1))
-        self.chunks = self.family.chunks(rows.values, rows.weights.astype(float), bounds)
+        self.chunks = (Whole(rows) if rows.parts is None else rows.parts).map(_block, self.family)
 
     def expect(self, parameters: Components) -> tuple[float, Moments]:
-        family, chunks = self.family, self.chunks
-        return (
-            float(map_reduce(lambda chunk: family.log_density(parameters, chunk)[0] @ chunk.weights, chunks)),
-            map_reduce(lambda chunk: family.statistics(chunk, chunk.weights[None], parameters), chunks),
-        )
+        family = self.family
+
+        def sums(chunk: Chunk) -> Sums:
+            log_likelihood = float(family.log_density(parameters, chunk)[0] @ chunk.weights)
+            return Sums((log_likelihood, family.statistics(chunk, chunk.weights[None], parameters)))
+
+        log_likelihood, statistics = sum_chunks(sums, self.chunks)
+        return log_likelihood, statistics
 
     def maximize(self, statistics: Moments, parameters: Components) -> Components:
         return self.family.estimate(statistics, parameters)

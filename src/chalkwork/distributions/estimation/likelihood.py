@@ -15,6 +15,7 @@ from chalkwork.distributions.base import out_of_range
 from chalkwork.distributions.estimation.domains import POSITIVE, REAL, UNIT, Domain, Point
 from chalkwork.distributions.estimation.notation import letter_of, value_of
 from chalkwork.distributions.estimation.samples import read_sample
+from chalkwork.engine.parts import is_outside
 from chalkwork.errors import InputError
 from chalkwork.io.exact import as_fraction
 from chalkwork.language import Message, _
@@ -66,6 +67,10 @@ class Likelihood(ABC):
         self.prepare()
 
     def read(self, x: Any, weights: Any) -> Any:
+        if type(x) is not np.ndarray and is_outside(x):
+            from chalkwork.distributions.estimation.outside import sample_in_parts
+
+            return sample_in_parts(x, weights)
         return read_sample(x, weights, self.rereads)
 
     def _known(self, name: str, value: Any) -> Any:

@@ -43,7 +43,8 @@ def _data(figure: Drawing, axes: Axes, sample: Any, fitted: Sequence[tuple[str, 
         if high - low <= 1e-14 * abs(high):
             low, high = natural_span(fitted[0][1])
         edges = np.linspace(low, high, count + 1)
-    heights = np.histogram(values, edges, weights=weights)[0] / np.diff(edges) / float(sample.n)
+    heights = np.histogram(values, edges, weights=weights)[0] / np.diff(edges)
+    heights /= len(values) if weights is None else weights.sum()
     axes.stairs(heights, edges, fill=True, color=GREY, alpha=0.35, label=figure.words(_("data")))
     room = 0.15 * (edges[-1] - edges[0])
     for number, (label, distribution) in enumerate(fitted):

@@ -1,6 +1,7 @@
 """Samples whose values are rows of several numbers, or symbols."""
 
 import re
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
@@ -17,6 +18,7 @@ from chalkwork.distributions.estimation.samples import (
     read_weights,
     refuse_value,
 )
+from chalkwork.engine.parts import is_outside
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix
 from chalkwork.io.exact import typed_rows
@@ -35,6 +37,11 @@ class Rows(NamedTuple):
     rows: np.ndarray
     missing: int
     exact: bool
+    parts: Any = None  # of data outside memory, of which the arrays above then hold a sample
+
+    def over(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """The sum of ``function(rows, *arguments)`` over the parts."""
+        return function(self, *arguments) if self.parts is None else self.parts.sum(function, *arguments)
 
     def refuse(self, outside: np.ndarray, need: Message) -> None:
         """Raises if any cell is ``outside``."""
@@ -43,7 +50,8 @@ class Rows(NamedTuple):
             refuse_value(self.rows[place], self.columns[column], f"{self.values[place, column]:.15g}", need)
 
     def refuse_gaps(self) -> None:
-        self.refuse(np.isnan(self.values), _("this needs whole rows: fill the gap, or leave the row out"))
+        need = _("this needs whole rows: fill the gap, or leave the row out")
+        self.over(lambda rows: rows.refuse(np.isnan(rows.values), need) or 0)
 
     def refuse_total(self, wrong: np.ndarray, wanted: Any) -> NoReturn:
         raise InputError(
@@ -57,6 +65,10 @@ class Rows(NamedTuple):
 
 
 def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
+    if is_outside(x):
+        from chalkwork.distributions.estimation.outside import rows_in_parts
+
+        return rows_in_parts(x, weights)
     x = typed_rows(x) if isinstance(x, str) else x
     cells, names = as_matrix(x, labels=True, name="x")
     if (exact := exact_cells(cells, "x")) is None:
@@ -80,13 +92,15 @@ def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
     else:
         cells, weights = values, np.ones(len(rows)) if weights is None else weights.astype(float)
     columns = as_matrix(values)._replace(names=names).columns
-    found = Rows(cells, values, weights, _plain(weights.sum()), columns, rows, int(blank.sum()), is_exact)
+    found = Rows(
+        cells, values, weights, plain_total(weights.sum()), columns, rows, int(blank.sum()), is_exact
+    )
     if not is_clean:
         found.refuse(abs(values) > LARGEST, SIZES)
     return found
 
 
-def _plain(total: Any) -> Any:
+def plain_total(total: Any) -> Any:
     return int(total) if total == int(total) else total
 
 
@@ -110,6 +124,10 @@ def typed_symbols(text: str) -> list[Any]:
 
 
 def read_tally(x: Any, weights: Any) -> Tally:
+    if is_outside(x):
+        from chalkwork.distributions.estimation.outside import tally_of_parts
+
+        return tally_of_parts(x, weights)
     cells, names = as_matrix(typed_symbols(x) if isinstance(x, str) else x, labels=True, name="x")
     name = only_column(cells, names)
     codes, symbols = numbered_labels(cells[:, 0], name)
@@ -122,4 +140,4 @@ def read_tally(x: Any, weights: Any) -> Tally:
         np.add.at(counts, codes[rows], weights[rows])
     exact = counts.dtype == object
     counts = counts * Fraction(1) if exact else counts
-    return Tally(symbols, counts, _plain(counts.sum()), name, int((codes < 0).sum()), exact)
+    return Tally(symbols, counts, plain_total(counts.sum()), name, int((codes < 0).sum()), exact)

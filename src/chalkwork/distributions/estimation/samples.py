@@ -49,6 +49,10 @@ class Sample(ABC):
     def scatter(self, centre: Any) -> Any:
         """The sum of squares about ``centre``."""
 
+    def over(self, function: Callable[["Sample"], Any]) -> Any:
+        """The sum of ``function`` over the sample's parts. In memory it is one part."""
+        return function(self)
+
     def mean(self) -> Any:
         return self.total() / self.n if self.exact or self.low < self.high else self.low
 

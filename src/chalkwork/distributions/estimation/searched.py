@@ -64,7 +64,18 @@ class Searched(Likelihood):
         gone = [step for step, wall in zip(found, walls, strict=True) if wall[0] and abs(step) > _TOO_FAR]
         if gone:
             self.no_estimate(self.limit) if max(gone) > 0 else self.no_spread()
-        return {name: float(value) for name, value in chart.point(found).items()}
+        return self._polished(chart.point(found))
+
+    def _polished(self, point: Point) -> Point:
+        """Heights locate a peak to half their digits. One step of Newton's method gives the rest."""
+        units = self._stretches(point, self.unit())
+        step = np.linalg.lstsq(
+            self.information(point) * units * units[:, None], self._gradient(point) * units
+        )[0]
+        step *= units * (np.abs(step).max() < 1e-4)
+        return {
+            name: float(value + change) for (name, value), change in zip(point.items(), step, strict=True)
+        }
 
     def information(self, point: Point) -> np.ndarray:
         rows = []
@@ -95,8 +106,8 @@ class StudentTLikelihood(Searched):
 
     def solve(self) -> Point:
         """Climbs with the median as the origin, where small steps are not lost to rounding."""
-        moved = copy.copy(self)
-        moved.terms, moved.median = self.sample.mapped(lambda x: x - self.median), 0.0
+        moved, median = copy.copy(self), self.median
+        moved.terms, moved.median = self.sample.mapped(lambda x: x - median), 0.0
         moved.known = self._shifted(self.known, -self.median)
         point = Searched.solve(moved)
         self.path = [(self._shifted(place, self.median), height) for place, height in moved.path]
@@ -107,13 +118,13 @@ class StudentTLikelihood(Searched):
         return {name: value + by if name == "location" else value for name, value in point.items()}
 
     def slopes(self, at: Any) -> Point:
-        z = (self.terms.floats() - at.location) / at.scale
-        weights, n = self.terms.float_weights(), float(self.terms.n)
-        pull = (at.df + 1) * z / (at.df + z * z)
-        pulled, squared, logs = (
-            n * np.average(term, weights=weights) if weights is not None else term.sum()
-            for term in (pull, pull * z, np.log1p(z * z / at.df))
-        )
+        def sums(part: Any) -> np.ndarray:
+            z, weights = (part.floats() - at.location) / at.scale, part.float_weights()
+            pull = (at.df + 1) * z / (at.df + z * z)
+            terms = pull, pull * z, np.log1p(z * z / at.df)
+            return np.array([(term if weights is None else term * weights).sum() for term in terms])
+
+        (pulled, squared, logs), n = self.terms.over(sums), float(self.terms.n)
         scaling = digamma((at.df + 1) / 2) - digamma(at.df / 2)
         return {
             "df": (n * scaling - logs + (squared - n) / at.df) / 2,

@@ -12,8 +12,9 @@ from chalkwork.distributions.estimation.counts import exact_proportion, trials_o
 from chalkwork.distributions.estimation.domains import POSITIVE, SIMPLEX, Point
 from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
 from chalkwork.distributions.estimation.notation import trigamma
-from chalkwork.distributions.estimation.rows import read_rows, read_tally, typed_symbols
+from chalkwork.distributions.estimation.rows import Rows, read_rows, read_tally, typed_symbols
 from chalkwork.distributions.estimation.shapes import concentrations
+from chalkwork.engine.parallel import Sums
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers
 from chalkwork.io.exact import typed_array
@@ -80,18 +81,32 @@ class MultinomialLikelihood(CategoricalLikelihood):
         return read_rows(x, weights, flat_is_row=True)
 
     def prepare(self) -> None:
-        rows, values = self.sample, self.sample.values
+        rows = self.sample
         rows.refuse_gaps()
         need = _(
             "{family} needs whole numbers from {least} to {most}", family="Multinomial", least=0, most="∞"
         )
-        rows.refuse((values < 0) | (values != np.floor(values)), need)
-        totals = values.sum(axis=1)
-        n = self.known["n"] = trials_of(self.known.get("n", int(totals[0])))
-        if (totals != n).any():
-            rows.refuse_total(totals != n, n)
-        self.counts = rows.weights @ rows.cells
-        self.orders = rows.weights.astype(float) @ (gammaln(n + 1) - gammaln(values + 1).sum(axis=1))
+        rows.over(
+            lambda part: part.refuse((part.values < 0) | (part.values != np.floor(part.values)), need) or 0
+        )
+        n = self.known["n"] = trials_of(self.known.get("n", int(rows.values[0].sum())))
+        self.counts, self.orders = rows.over(_counts_and_orders, n)
+
+
+def _counts_and_orders(rows: Rows, n: int) -> Sums:
+    if (wrong := rows.values.sum(axis=1) != n).any():
+        rows.refuse_total(wrong, n)
+    orders = gammaln(n + 1) - gammaln(rows.values + 1).sum(axis=1)
+    return Sums((rows.weights @ rows.cells, rows.weights.astype(float) @ orders))
+
+
+def _log_shares(rows: Rows) -> np.ndarray:
+    rows.refuse(rows.values <= 0, _("{family} needs values above 0", family="Dirichlet"))
+    totals = rows.values.sum(axis=1)
+    if (wrong := abs(totals - 1) > 1e-5).any():
+        rows.refuse_total(wrong, 1)
+    weights = rows.weights.astype(float)
+    return weights @ np.log(rows.values) - weights @ np.log(totals)
 
 
 class DirichletLikelihood(Joint):
@@ -103,12 +118,7 @@ class DirichletLikelihood(Joint):
     def prepare(self) -> None:
         rows = self.sample
         rows.refuse_gaps()
-        rows.refuse(rows.values <= 0, _("{family} needs values above 0", family="Dirichlet"))
-        totals = rows.values.sum(axis=1)
-        if (wrong := abs(totals - 1) > 1e-5).any():
-            rows.refuse_total(wrong, 1)
-        weights = rows.weights.astype(float)
-        self.mean_logs = (weights @ np.log(rows.values) - weights @ np.log(totals)) / float(rows.n)
+        self.mean_logs = rows.over(_log_shares) / float(rows.n)
 
     def solve(self) -> Point:
         known = [None] * len(self.mean_logs)

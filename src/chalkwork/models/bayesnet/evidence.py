@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from chalkwork.errors import FitWarning, InputError
+from chalkwork.io.arrays import refuse_dask
 from chalkwork.io.labels import Label, as_label, as_labels, distinct_labels
 from chalkwork.io.tables.spelling import MISSING_LABELS, fold
 from chalkwork.language import _
@@ -119,6 +120,7 @@ def columns_of(frame: Any, names: Sequence[str], typed: bool = True) -> dict[str
 
     Unless they must be ``typed``, short columns come as lists, since a series is slow to make.
     """
+    refuse_dask(frame)
     if not (hasattr(frame, "shape") and hasattr(frame, "columns")):
         from pandas import DataFrame
 

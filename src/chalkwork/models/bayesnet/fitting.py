@@ -1,6 +1,7 @@
 """Learning the tables: by counting, or by EM where cells are missing."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from chalkwork.distributions.families.base import leap_positive
 from chalkwork.engine.em import Problem, Run, best_run
 from chalkwork.engine.leaps import Extrapolate, Leaping
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import Parts
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers
 from chalkwork.language import Message, _
@@ -15,6 +18,7 @@ from chalkwork.models.bayesnet.inference import tasks
 from chalkwork.models.bayesnet.network import Graph, Network
 from chalkwork.models.bayesnet.sweeps import Sweeper
 from chalkwork.models.bayesnet.typed import as_table, row_name
+from chalkwork.models.outside import UNFINISHED
 from chalkwork.working.cells import first_few
 
 NEVER_SEEN = 1e-6  # With no prior given, the count of a state that never occurred, which new data may hold.
@@ -30,6 +34,7 @@ class Record(NamedTuple):
     history: list[float]  # EM's objective; empty if there was nothing to iterate
     converged: bool
     n_starts: int
+    finished: bool = True
 
 
 def as_prior(graph: Graph, prior: Any, prior_rows: Any) -> np.ndarray | None:
@@ -55,6 +60,8 @@ def as_prior(graph: Graph, prior: Any, prior_rows: Any) -> np.ndarray | None:
 
 def _whole_families(graph: Graph, codes: np.ndarray) -> np.ndarray:
     """The counts from the rows that show a variable and all of its parents."""
+    if not codes.size:
+        return np.zeros(graph.starts[-1])
     counts, gappy = np.empty(graph.starts[-1]), codes.min(axis=1) < 0
     for v, family in enumerate(graph.families):
         table, cells = graph.table(counts, v).ravel(), np.zeros(codes.shape[1], np.intp)
@@ -67,22 +74,42 @@ def _whole_families(graph: Graph, codes: np.ndarray) -> np.ndarray:
     return counts
 
 
+class Evidence:
+    """One part's rows: the counts of those that are complete, and plans for the others."""
+
+    def __init__(self, codes: np.ndarray, graph: Graph) -> None:
+        complete = codes.min(axis=0) >= 0
+        self.known = _whole_families(graph, codes if complete.all() else codes[:, complete])
+        self.gappy = np.ascontiguousarray(codes[:, ~complete])
+        todo = tasks(graph, self.gappy, range(len(graph))) if self.gappy.size else []
+        self.sweepers = [Sweeper(graph, plan, self.gappy, rows, True) for plan, rows, _whole in todo]
+        self.n_rows = codes.shape[1]
+
+    def tally(self) -> Sums:
+        return Sums((self.known, self.n_rows, (self.gappy < 0).sum(axis=1)))
+
+    def checksum(self) -> int:
+        return zlib.crc32(self.gappy.tobytes(), zlib.crc32(self.known.tobytes()))
+
+    def expect(self, entries: np.ndarray) -> Sums:
+        sums = Sums((0.0, 0.0))
+        for sweeper in self.sweepers:
+            found, expected = sweeper.run(entries, count=True)
+            sums += (float(found.sum()), expected)
+            if len(self.sweepers) > 1:
+                sweeper.spare.clear()
+        return sums
+
+
 class Tables(Problem[np.ndarray], Leaping[np.ndarray]):
     """The objective is the log-likelihood, with the prior's counts as if they were data."""
 
-    def __init__(self, graph: Graph, codes: np.ndarray, prior: np.ndarray | None) -> None:
-        self.scale, self.floor = codes.shape[1], NEVER_SEEN if prior is None else 0.0
+    def __init__(self, graph: Graph, codes: Parts[np.ndarray], prior: np.ndarray | None) -> None:
+        self.graph, self.parts = graph, codes.map(Evidence, graph)
+        self.known, self.n_rows, self.gaps = self.parts.sum(Evidence.tally)
+        self.scale, self.floor = self.n_rows, NEVER_SEEN if prior is None else 0.0
         self.prior = np.zeros(graph.starts[-1]) if prior is None else prior
-        self.row_totals = graph.row_totals
-        complete = codes.min(axis=0) >= 0
-        self.known = (
-            _whole_families(graph, codes if complete.all() else codes[:, complete])
-            if complete.any()
-            else 0 * self.prior
-        )
-        gappy = np.ascontiguousarray(codes[:, ~complete])
-        todo = tasks(graph, gappy, range(len(graph))) if gappy.size else []
-        self.sweepers = [Sweeper(graph, plan, gappy, rows, True) for plan, rows, _whole in todo]
+        self.row_totals, self.hidden = graph.row_totals, graph.named(np.flatnonzero(self.gaps == self.n_rows))
 
     def normalised(self, counts: np.ndarray) -> np.ndarray:
         """A row with no counts at all is even."""
@@ -90,13 +117,8 @@ class Tables(Problem[np.ndarray], Leaping[np.ndarray]):
         return counts / self.row_totals(counts)
 
     def expect(self, parameters: np.ndarray) -> tuple[float, Any]:
-        log_likelihood, counts = _log_probability(self.known, parameters), self.known
-        for sweeper in self.sweepers:
-            found, expected = sweeper.run(parameters, count=True)
-            log_likelihood, counts = log_likelihood + float(found.sum()), counts + expected
-            if len(self.sweepers) > 1:
-                sweeper.spare.clear()
-        return log_likelihood + _log_probability(self.prior, parameters), counts
+        log_likelihood, counts = self.parts.sum(Evidence.expect, parameters)
+        return log_likelihood + _log_probability(self.known + self.prior, parameters), self.known + counts
 
     def added(self, counts: np.ndarray) -> np.ndarray:
         return np.maximum(self.prior, self.floor - counts)
@@ -127,41 +149,53 @@ def _has_twin_states(graph: Graph, entries: np.ndarray, v: int) -> bool:
 
 
 def fit(
-    graph: Graph,
-    codes: np.ndarray,
-    prior: np.ndarray | None,
+    problem: Tables,
     start: np.ndarray | None,
-    limits: tuple[int, int, float],
+    n_init: int,
     rng: np.random.Generator,
+    begin: Callable[[Tables, np.ndarray], Run[np.ndarray]],
 ) -> tuple[Network, Record]:
-    """``limits`` are n_init, max_iter and tol. Only a hidden variable with no ``start`` needs restarts."""
-    problem, (n_init, max_iter, tol) = Tables(graph, codes, prior), limits
-    hidden = graph.named(np.flatnonzero(codes.max(axis=1) < 0))
-    facts = codes.shape[1], int((codes < 0).sum()) - len(hidden) * codes.shape[1], hidden
-    if not problem.sweepers:
-        counts = problem.known
+    """``begin`` makes a run from a start. Only a hidden variable with no ``start`` needs restarts."""
+    graph, hidden, counts = problem.graph, problem.hidden, problem.known
+    if not problem.gaps.any():
         entries = problem.maximize(counts, counts)
-        return Network(graph, entries), Record(
-            counts, problem.added(counts), *facts, _log_probability(counts, entries), [], True, 0
-        )
+        facts: Any = problem.n_rows, 0, hidden, _log_probability(counts, entries), [], True, 0
+        return Network(graph, entries), Record(counts, problem.added(counts), *facts)
     if start is not None and not any(_has_twin_states(graph, start, graph.index[name]) for name in hidden):
         starts = [np.where(start > 0, start, NEVER_SEEN)]  # EM could never leave an exact 0.
     else:
-        seen = _whole_families(graph, codes) + problem.prior
+        seen = counts + problem.parts.sum(lambda part: _whole_families(graph, part.gappy)) + problem.prior
         starts = [
             seen + (rng.uniform(0.1, 1, len(seen)) if hidden else 0.5)
             for _start in range(n_init if hidden else 1)
         ]
-    run = best_run([Run(problem, problem.normalised(entries), max_iter, tol) for entries in starts])
-    entries = run.parameters
-    log_likelihood = run.objective - _log_probability(problem.prior, entries)
-    counts = run.statistics if run.converged else problem.expect(entries)[1]
-    return Network(graph, entries), Record(
-        counts, problem.added(counts), *facts, log_likelihood, run.history, run.converged, len(starts)
+    return outcome(
+        problem, best_run([begin(problem, problem.normalised(entries)) for entries in starts]), len(starts)
     )
 
 
+def outcome(
+    problem: Tables, run: Run[np.ndarray], n_starts: int, finished: bool = True
+) -> tuple[Network, Record]:
+    entries, n_gaps = run.parameters, int(problem.gaps.sum()) - len(problem.hidden) * problem.n_rows
+    log_likelihood = run.objective - _log_probability(problem.prior, entries)
+    counts = run.statistics if run.converged or not finished else problem.expect(entries)[1]
+    facts = (
+        problem.n_rows,
+        n_gaps,
+        problem.hidden,
+        log_likelihood,
+        run.history,
+        run.converged,
+        n_starts,
+        finished,
+    )
+    return Network(problem.graph, entries), Record(counts, problem.added(counts), *facts)
+
+
 def notes(graph: Graph, record: Record, tol: float) -> list[Message]:
+    if not record.finished:
+        return [UNFINISHED]
     found = []
     if record.hidden:
         found.append(

@@ -2,17 +2,20 @@
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from chalkwork.engine.em import Run
+from chalkwork.engine.parts import Parts, is_dask, row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count, as_generator, as_tolerance
-from chalkwork.io.labels import Label, label_array
+from chalkwork.io.labels import Label, label_array, united
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
-from chalkwork.models.base import Model, NotFitted, read_only
+from chalkwork.models.base import NotFitted, read_only
 from chalkwork.models.bayesnet import bif, bif_writing, fitting, inference, results, sampling, storage
 from chalkwork.models.bayesnet.evidence import (
     columns_of,
@@ -26,6 +29,8 @@ from chalkwork.models.bayesnet.examples import EXAMPLES
 from chalkwork.models.bayesnet.network import Graph, Network
 from chalkwork.models.bayesnet.separation import Separation
 from chalkwork.models.bayesnet.typed import as_parents, as_states, typed_network
+from chalkwork.models.outside import CheckpointPath, PartsModel
+from chalkwork.models.tabular import _plain
 from chalkwork.working.steps import Working
 
 if TYPE_CHECKING:
@@ -33,7 +38,15 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class BayesNet(Model):
+def each_row(answer: Any, X: Any, no_rows: np.ndarray) -> Any:
+    if not is_dask(X):
+        return answer(X)
+    from chalkwork.engine.workers import lazily
+
+    return lazily(answer, X, no_rows)
+
+
+class BayesNet(PartsModel):
     """Variables with a few states each, and for each a table of probabilities given its parents.
 
     Args:
@@ -171,17 +184,25 @@ class BayesNet(Model):
 
     def predict_proba(self, X: Any, variable: str) -> np.ndarray:
         """(rows, states): the posterior of ``variable`` given each row's other cells."""
-        v = self._graph.find(variable)
-        return inference.marginals(self._network, encode(self._graph, X, ignoring=v), [v])[0].T
+        network, v = self._network, self._graph.find(variable)
+        return each_row(
+            lambda rows: inference.marginals(network, encode(network.graph, rows, ignoring=v), [v])[0].T,
+            X,
+            np.empty((0, network.graph.sizes[v])),
+        )
 
     def predict(self, X: Any, variable: str) -> np.ndarray:
         """The likeliest state of ``variable`` given each row's other cells."""
-        states = self._graph.states[self._graph.find(variable)]
-        return label_array(states)[self.predict_proba(X, variable).argmax(axis=1)]
+        states = label_array(self._graph.states[self._graph.find(variable)])
+        best = self.predict_proba(X, variable).argmax(axis=1)
+        return best.map_blocks(states.take, dtype=states.dtype) if is_dask(best) else states[best]
 
     def score_samples(self, X: Any) -> np.ndarray:
         """The log-probability of the cells that each row has."""
-        return inference.log_evidence(self._network, encode(self._graph, X))
+        network = self._network
+        return each_row(
+            lambda rows: inference.log_evidence(network, encode(network.graph, rows)), X, np.empty(0)
+        )
 
     def log_likelihood(self, X: Any) -> float:
         return float(self.score_samples(X).sum())
@@ -204,32 +225,57 @@ class BayesNet(Model):
     def _generator(self, rng: Any) -> np.random.Generator:
         return as_generator(self.random_state if rng is None else rng)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, checkpoint: CheckpointPath = None) -> Self:
         """Learn the tables. A variable with no column is hidden, and any given ``tables`` are EM's start."""
-        limits = (
+        n_init, max_iter, tol = (
             as_count(self.n_init, "n_init", most=1000),
             as_count(self.max_iter, "max_iter"),
             as_tolerance(self.tol),
         )
-        if self._start:
-            graph, columns = self._start.graph, columns_of(X, self._start.graph.names)
-        else:
-            parents = as_parents(self.arcs, self.states)
-            columns = columns_of(X, list(parents))
-            graph = Graph({name: self._states_of(name, columns) for name in parents}, parents)
+        parents = {} if self._start else as_parents(self.arcs, self.states)
+        names = self._start.graph.names if self._start else list(parents)
+        columns = row_parts(X).map(lambda rows: columns_of(rows.X, names))
+        graph = self._start.graph if self._start else Graph(self._states_in(columns, names), parents)
         prior, start = (
             fitting.as_prior(graph, self.prior, self.prior_rows),
             self._start and self._start.entries,
         )
-        codes = encode_columns(graph, columns)
-        self._current, self._record = fitting.fit(graph, codes, prior, start, limits, self._generator(None))
+        problem, rng = (
+            fitting.Tables(graph, columns.map(partial(encode_columns, graph)), prior),
+            self._generator(None),
+        )
+        del columns  # So that workers keep the codes alone.
+
+        def so_far(runs: list[Run[np.ndarray]]) -> BayesNet:
+            model = copy.copy(self)
+            model._current, model._record = fitting.outcome(
+                problem, min(runs, key=Run.rank), len(runs), False
+            )
+            return model
+
+        given = [graph.names, graph.states, graph.parents, prior, start]
+        file = self._checkpoint(
+            checkpoint, lambda: problem.parts.collect(fitting.Evidence.checksum), given, rng, so_far
+        )
+        begin = partial(Run if file is None else file.run, max_iter=max_iter, tol=tol)
+        self._current, self._record = fitting.fit(problem, start, n_init, rng, begin)
+        if file:
+            file.write(self._file())
         self._warn()
         return self
 
-    def _states_of(self, name: str, columns: Mapping[str, Any]) -> list[Label]:
-        if self.states and name in self.states:
-            return as_states(self.states[name], name)
-        if name not in columns or not (states := states_in(columns[name], name)):
+    def _settings(self) -> dict[str, Any]:
+        return {name: _plain(getattr(self, name)) for name in ("n_init", "max_iter", "tol", "random_state")}
+
+    def _states_in(self, columns: Parts[dict[str, Any]], names: Sequence[str]) -> dict[str, list[Label]]:
+        given = {
+            name: as_states(self.states[name], name) for name in names if self.states and name in self.states
+        }
+        found = columns.collect(
+            lambda part: {name: states_in(part[name], name) for name in part if name not in given}
+        )
+        states = {name: given.get(name) or united([part.get(name, []) for part in found]) for name in names}
+        for name in [name for name in names if not states[name]]:
             raise InputError(
                 _(
                     "The data never shows “{variable}”. If it is hidden, give its states or their number in "
@@ -275,7 +321,9 @@ class BayesNet(Model):
 
     def plot(self, X: Any = None, lang: str | None = None) -> "Figure":
         """The graph, with the posteriors given the evidence ``X`` or a frame's first row."""
-        return results.drawn(self._network, encode(self._graph, X)[:, :1].copy())(lang)
+        return results.drawn(
+            self._network, encode(self._graph, X.head(1, -1) if is_dask(X) else X)[:, :1].copy()
+        )(lang)
 
     def to_dict(self) -> dict[str, Any]:
         tables = {name: table.tolist() for name, table in self.tables_.items()}

@@ -33,6 +33,10 @@ class Sweeper:
         self.width = lanes.WIDTH if worth_vectors else 1
         self.spare: list[tuple[np.ndarray, ...]] = []
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The scratch arrays are views of one another, which a copy would not be."""
+        return {**vars(self), "spare": []}
+
     def _scratch(self) -> tuple[np.ndarray, ...]:
         graph, plan = self.graph, self.plan
         memory = lanes.empty(plan.size * (1 + self.back), self.width)

@@ -9,6 +9,7 @@ import numpy as np
 
 from chalkwork.engine.chunks import Chunk, cut, refuse_huge, rows_per_chunk
 from chalkwork.engine.parallel import parallel_map
+from chalkwork.engine.parts import is_dask
 from chalkwork.engine.sequences import Sequences
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_matrix, default_names
@@ -80,8 +81,8 @@ class Sentences:
             if length != given:
                 raise InputError(
                     _(
-                        "Sentence {number} has {count} items in X, but {given} labels in y.",
-                        number=number,
+                        "Sentence {row} has {count} items in X, but {given} labels in y.",
+                        row=number,
                         count=length,
                         given=given,
                     )
@@ -130,13 +131,13 @@ class Sentences:
                 parts += [as_matrix(sentence, None if by_place else columns).cells] if len(sentence) else []
             except InputError as error:
                 raise InputError(
-                    _("In sentence {number}: {problem}", number=number, problem=error.message)
+                    _("In sentence {row}: {problem}", row=number, problem=error.message)
                 ) from None
             if parts and parts[-1].shape[1] != len(columns):
                 raise InputError(
                     _(
-                        "Sentence {number} has {given} columns, where the model has {count}.",
-                        number=number,
+                        "Sentence {row} has {given} columns, where the model has {count}.",
+                        row=number,
                         given=parts[-1].shape[1],
                         count=len(columns),
                     )
@@ -154,6 +155,10 @@ class Sentences:
 
 
 def _as_sentences(given: Any, name: str) -> list[Any]:
+    if is_dask(given):
+        raise InputError(
+            _("Give a bag of sentences, or name the frame's column of sentences with sequence=.")
+        )
     flat = isinstance(given, str | Mapping) or hasattr(given, "columns") or not isinstance(given, Iterable)
     sentences = [] if flat else list(given)
     kinds = set(map(type, sentences))

@@ -56,7 +56,7 @@ class _Curvature:
 
     def __init__(self, size: int, precondition: Callable[[np.ndarray], np.ndarray]) -> None:
         self.precondition, self.count, self.scale = precondition, 0, 1.0
-        self.pairs = np.empty((_MEMORY, 2, size))
+        self.pairs = np.zeros((_MEMORY, 2, size))
         self.curvatures, self.shares = np.ones(_MEMORY), np.zeros(_MEMORY)
 
     def learn(self, step: np.ndarray, change: np.ndarray) -> None:
@@ -75,6 +75,30 @@ class _Curvature:
         return vector
 
 
+class State(NamedTuple):
+    """All that the next iteration needs."""
+
+    point: np.ndarray
+    gradient: np.ndarray
+    history: list[float]
+    curvature: _Curvature
+
+    def flat(self) -> np.ndarray:
+        memory = self.curvature
+        held = [memory.count, memory.scale], memory.curvatures, memory.pairs.ravel()
+        return np.concatenate([*held, self.point, self.gradient, self.history])
+
+    @classmethod
+    def of(cls, flat: np.ndarray, memory: _Curvature) -> "State":
+        size = memory.pairs.shape[2]
+        ends = np.cumsum([2, _MEMORY, memory.pairs.size, size, size])
+        (count, memory.scale), memory.curvatures, pairs, point, gradient, history = np.split(
+            flat.copy(), ends
+        )
+        memory.count, memory.pairs = abs(int(count)), pairs.reshape(memory.pairs.shape)
+        return cls(point, gradient.reshape(size), history.tolist(), memory)
+
+
 def descend(
     smooth: Callable[[np.ndarray], tuple[float, np.ndarray]],
     precondition: Callable[[np.ndarray], np.ndarray],
@@ -82,12 +106,23 @@ def descend(
     c1: float,
     max_iter: int,
     tol: float,
+    resumed: np.ndarray | None = None,
+    note: Callable[[State], None] | None = None,
 ) -> Descent:
-    """From 0. ``smooth`` gives a value and gradient, and ``precondition`` a guess at Newton's step."""
+    """From 0, or from the flat `State` that ``note`` was given at some iteration.
+
+    ``smooth`` gives a value and gradient, and ``precondition`` a guess at Newton's step.
+    """
     point, curvature = np.zeros(size), _Curvature(size, precondition)
-    value, gradient = smooth(point)
-    history = [value]
+    if resumed is None:
+        value, gradient = smooth(point)
+        history = [value]
+    else:
+        point, gradient, history, curvature = State.of(resumed, curvature)
+        value = history[-1]
     while True:
+        if note:
+            note(State(point, gradient, history, curvature))
         slope = gradient
         if c1:
             # At 0 the penalty takes up any slope within ±c1; a weight leaves 0 only downhill.

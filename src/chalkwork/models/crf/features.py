@@ -1,13 +1,16 @@
-"""The features of many sentences, sparse or dense, cut into the chain's segments."""
+"""The features of many sentences, sparse or dense, cut into the chain's segments.
 
-from collections.abc import Callable
-from typing import Any
+What `frequencies`, `totals`, `deviations` and `squares` give adds up over parts of the data.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkwork.engine.chunks import Chunk
 from chalkwork.engine.lanes import empty
-from chalkwork.engine.parallel import map_reduce, parallel_map
+from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.sequences import Collect, Scores, Segment, Sequences
 from chalkwork.models.crf import kernels
 from chalkwork.models.crf.vocabulary import Entries
@@ -27,11 +30,27 @@ def guessed_curvature(squares: np.ndarray, times: Any) -> np.ndarray:
     return 0.4 * squares / np.sqrt(np.maximum(times, 1))
 
 
+class Met(NamedTuple):
+    """The pairs of a feature and a label that occur, and the total size of the values of each."""
+
+    pairs: np.ndarray
+    sizes: np.ndarray
+
+    @classmethod
+    def of(cls, pairs: Sequence[np.ndarray], sizes: Sequence[np.ndarray]) -> "Met":
+        distinct, places = np.unique(np.concatenate(pairs), return_inverse=True)
+        return cls(distinct, np.bincount(places, np.concatenate(sizes)))
+
+    def __add__(self, other: Any) -> "Met":
+        return Met.of(*zip(self, other, strict=True))
+
+
 class Sparse:
     finest = 1e-5  # the least variance, over the squared mean, that the preconditioner copes with
 
     def __init__(self, sequences: Sequences, blocks: list[Entries], count: int) -> None:
         self.sequences, self.blocks, self.count = sequences, blocks, count
+        self._places, self._bounds = np.empty(0, np.intp), np.empty(0, np.intp)
 
     def scores(self, weights: Weights) -> Scores:
         def one(segment: Segment) -> np.ndarray:
@@ -47,19 +66,19 @@ class Sparse:
         features, _steps, values = self.blocks[0].where(self.blocks[0].steps == step)
         return features, values
 
-    def frequencies(self, codes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """The pairs of a feature and a label that occur, and the total size of the values of each."""
+    def arrays(self) -> list[np.ndarray]:
+        return [array for block in self.blocks for array in block]
+
+    def frequencies(self, codes: np.ndarray, k: int) -> Met:
         blocks = zip(self.blocks, self.sequences.bounds, strict=False)
         met = [block.features.astype(np.intp) * k + codes[start:][block.steps] for block, start in blocks]
-        pairs, places = np.unique(np.concatenate(met), return_inverse=True)
-        return pairs, np.bincount(places, np.abs(np.concatenate([block.values for block in self.blocks])))
+        return Met.of(met, [np.abs(block.values) for block in self.blocks])
 
-    def counter(self, layout: Weights) -> Counter:
-        """Also sorts the entries by feature. A segment counts only for the features that it has."""
+    def arranged(self, layout: Weights) -> "Sparse":
+        """With the entries sorted by feature, as `counter` needs. A segment counts only those that it has."""
         starts = layout.starts.astype(np.intp)
 
-        def arrange(number: int) -> np.ndarray:
-            block = self.blocks[number]
+        def arrange(block: Entries) -> tuple[Entries, np.ndarray]:
             kept = block.values.nonzero()[0]
             order = np.sort(block.features[kept].astype(np.int64) << 32 | kept) & 0xFFFFFFFF
             features = block.features[order]
@@ -68,34 +87,46 @@ class Sparse:
             sizes = starts[present + 1] - starts[present]
             # Like runs go together, so that the processor can foresee where the kernels' loops end.
             turn = np.lexsort((sizes, runs))
-            self.blocks[number] = block.where(order[_ranges(firsts[turn], runs[turn])])
-            return _ranges(starts[present[turn]], sizes[turn])
+            entries = block.where(order[_ranges(firsts[turn], runs[turn])])
+            return entries, _ranges(starts[present[turn]], sizes[turn])
 
-        parts = parallel_map(arrange, range(len(self.blocks)))
-        places = np.concatenate(parts)
-        counts = np.empty(len(places))
-        shares = np.split(counts, np.cumsum([len(part) for part in parts]))
+        blocks, places = zip(*parallel_map(arrange, self.blocks), strict=True)
+        twin = Sparse(self.sequences, list(blocks), self.count)
+        twin._places, twin._bounds = np.concatenate(places), np.cumsum([0, *map(len, places)])
+        return twin
+
+    def counter(self, layout: Weights) -> Counter:
+        counts = np.empty(len(self._places))
 
         def collect(segment: Segment, posterior: np.ndarray) -> int:
-            block, share = self.blocks[segment.number], shares[segment.number]
-            kernels.sparse_counts(*block, layout.starts, layout.labels, posterior, share)
+            number = segment.number
+            share = counts[self._bounds[number] : self._bounds[number + 1]]
+            kernels.sparse_counts(*self.blocks[number], layout.starts, layout.labels, posterior, share)
             return 0
 
-        return collect, lambda _collected: np.bincount(places, counts, len(layout.state))
+        return collect, lambda _collected: np.bincount(self._places, counts, len(layout.state))
 
-    def spreads(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each feature's mean and variance. That of an indicator, or of a rare feature, is left at 0."""
-        n_rows, real = self.sequences.n_rows, [block.where(block.values != 1) for block in self.blocks]
+    def _real(self) -> tuple[np.ndarray, np.ndarray]:
+        real = [block.where(block.values != 1) for block in self.blocks]
         features, _steps, values = map(np.concatenate, zip(*real, strict=True))
-        times = np.bincount(features, None, self.count)
-        means = np.bincount(features, values, self.count) / np.maximum(times, 1)
-        squares = np.bincount(features, (values - means[features]) ** 2, self.count)
-        return means, squares / n_rows * (times > n_rows / 2)
+        return features, values
 
-    def preconditioner(self, layout: Weights, ridge: float) -> Precondition:
+    def totals(self) -> Sums:
+        """How many values each feature has, and their sum. Those of an indicator are not counted."""
+        features, values = self._real()
+        return Sums(np.bincount(features, each, self.count) for each in (None, values))
+
+    def deviations(self, means: np.ndarray) -> np.ndarray:
+        features, values = self._real()
+        return np.bincount(features, (values - means[features]) ** 2, self.count)
+
+    def squares(self) -> Sums:
         features, _steps, values = map(np.concatenate, zip(*self.blocks, strict=True))
-        squares, times = (np.bincount(features, each, self.count) for each in (values * values, None))
-        curvature = guessed_curvature(squares, times)[layout.pairs // layout.k] + ridge
+        return Sums(np.bincount(features, each, self.count) for each in (values * values, None))
+
+    @staticmethod
+    def preconditioner(squares: Sums, layout: Weights, ridge: float) -> Precondition:
+        curvature = guessed_curvature(*squares)[layout.pairs // layout.k] + ridge
         inverse = 1 / np.where(curvature > 1e-300, curvature, 1.0)
         return lambda vector: inverse * vector
 
@@ -106,13 +137,8 @@ class Dense:
     def __init__(self, sequences: Sequences, chunks: list[Chunk]) -> None:
         self.sequences, self.chunks, self.count = sequences, chunks, len(chunks[0].values)
 
-    def _table(self, layout: Weights, vector: np.ndarray) -> np.ndarray:
-        table = np.zeros(self.count * layout.k)
-        table[layout.pairs] = vector
-        return table.reshape(self.count, layout.k)
-
     def scores(self, weights: Weights) -> Scores:
-        table = self._table(weights, weights.state)
+        table = _table(weights, weights.state)
 
         def one(segment: Segment) -> np.ndarray:
             scores = empty(weights.k, len(segment.weights))
@@ -124,12 +150,18 @@ class Dense:
     def at(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(self.count), self.chunks[0].values[:, step]
 
-    def frequencies(self, codes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    def arrays(self) -> list[np.ndarray]:
+        return [chunk.values for chunk in self.chunks]
+
+    def frequencies(self, codes: np.ndarray, k: int) -> Met:
         sizes = map_reduce(
             lambda chunk: _product(np.abs(chunk.values), certain(codes[chunk.rows], k, len(chunk.weights))),
             self.chunks,
         )
-        return np.arange(sizes.size), sizes.ravel()
+        return Met(np.arange(sizes.size), sizes.ravel())
+
+    def arranged(self, _layout: Weights) -> "Dense":
+        return self
 
     def counter(self, layout: Weights) -> Counter:
         return (
@@ -137,22 +169,30 @@ class Dense:
             lambda table: table.ravel()[layout.pairs],
         )
 
-    def spreads(self) -> tuple[np.ndarray, np.ndarray]:
-        n_rows, rows = self.sequences.n_rows, [chunk.values[:, : chunk.size] for chunk in self.chunks]
-        means = map_reduce(lambda values: values.sum(axis=1), rows) / n_rows
-        return means, map_reduce(lambda values: ((values - means[:, None]) ** 2).sum(axis=1), rows) / n_rows
+    def totals(self) -> Sums:
+        sums = map_reduce(lambda chunk: chunk.values[:, : chunk.size].sum(axis=1), self.chunks)
+        return Sums((self.sequences.n_rows, sums))
 
-    def preconditioner(self, layout: Weights, ridge: float) -> Precondition:
-        """From the columns' products, which undoes their correlation and origin as well as their units."""
+    def deviations(self, means: np.ndarray) -> np.ndarray:
+        return map_reduce(
+            lambda chunk: ((chunk.values[:, : chunk.size] - means[:, None]) ** 2).sum(axis=1), self.chunks
+        )
+
+    def squares(self) -> Sums:
         gram = map_reduce(lambda chunk: _product(chunk.values, chunk.values), self.chunks)
-        curvature = guessed_curvature(gram, self.sequences.n_rows) + ridge * np.eye(self.count)
+        return Sums((gram, self.sequences.n_rows))
+
+    @staticmethod
+    def preconditioner(squares: Sums, layout: Weights, ridge: float) -> Precondition:
+        """From the columns' products, which undoes their correlation and origin as well as their units."""
+        curvature = guessed_curvature(*squares) + ridge * np.eye(len(squares[0]))
         units = np.sqrt(np.where(curvature.diagonal() > 1e-300, curvature.diagonal(), 1.0))
         values, vectors = np.linalg.eigh(curvature / units / units[:, None])
         # Along what rounding cannot tell from a dependence among the columns, the gradient is only noise.
         root = vectors / units[:, None] / np.sqrt(np.where(values > 2e-15 * values[-1], values, 1.0))
 
         def precondition(vector: np.ndarray) -> np.ndarray:
-            whitened = np.einsum("ab,aj->jb", root, self._table(layout, vector), order="C")
+            whitened = np.einsum("ab,aj->jb", root, _table(layout, vector), order="C")
             return np.einsum("ab,jb->aj", root, whitened).ravel()[layout.pairs]
 
         return precondition
@@ -166,6 +206,12 @@ def certain(codes: np.ndarray, k: int, width: int) -> np.ndarray:
     posterior = np.zeros((k, width))
     posterior[codes, np.arange(len(codes))] = 1.0
     return posterior
+
+
+def _table(layout: Weights, vector: np.ndarray) -> np.ndarray:
+    table = np.zeros((len(layout.starts) - 1, layout.k))
+    table.put(layout.pairs, vector)
+    return table
 
 
 def _ranges(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

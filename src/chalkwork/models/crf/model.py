@@ -1,6 +1,7 @@
 """The linear-chain conditional random field."""
 
 import operator
+from copy import copy
 from itertools import repeat
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
@@ -8,25 +9,30 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from chalkwork.engine import progress
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import Rows, is_dask
+from chalkwork.engine.sequence_parts import by_sequences, is_bag
 from chalkwork.engine.sequences import Segment
-from chalkwork.errors import InputError, LimitError
+from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_tolerance
-from chalkwork.io.labels import Label
+from chalkwork.io.labels import Label, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _, ngettext
-from chalkwork.models.base import Model, read_only
+from chalkwork.models.base import read_only
 from chalkwork.models.crf import storage
-from chalkwork.models.crf.data import MOST_LABELS, Sentences, codes_of, distinct
+from chalkwork.models.crf.data import Sentences, codes_of, distinct
 from chalkwork.models.crf.features import Features
-from chalkwork.models.crf.training import Objective, Record, Settings, moves_of
+from chalkwork.models.crf.parts import as_sentences, corpus, sentence_parts
+from chalkwork.models.crf.training import Labelled, Objective, Record, Settings, moves_of
 from chalkwork.models.crf.vocabulary import Vocabulary
 from chalkwork.models.crf.weights import Weights, strongest
+from chalkwork.models.outside import UNFINISHED, CheckpointPath, PartsModel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class CRF(Model):
+class CRF(PartsModel):
     """Labels for every item of a sentence, with ``P(y | x) ∝ exp(Σ weight · feature + Σ transition)``.
 
     `fit` minimises ``−log-likelihood + c1 Σ|w| + c2 Σw²``, as CRFsuite does. A sentence is a list of feature
@@ -63,8 +69,11 @@ class CRF(Model):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_record")
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """``y`` has a list of labels for each sentence of ``X``."""
+    def fit(self, X: Any, y: Any, *, sequence: str | None = None, checkpoint: CheckpointPath = None) -> Self:
+        """``y`` has a list of labels for each sentence of ``X``, which may be a Dask bag.
+
+        Or ``X`` is a frame whose column ``sequence`` names each row's sentence, and ``y`` has a label a row.
+        """
         settings = Settings(
             _as_amount(self.c1, "c1"),
             _as_amount(self.c2, "c2"),
@@ -74,21 +83,42 @@ class CRF(Model):
             bool(self.all_possible_transitions),
             _as_amount(self.min_freq, "min_freq"),
         )
-        sentences, vocabulary = Sentences(X), Vocabulary(growing=True)
-        labels = sentences.labels(y)
-        classes, kind = distinct(labels), str(sentences.kind)
-        if (k := len(classes)) > MOST_LABELS:
-            raise LimitError(
-                _("There are {count} different labels, and the limit is {most}.", count=k, most=MOST_LABELS)
-            )
         with progress.stage(_("Fitting")), progress.stage(_("starting")):
-            features = sentences.features(kind, vocabulary, k)
-            vocabulary.growing = False
-            weights, record = Objective(features, codes_of(labels, classes), k, settings).minimise()
-        self._kind, self._classes, self._vocabulary = kind, classes, vocabulary
-        self._weights, self._record = weights, record
+            parts, kind, classes, vocabulary = corpus(X, y, sequence)
+            objective = Objective(parts, len(vocabulary), len(classes), settings)
+            del parts  # The objective has its own, sorted copy.
+
+            def adopt(model: CRF, outcome: tuple[Weights, Record]) -> CRF:
+                model._kind, model._classes, model._vocabulary = kind, classes, vocabulary
+                model._weights, model._record = outcome
+                return model
+
+            file = self._checkpoint(
+                checkpoint,
+                lambda: [kind, classes, list(vocabulary), objective.parts.collect(Labelled.checksums)],
+                None,
+                np.random.default_rng(0),
+                lambda _runs: adopt(
+                    copy(self),
+                    objective.outcome(objective.state.point, objective.state.history, "interrupted"),
+                ),
+            )
+            adopt(self, objective.minimise(file))
+        if file:
+            file.write(self._file())
         self._warn()
         return self
+
+    def _in_memory(self, X: Any, data: dict[str, Any]) -> tuple[Any, dict[str, Any], Message | None]:
+        """The working shows one sentence, so the first part is enough."""
+        if not is_dask(X) and data.get("sequence") is None:
+            return X, data, None
+        parts = sentence_parts(X, data.get("y"), data.pop("sequence", None))
+        rows = parts.first(lambda rows: rows)
+        note = (
+            None if parts.in_memory else _("The data stays where it is. What follows is from one partition.")
+        )
+        return rows.X, {**data, "y": rows.y}, note
 
     def _sentences(self, X: Any) -> Sentences:
         self._check_fitted()
@@ -116,27 +146,63 @@ class CRF(Model):
         self._weights.chain.smooth(features.sequences, features.scores(self._weights), keep)
         return out
 
-    def predict(self, X: Any) -> list[list[Label]]:
-        """The likeliest labels of each sentence, as a whole (Viterbi)."""
+    def predict(self, X: Any, *, sequence: str | None = None) -> Any:
+        """The likeliest labels of each sentence, as a whole (Viterbi). With ``sequence``, a label a row."""
+        self._check_fitted()
+        if sequence is not None:
+            no_rows, model = label_array(self._classes)[:0], copy(self)
+            return by_sequences(
+                lambda rows: np.array(
+                    model._best_labels(model._sentences(as_sentences(rows).X)), no_rows.dtype
+                ),
+                no_rows,
+                X,
+                sequence=sequence,
+            )
+        if is_bag(X):
+            return X.map_partitions(copy(self).predict)
         sentences = self._sentences(X)
         return sentences.split(self._best_labels(sentences))
 
-    def predict_marginals(self, X: Any) -> list[list[dict[Label, float]]]:
-        """For each item, the probability of each label given its whole sentence."""
+    def predict_marginals(self, X: Any, *, sequence: str | None = None) -> Any:
+        """For each item, a dict of each label's probability given its whole sentence.
+
+        With ``sequence``, an array with a column for each of `classes_`.
+        """
+        self._check_fitted()
+        if sequence is not None:
+            model = copy(self)
+            return by_sequences(
+                lambda rows: model._marginals(model._features(model._sentences(as_sentences(rows).X))),
+                np.empty((0, len(self._classes))),
+                X,
+                sequence=sequence,
+            )
+        if is_bag(X):
+            return X.map_partitions(copy(self).predict_marginals)
         sentences = self._sentences(X)
         rows = self._marginals(self._features(sentences)).tolist() if sentences.filled else []
         return sentences.split(list(map(dict, map(zip, repeat(self._classes), rows))))
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, *, sequence: str | None = None) -> float:
         """The share of the items whose label is predicted right."""
-        sentences = self._sentences(X)
-        labels = sentences.labels(y)
-        distinct(labels)  # Refuses what is no label.
-        return float(sum(map(operator.eq, self._best_labels(sentences), labels)) / len(labels))
+        self._check_fitted()
+        right, count = sentence_parts(X, y, sequence).sum(self._tally)
+        return float(right / count)
 
-    def log_likelihood(self, X: Any, y: Any) -> float:
+    def _tally(self, rows: Rows) -> Sums:
+        sentences = self._sentences(rows.X)
+        labels = sentences.labels(rows.y)
+        distinct(labels)  # Refuses what is no label.
+        return Sums((sum(map(operator.eq, self._best_labels(sentences), labels)), len(labels)))
+
+    def log_likelihood(self, X: Any, y: Any, *, sequence: str | None = None) -> float:
         """The total of ``ln P(labels | sentence)``, without the penalty."""
-        sentences, weights = self._sentences(X), self._weights
+        self._check_fitted()
+        return sentence_parts(X, y, sequence).sum(self._log_likelihood)
+
+    def _log_likelihood(self, rows: Rows) -> float:
+        sentences, weights, y = self._sentences(rows.X), self._weights, rows.y
         codes = codes_of(sentences.labels(y), self._classes)
         features = self._features(sentences)
         unshifted = features.scores(weights)
@@ -215,7 +281,7 @@ class CRF(Model):
 
     @property
     def stop_reason_(self) -> str:
-        """One of "converged", "max_iter", "stalled" (by rounding) and "unbounded" (no minimum exists)."""
+        """Is "converged", "max_iter", "stalled" (by rounding), "unbounded" (no minimum) or "interrupted"."""
         return self._fit_record.stop_reason
 
     @property
@@ -224,6 +290,8 @@ class CRF(Model):
 
     def _notes(self) -> list[Message]:
         record, notes = self._record, []
+        if record.stop_reason == "interrupted":
+            return [UNFINISHED]
         if record.stop_reason == "max_iter" and record.settings.tol > 0:
             notes.append(
                 _("Stopped at max_iter = {count} before converging: raise max_iter.", count=self.n_iter_)
@@ -266,7 +334,9 @@ class CRF(Model):
 
         self._check_fitted()
         return (
-            pictures.transitions(self, lang) if X is None else pictures.marginals(trace.traced(self, X), lang)
+            pictures.transitions(self, lang)
+            if X is None
+            else pictures.marginals(trace.traced(self, self._in_memory(X, {})[0]), lang)
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,14 +1,18 @@
 """The penalised likelihood of labelled sentences, its gradient, and the record of a fit."""
 
-from typing import NamedTuple
+import zlib
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.engine.parallel import map_reduce
+from chalkwork.engine.checkpoint import Checkpoint
+from chalkwork.engine.parallel import Sums, map_reduce
+from chalkwork.engine.parts import Parts
 from chalkwork.engine.sequences import Sequences
 from chalkwork.errors import LimitError
 from chalkwork.language import _
-from chalkwork.models.crf.descent import descend, dot
+from chalkwork.models.crf.descent import State, descend, dot
 from chalkwork.models.crf.features import Features, certain, guessed_curvature
 from chalkwork.models.crf.weights import Weights, strongest
 
@@ -55,15 +59,55 @@ def moves_of(sequences: Sequences, codes: np.ndarray, k: int) -> np.ndarray:
     return np.bincount(moves, minlength=k * k).astype(float)
 
 
+class Labelled(NamedTuple):
+    """One part of the training data."""
+
+    features: Features
+    codes: np.ndarray
+    layout: Any = None  # weights of 0, which say which exist
+
+    def tally(self, k: int) -> Sums:
+        sequences = self.features.sequences
+        return Sums(
+            (self.features.frequencies(self.codes, k), moves_of(sequences, self.codes, k), sequences.n_rows)
+        )
+
+    def checksums(self) -> list[int]:
+        arrays = self.codes, self.features.sequences.edges, *self.features.arrays()
+        return [zlib.crc32(array.tobytes()) for array in arrays]
+
+    def laid_out(self, layout: Weights) -> "Labelled":
+        return Labelled(self.features.arranged(layout), self.codes, layout)
+
+    def observed(self) -> np.ndarray:
+        collect, counts = self.features.counter(self.layout)
+        seen = map_reduce(
+            lambda segment: collect(
+                segment, certain(self.codes[segment.rows], self.layout.k, len(segment.weights))
+            ),
+            [segment for group in self.features.sequences.groups for segment in group],
+        )
+        return counts(seen)
+
+    def expected(self, state: np.ndarray, transition: np.ndarray) -> Sums:
+        """The log normaliser of the shifted chain, and the expected counts of states and of moves."""
+        weights, features = replace(self.layout, state=state, transition=transition), self.features
+        collect, counts = features.counter(self.layout)
+        found = weights.chain.smooth(features.sequences, features.scores(weights), collect)
+        return Sums((found.log_normaliser, counts(found.collected), found.moves))
+
+
 class Objective:
     """A function of one vector: the state weights that exist, then the transition weights that do."""
 
-    def __init__(self, features: Features, codes: np.ndarray, k: int, settings: Settings) -> None:
-        self.features, self.settings, self.k = features, settings, k
-        pairs, frequencies = self._met = features.frequencies(codes, k)
+    def __init__(self, parts: Parts[Labelled], n_features: int, k: int, settings: Settings) -> None:
+        self.settings, self.k = settings, k
+        self._met, moves, self.n_items = parts.sum(Labelled.tally, k)
+        self._form = parts.collect(lambda part: type(part.features))[0]
+        pairs, frequencies = self._met
         everything = settings.all_possible_states and not settings.min_freq
         pairs = pairs[frequencies >= settings.min_freq]
-        if (count := features.count * k if everything else len(pairs)) > MOST_WEIGHTS:
+        if (count := n_features * k if everything else len(pairs)) > MOST_WEIGHTS:
             raise LimitError(
                 _(
                     "This CRF would have {count} weights, and the limit is {most}: raise min_freq.",
@@ -72,18 +116,13 @@ class Objective:
                 )
             )
         self.n_state, pairs = count, np.arange(count) if everything else pairs
-        self.layout = Weights.of_pairs(pairs, features.count, np.zeros(count), np.zeros((k, k)))
-        moves = moves_of(features.sequences, codes, k)
+        self.layout = Weights.of_pairs(pairs, n_features, np.zeros(count), np.zeros((k, k)))
         self.n_moves = float(moves.sum())
         (self.moves,) = np.nonzero(
             ((moves > 0) | settings.all_possible_transitions) & (moves >= settings.min_freq)
         )
-        self._collect, self._counts = features.counter(self.layout)
-        seen = map_reduce(
-            lambda segment: self._collect(segment, certain(codes[segment.rows], k, len(segment.weights))),
-            [segment for group in features.sequences.groups for segment in group],
-        )
-        self.observed = np.concatenate([self._counts(seen), moves[self.moves]])
+        self.parts = parts.map(Labelled.laid_out, self.layout)
+        self.observed = np.concatenate([self.parts.sum(Labelled.observed), moves[self.moves]])
 
     def weights(self, vector: np.ndarray) -> Weights:
         transition = np.zeros((self.k, self.k))
@@ -92,10 +131,10 @@ class Objective:
 
     def expectations(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
         """The log-likelihood, and the count that the model expects for each weight."""
-        weights, features = self.weights(vector), self.features
-        found = weights.chain.smooth(features.sequences, features.scores(weights), self._collect)
-        log_normaliser = found.log_normaliser + weights.shift * self.n_moves
-        expected = np.concatenate([self._counts(found.collected), found.moves.take(self.moves)])
+        weights = self.weights(vector)
+        log_normaliser, states, moves = self.parts.sum(Labelled.expected, weights.state, weights.transition)
+        log_normaliser += weights.shift * self.n_moves
+        expected = np.concatenate([states, moves.take(self.moves)])
         return min(dot(vector, self.observed) - log_normaliser, 0.0), expected
 
     def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
@@ -106,18 +145,31 @@ class Objective:
         gradient += 2 * c2 * vector
         return c2 * dot(vector, vector) - log_likelihood, gradient
 
-    def minimise(self) -> tuple[Weights, Record]:
+    def minimise(self, file: Checkpoint | None = None) -> tuple[Weights, Record]:
         c1, c2, max_iter, tol, *_others = self.settings
-        n_state, sequences = self.n_state, self.features.sequences
-        on_state, moves = self.features.preconditioner(self.layout, 2 * c2), self.observed[n_state:] + 1
+        n_state, squares = self.n_state, self.parts.sum(lambda part: part.features.squares())
+        on_state, moves = self._form.preconditioner(squares, self.layout, 2 * c2), self.observed[n_state:] + 1
         on_moves = 1 / (guessed_curvature(moves, moves) + 2 * c2)
 
         def precondition(vector: np.ndarray) -> np.ndarray:
             return np.concatenate([on_state(vector[:n_state]), on_moves * vector[n_state:]])
 
-        vector, history, reason = descend(self, precondition, len(self.observed), c1, max_iter, tol)
+        def note(state: State) -> None:
+            self.state = state
+            if file and file.is_due:
+                file.journal["descent"] = state.flat()
+                file.write()
+
+        resumed = file.journal.get("descent") if file else None
+        descent = descend(self, precondition, len(self.observed), c1, max_iter, tol, resumed, note)
+        if file:
+            file.journal["descent"] = self.state.flat()
+        return self.outcome(*descent)
+
+    def outcome(self, vector: np.ndarray, history: list[float], reason: str) -> tuple[Weights, Record]:
+        (c1, c2, *_others), n_state = self.settings, self.n_state
         log_likelihood, expected = self.expectations(vector)
-        if not (c1 or c2) and self._rises_for_ever(log_likelihood):
+        if not (c1 or c2) and reason != "interrupted" and self._rises_for_ever(log_likelihood):
             reason = "unbounded"
         weights = self.weights(vector)
         slopes = expected - self.observed + 2 * c2 * vector + c1 * np.sign(vector)
@@ -133,14 +185,13 @@ class Objective:
                 *(n_state + strongest(vector[n_state:], 2)).tolist(),
             ]
         ]
-        n_items = sequences.n_rows
         return weights, Record(
             self.settings,
             history,
             reason,
             log_likelihood,
-            n_items - int(self.n_moves),
-            n_items,
+            self.n_items - int(self.n_moves),
+            self.n_items,
             len(vector),
             balances,
             self._faint(),
@@ -157,7 +208,10 @@ class Objective:
 
     def _faint(self) -> list[int]:
         """To use a small change takes a large weight, and another as large to cancel the feature's mean."""
-        means, variances = self.features.spreads()
-        costly = self.features.sequences.n_rows * variances < 0.1 * self.settings.c2 * (1 + means**2)
+        times, sums = self.parts.sum(lambda part: part.features.totals())
+        means = sums / np.maximum(times, 1)
+        deviations = self.parts.sum(lambda part: part.features.deviations(means))
+        variances = deviations / self.n_items * (times > self.n_items / 2)  # A rare feature is let be.
+        costly = self.n_items * variances < 0.1 * self.settings.c2 * (1 + means**2)
         varied = variances > 1e-26 * means**2
-        return np.flatnonzero(varied & (costly | (variances < self.features.finest * means**2))).tolist()
+        return np.flatnonzero(varied & (costly | (variances < self._form.finest * means**2))).tolist()
