@@ -229,6 +229,7 @@ _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "exp": Decimal.exp,
     "ln": Decimal.ln,
     "√": Decimal.sqrt,
+    "sin": lambda x: Decimal(math.sin(x)),
     "tanh": lambda x: Decimal(math.tanh(x)),
     "max": lambda first, *others: max([first, *others]),
     "Γ": lambda x: Decimal(math.lgamma(x)).exp(),
