@@ -28,6 +28,11 @@ GROUPS = {
     "metropolis": ("samplers", "rows"),
     "linalg": ("matrices", "rows"),
     "optimize": ("minimisers", "rows"),
+    "cluster": ("clusters", "rows"),
+    "linear": ("linear_models", "rows"),
+    "kernel": ("kernel_models", "rows"),
+    "logistic": ("logistic", "rows"),
+    "pca": ("logistic", "pca_rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
 }

@@ -117,11 +117,28 @@ def diagnosis(x, _y):
     return [found.r_hat, found.ess / len(x)]
 
 
+def grouped(x, y):
+    ranks = x.argsort().argsort()
+    return {"x": x, "y": y, "a": ranks // 80, "b": ranks % 3}
+
+
 # Each gives something free of units from two columns, and says whether their rows may be shuffled.
 STATISTICS = {
+    "dbscan": (lambda x, _y: cw.DBSCAN().fit(x).sizes_, True),
+    "hierarchical": (lambda x, _y: cw.Hierarchical(4).fit(x).sizes_, True),
+    "silhouette": (lambda x, y: cw.silhouette(x, y > np.median(y)).value, True),
     "kalman": (level, False),
     "diagnosis": (diagnosis, False),
     **{family: (fitted_shares(family), True) for family in ("normal", "t", "uniform")},
+    "anova": (lambda x, y: cw.stats.anova(grouped(x, y), "y", ["a", "b"], 3).table.F[:3], True),
+    "welch anova": (lambda x, y: cw.stats.anova(grouped(x, y), "y", "a", welch=True).statistic, True),
+    "tukey": (lambda x, y: cw.stats.tukey(grouped(x, y), "y", "b", "a").table.p_value, True),
+    "regress": (lambda x, y: cw.stats.regress(grouped(x, y), "y", "x", 3).table.t.iloc[-1], True),
+    "ridge": (lambda x, y: cw.LinearRegression(2, ridge=9).fit(x[:, None], y).score(x[:, None], y), True),
+    "evidence": (
+        lambda x, y: list(cw.stats.bayesian_regress(grouped(x, y), "y", "x").log_evidence.values()),
+        True,
+    ),
     "mahalanobis": (distances, True),
     "correlation": (
         lambda x, y: cw.probability.covariance(np.column_stack([x, y]), "x", "y").correlation,

@@ -11,12 +11,21 @@ from chalkwork.language import _
 _SAVED_MODELS = (
     "BayesNet",
     "CRF",
+    "DBSCAN",
+    "Hierarchical",
+    "GaussianProcess",
     "HMM",
     "KalmanFilter",
     "KMeans",
+    "LinearRegression",
+    "LogisticRegression",
     "MarkovChain",
     "Mixture",
+    "GaussianDiscriminant",
+    "NaiveBayes",
+    "PCA",
     "SpellingCorrector",
+    "SVM",
 )
 
 

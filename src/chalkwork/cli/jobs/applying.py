@@ -14,9 +14,17 @@ from chalkwork.language import _
 # Each has apply(model, source, results, *, ...), whose keywords are the options that it has a use for.
 _JOBS = {
     **dict.fromkeys(("Mixture", "HMM", "KMeans"), "latent"),
+    **dict.fromkeys(("DBSCAN", "Hierarchical"), "clusters"),
     "MarkovChain": "markov",
     "KalmanFilter": "kalman",
     "CRF": "crf",
+    "LinearRegression": "linear",
+    "GaussianProcess": "kernel_models",
+    "SVM": "classify",
+    "GaussianDiscriminant": "classify",
+    "NaiveBayes": "classify",
+    "LogisticRegression": "classify",
+    "PCA": "pca",
     "SpellingCorrector": "spelling",
     "BayesNet": "bayesnet",
 }

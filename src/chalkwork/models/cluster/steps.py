@@ -6,9 +6,11 @@ import numpy as np
 
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.cluster.lloyd import Lloyd, assign
+from chalkwork.models.cluster.replay import stepping
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, resolving, symbol, total
+from chalkwork.working.later import later
 from chalkwork.working.steps import Picture, Section, Step, Table
 
 if TYPE_CHECKING:
@@ -151,4 +153,13 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
             Rising(inertias),
         )
     )
-    return [Section(_("Lloyd's algorithm: assign, then move"), steps)]
+    frames = stepping(
+        model,
+        lloyd,
+        model._centres,
+        at_start=-before,
+        work=chunks[-1].stop * start.size,
+        title=lambda objective: _("inertia {value}", value=f"{-objective:.6g}"),
+        draw=later("models.cluster.pictures.round_of_lloyd", model, X),
+    )
+    return [Section(_("Lloyd's algorithm: assign, then move"), steps), *frames]

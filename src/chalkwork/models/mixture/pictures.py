@@ -1,5 +1,6 @@
 """The picture of a mixture: densities for one column, ellipses for more, a table of shades for symbols."""
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,13 +10,22 @@ from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.gaussian_pictures import outline
 from chalkwork.language import _
 from chalkwork.models import pictures
+from chalkwork.models.cluster.replay import frame_rows
+from chalkwork.models.mixture.problem import Parameters
 from chalkwork.working.figures import Drawing, colour, drawing
 
 if TYPE_CHECKING:
     from chalkwork.models.mixture.model import Mixture
 
 
-def picture(model: "Mixture", X: Any, lang: str | None) -> Drawing:
+def round_of_em(model: "Mixture", X: Any, parameters: Parameters, lang: str) -> Drawing:
+    """The picture as it was at ``parameters``, on axes that stay put."""
+    cells, then = model._cells(X), copy.copy(model)
+    then._parameters = parameters
+    return picture(then, cells[frame_rows(len(cells))] if model._family.d > 1 else cells, lang, model)
+
+
+def picture(model: "Mixture", X: Any, lang: str | None, fitted: "Mixture | None" = None) -> Drawing:
     family, names = model._family, model._titles
     cells = np.empty((0, family.d)) if X is None else model._cells(X)
     with drawing(lang, min(1.8 + 0.35 * model._k, 9) if family.discrete else 4.4) as figure:
@@ -35,7 +45,10 @@ def picture(model: "Mixture", X: Any, lang: str | None) -> Drawing:
             )
             pictures.heat_map(figure, np.hstack([table[:, :30] for table in tables]), names, columns)
         else:
-            (_densities if family.d == 1 else _ellipses)(figure, model, cells.astype(float))
+            if family.d == 1:
+                _densities(figure, model, cells.astype(float))
+            else:
+                _ellipses(figure, model, cells.astype(float), fitted)
             pictures.legend(figure, names)
     return figure
 
@@ -71,13 +84,14 @@ def _densities(figure: Drawing, model: "Mixture", cells: np.ndarray) -> None:
     )
 
 
-def _ellipses(figure: Drawing, model: "Mixture", cells: np.ndarray) -> None:
-    family = model._family
-    means, variances = family.means(model._components), family.variances(model._components)
-    pair = pictures.telling_columns(means, np.sqrt(variances.mean(axis=0)), 2)
+def _ellipses(figure: Drawing, model: "Mixture", cells: np.ndarray, fitted: "Mixture | None") -> None:
+    family, means, last = model._family, model._family.means(model._components), (fitted or model)._components
+    pair = pictures.telling_columns(family.means(last), np.sqrt(family.variances(last).mean(axis=0)), 2)
     cells = cells[pictures.thinned(len(cells))]
     labels = model.predict(cells) if len(cells) else np.zeros(0, dtype=int)
     axes = pictures.scatter(figure, cells, labels, means, pair, family.columns)
+    if fitted:
+        axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     for j, component in enumerate(model.components_):
         if isinstance(component, MultivariateNormal):
             x, y = outline(means[j, pair], component.cov[np.ix_(pair, pair)], 2)

@@ -8,8 +8,9 @@ from chalkwork.distributions.families.density_steps import density_equations
 from chalkwork.distributions.families.tables import covariance_table, parameter_table, row_cells
 from chalkwork.distributions.families.update_steps import update_steps
 from chalkwork.language import _
+from chalkwork.models.cluster.replay import stepping
 from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, fitting as fitting
-from chalkwork.models.mixture.problem import Parameters
+from chalkwork.models.mixture.problem import MixtureProblem, Parameters
 from chalkwork.models.mixture.trace import Scored, Trace, traced
 from chalkwork.working.cells import MOST_COLUMNS, nats, share
 from chalkwork.working.equations import Equation, Rising
@@ -23,6 +24,7 @@ from chalkwork.working.expressions import (
     symbol,
     total,
 )
+from chalkwork.working.later import later
 from chalkwork.working.steps import Block, Picture, Section, Step, Table
 
 if TYPE_CHECKING:
@@ -79,7 +81,7 @@ def findings(model: "Mixture", X: Any, time: Any, sample_weight: Any = None) -> 
 
 
 def working(model: "Mixture", X: Any, sample_weight: Any = None) -> list[Section]:
-    trace = traced(model, model._read(X, sample_weight))
+    trace = traced(model, chunks := model._read(X, sample_weight))
     if model._record is None:
         return [
             Section(
@@ -103,6 +105,15 @@ def working(model: "Mixture", X: Any, sample_weight: Any = None) -> list[Section
     return [
         Section(_("The E-step: who produced each row?"), [start, *_e_step(model, trace)]),
         Section(_("The M-step: better parameters"), [*_m_step(model, trace), _bound(trace)]),
+        *stepping(
+            model,
+            MixtureProblem(model._family, chunks),
+            model._parameters,
+            at_start=trace.before.log_likelihood,
+            work=trace.n_rows * model.n_parameters_,
+            title=lambda objective: _("log-likelihood {value}", value=f"{objective:.7g}"),
+            draw=later("models.mixture.pictures.round_of_em", model, X),
+        ),
         Section(_("At the fitted parameters"), [final, _likelihood(trace, trace.fitted)]),
     ]
 

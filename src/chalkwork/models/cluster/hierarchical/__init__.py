@@ -1,0 +1,1 @@
+"""Clusters by merging the closest groups."""
