@@ -33,6 +33,7 @@ GROUPS = {
     "kernel": ("kernel_models", "rows"),
     "logistic": ("logistic", "rows"),
     "pca": ("logistic", "pca_rows"),
+    "generative": ("generative", "rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
 }

@@ -122,6 +122,14 @@ def grouped(x, y):
     return {"x": x, "y": y, "a": ranks // 80, "b": ranks % 3}
 
 
+def chances(model):
+    def of(x, y):
+        rows = np.column_stack([x, y])[np.argsort(x)]
+        return model.fit(rows, np.arange(len(x)) % 5 < np.arange(len(x)) / 40).predict_proba(rows)
+
+    return of
+
+
 # Each gives something free of units from two columns, and says whether their rows may be shuffled.
 STATISTICS = {
     "dbscan": (lambda x, _y: cw.DBSCAN().fit(x).sizes_, True),
@@ -139,6 +147,8 @@ STATISTICS = {
         lambda x, y: list(cw.stats.bayesian_regress(grouped(x, y), "y", "x").log_evidence.values()),
         True,
     ),
+    "naive bayes": (chances(cw.NaiveBayes()), True),
+    **{f"discriminant {kind}": (chances(cw.GaussianDiscriminant(kind)), True) for kind in ("full", "tied")},
     "mahalanobis": (distances, True),
     "correlation": (
         lambda x, y: cw.probability.covariance(np.column_stack([x, y]), "x", "y").correlation,

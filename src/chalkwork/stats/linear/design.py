@@ -120,6 +120,11 @@ class Design:
     def width(self) -> int:
         return self.spans[-1].stop if self.variables else 1
 
+    @property
+    def plain(self) -> "Design":
+        """The same terms, neither centred nor scaled."""
+        return Design(tuple(Variable(v.name, v.levels, degree=v.degree) for v in self.variables))
+
     def matrix(self, columns: Sequence[Column], dtype: Any = np.float64) -> np.ndarray:
         """(rows, width), in Fortran order. A gap gives NaN, and a level that is not known is refused."""
         out = np.empty((self.width, len(columns[0].values)), dtype)
@@ -141,8 +146,7 @@ class Design:
 
     def to_units(self, dtype: Any = np.float64) -> np.ndarray:
         """Takes the coefficients of `matrix` to those of the plain powers and indicators in `names`."""
-        plain = Design(tuple(Variable(v.name, v.levels, degree=v.degree) for v in self.variables))
-        return plain.change(self, dtype)
+        return self.plain.change(self, dtype)
 
     def to_plain(self) -> list[dict[str, Any]]:
         """For a model file's header."""

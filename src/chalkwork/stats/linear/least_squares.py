@@ -1,0 +1,252 @@
+"""Least squares from the triangle R of a QR factorisation, which parts of a table can each give and add."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from chalkwork.engine.parallel import map_reduce, parallel_map
+from chalkwork.engine.parts import located
+from chalkwork.errors import InputError
+from chalkwork.io.columns import Column, complete
+from chalkwork.language import _
+from chalkwork.stats.linear.design import Design, Survey
+
+_EPSILON = float(np.finfo(float).eps)
+_CELLS_PER_BLOCK = 2**16
+
+
+def _blocks(count: int, width: int) -> list[slice]:
+    size = max(_CELLS_PER_BLOCK // width, 8 * width)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _cut(columns: Sequence[Column], rows: slice) -> list[Column]:
+    return [Column(column.name, column.values[rows], column.levels) for column in columns]
+
+
+def _triangle(matrix: np.ndarray) -> np.ndarray:
+    """A square R with RᵀR = matrixᵀ matrix. ``matrix`` may be overwritten."""
+    rows, width = matrix.shape
+    root = np.zeros((width, width))
+    root[: min(rows, width)] = np.triu(
+        lapack.dgeqrt(min(rows, width, 32), matrix, overwrite_a=True)[0][:width]
+    )
+    return root
+
+
+@dataclass(frozen=True)
+class _Root:
+    matrix: np.ndarray
+
+    def __add__(self, other: "_Root") -> "_Root":
+        return _Root(_triangle(np.vstack([self.matrix, other.matrix])))
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """All that least squares needs of some rows. The response is the design's last variable."""
+
+    design: Design
+    root: np.ndarray
+    weight: float
+    n_used: int
+    n_dropped: int
+
+    @classmethod
+    def of(
+        cls, columns: Sequence[Column], degrees: list[int], weights: np.ndarray | None = None
+    ) -> "Reduced":
+        """``degrees`` has an entry for each column bar the last, which is the response."""
+        if weights is not None:
+            columns = [*columns, Column("", weights)]
+        columns, dropped = complete(columns)
+        if weights is not None:
+            counts = columns[-1].values > 0
+            *columns, (_name, weights, *_rest) = (column.only(counts) for column in columns)
+        survey, count = Survey.of(columns, weights), len(columns[0].values)
+        if not count:
+            return cls(Design(()), np.zeros((0, 0)), 0.0, 0, dropped)
+        design = survey.design([*degrees, 1])
+
+        def block(rows: slice) -> _Root:
+            matrix = design.matrix(_cut(columns, rows))
+            return _Root(_triangle(matrix if weights is None else matrix * np.sqrt(weights[rows, None])))
+
+        return cls(
+            design, map_reduce(block, _blocks(count, design.width)).matrix, survey.weight, count, dropped
+        )
+
+    def __add__(self, other: "Reduced") -> "Reduced":
+        """Each has its own centres and levels, so both move to those of all the rows."""
+        dropped = self.n_dropped + other.n_dropped
+        if not (self.n_used and other.n_used):
+            return replace(self if self.n_used else other, n_dropped=dropped)
+        survey = Survey(self.weight, self.design.variables) + Survey(other.weight, other.design.variables)
+        design = survey.design([variable.degree for variable in self.design.variables])
+        root = _triangle(np.vstack([part.root @ part.design.change(design) for part in (self, other)]))
+        return Reduced(design, root, survey.weight, self.n_used + other.n_used, dropped)
+
+    def lowered(self, degree: int) -> "Reduced":
+        """As if no power above ``degree`` had been asked for."""
+        old = self.design
+        degrees = [min(variable.degree, degree) for variable in old.variables[:-1]]
+        design = Survey(self.weight, old.variables).design([*degrees, 1])
+        kept = [
+            a.start + at
+            for a, b in zip(old.spans, design.spans, strict=True)
+            for at in range(b.stop - b.start)
+        ]
+        return replace(self, design=design, root=_triangle(self.root[:, [0, *kept]]))
+
+    def ridge_prior(self, ridge: float) -> np.ndarray:
+        """Rows that pull each standardised slope to 0, and each level's effect to the mean of them all."""
+        rows = np.diag(np.linalg.norm(self.root[1:], axis=0) / math.sqrt(self.weight))
+        for variable, span in zip(self.design.variables, self.design.spans, strict=True):
+            if count := len(variable.levels or ()):
+                # Its square is I − 11ᵀ / count, so it does not matter which level comes first.
+                rows[span, span] = np.eye(count - 1) - 1 / (count + math.sqrt(count))
+        return math.sqrt(ridge) * rows[1:-1, :-1]
+
+    def solve(self, prior: np.ndarray | None = None) -> "Solution":
+        """``prior`` is a Gaussian prior on the coefficients, as made-up rows whose response is 0."""
+        if not self.n_used:
+            raise InputError(_("No row has a value in every column: leave out the columns with most gaps."))
+        last, root = self.design.width - 1, self.root
+        if prior is not None:
+            root = _triangle(np.vstack([root, np.pad(prior, ((0, 0), (0, 1)))]))
+        kept = _independent(root, self._noise())
+        is_exact = kept[-1] != last
+        kept = kept if is_exact else kept[:-1]
+        rank, unit = len(kept), self.design.variables[-1].scale
+        root = root if rank == last else _triangle(root[:, [*kept, last]])
+        inverse = np.zeros((last, rank))
+        inverse[kept] = lapack.dtrtri(root[:rank, :rank])[0]
+        scaled = inverse @ root[:rank, rank] * unit
+        misfit = 0.0 if is_exact else float(root[rank, rank] * unit) ** 2
+        explained = float(root[1:rank, rank] @ root[1:rank, rank]) * unit**2
+        return Solution(self, prior, kept, scaled, inverse, explained, misfit)
+
+    def _noise(self) -> np.ndarray:
+        """How much of each column may be rounding: in the data, far from their origin, and in the QR."""
+        noise = 1e-13 * np.linalg.norm(self.root, axis=0)
+        for variable, span in zip(self.design.variables, self.design.spans, strict=True):
+            noise[span] += _EPSILON * abs(variable.centre) / variable.scale * math.sqrt(self.weight)
+        return noise
+
+
+def _independent(root: np.ndarray, noise: np.ndarray) -> list[int]:
+    """The columns that differ by more than rounding from every combination of those before them."""
+    inverse, singular = lapack.dtrtri(root)
+    with np.errstate(all="ignore"):
+        if not singular and noise**2 @ (inverse**2).sum(axis=1) < 1:
+            return list(range(len(root)))
+    kept: list[int] = []
+    basis, inverse = np.zeros((2, *root.shape))  # a row for each column kept
+    for place, column in enumerate(root.T):
+        done, recipe = len(kept), np.eye(1, len(root), place)[0]
+        for _again in range(2):  # Gram and Schmidt need a second pass to be orthogonal.
+            along = basis[:done] @ column
+            column, recipe = column - along @ basis[:done], recipe - along @ inverse[:done]
+        if (length := np.linalg.norm(column)) > np.linalg.norm(noise * recipe):
+            basis[done], inverse[done] = column / length, recipe / length
+            kept.append(place)
+    return kept
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The response is its centre plus the design matrix times ``scaled``."""
+
+    reduced: Reduced
+    prior: np.ndarray | None
+    kept: list[int]  # The other columns repeat these, and their coefficients are 0.
+    scaled: np.ndarray
+    inverse: np.ndarray  # The covariance of ``scaled`` is variance · inverse · inverseᵀ.
+    explained: float
+    misfit: float  # the sum of squares that was made least, which includes any prior's
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.reduced.design.variables[:-1])
+
+    @property
+    def centre(self) -> float:
+        return self.reduced.design.variables[-1].centre
+
+    @property
+    def df(self) -> float:
+        """A proper prior's rows make up for the slopes."""
+        df = max(self.reduced.weight - (len(self.kept) if self.prior is None else 1), 0)
+        return int(df) if df == int(df) else df
+
+    @property
+    def variance(self) -> float:
+        return self.misfit / self.df if self.df else math.nan
+
+    @cached_property
+    def residual_sum_sq(self) -> float:
+        if self.prior is None:
+            return self.misfit
+        left = self.reduced.root @ np.append(self.scaled, -self.reduced.design.variables[-1].scale)
+        return float(left @ left)
+
+    @cached_property
+    def _to_units(self) -> np.ndarray:
+        return self.design.to_units(self.scaled.dtype.type)
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        coefficients = self._to_units @ self.scaled
+        coefficients[0] += self.centre
+        return coefficients.astype(float)
+
+    @cached_property
+    def multipliers(self) -> np.ndarray:
+        """Each coefficient's standard error for a unit of noise."""
+        return np.hypot.reduce(self._to_units @ self.inverse, axis=1, initial=0).astype(float)
+
+    def departures(self, columns: Sequence[Column], leverage: bool = True) -> np.ndarray:
+        """Each row's fitted value less the centre, and below those their leverages."""
+        scaled = self.scaled.astype(float)
+
+        def block(rows: slice) -> np.ndarray:
+            matrix = located(rows.start, self.design.matrix, _cut(columns, rows))
+            return np.array(
+                [matrix @ scaled, ((matrix @ self.inverse) ** 2).sum(axis=1)]
+                if leverage
+                else [matrix @ scaled]
+            )
+
+        return np.hstack(parallel_map(block, _blocks(len(columns[0].values), self.design.width)))
+
+    def refined(self, columns: Sequence[Column]) -> "Solution":
+        """Fit the residuals too, in long doubles and from the decimals as written, to win the last digits."""
+        matrix = self.reduced.design.matrix([_lengthened(column) for column in columns], np.longdouble)
+        matrix, response = matrix[:, :-1], matrix[:, -1] * self.reduced.design.variables[-1].scale
+        left = response - matrix @ self.scaled
+        scaled = self.scaled + self.inverse @ (self.inverse.T @ (left @ matrix))
+        fitted = matrix @ scaled
+        explained, misfit = (float(part @ part) for part in (fitted - fitted.mean(), response - fitted))
+        return replace(
+            self, scaled=scaled, explained=self.explained and explained, misfit=self.misfit and misfit
+        )
+
+
+def as_written(values: np.ndarray) -> tuple[np.ndarray, float]:
+    """Whole numbers and their denominator, if the values are decimals of 15 digits or fewer; else over 1."""
+    unit = 10.0 ** min(max(14 - math.floor(math.log10(np.abs(values).max() or 1)), 0), 22)
+    for some in values[:8], values:
+        if ((whole := np.rint(some * unit)) / unit != some).any():
+            return values, 1.0
+    return whole, unit
+
+
+def _lengthened(column: Column) -> Column:
+    if column.levels is not None:
+        return column
+    whole, unit = as_written(column.values)
+    return Column(column.name, whole.astype(np.longdouble) / unit)
