@@ -230,6 +230,7 @@ _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "ln": Decimal.ln,
     "√": Decimal.sqrt,
     "sin": lambda x: Decimal(math.sin(x)),
+    "arcsin": lambda x: Decimal(math.asin(x)),
     "tanh": lambda x: Decimal(math.tanh(x)),
     "max": lambda first, *others: max([first, *others]),
     "Γ": lambda x: Decimal(math.lgamma(x)).exp(),
