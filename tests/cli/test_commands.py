@@ -116,7 +116,6 @@ def test_chinese(chalkwork):
         ("fit hmm nile.csv --family bernoulli", "Row 1 of column “volume” is 1120"),
         ("fit hmm nile.csv --lang fr", "en or zh"),
         ("fit hmm nile.csv --colour", "--colour"),
-        ("fit kmeans nile.csv", "needs -k"),
         ("fit mixture nile.csv --sequence year", "--sequence does not apply"),
         ("fit hmm nile.csv --report nowhere/r.html", "nowhere"),
         ("fit hmm nile.csv --report same --save same", "overwrite"),

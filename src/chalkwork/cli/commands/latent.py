@@ -69,7 +69,9 @@ def hmm(
 @command(fit)
 def kmeans(
     *,
-    k: Annotated[int | None, option("How many clusters.", "N", "-k")] = None,
+    k: Annotated[
+        int | None, option("How many clusters. By default the silhouette chooses.", "N", "-k")
+    ] = None,
     columns: o.Columns = None,
     weights: Weights = None,
     starts: Starts,

@@ -12,7 +12,6 @@ from chalkwork.cli.options import Results, Source
 from chalkwork.cli.results import at_work, deliver
 from chalkwork.cli.rows import table_answer
 from chalkwork.engine import progress
-from chalkwork.errors import InputError
 from chalkwork.io.tables.columns import Kind
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
@@ -38,7 +37,7 @@ def fit(
 ) -> None:
     kind, k_setting = _MODELS[name]
     if name == "kmeans" and settings["k"] is None:
-        raise InputError(_("k-means needs -k. To have k chosen for you, fit a mixture."))
+        settings["k"] = "auto"
     family = (settings.get("family") or "").lower()
     with at_work([source.file], results) as printed:
         wanted = _KINDS.get(family, "numbers" if family or name == "kmeans" else "auto")

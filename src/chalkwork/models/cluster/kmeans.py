@@ -11,6 +11,7 @@ from chalkwork.engine import progress
 from chalkwork.engine.blocks import Block, checksums
 from chalkwork.engine.chunks import Chunk, cut, even_bounds, gather, refuse_huge, rows_per_chunk
 from chalkwork.engine.em import Run
+from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import Parts, Rows, Whole, by_rows, is_dask, joined, portable, row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import (
@@ -28,6 +29,7 @@ from chalkwork.models.base import is_auto
 from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.sampling import weighted_sample
 from chalkwork.models.cluster.seeding import Seeder
+from chalkwork.models.cluster.silhouette.choice import MOST_K, best_k, silhouettes
 from chalkwork.models.large import LargeModel, part_weights, refuse_no_weight
 from chalkwork.models.outside import UNFINISHED, CheckpointPath
 
@@ -42,14 +44,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
 
     ``init`` is ``"k-means++"``, or the one start to use: a matrix of centres or a fitted `KMeans`. Without
     one, ``n_init`` starts race and the clusters come out ordered by their centres. Distances run over
-    each row's observed cells; a row with none gets the label -1.
+    each row's observed cells; a row with none gets the label -1. ``n_clusters="auto"`` takes the k with the
+    best silhouette.
     """
 
     _STEPS = "chalkwork.models.cluster.steps"
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str = 8,
         init: Any = "k-means++",
         n_init: int | str = "auto",
         max_iter: int = 300,
@@ -67,13 +70,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
         self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: CheckpointPath = None
     ) -> Self:
         """``checkpoint`` is a model file that is kept up to date, and that the same call resumes from."""
-        k = as_count(self.n_clusters, "n_clusters", most=MOST_CLUSTERS)
+        k = MOST_K if (auto := is_auto(self.n_clusters)) else self.n_clusters
+        if auto and not isinstance(self.init, str):
+            auto, k = False, len(self._given_centres(None))
+        k, scores = as_count(k, "n_clusters", most=MOST_CLUSTERS), dict[int, float]()
         max_iter, tol = as_count(self.max_iter, "max_iter"), as_tolerance(self.tol)
         lloyd, matrix = self._problem(X, y, sample_weight, k)
         n, d, blocks = lloyd.n_rows, len(matrix.columns), lloyd.blocks
-        # Many clusters gain more from being rearranged than from a fresh start.
-        tries = (3 if k < 8 or n < 1000 else 1) if is_auto(self.n_init) else as_count(self.n_init, "n_init")
-        if n < k:
+        tries = None if is_auto(self.n_init) else as_count(self.n_init, "n_init")
+        if n < k and not auto:
             raise InputError(_("There are too few rows (n_samples={rows}) for k = {k}.", rows=n, k=k))
         refuse_no_weight(lloyd.weight)
         if lloyd.has_gaps:
@@ -85,7 +90,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
 
         def so_far(runs: list[Run[np.ndarray]]) -> "KMeans":
             twin = self.__sklearn_clone__()
-            order = twin._adopt(runs[0], matrix, finished=False)
+            order = twin._adopt(runs[0], matrix, scores, finished=False)
             twin.sizes_ = runs[0].statistics[1].max(axis=1)[order]
             return twin
 
@@ -102,12 +107,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
                     if isinstance(blocks, Whole)
                     else weighted_sample(blocks, (k, d), rng, partial(_chunks, matrix.columns, k))
                 )
+                if auto:
+                    k = best_k(scores := silhouettes(chunks, rng))
                 seeder = Seeder(chunks, k, rng)
-                run = seeder.best(k, tries, max_iter, tol)
+                # Many clusters gain more from being rearranged than from a fresh start.
+                run = seeder.best(k, tries or (3 if k < 8 or n < 1000 else 1), max_iter, tol)
                 if seeder.sampled or not is_all:
                     run = climb(run.parameters).climb()
-        self._adopt(run, matrix)
-        self._count(blocks, X)
+        self._adopt(run, matrix, scores)
+        self._count(blocks, X, weighted=sample_weight is not None)
         if file:
             file.write(portable(self)._file())
         self._warn()
@@ -117,34 +125,36 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
         parts, matrix = self._training_rows(row_parts(X, None, sample_weight), y)
         return Lloyd(parts.map(_block, matrix.columns, k, parts.in_memory)), matrix
 
-    def _adopt(self, run: Run[np.ndarray], matrix: Matrix, finished: bool = True) -> np.ndarray:
+    def _adopt(
+        self, run: Run[np.ndarray], matrix: Matrix, scores: dict[int, float], finished: bool = True
+    ) -> np.ndarray:
         """Returns the order that the run's clusters were put in."""
         centres = run.parameters
         order = np.lexsort(centres.T[::-1]) if isinstance(self.init, str) else np.arange(len(centres))
         self._set_columns(centres.shape[1], matrix.names)
         self.cluster_centers_, self._start = centres[order], run.start[order]
         self.history_, self.converged_, self._finished = -np.array(run.history), run.converged, finished
+        self.silhouettes_ = scores
         return order
 
-    def _count(self, blocks: Parts[Block], X: Any) -> None:
+    def _count(self, blocks: Parts[Block], X: Any, weighted: bool) -> None:
         """Set the clusters' sizes, and the rows' labels, which for Dask's data are lazy."""
         centres, is_lazy = self._centres, is_dask(X)
 
-        def one(block: Block) -> tuple[np.ndarray, np.ndarray | None]:
+        def one(block: Block) -> Sums:
             labels = _labels(block.chunks, centres)
-            sizes = sum(
-                np.bincount(labels[c.rows] + 1, c.weights[: c.size], len(centres) + 1)[1:]
-                for c in block.chunks
-            )
-            return np.asarray(sizes), None if is_lazy else labels
+            weights = np.concatenate([c.weights[: c.size] for c in block.chunks]) if weighted else None
+            return Sums((np.bincount(labels + 1, weights, len(centres) + 1), [] if is_lazy else [labels]))
 
-        sizes, labels = zip(*blocks.collect(one), strict=True)
-        self.sizes_ = np.sum(sizes, axis=0)
+        sizes, labels = blocks.sum(one)
+        self.sizes_ = sizes[1:].astype(float)
         self.labels_ = self.predict(X) if is_lazy else joined(labels)
 
+    def _given_centres(self, names: list[str] | None) -> np.ndarray:
+        return self.init._centres if isinstance(self.init, KMeans) else as_matrix(self.init, names).cells
+
     def _given_start(self, k: int, d: int, names: list[str] | None) -> np.ndarray:
-        given = self.init._centres if isinstance(self.init, KMeans) else as_matrix(self.init, names).cells
-        centres = as_numbers(given, "init")
+        centres = as_numbers(self._given_centres(names), "init")
         if centres.shape != (k, d):
             raise InputError(_("init must hold {k} centres of {d} values each.", k=k, d=d))
         return centres
@@ -159,6 +169,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
         return float(self.history_[-1])
 
     @property
+    def n_clusters_(self) -> int:
+        return len(self.cluster_centers_)
+
+    @property
     def n_iter_(self) -> int:
         return len(self.history_) - 1
 
@@ -166,12 +180,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
-    def _read(self, X: Any, sample_weight: Any = None) -> list[Chunk]:
-        return self._block(Rows(X, None, sample_weight), True).chunks
-
-    def _block(self, rows: Rows, alone: bool) -> Block:
-        matrix = self._matrix(rows.X)
-        return _block(Rows(matrix.cells, None, rows.weights), matrix.columns, self._n_features_out, alone)
+    def _read(self, X: Any, sample_weight: Any = None, alone: bool = True) -> list[Chunk]:
+        matrix = self._matrix(X)
+        weights = part_weights(sample_weight, len(matrix.cells), alone)
+        return _chunks(matrix.columns, self._n_features_out, matrix.cells, weights)
 
     @by_rows(lambda _model: np.empty(0, dtype=np.intp))
     def predict(self, X: Any) -> np.ndarray:
@@ -191,7 +203,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
         """Minus the inertia of ``X``."""
         return self._sum(
             row_parts(X, None, sample_weight),
-            lambda model, rows, alone: Lloyd(model._block(rows, alone).chunks).objective(model._centres),
+            lambda model, rows, alone: Lloyd(model._read(rows.X, rows.weights, alone)).objective(
+                model._centres
+            ),
         )
 
     def _notes(self) -> list[Message]:
@@ -230,6 +244,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
             "cluster_centers": self._centres.tolist(),
             "sizes": self.sizes_.tolist(),
             "inertia": self.inertia_,
+            "silhouettes": {str(k): score for k, score in self.silhouettes_.items()},
             "converged": self.converged_,
             "n_iter": self.n_iter_,
             "notes": self.notes_,
@@ -244,7 +259,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
         }
         if isinstance(labels := getattr(self, "labels_", None), np.ndarray):
             arrays["labels"] = labels
-        return Contents({"converged": self.converged_, "finished": self._finished}, arrays)
+        header = {"converged": self.converged_, "finished": self._finished}
+        return Contents({**header, "silhouettes": self.silhouettes_}, arrays)
 
     def _restore(self, contents: Contents) -> None:
         shape = len(contents.arrays["centres"]), self.n_features_in_
@@ -254,6 +270,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
         if "labels" in contents.arrays:
             self.labels_ = contents.arrays["labels"]
         self.converged_ = contents.header["converged"]
+        self.silhouettes_ = {int(k): float(s) for k, s in contents.header.get("silhouettes", {}).items()}
         if self.init != "k-means++":
             self.init = self._start.copy()
 
@@ -268,7 +285,7 @@ def _chunks(columns: list[str], k: int, cells: np.ndarray, weights: np.ndarray |
 
 
 def _block(rows: Rows, columns: list[str], k: int, alone: bool) -> Block:
-    return Block(_chunks(columns, k, rows.X, part_weights(rows, alone)), rows.start)
+    return Block(_chunks(columns, k, rows.X, part_weights(rows.weights, len(rows.X), alone)), rows.start)
 
 
 def _labels(chunks: list[Chunk], centres: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ import numpy as np
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.replay import stepping
+from chalkwork.models.cluster.silhouette.choice import MOST_K
+from chalkwork.models.cluster.silhouette.steps import reading
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, resolving, symbol, total
@@ -51,7 +53,34 @@ def stopping(model: "KMeans") -> Message:
 
 def summary(model: "KMeans") -> list[Step]:
     centres = Step(_("The centres:"), *_table(model, model._centres, model.sizes_))
-    return [centres, *map(Step, [stopping(model), *model._notes()])]
+    return [centres, *map(Step, [*_chosen(model), stopping(model), *model._notes()])]
+
+
+def _chosen(model: "KMeans") -> list[Message]:
+    if not (scores := model.silhouettes_):
+        return []
+    k, most = model.n_clusters_, max(scores)
+    sentences = [_("The silhouette chose k = {k}, out of 2 to {most}.", k=k, most=most), reading(scores[k])]
+    return sentences + [_("It was still rising there, so try a larger k.")] * (k == MOST_K)
+
+
+def _choice(model: "KMeans") -> list[Section]:
+    if not (scores := model.silhouettes_):
+        return []
+    why = _(
+        "The inertia always falls as k grows, so it cannot choose k. A row's silhouette says how much nearer "
+        "it is to its own cluster than to the next, from −1 to 1, and the k with the highest mean wins. It "
+        "cannot tell that there are no clusters at all."
+    )
+    best = sorted(sorted(scores, key=lambda k: -scores[k])[:5])
+    table = Table(
+        [symbol("k"), _("mean silhouette")],
+        [[k, scores[k]] for k in best],
+        frozenset((i, 1) for i, k in enumerate(best) if k == model.n_clusters_),
+    )
+    picture = Picture(later("models.cluster.silhouette.pictures.by_k", scores, model.n_clusters_))
+    step = Step(why, picture, table, part_shown(len(best), len(scores)), *_chosen(model))
+    return [Section(_("Choosing k"), [step], numbered=False)]
 
 
 def parameters(model: "KMeans") -> list[Step]:
@@ -83,7 +112,7 @@ def fitting(model: "KMeans") -> list[Section]:
         Step(stopping(model), Picture(draw, _("The inertia at each iteration."))),
         *map(Step, model._notes()),
     ]
-    return [Section(_("Convergence"), steps, numbered=False)]
+    return [*_choice(model), Section(_("Convergence"), steps, numbered=False)]
 
 
 def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]:

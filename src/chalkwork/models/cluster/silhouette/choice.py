@@ -1,7 +1,6 @@
 """The number of clusters for k-means, by the silhouette of each on a sample of at most some 8,000 rows."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,7 +15,7 @@ MOST_K = 30
 _ENOUGH_ROWS = 200
 
 
-def silhouettes(chunks: Sequence[Chunk], rng: np.random.Generator) -> dict[int, float]:
+def silhouettes(chunks: list[Chunk], rng: np.random.Generator) -> dict[int, float]:
     """The mean silhouette for each k from 2 up. There are none if the rows cannot be split."""
     seeder = Seeder(_without_gaps(chunks), MOST_K, rng)
     sample, n = seeder.sample, seeder.sample.size
@@ -39,7 +38,7 @@ def best_k(scores: dict[int, float]) -> int:
     return max(scores, key=lambda k: round(scores[k], 9), default=1)
 
 
-def _without_gaps(chunks: Sequence[Chunk]) -> Sequence[Chunk]:
+def _without_gaps(chunks: list[Chunk]) -> list[Chunk]:
     """Filled gaps would line up as clusters of their own, so their rows count only if the rest are few."""
     whole = [
         c._replace(weights=c.weights * ~np.isnan(c.values).any(axis=0)) if c.has_gaps else c for c in chunks
