@@ -1,0 +1,218 @@
+"""The logistic regression estimator."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from chalkwork.engine import progress
+from chalkwork.engine.blas import serial_blas
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import Rows, by_rows, row_parts
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count, as_number, as_weights
+from chalkwork.io.labels import as_labels, label_array
+from chalkwork.io.model_file import Contents
+from chalkwork.language import Message, _
+from chalkwork.models.classify.base import ProbabilityClassifier, as_classes, class_codes
+from chalkwork.models.classify.logistic.fitting import WEAK_PRIOR, Estimate, estimate
+from chalkwork.models.classify.logistic.inference import Inference
+from chalkwork.models.classify.logistic.preparing import coded, prepare, read_predictors, whole_rows
+from chalkwork.stats.linear.design import Design
+from chalkwork.working.cells import first_few
+from chalkwork.working.result import plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class LogisticRegression(Inference, ProbabilityClassifier):
+    """The log-odds of each class against the first are linear in the columns.
+
+    The fit is plain maximum likelihood. ``prior`` asks for MAP: it is the standard deviation of a Gaussian
+    prior on each slope, in log-odds for one standard deviation of its column, or between two levels.
+
+    If the classes are separated there is no maximum. `fit` then warns, ``separating_columns_`` names the
+    columns, and asking for a coefficient is an error; predictions are those of ``prior=2.5``.
+    """
+
+    _STEPS = "chalkwork.models.classify.logistic.steps"
+    _NEEDS_WHOLE_ROWS = True
+
+    def __init__(self, prior: float | None = None, max_iter: int = 200) -> None:
+        self.prior = prior
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight 2 counts as two rows, in the standard errors too."""
+        prior = None if self.prior is None else as_number(self.prior, "prior", 1e-6, 1e6)
+        max_iter = as_count(self.max_iter, "max_iter")
+        if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "fiu":  # As scikit-learn requires.
+            raise InputError(_("X is flat: reshape your data to one column, with X[:, None]."))
+        with serial_blas():
+            data = prepare(row_parts(X, y, sample_weight))
+            with progress.stage(_("Fitting logistic regression")):
+                self._estimate = estimate(data, prior, max_iter)
+        self._set_columns(len(data.design.variables), data.names)
+        self._design, self._centre, self._sds, self._prior = data.design, data.centre, data.sds, prior
+        self.classes_, self.class_count_ = data.classes, data.counts
+        self.n_used_, self.n_dropped_ = data.used, data.dropped
+        self._warn()
+        return self
+
+    @property
+    def converged_(self) -> bool:
+        return self._estimate.converged and not self.separating_columns_
+
+    @property
+    def n_iter_(self) -> int:
+        return max(len(self._estimate.history) - 1, 1)
+
+    @property
+    def _symbols(self) -> list[Any]:
+        return [variable.levels for variable in self._design.variables]
+
+    def _coded(self, X: Any) -> np.ndarray:
+        """The columns that have slopes. A row with a gap has NaN."""
+        self._check_fitted()
+        if self._names and hasattr(X, "columns") and set(self._names) <= set(X.columns):
+            X = X if list(X.columns) == self._names else X[self._names]
+        predictors, names = read_predictors(X)
+        width = len(predictors) if isinstance(predictors, list) else predictors.shape[1]
+        if width != self.n_features_in_ or (names and self._names and names != self._names):
+            self._matrix(X, labels=True)  # Says what is amiss.
+        whole_rows(predictors, names)
+        return coded(predictors, self._design)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        cells = self._coded(X) - self._centre
+        coefficients = self._estimate.coefficients
+        scores = np.zeros(
+            (len(self.classes_), len(cells))
+        )  # By class, since sums across them are then quick.
+        scores[1:] = coefficients[:, 1:] @ cells.T + coefficients[:, :1]
+        if np.isnan(cells.sum()):
+            scores[:, np.isnan(cells).any(axis=1)] = np.nan
+        return scores.T
+
+    @by_rows(lambda model: model.classes_[:0])
+    def predict(self, X: Any) -> np.ndarray:
+        """A row with a gap gets no class: NaN among numbers, and otherwise None."""
+        scores = self._scores(X)
+        chosen, gaps = self.classes_[scores.argmax(axis=1)], np.isnan(scores[:, 0])
+        return (
+            np.where(gaps, np.nan if chosen.dtype.kind in "iuf" else np.array(None), chosen)
+            if gaps.any()
+            else chosen
+        )
+
+    def _tally(self, rows: Rows) -> Sums:
+        """Only rows without gaps are scored."""
+        whole = ~np.isnan(self._scores(rows.X)[:, 0])
+        weights = as_weights(rows.weights, len(whole))
+        return (
+            super()._tally(rows._replace(weights=whole if weights is None else weights * whole))
+            if whole.any()
+            else Sums((0, 0))
+        )
+
+    @by_rows(lambda model: np.empty((0, len(model.classes_)) if len(model.classes_) > 2 else 0))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log-odds of each class against the first; with two classes, only the second's."""
+        scores = self._scores(X)
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def log_likelihood(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Of the classes ``y``, over the rows without gaps."""
+        return float(row_parts(X, y, sample_weight).sum(self._log_likelihood))
+
+    def _log_likelihood(self, rows: Rows) -> float:
+        logs = self.predict_log_proba(rows.X)
+        codes = class_codes(as_classes(rows.y, len(logs)), self.classes_)
+        own = np.where(codes == -2, -np.inf, logs[np.arange(len(logs)), codes])
+        weights = np.ones(len(logs)) if rows.weights is None else as_weights(rows.weights, len(logs))
+        assert weights is not None
+        counted = (codes != -1) & ~np.isnan(logs[:, 0]) & (weights > 0)
+        return own[counted] @ weights[counted]
+
+    def _notes(self) -> list[Message]:
+        notes, found = [], self._estimate
+        if self.separating_columns_:
+            standing_in = _(
+                "Until then, predictions use a prior of {prior}, and no coefficients are given.",
+                prior=WEAK_PRIOR,
+            )
+            notes.append(_("{problem} {mend}", problem=self._no_estimate(), mend=standing_in))
+        elif found.redundant.any():
+            terms = [self._design.names[j] for j in np.flatnonzero(found.redundant)]
+            notes.append(
+                _(
+                    "These terms are constant or follow from earlier ones, so their slopes are set to 0: "
+                    "{terms}.",
+                    terms=first_few(terms),
+                )
+            )
+        if not found.converged:
+            notes.append(
+                _("Stopped at max_iter = {count} before converging: raise max_iter.", count=self.n_iter_)
+            )
+        return notes
+
+    def _title(self) -> Message:
+        return _("Logistic regression")
+
+    def plot(self, X: Any = None, lang: str | None = None, y: Any = None) -> "Figure":
+        """The odds ratios with their intervals, and given ``X``, the probabilities of its rows."""
+        from chalkwork.models.classify.logistic.pictures import overview
+
+        self._check_fitted()
+        return overview(self, X, y, lang)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The estimates are None if there are none."""
+        self._check_fitted()
+        names = "columns classes terms n_used n_dropped separating_columns converged n_iter notes"
+        names += " log_likelihood null_log_likelihood pseudo_r_squared p_value"
+        facts = {name: plain(getattr(self, name + "_", None)) for name in names.split()}
+        rows = None if self.separating_columns_ else plain(self._rows(0.95))
+        return {"model": "logistic", "prior": self._prior, **facts, "coefficients": rows}
+
+    def _contents(self) -> Contents:
+        fields = self._estimate._asdict()
+        arrays = {name: fields.pop(name) for name in ("coefficients", "covariance", "history")}
+        header = {**fields, "prior": self._prior, "n_used": self.n_used_, "n_dropped": self.n_dropped_}
+        header |= {
+            "classes": self.classes_,
+            "variables": [[v.name, v.levels] for v in self._design.variables],
+        }
+        return Contents(
+            plain(header), arrays | {"centre": self._centre, "sds": self._sds, "counts": self.class_count_}
+        )
+
+    def _restore(self, contents: Contents) -> None:
+        header, array = contents.header, contents.array
+        self._design = Design.from_plain(
+            [{"name": name, "levels": levels} for name, levels in header["variables"]]
+        )
+        self.classes_ = label_array(as_labels(header["classes"], "classes"))
+        k, p = len(self.classes_), self._design.width
+        if len(self._design.variables) != self.n_features_in_:
+            raise ValueError("variables")
+        redundant, separating = (
+            np.array(header[name], bool).reshape(p) for name in ("redundant", "separating")
+        )
+        self._estimate = Estimate(
+            array("coefficients", (k - 1, p)),
+            array("covariance", ((k - 1) * p,) * 2),
+            float(header["likelihood"]),
+            contents.arrays["history"],
+            header["converged"],
+            redundant,
+            separating,
+            header["alone"],
+        )
+        self._centre, self._sds, self.class_count_ = (
+            array("centre", (p - 1,)),
+            array("sds", (p,)),
+            array("counts", (k,)),
+        )
+        self._prior, self.n_used_, self.n_dropped_ = header["prior"], header["n_used"], header["n_dropped"]
