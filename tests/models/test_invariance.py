@@ -130,6 +130,18 @@ def chances(model):
     return of
 
 
+def other_correlations(x, y):
+    table = {"x": x, "y": y, "high": x > np.median(x), "far": abs(y - y.mean()) > y.std()}
+    found = [
+        cw.stats.correlation(table["high"], y, "biserial"),
+        cw.stats.partial_correlation(table, "x", "high", ["y", "far"]),
+        cw.stats.multiple_correlation(table, "x", ["y", "far"]),
+        cw.stats.canonical_correlation(table, ["x", "far"], ["y", "high"]),
+        cw.stats.kendall_w(table),
+    ]
+    return [one.effect.low for one in found]
+
+
 # Each gives something free of units from two columns, and says whether their rows may be shuffled.
 STATISTICS = {
     "dbscan": (lambda x, _y: cw.DBSCAN().fit(x).sizes_, True),
@@ -137,6 +149,8 @@ STATISTICS = {
     "silhouette": (lambda x, y: cw.silhouette(x, y > np.median(y)).value, True),
     "kalman": (level, False),
     "diagnosis": (diagnosis, False),
+    "gp": (lambda x, y: standardised(cw.GaussianProcess().fit(x[:, None], y).predict(np.sort(x)), y), True),
+    "svm": (lambda x, y: cw.SVM().fit(x[:, None], y > np.median(y)).decision_function(np.sort(x)), True),
     **{family: (fitted_shares(family), True) for family in ("normal", "t", "uniform")},
     "anova": (lambda x, y: cw.stats.anova(grouped(x, y), "y", ["a", "b"], 3).table.F[:3], True),
     "welch anova": (lambda x, y: cw.stats.anova(grouped(x, y), "y", "a", welch=True).statistic, True),
@@ -150,10 +164,19 @@ STATISTICS = {
     "naive bayes": (chances(cw.NaiveBayes()), True),
     **{f"discriminant {kind}": (chances(cw.GaussianDiscriminant(kind)), True) for kind in ("full", "tied")},
     "mahalanobis": (distances, True),
+    "pca": (lambda x, y: cw.PCA(standardize=True).fit(np.c_[x, y]).loadings_, True),
+    "logistic": (lambda x, y: cw.LogisticRegression().fit(x[:, None], y > np.median(y)).table().z["x"], True),
+    "separable": (lambda x, y: [cw.separable(X, y > np.median(y)).value for X in (x, np.c_[x, y])], True),
     "correlation": (
         lambda x, y: cw.probability.covariance(np.column_stack([x, y]), "x", "y").correlation,
         True,
     ),
+    **{
+        f"{method} correlation": (lambda x, y, m=method: cw.stats.correlation(x, y, m).statistic / 10, True)
+        for method in ("pearson", "spearman", "kendall")
+    },
+    "correlation matrix": (lambda x, y: cw.stats.correlation_matrix({"x": x, "y": y}).low["x"]["y"], True),
+    "other correlations": (other_correlations, True),
     "mutual information": (lambda x, y: cw.information.mutual_information(x, y).value, True),
     "ranking": (
         lambda x, _y: (

@@ -1,6 +1,7 @@
 """`chalkwork apply`: open a model, and hand it to the job that knows it."""
 
 import inspect
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -28,12 +29,17 @@ _JOBS = {
     "SpellingCorrector": "spelling",
     "BayesNet": "bayesnet",
 }
+_SCATTERED = ("latent", "linear", "classify", "pca", "bayesnet")
 
 
-def apply(path: Path, source: Source, results: Results, **options: Any) -> None:
+def apply(path: Path, source: Any, results: Results, **options: Any) -> None:
     with at_work([path, source.file], results) as printed:
         model = cw.load(path)
         kind = type(model).__name__
+        if _JOBS[kind] not in _SCATTERED:
+            if source.scheduler is not None:
+                raise unused("scheduler", kind)
+            source = Source(**{field.name: getattr(source, field.name) for field in fields(Source)})
         job = import_module(f"chalkwork.cli.jobs.{_JOBS[kind]}").apply
         given = {name: value for name, value in options.items() if value is not None}
         for name in given.keys() - inspect.signature(job).parameters:

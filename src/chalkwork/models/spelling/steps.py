@@ -93,7 +93,7 @@ def correction(
         [
             *(
                 one.word,
-                _("{slips}", slips=[*map(_named, one.slips)] or _("no slip")),
+                _("{names}", names=[*map(_named, one.slips)] or _("no slip")),
                 one.prior,
                 one.likelihood,
             ),

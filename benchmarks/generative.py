@@ -1,0 +1,99 @@
+"""Naive Bayes and discriminant analysis beside scikit-learn, and spelling beside the usual short script."""
+
+import string
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from harness import Row, fastest, timed
+from scipy import sparse
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+import chalkwork as cw
+
+
+def compared(work: str, model: Any, peers: Mapping[str, Any], X: Any, y: np.ndarray) -> Iterator[Row]:
+    target = 2 if len(y) > 100 else 1
+    ours, _fitted = timed(lambda: model.fit(X, y))
+    name, theirs, peer = fastest({name: partial(one.fit, X, y) for name, one in peers.items()})
+    error = abs(model.predict_proba(X) - peer.predict_proba(X)).max()
+    answer = f"within {error:.0e}", error < 1e-6
+    yield Row(f"{work}: fit", name, theirs, ours, target, *answer)
+    ours, _shares = timed(lambda: model.predict_proba(X))
+    _name, theirs, _shares = fastest({name: lambda: peer.predict_proba(X)})
+    yield Row(f"{work}: probabilities", name, theirs, ours, target, *answer)
+
+
+def numbers(n: int, d: int, k: int) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, k, n)
+    X, shape = rng.normal(0.3 * rng.normal(size=(k, d))[y]), f"{n:,} × {d}, {k} classes"
+    yield from compared(f"Naive Bayes, {shape}", cw.NaiveBayes(), {"GaussianNB": GaussianNB()}, X, y)
+    # Each with its quickest solver.
+    linear, quadratic = LinearDiscriminantAnalysis("lsqr"), QuadraticDiscriminantAnalysis(solver="eigen")
+    yield from compared(f"Tied, {shape}", cw.GaussianDiscriminant("tied"), {"scikit-learn": linear}, X, y)
+    yield from compared(f"Full, {shape}", cw.GaussianDiscriminant(), {"scikit-learn": quadratic}, X, y)
+
+
+def prose(rng: np.random.Generator, shape: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Made-up words, and places among them that follow Zipf's law."""
+    words = ["".join(rng.choice(list(string.ascii_lowercase), size)) for size in rng.integers(3, 10, 20_000)]
+    return np.array(words, object), (20_000 ** rng.random(shape)).astype(np.int32) - 1
+
+
+def texts(n: int, k: int) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    (words, places), y = prose(rng, (n, 20)), rng.integers(0, k, n)
+    counts = sparse.csr_array((np.ones(20 * n), places.ravel().copy(), np.arange(n + 1) * 20))
+    counts.sum_duplicates()
+    work = f"Word counts, {n:,} rows, {k} classes"
+    yield from compared(work, cw.NaiveBayes(), {"MultinomialNB": MultinomialNB()}, counts, y)
+    messages = [" ".join(row).capitalize() + "." for row in words[places[:20_000]]]
+    peer = make_pipeline(CountVectorizer(token_pattern="[a-z0-9]+"), MultinomialNB())
+    work = f"Messages, {len(messages):,}, {k} classes"
+    yield from compared(
+        work, cw.NaiveBayes(), {"CountVectorizer and MultinomialNB": peer}, messages, y[:20_000]
+    )
+
+
+def edits(word: str) -> set[str]:
+    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    found = {head + rest for head, tail in cuts for rest in (tail[1:], tail[1::-1] + tail[2:])}
+    return found | {
+        head + letter + rest
+        for head, tail in cuts
+        for rest in (tail, tail[1:])
+        for letter in string.ascii_lowercase
+    }
+
+
+def spelling() -> Iterator[Row]:
+    words, places = prose(np.random.default_rng(0), 200_000)
+    counts, model = Counter(words[places]), cw.SpellingCorrector().fit(words[places])
+    typed = [word[1::-1] + word[2 : None if at % 5 else -1] for at, word in enumerate(words[:50])]
+
+    def by_edits(word: str) -> str:
+        near = edits(word) & counts.keys() or {
+            far for one in edits(word) for far in edits(one) if far in counts
+        }
+        return max(near, key=counts.__getitem__)
+
+    (ours, found), (theirs, expected) = (
+        timed(lambda: model.predict(typed)),
+        timed(lambda: [*map(by_edits, typed)]),
+    )
+    same = np.mean(np.array(found) == expected)
+    yield Row("Spelling, 50 words", "trying every edit", theirs, ours, 2, f"{same:.0%} the same", same > 0.9)
+
+
+def rows() -> Iterator[Row]:
+    for shape in (100, 4, 3), (1_000_000, 8, 3), (50_000, 64, 10):
+        yield from numbers(*shape)
+    for size in (100, 2), (300_000, 2), (300_000, 20):
+        yield from texts(*size)
+    yield from spelling()

@@ -1,0 +1,120 @@
+"""The working of Gaussian discriminant analysis."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chalkwork.distributions.families.density_steps import density_equations
+from chalkwork.distributions.families.tables import covariance_table, parameter_table
+from chalkwork.language import _
+from chalkwork.models.classify.discriminant.model import GaussianDiscriminant
+from chalkwork.models.classify.generative import steps as shared
+from chalkwork.models.classify.generative.steps import fitting as fitting
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import Matrix, Number, abridged, symbol
+from chalkwork.working.later import later
+from chalkwork.working.steps import Block, Picture, Section, Step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LARGEST_MATRIX = 4
+
+
+def _table(model: GaussianDiscriminant) -> list[Block]:
+    leading: list[tuple[Any, Any]] = [(_("class"), model.classes_.tolist()), (_("prior"), model.priors_)]
+    return parameter_table(model._densities.family, model._densities.components, leading)
+
+
+def summary(model: GaussianDiscriminant) -> list[Step]:
+    return [*shared.fit_steps(model), Step(_("Each class's Gaussian:"), *_table(model))]
+
+
+def parameters(model: GaussianDiscriminant) -> list[Step]:
+    family, components, classes = (
+        model._densities.family,
+        model._densities.components,
+        model.classes_.tolist(),
+    )
+    (moments,), j = model._statistics.groups, int(model.priors_.argmax())
+    if model._is_tied:
+        why = _(
+            "All classes are taken to have the same covariance: the scatter of the rows about their own "
+            "class's mean, over the number of rows. The boundaries between classes are then straight."
+        )
+        name, scatter, rows = symbol("Σ"), moments.scatter.sum(axis=0), moments.rows.sum()
+        table = None
+    else:
+        why = _(
+            "A class's covariance is the scatter of its rows about their mean, over their number. Since the "
+            "covariances differ, the boundaries between classes are curved."
+        )
+        name, scatter, rows = symbol("Σ_{#}", classes[j]), moments.scatter[j], moments.rows[j]
+        table = covariance_table(family, components, _("class"), classes)
+    is_plain = family.d <= _LARGEST_MATRIX and not model._notes()
+    return [
+        *shared.fit_steps(model),
+        shared.priors_step(model),
+        Step(
+            _("The rows of each class are taken to be Gaussian, about the mean of that class."),
+            *_table(model),
+        ),
+        Step(why, Equation(name, Matrix(scatter) / rows, model.covariances_[j]) if is_plain else None, table),
+    ]
+
+
+def picture(model: GaussianDiscriminant, X: Any, y: Any, lang: str | None) -> "Figure":
+    cells, y = (None, None) if X is None else (model._matrix(X).cells, model.predict(X) if y is None else y)
+    return later("models.classify.generative.pictures.gaussians")(model, model._densities, cells, y, lang)
+
+
+def findings(model: GaussianDiscriminant, X: Any, time: Any, y: Any = None) -> list[Step]:
+    drawn = Picture(lambda lang: picture(model, X, y, lang), shared.GAUSSIANS)
+    return [Step(_("The picture shows what the model makes of the data."), drawn)]
+
+
+def working(model: GaussianDiscriminant, X: Any, y: Any = None, sample_weight: Any = None) -> list[Section]:
+    scores, densities, classes = model._scores(X), model._densities, model.classes_.tolist()
+    cells = densities.muted(model._matrix(X).cells[:1].astype(float))
+    best, rival = shared.leading(scores[0])
+    equations = [
+        equation
+        for j in dict.fromkeys((best, rival))
+        for equation in density_equations(
+            densities.family,
+            densities.components,
+            j,
+            cells[0],
+            symbol("p(x | #)", classes[j]),
+            with_rule=j == best,
+        )
+    ]
+    has_gap = np.isnan(cells).any()
+    steps = [
+        Step(
+            _("A class's likelihood is its density at the row. Here are those of the likeliest classes."),
+            _("The row has a gap, so the density is that of its observed cells alone.") if has_gap else None,
+            *equations,
+        ),
+        *shared.bayes_steps(model, 0, densities.log_likelihoods(cells)[:, 0]),
+    ]
+    if (
+        model._is_tied
+        and best != rival
+        and not has_gap
+        and np.isfinite(odds := scores[0, best] - scores[0, rival])
+    ):
+        slopes, offset = (array[best] - array[rival] for array in (model.coef_, model.intercept_))
+        terms = [Number(offset), *(Number(slope) * x for slope, x in zip(slopes, cells[0], strict=True))]
+        straight = _(
+            "With one covariance the squared terms cancel, so the log odds of {first} against {second} are "
+            "linear in the row. The boundary is where they are 0.",
+            first=classes[best],
+            second=classes[rival],
+        )
+        equation = Equation(
+            symbol("#", _("log odds")), abridged(terms, 6), odds, symbol("b + w·x"), blur=1e-9
+        )
+        steps.insert(-1, Step(straight, equation))
+    rows = shared.rows_section(model, scores, shared.listed_rows(scores))
+    return [Section(_("Classing row {row}", row=1), steps), rows]
