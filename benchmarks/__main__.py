@@ -34,6 +34,7 @@ GROUPS = {
     "logistic": ("logistic", "rows"),
     "pca": ("logistic", "pca_rows"),
     "generative": ("generative", "rows"),
+    "correlation": ("correlations", "rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
 }

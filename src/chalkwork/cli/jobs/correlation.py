@@ -1,0 +1,116 @@
+"""Correlating the columns of a table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from chalkwork import stats
+from chalkwork.cli.data import Data, listed, load, load_named
+from chalkwork.cli.options import Results, Source
+from chalkwork.cli.results import at_work, deliver, result_answer
+from chalkwork.cli.rows import on_table
+from chalkwork.errors import InputError
+from chalkwork.io.tables.column_roles import is_number
+from chalkwork.io.tables.columns import match_name
+from chalkwork.io.tables.spelling import fold
+from chalkwork.io.tables.writing import write_table
+from chalkwork.language import _
+
+
+def _named(source: Source, *typed: str | None) -> tuple[Data, list[list[str]]]:
+    """The table, and the columns in each typed list."""
+    sets: list[list[str]] = []
+
+    def choose(names: Sequence[str]) -> list[str]:
+        sets.extend([match_name(names, name) for name in listed(text, names)] for text in typed)
+        if not sets[0]:
+            raise InputError(_("Each set of columns needs at least one name."))
+        return list(dict.fromkeys(name for one in sets for name in one))
+
+    return load_named(source, choose), sets
+
+
+def _in_order(frame: pd.DataFrame, order: str | None) -> pd.DataFrame:
+    """Each column whose labels are all in ``order`` becomes an ordered category."""
+    if order is None:
+        return frame
+    places, ordered = {fold(label): place for place, label in enumerate(listed(order, ()))}, {}
+    for name, values in frame.items():
+        labels = [] if is_number(values) else list(values.dropna().unique())
+        if labels and all(fold(str(label)) in places for label in labels):
+            labels.sort(key=lambda label: places[fold(str(label))])
+            ordered[name] = pd.Categorical(values, labels, ordered=True)
+    if not ordered:
+        raise InputError(
+            _("No column has all its labels in --order: list every one, from least to greatest.")
+        )
+    return pd.DataFrame({name: ordered.get(name, values) for name, values in frame.items()})
+
+
+def _delivered(data: Data, results: Results, work: Callable[[], Any]) -> str:
+    with data.in_own_terms(method="--method", confidence="--confidence"):
+        result = work()
+    if results.output and not hasattr(result, "pairs"):
+        raise InputError(_("--output writes the pairs of three or more columns. For one pair, use --json."))
+    write = partial(write_table, result.pairs) if results.output else None
+    return deliver(on_table(result_answer(result, write), data), results)
+
+
+def pairs(
+    source: Source,
+    results: Results,
+    columns: str | None,
+    method: str,
+    given: str | None,
+    order: str | None,
+    confidence: float,
+) -> None:
+    with at_work([source.file], results) as printed:
+        if columns or given:
+            data, (names, fixed) = _named(source, columns, given)
+        else:
+            takes_labels = order or method.lower() not in ("pearson", "spearman", "kendall")
+            data = load(source, None, "mixed" if takes_labels else "flags", {}, over_time=False, copy=False)
+            data, names, fixed = replace(data, keeps_gaps=False), data.selection.features, []
+        if len(names) < 2 or (fixed and len(names) > 2):
+            raise InputError(_("Name two columns with --columns, or without --given, two or more."))
+        frame = _in_order(data.X, order)
+
+        def work() -> Any:
+            if fixed:
+                is_ranked = any(isinstance(frame[name].dtype, pd.CategoricalDtype) for name in names)
+                chosen = method if method != "auto" else "spearman" if is_ranked else "pearson"
+                return stats.partial_correlation(
+                    frame, names[0], names[1], fixed, chosen, confidence=confidence
+                )
+            if len(names) == 2:
+                return stats.correlation(frame[names[0]], frame[names[1]], method, confidence=confidence)
+            return stats.correlation_matrix(frame, method, confidence=confidence)
+
+        printed.append(_delivered(data, results, work))
+
+
+def multiple(source: Source, results: Results, response: str, predictors: str, confidence: float) -> None:
+    with at_work([source.file], results) as printed:
+        data, (first, rest) = _named(source, response, predictors)
+        if len(first) > 1:
+            raise InputError(_("--response takes one column. For several, use canonical-correlation."))
+        work = partial(stats.multiple_correlation, data.X, first[0], rest, confidence=confidence)
+        printed.append(_delivered(data, results, work))
+
+
+def canonical(source: Source, results: Results, x: str, y: str, confidence: float) -> None:
+    with at_work([source.file], results) as printed:
+        data, sets = _named(source, x, y)
+        work = partial(stats.canonical_correlation, data.X, *sets, confidence=confidence)
+        printed.append(_delivered(data, results, work))
+
+
+def agreement(source: Source, results: Results, columns: str, order: str | None, confidence: float) -> None:
+    with at_work([source.file], results) as printed:
+        data = _named(source, columns)[0]
+        work = partial(stats.kendall_w, _in_order(data.X, order), confidence=confidence)
+        printed.append(_delivered(data, results, work))

@@ -1,0 +1,1 @@
+"""Correlation: of two columns, of every pair, and of sets of columns."""

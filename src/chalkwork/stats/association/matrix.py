@@ -1,0 +1,151 @@
+"""The correlation of every pair of a table's columns."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chalkwork.errors import InputError, LimitError
+from chalkwork.io.arrays import default_names
+from chalkwork.io.columns import Column, as_columns
+from chalkwork.language import _
+from chalkwork.stats.association import exact
+from chalkwork.stats.association.inference import Correlation, counted_p_value, infer, tidied
+from chalkwork.stats.association.kinds import as_scale, kind_of, suited
+from chalkwork.stats.association.pair import as_method, correlate
+from chalkwork.stats.association.pairwise import product_moments, rank_correlations, sorted_columns
+from chalkwork.stats.results import Counted, as_confidence
+from chalkwork.working.later import later
+from chalkwork.working.result import plain
+
+METHODS = ("pearson", "spearman", "kendall", "auto")
+MOST_COLUMNS, MOST_MIXED_COLUMNS = 5000, 200
+_FRAMES = ("p_values", "low", "high", "counts", "methods")
+
+
+@dataclass(frozen=True, eq=False)
+class CorrelationMatrix(Counted):
+    """Each pair uses the rows that have both, so only a row with under two values is dropped altogether.
+
+    ``p_values``, ``low``, ``high``, ``counts`` and ``methods`` are frames like ``matrix``, made on first use.
+    """
+
+    matrix: pd.DataFrame
+    method: str
+    confidence: float
+    _details: Callable[[], dict[str, np.ndarray]] = field(repr=False, kw_only=True)
+
+    def _frame(self, name: str) -> pd.DataFrame:
+        return pd.DataFrame(self._details()[name], self.matrix.index, self.matrix.columns)
+
+    p_values = cached_property(lambda self: self._frame("p_values"))
+    low = cached_property(lambda self: self._frame("low"))
+    high = cached_property(lambda self: self._frame("high"))
+    counts = cached_property(lambda self: self._frame("counts"))
+    methods = cached_property(lambda self: self._frame("methods"))
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each pair, strongest first. ``p_bonferroni`` allows for the number tested."""
+        values, names, details = self.matrix.to_numpy(), self.matrix.columns, self._details()
+        i, j = np.triu_indices(len(values), 1)
+        order = np.argsort(-np.abs(values[i, j]), kind="stable")
+        i, j = i[order], j[order]
+        table = {"x": names[i], "y": names[j], "method": details["methods"][i, j], "value": values[i, j]}
+        table |= {"low": details["low"][i, j], "high": details["high"][i, j], "n": details["counts"][i, j]}
+        p_values = details["p_values"][i, j]
+        adjusted = np.minimum(p_values * np.count_nonzero(p_values >= 0), 1)
+        return pd.DataFrame(table | {"p_value": p_values, "p_bonferroni": adjusted})
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {name: plain(getattr(self, name)) for name in _FRAMES}
+
+
+def correlation_matrix(frame: Any, method: str = "pearson", *, confidence: float = 0.95) -> CorrelationMatrix:
+    """``method`` is pearson, spearman or kendall; or auto, which chooses for each pair by its kinds."""
+    method, confidence = as_method(method, METHODS), as_confidence(confidence)
+    names, table, columns = _read(frame, method)
+    ranked = sorted_columns(table) if method in ("spearman", "kendall") else None
+    r, counts, ties = rank_correlations(ranked, method) if ranked else (*product_moments(table), None)
+    codes = ranked.codes if ranked and counts.min() <= exact.most_rows(method) else None
+    r = tidied(r)
+    r.flat[:: len(r) + 1] = np.sign(r.diagonal())
+    own = {} if columns is None else _by_kind(columns, r, confidence)
+
+    @cache
+    def details() -> dict[str, np.ndarray]:
+        usual = "pearson" if method == "auto" else method
+        i, j = np.triu_indices(len(r), 1)
+        test = infer(usual, r[i, j], counts[i, j], confidence, None if ties is None else ties[i, j])
+        found = np.full((3, *r.shape), np.nan)
+        found[:, i, j] = test.p_value, test.low, test.high
+        if codes is not None:
+            for a, b in np.argwhere((counts <= exact.most_rows(usual)) & (found[0] >= 0)).tolist():
+                x, y = codes[a], codes[b]
+                both = np.logical_and(x, y)
+                found[0, a, b] = counted_p_value(usual, r[a, b], x[both], y[both]) or found[0, a, b]
+        methods = np.full(r.shape, usual, object)
+        for (a, b), (name, *numbers) in own.items():
+            methods[a, b] = methods[b, a] = name
+            found[:, a, b] = numbers
+        found[:, j, i] = found[:, i, j]
+        return dict(zip(_FRAMES, [*found, counts, methods], strict=True))
+
+    def pair(i: int, j: int) -> Correlation:
+        x, y = (columns[at] if columns else Column(str(names[at]), table[at]) for at in (i, j))
+        return correlate(x, y, method, confidence)
+
+    n = table.shape[1]
+    used = n if counts.min() == n else int(np.count_nonzero(np.isnan(table).sum(0, np.uint16) < len(r) - 1))
+    result: CorrelationMatrix = CorrelationMatrix(
+        n_used=used,
+        n_dropped=n - used,
+        matrix=pd.DataFrame(r, names, names, copy=False),
+        method=method,
+        confidence=confidence,
+        _details=details,
+        _working=lambda: later("stats.association.matrix_steps.working")(result, pair),
+        _picture=lambda lang: later("stats.association.pictures.heat_map")(result, lang),
+    )
+    return result
+
+
+def _read(frame: Any, method: str) -> tuple[pd.Index, np.ndarray, list[Column] | None]:
+    """The names, the table as (columns, rows), and for auto the columns. Plain numbers are not copied."""
+    table, columns, is_frame = None, None, isinstance(frame, pd.DataFrame)
+    if method != "auto" and ((is_frame and frame.columns.is_unique) or type(frame) is np.ndarray):
+        cells = frame.to_numpy() if is_frame else frame
+        if cells.dtype.kind in "fiub" and cells.ndim == 2 and cells.size and not np.isinf(cells).any():
+            table = cells.T.astype(float, copy=False)
+    if table is None:
+        columns = as_columns(frame)
+        scales = (c._replace(levels=[]) if method == "auto" and c.levels else c for c in columns)
+        table = np.array([as_scale(column, method) for column in scales])
+    if len(table) < 2:
+        raise InputError(_("A correlation matrix needs at least two columns."))
+    if len(table) > (most := MOST_MIXED_COLUMNS if method == "auto" else MOST_COLUMNS):
+        name = _("The number of columns")
+        raise LimitError(
+            _("{name} is {value}, and the limit is {most}.", name=name, value=len(table), most=most)
+        )
+    names = [column.name for column in columns] if columns else None
+    index = frame.columns if is_frame else pd.Index(names or default_names(len(table)))
+    return index, table, columns if method == "auto" else None
+
+
+def _by_kind(columns: list[Column], r: np.ndarray, confidence: float) -> dict[tuple[int, int], tuple]:
+    """Put in ``r`` the pairs that are not both numbers. Returns their methods, p-values and intervals."""
+    kinds, found = [kind_of(column) for column in columns], {}
+    for i, j in combinations(range(len(columns)), 2):
+        if not kinds[i] == kinds[j] == "number":
+            r[i, j], found[i, j] = np.nan, (suited(kinds[i], kinds[j]), np.nan, np.nan, np.nan)
+            with suppress(InputError):  # Too few rows, or a column that does not vary in them.
+                one = correlate(columns[i], columns[j], "auto", confidence)
+                r[i, j], found[i, j] = one.value, (one.method, one.p_value, one.effect.low, one.effect.high)
+            r[j, i] = r[i, j]
+    return found

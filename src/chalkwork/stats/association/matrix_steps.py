@@ -1,0 +1,82 @@
+"""The working of a correlation matrix."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from chalkwork.language import Message, _
+from chalkwork.stats.association import words
+from chalkwork.stats.association.assumptions import ASSUMED
+from chalkwork.stats.association.inference import Correlation
+from chalkwork.stats.association.matrix import CorrelationMatrix
+from chalkwork.stats.words import percent, rows_step
+from chalkwork.working.cells import first_few, part_shown
+from chalkwork.working.steps import Conclusion, Step, Table
+
+_MOST_COLUMNS, _MOST_PAIRS = 10, 15
+
+
+def _cell(value: float, form: str = ".3f") -> str:
+    return "—" if np.isnan(value) else format(value, form)
+
+
+def _p(value: float) -> str:
+    return "< 1e-300" if value < 1e-300 else _cell(value, ".3g")
+
+
+def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) -> tuple[Message, list[Step]]:
+    names, r, pairs = list(map(str, result.matrix.columns)), result.matrix.to_numpy(), result.pairs
+    methods, level = list(pairs["method"].unique()), 1 - result.confidence
+    steps: list[Step] = [rows_step(result.n_used, result.n_dropped)]
+    if (least := pairs["n"].min()) < result.n_used:
+        why = _(
+            "Each pair uses the rows that have both its values: from {least} to {most}. So the coefficients "
+            "need not fit together as those of one complete table would.",
+            least=int(least),
+            most=int(pairs["n"].max()),
+        )
+        steps.append(Conclusion(why))
+    if result.method == "auto":
+        why = _("Each pair has the coefficient that suits its kinds of column. V and R have no sign.")
+        steps.append(Conclusion(why, *(words.REASONS[method] for method in methods)))
+    steps += [Step(ASSUMED[method]) for method in methods]
+    if len(names) <= _MOST_COLUMNS:
+        rows = [[name, *map(_cell, row)] for name, row in zip(names, r, strict=True)]
+        marked = frozenset((i, j + 1) for i, j in np.argwhere(result.p_values.to_numpy() < level).tolist())
+        why = _("The matrix, with a mark where p is under {level}:", level=percent(level))
+        steps.append(Conclusion(why, Table(["", *names], rows, marked)))
+    if len(lost := pairs[pairs["value"].isna()]):
+        listed = first_few([f"{x} × {y}" for x, y in zip(lost["x"], lost["y"], strict=True)], 6)
+        why = _(
+            "These pairs have too few rows, or a column that does not vary in them: {pairs}.", pairs=listed
+        )
+        steps.append(Conclusion(why))
+    tested = pairs[pairs["p_value"].notna()]
+    if len(tested):
+        best = tested.iloc[0]
+        title, own = pair(names.index(str(best["x"])), names.index(str(best["y"])))._working()
+        shown = (Step(step.text, *step.content) for step in own if isinstance(step, Step))
+        steps.append(
+            Step(_("Every pair is worked in the same way. The strongest is {title}.", title=title), *shown)
+        )
+    table = [
+        [str(x), str(y), words.NAMES[method], *map(_cell, sizes), n, _p(p), _p(adjusted)]
+        for x, y, method, *sizes, n, p, adjusted in pairs[:_MOST_PAIRS].itertuples(index=False)
+    ]
+    answer = Conclusion(
+        _(
+            "Pairs tested: {count}. With p under {level}: {alone}. Among many tests some pass by chance; "
+            "with p "
+            "multiplied by their number (Bonferroni): {adjusted}. The strongest, with {confidence} "
+            "intervals:",
+            count=len(tested),
+            level=percent(level),
+            alone=int((tested["p_value"] < level).sum()),
+            adjusted=int((tested["p_bonferroni"] < level).sum()),
+            confidence=percent(result.confidence),
+        ),
+        Table(["", "", "", _("value"), _("low"), _("high"), "n", "p", _("adjusted p")], table),
+        part_shown(len(table), len(pairs)),
+    )
+    name = words.NAMES.get(result.method)
+    return _("Correlation matrix: {name}", name=name) if name else _("Correlation matrix"), [*steps, answer]
