@@ -15,6 +15,10 @@ class LimitError(InputError):
     """Input past a stated limit, refused before the work starts."""
 
 
+class EmptyTable(InputError):
+    """A file with no rows, which among many is simply passed over."""
+
+
 class CheckError(ArithmeticError):
     """A calculation failed its own check, which is a fault in chalkwork."""
 

@@ -12,7 +12,7 @@ import typer
 from chalkwork import __version__
 from chalkwork.cli import options as o
 from chalkwork.cli.commands.fit import fit
-from chalkwork.cli.options import Results, Source, command, group, option
+from chalkwork.cli.options import LargeSource, Results, command, group, option
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.working.writers import visible
@@ -38,6 +38,7 @@ _TOPICS = (
     "kernel_models",
     "processes",
     "stats",
+    "significance",
     "correlation",
     "linear",
     "probability",
@@ -82,7 +83,7 @@ def apply(
     forecast: Annotated[int | None, option("Kalman filter: how many steps to look ahead.", "N")] = None,
     target: Annotated[str | None, option("Bayesian network: the variables to predict.", "A,B")] = None,
     results: Results,
-    source: Source,
+    source: LargeSource,
 ) -> None:
     """Use a saved model on a file."""
     from chalkwork.cli.jobs import applying
@@ -110,6 +111,13 @@ def _usage(error: typer.TyperException) -> str:
     ):
         return str(
             _("{option} does not apply to {model}: leave it out.", option=name, model=context.info_name)
+        )
+    if "extra argument" in error.format_message() and "file" in getattr(context, "params", ()):
+        return str(
+            _(
+                "{problem} For many files, name their folder, or put the pattern in quotes.",
+                problem=error.format_message().rstrip(".") + ".",
+            )
         )
     return error.format_message()
 

@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from chalkwork import examples
-from chalkwork.cli.options import Source
+from chalkwork.cli.options import LargeSource, Source
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
+from chalkwork.io.folders import files_of, is_many
 from chalkwork.io.labels import Label
 from chalkwork.io.tables.column_roles import is_number
 from chalkwork.io.tables.columns import Kind, Selection, choose_columns, match_name, time_values
-from chalkwork.io.tables.reading import OpenTable, open_table
+from chalkwork.io.tables.reading import open_table
 from chalkwork.io.tables.spelling import fold
 from chalkwork.language import Message, _, ngettext
 from chalkwork.working.cells import first_few
@@ -76,6 +78,23 @@ class Data:
     def X(self) -> pd.DataFrame:
         return self.frame[self.selection.features]
 
+    def X_as(self, names: Sequence[str]) -> pd.DataFrame:
+        """With the columns named as a saved model knows them."""
+        return self.X.rename(columns=dict(zip(self.selection.features, names, strict=True)))
+
+    @property
+    def targets(self) -> list[pd.Series]:
+        """The target's column, if there is one."""
+        return [self.frame[name] for role, name in self.roles.items() if role == "target"]
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.frame)
+
+    @property
+    def n_gaps(self) -> int:
+        return int(self.X.isna().to_numpy().sum())
+
     @property
     def time(self) -> pd.Series | None:
         name = self.selection.time
@@ -93,12 +112,15 @@ class Data:
         try:
             yield
         except InputError as error:
-            slots = dict(error.message.slots)
-            if isinstance(row := slots.get("row"), int | np.integer) and 0 < row <= len(self.frame):
-                slots["row"] = self.frame.index[int(row) - 1] + 1
-            if isinstance(name := slots.get("name"), str) and name not in self.selection.features:
-                slots["name"] = (_OPTIONS | options).get(name, name)
-            raise type(error)(error.message._replace(slots=slots)) from error
+            message = self._with_options(error.message, options)
+            if isinstance(row := message.slots.get("row"), int | np.integer) and 0 < row <= self.n_rows:
+                message = message._replace(slots={**message.slots, "row": self.frame.index[int(row) - 1] + 1})
+            raise type(error)(message) from error
+
+    def _with_options(self, message: Message, options: Mapping[str, str]) -> Message:
+        if isinstance(name := message.slots.get("name"), str) and name not in self.selection.features:
+            return message._replace(slots={**message.slots, "name": {**_OPTIONS, **options}.get(name, name)})
+        return message
 
     @property
     def extras(self) -> dict[str, Any]:
@@ -111,14 +133,14 @@ class Data:
 
     def describe(self) -> list[Step]:
         source, left_out = self.source, self.selection.left_out
-        name = source.example or (source.file and source.file.name)
-        if sheet := self.frame.attrs.get("sheet"):
+        name = source.example or (source.file and (source.file.name or source.file))
+        if sheet := getattr(self.frame, "attrs", {}).get("sheet"):
             name = f"{name} [{sheet}]"
         sentences = [
             ngettext(
                 "Read {count} row from {name}, and used: {columns}.",
                 "Read {count} rows from {name}, and used: {columns}.",
-                count=len(self.frame),
+                count=self.n_rows,
                 name=name,
                 columns=first_few(self.selection.features),
             )
@@ -126,7 +148,7 @@ class Data:
         if left_out:
             reasons = [_("{column} ({why})", column=column, why=why) for column, why in left_out.items()]
             sentences.append(_("Left out: {columns}.", columns=first_few(reasons)))
-        if self.keeps_gaps and (gaps := int(self.X.isna().to_numpy().sum())):
+        if self.keeps_gaps and (gaps := self.n_gaps):
             sentences.append(
                 _("Missing cells: {count}. Each row counts through the cells that it has.", count=gaps)
             )
@@ -200,7 +222,22 @@ def load(
             else [name for name in selection.features if is_number(frame[name])]
         )
         data = Data(source, frame, selection, found, None, None, table.copy(frame[numbers]) if copy else None)
+    if is_scattered(source):
+        return whole(data, table, in_order=over_time and not as_filed)
     return _in_sequences(data, as_filed) if over_time else data
+
+
+def is_scattered(source: Source) -> bool:
+    return isinstance(source, LargeSource) and source.is_scattered
+
+
+def whole(data: Data, table: Any, prepare: Any = pd.DataFrame.copy, in_order: bool = False) -> Data:
+    """Many files' columns are chosen on a sample. This gives all the rows, each file's ``prepare``d."""
+    if not is_scattered(data.source):
+        return data
+    from chalkwork.cli.scattered import scattered
+
+    return scattered(data, table, prepare, in_order)
 
 
 def load_named(source: Source, choose: Callable[[Sequence[str]], list[str]]) -> Data:
@@ -210,7 +247,9 @@ def load_named(source: Source, choose: Callable[[Sequence[str]], list[str]]) -> 
         frame = table.frame(names, True, text, {})
         if words := [name for name in names if not is_number(frame[name])]:
             frame = table.frame(names, True, text, dict.fromkeys(words))  # Now checked as labels.
-    return Data(source, frame, Selection(names, None, {}, "auto", {}), {}, None, None, None, False)
+    return whole(
+        Data(source, frame, Selection(names, None, {}, "auto", {}), {}, None, None, None, False), table
+    )
 
 
 def fitted_on(known: Known | None, names: Sequence[str]) -> list[str]:
@@ -274,12 +313,16 @@ def _in_sequences(data: Data, as_filed: bool) -> Data:
     )
 
 
-def open_source(source: Source) -> AbstractContextManager[OpenTable]:
+def open_source(source: Source) -> AbstractContextManager[Any]:
     if (source.file is None) == (source.example is None):
         raise InputError(
             _("Give one table: a FILE, or --example with one of {names}.", names=examples.names())
         )
     path = source.file or examples.path(str(source.example))
-    return open_table(
-        path, source.encoding, source.separator, source.decimal, source.dates, source.header, source.sheet
-    )
+    options = source.encoding, source.separator, source.decimal, source.dates, source.header, source.sheet
+    if not is_many(path) and not is_scattered(source):
+        return open_table(path, *options)
+    from chalkwork.io.tables.many import ManyTables
+
+    spread = import_module("chalkwork.cli.scattered").spread if is_scattered(source) else None
+    return nullcontext(ManyTables(files_of(path) if is_many(path) else [path.absolute()], options, spread))

@@ -4,6 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, is_dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +15,7 @@ from typer.core import TyperCommand
 from typer.models import ArgumentInfo
 
 from chalkwork.errors import chosen_language
+from chalkwork.io.folders import is_many
 
 
 def option(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -49,6 +51,26 @@ class Source:
 
 
 @dataclass(frozen=True)
+class LargeSource(Source):
+    """For a command that leaves the files of a folder or a pattern to Dask."""
+
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A file of data; or a folder, or a pattern in quotes.", metavar="FILE", show_default=False
+        ),
+    ] = None
+    scheduler: Annotated[
+        str | None,
+        option("A Dask scheduler, such as tcp://127.0.0.1:8786, whose workers see the files.", "ADDRESS"),
+    ] = None
+
+    @property
+    def is_scattered(self) -> bool:
+        return self.scheduler is not None or is_many(self.file)
+
+
+@dataclass(frozen=True)
 class Validation:
     """What a classifier predicts, and how it is scored."""
 
@@ -69,6 +91,13 @@ class Results:
     ] = None
     json: Annotated[bool, option("Print one JSON object and nothing else.", None, "--json")] = False
     lang: Annotated[str | None, option("en or zh.", "CODE")] = None
+
+
+@dataclass(frozen=True)
+class LongResults(Results):
+    checkpoint: Annotated[
+        Path | None, option("Keep the fit so far in this file, and resume from it if it is there.", "FILE.cw")
+    ] = None
 
 
 def group(text: str, **settings: Any) -> typer.Typer:
@@ -122,7 +151,12 @@ def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Cal
                 given[bundle.name] = bundle.annotation(
                     **{field.name: given.pop(field.name) for field in members}
                 )
-            function(**given)
+            with ExitStack() as stack:
+                if isinstance(source := given.get("source"), LargeSource) and source.is_scattered:
+                    from chalkwork.cli.cluster import connected
+
+                    stack.enter_context(connected(source.scheduler))
+                function(**given)
 
         flat = [item.replace(kind=item.KEYWORD_ONLY) for one in own for item in fields.get(one, [one])]
         vars(call)["__signature__"] = inspect.Signature(flat)

@@ -15,6 +15,7 @@ from typing import Any, TextIO
 from chalkwork.cli.options import Results
 from chalkwork.engine import progress
 from chalkwork.errors import FitWarning, InputError
+from chalkwork.io.folders import is_many, would_be_read
 from chalkwork.language import Message, _
 from chalkwork.working.result import Result, plain
 from chalkwork.working.steps import Section, Step, Working, check_name
@@ -24,6 +25,10 @@ def _check_paths(inputs: list[Path | None], results: Results) -> None:
     """Before any work: every output can be written, and none is an input or another output."""
     outputs = _outputs(results)
     for path in outputs:
+        if any(is_many(many) and would_be_read(path, many) for many in inputs if many):
+            raise InputError(
+                _("{path} is among the files that this command reads: write it elsewhere.", path=path)
+            )
         try:
             with suppress(FileNotFoundError):
                 path.stat()  # Names a loop of links, or a name that is too long.
@@ -56,7 +61,8 @@ def _check_paths(inputs: list[Path | None], results: Results) -> None:
 
 
 def _outputs(results: Results) -> list[Path]:
-    return [_expanded(path) for path in (results.output, results.report, results.save) if path]
+    paths = results.output, results.report, results.save, getattr(results, "checkpoint", None)
+    return [_expanded(path) for path in paths if path]
 
 
 def _expanded(path: Path) -> Path:

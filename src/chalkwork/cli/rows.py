@@ -1,15 +1,17 @@
 """A model's answer on a table: what was read, the page, and the rows with their results."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from chalkwork.cli.data import Data
 from chalkwork.cli.results import Answer
+from chalkwork.engine.parts import is_dask, row_parts
 from chalkwork.io.tables.writing import PARQUET, write_table
 from chalkwork.working.steps import Step, Working
 
@@ -20,7 +22,7 @@ def table_answer(
     X: Any,
     facts: Mapping[str, Any],
     summary: Sequence[Step],
-    added: Callable[[], Mapping[str, Any]],
+    added: Callable[[], Any],
     **extras: Any,
 ) -> Answer:
     """``added`` gives the new columns for --output, and ``extras`` go to the model beside ``X``."""
@@ -38,12 +40,12 @@ def table_answer(
 def on_table(
     answer: Answer,
     data: Data,
-    added: Callable[[], Mapping[str, Any]] | None = None,
+    added: Callable[[], Any] | None = None,
     opening: Sequence[Step] = (),
 ) -> Answer:
     """``answer``, after a word on what was read and any ``opening``."""
     about = [*data.describe(), *opening]
-    read = {"n_rows": len(data.frame), "columns": data.selection.features, "time": data.selection.time}
+    read = {"n_rows": data.n_rows, "columns": data.selection.features, "time": data.selection.time}
     left_out = {column: str(why) for column, why in data.selection.left_out.items()}
 
     def page() -> Working:
@@ -53,7 +55,10 @@ def on_table(
 
     def write(path: Path) -> None:
         assert added is not None
-        write_table(with_columns(data, added(), path), path, copied=True)
+        if is_dask(data.frame):
+            cast(Any, data).write(added(), path)
+        else:
+            write_table(with_columns(data.copy, data.frame, added(), path), path, copied=True)
 
     facts = {**answer.facts, **read, "left_out": left_out}
     return replace(
@@ -65,17 +70,29 @@ def on_table(
     )
 
 
-def with_columns(data: Data, added: Mapping[str, Any], path: Path) -> pd.DataFrame:
-    """The table in the file's order, with ``added``, whose rows are in the model's order."""
-    table = data.copy
-    assert table is not None
+def each_part(added: Callable[..., Mapping[str, Any]], *frames: Any) -> Callable[[], Any]:
+    """New columns that depend on each row alone, which for Dask's ``frames`` are a task a partition."""
+    if not is_dask(frames[0]):
+        return lambda: added(*frames)
+    from dask import delayed
+
+    return lambda: list(map(delayed(added), *(frame.to_delayed() for frame in frames)))
+
+
+def counted(labels: Any) -> Counter[Any]:
+    """How often each label occurs in an array, which may be lazy."""
+    return row_parts(labels).sum(lambda rows: Counter(pd.Series(rows.X).value_counts().to_dict()))
+
+
+def with_columns(table: Any, frame: pd.DataFrame, added: Mapping[str, Any], path: Path) -> pd.DataFrame:
+    """The ``table`` in the file's order, with ``added``, whose rows are in the order of ``frame``."""
     if path.suffix.lower() in PARQUET:
-        table = _with_types(table, data.frame.sort_index())
+        table = _with_types(table, frame.sort_index())
     prefix = ""
     while any(prefix + name in table.columns for name in added):
         prefix += "fitted_"
     new = pd.DataFrame(
-        {prefix + name: np.asarray(values) for name, values in added.items()}, index=data.frame.index
+        {prefix + name: np.asarray(values) for name, values in added.items()}, index=frame.index
     )
     return pd.concat([table, new.sort_index()], axis=1)
 

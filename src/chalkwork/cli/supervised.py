@@ -1,12 +1,13 @@
 """A table with a target: the column that a model learns to predict from the others."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from chalkwork.cli.data import Data, Known, fitted_on, listed, open_source
+from chalkwork.cli.data import Data, Known, fitted_on, listed, open_source, whole
 from chalkwork.cli.options import Source
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
@@ -52,7 +53,7 @@ def load_supervised(
         others = [name for name in frame.columns if name not in roles.values()]
         asked = asked or (others if len(others) == 1 and role_of(frame, others[0]) != "identifier" else [])
         dates = [name for name in asked if role_of(frame, name) == "date"]
-        frame = frame.assign(**{name: _years(frame, name) for name in dates})
+        frame = _in_years(dates, frame)
         reserved = dict.fromkeys(roles.values(), _("it is the target"))
         selection = choose_columns(
             frame, requested=asked, kind=kind, reserved=reserved, allow_empty=bool(known)
@@ -69,7 +70,12 @@ def load_supervised(
             table.frame(words, False, text, dict.fromkeys(words))  # Refuses levels that differ only by case.
         note = _("Dates are counted in years: {columns}.", columns=dates) if dates else None
         written = table.copy(frame[[]]) if copy else None
-    return Data(source, frame, replace(selection, time=None), roles, None, note, written, keeps_gaps=False)
+    data = Data(source, frame, replace(selection, time=None), roles, None, note, written, keeps_gaps=False)
+    return whole(data, table, partial(_in_years, dates))
+
+
+def _in_years(dates: list[str], frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(**{name: _years(frame, name) for name in dates})
 
 
 def _years(frame: pd.DataFrame, name: str) -> np.ndarray:

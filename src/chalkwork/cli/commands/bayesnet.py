@@ -8,7 +8,7 @@ import typer
 
 from chalkwork.cli import options as o
 from chalkwork.cli.commands.fit import fit
-from chalkwork.cli.options import Results, Source, command, group, option
+from chalkwork.cli.options import LargeSource, LongResults, Results, command, group, option
 
 net = group(
     """Ask questions of a Bayesian network.
@@ -119,8 +119,8 @@ def bayesnet(
         str | None, option("The variables that --output predicts. By default, those with gaps.", "A,B")
     ] = None,
     learning: Learning,
-    results: Results,
-    source: Source,
+    results: LongResults,
+    source: LargeSource,
 ) -> None:
     """A Bayesian network: learn the tables of a given graph."""
     from chalkwork.cli.jobs import bayesnet

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from chalkwork.cli import options as o
 from chalkwork.cli.commands.fit import fit
-from chalkwork.cli.options import Results, Source, command, option
+from chalkwork.cli.options import LongResults, Source, command, option
 
 
 @command(fit, without=("example", "sheet", "separator", "decimal", "dates", "header", "text"))
@@ -22,7 +22,7 @@ def crf(
     c2: Annotated[float, option("The L2 penalty (0.1).", "X")] = 0.1,
     min_freq: Annotated[float, option("Drop weights that are seen fewer times than this.", "N")] = 0,
     max_iter: o.MaxIter = None,
-    results: Results,
+    results: LongResults,
     source: Source,
 ) -> None:
     """A tagger (linear-chain CRF), from CoNLL-U or a word and its tag on each line."""

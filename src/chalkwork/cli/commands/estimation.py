@@ -7,7 +7,7 @@ import typer
 
 from chalkwork.cli import options as o
 from chalkwork.cli.commands.fit import fit
-from chalkwork.cli.options import Results, Source, command, group, option
+from chalkwork.cli.options import LargeSource, Results, Source, command, group, option
 
 estimation = group(
     """A distribution's parameters, from typed values or a file's column.
@@ -47,13 +47,13 @@ def _infer(*arguments: Any) -> None:
 
 
 @estimator
-def mle(*, family: Family, observed: Observed, results: Results, source: Source) -> None:
+def mle(*, family: Family, observed: Observed, results: Results, source: LargeSource) -> None:
     """Maximum likelihood, with standard errors and intervals."""
     _infer("estimate", family, None, observed, source, results)
 
 
 def most_probable(
-    *, family: Family, prior: Prior, observed: Observed, results: Results, source: Source
+    *, family: Family, prior: Prior, observed: Observed, results: Results, source: LargeSource
 ) -> None:
     """The most probable parameters under a prior."""
     _infer("estimate", family, prior, observed, source, results)
@@ -64,7 +64,9 @@ estimator(most_probable)
 
 
 @estimator
-def posterior(*, family: Family, prior: Prior, observed: Observed, results: Results, source: Source) -> None:
+def posterior(
+    *, family: Family, prior: Prior, observed: Observed, results: Results, source: LargeSource
+) -> None:
     """Update a conjugate prior: credible intervals, the next value and the evidence."""
     _infer("posterior", family, prior, observed, source, results)
 

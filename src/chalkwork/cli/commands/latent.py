@@ -5,7 +5,7 @@ from typing import Annotated
 
 from chalkwork.cli import options as o
 from chalkwork.cli.commands.fit import fit
-from chalkwork.cli.options import Results, Source, command, option
+from chalkwork.cli.options import LargeSource, LongResults, command, option
 
 Weights = Annotated[str | None, option("A column of row weights.", "COLUMN")]
 
@@ -38,8 +38,8 @@ def mixture(
     weights: Weights = None,
     families: Families,
     starts: Starts,
-    results: Results,
-    source: Source,
+    results: LongResults,
+    source: LargeSource,
 ) -> None:
     """A mixture: which group is each row from?"""
     from chalkwork.cli.jobs import latent
@@ -56,8 +56,8 @@ def hmm(
     target: Annotated[str | None, option("A column of known states, empty where unknown.", "COLUMN")] = None,
     families: Families,
     starts: Starts,
-    results: Results,
-    source: Source,
+    results: LongResults,
+    source: LargeSource,
 ) -> None:
     """A hidden Markov model: which regime is each row in?"""
     from chalkwork.cli.jobs import latent
@@ -75,8 +75,8 @@ def kmeans(
     columns: o.Columns = None,
     weights: Weights = None,
     starts: Starts,
-    results: Results,
-    source: Source,
+    results: LongResults,
+    source: LargeSource,
 ) -> None:
     """k-means: the k centres nearest to the rows."""
     from chalkwork.cli.jobs import latent

@@ -6,7 +6,7 @@ from typing import Annotated
 from chalkwork.cli import options as o
 from chalkwork.cli.commands.fit import fit
 from chalkwork.cli.commands.stats import Confidence, stats
-from chalkwork.cli.options import Results, Source, command, option
+from chalkwork.cli.options import LargeSource, Results, Source, command, option
 
 Response = Annotated[str, option("The column of numbers to explain.", "COLUMN")]
 Interactions = Annotated[str, option("all (the default), none, or a list such as a:b,a:c.", "WHICH")]
@@ -98,7 +98,7 @@ def linear(
     ridge: Ridge = 0.0,
     categorical: Categorical = None,
     results: Results,
-    source: Source,
+    source: LargeSource,
 ) -> None:
     """Linear regression, to save and apply."""
     from chalkwork.cli.jobs import linear

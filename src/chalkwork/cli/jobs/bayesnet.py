@@ -12,12 +12,14 @@ import pandas as pd
 
 import chalkwork as cw
 from chalkwork.cli.commands.bayesnet import Network
-from chalkwork.cli.data import Data, listed, open_source
+from chalkwork.cli.data import Data, listed, open_source, whole
 from chalkwork.cli.jobs.applying import unused
-from chalkwork.cli.options import Results, Source
+from chalkwork.cli.options import LongResults, Results, Source
 from chalkwork.cli.results import Answer, at_work, deliver, result_answer
-from chalkwork.cli.rows import table_answer
+from chalkwork.cli.rows import each_part, table_answer
 from chalkwork.engine import progress
+from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parts import row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count
 from chalkwork.io.model_file import is_model_file
@@ -214,7 +216,8 @@ def _load(source: Source, states: Mapping[str, Any], copy: bool) -> tuple[Data, 
         left_out = {name: _("not in the network") for name in frame.columns if name not in labels}
         selection = Selection(list(labels), None, left_out, "labels", {})
         data = Data(source, frame, selection, {}, None, None, table.copy(frame[[]]) if copy else None)
-    return data, data.X.set_axis(list(found), axis=1)
+    data = whole(data, table)
+    return data, data.X_as(list(found))
 
 
 def fit(
@@ -224,7 +227,7 @@ def fit(
     hidden: str | None,
     target: str | None,
     settings: dict[str, Any],
-    results: Results,
+    results: LongResults,
 ) -> None:
     if (arcs is None) == (network is None):
         raise InputError(_("Give the graph once: --arcs “a->b, b->c”, or --network with a file."))
@@ -248,28 +251,36 @@ def fit(
         )
         progress.update(_("Working"))
         with data.in_own_terms(**_OPTIONS):
-            model.fit(X)
+            model.fit(X, checkpoint=results.checkpoint)
             answer = table_answer(
                 model,
                 data,
                 X,
                 model.to_dict(),
                 model._steps.summary(model),
-                lambda: _predictions(model, X, _targets(model, X, target)),
+                each_part(partial(_predictions, model, *_targets(model, X, target)), X),
             )
             printed.append(deliver(replace(answer, save=_saving(model)), results))
 
 
-def _targets(model: BayesNet, X: pd.DataFrame, target: str | None) -> dict[str, np.ndarray]:
-    """Each one's posteriors: of a target given the other cells, or else of what is missing given the rest."""
+def _targets(model: BayesNet, X: Any, target: str | None) -> tuple[list[str], bool]:
+    """The variables to predict, and whether they were named. If not, those with gaps or no column."""
     if names := _named(model, target):
+        return names, True
+    gaps = row_parts(X).sum(lambda rows: rows.X.isna().sum())
+    return [name for name in model.variables_ if gaps.get(name, 1)], False
+
+
+def _posteriors(model: BayesNet, names: list[str], named: bool, X: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Of a named target given the other cells, or else of what is missing given the rest."""
+    if named:
         return {name: model.predict_proba(X, name) for name in names}
-    names = [name for name in model.variables_ if name not in X or X[name].hasnans]
     found = model.marginals(X, names).probabilities
     return {name: np.array(list(chances.values())).T for name, chances in found.items()}
 
 
-def _predictions(model: BayesNet, X: pd.DataFrame, posteriors: Mapping[str, np.ndarray]) -> dict[str, Any]:
+def _predictions(model: BayesNet, names: list[str], named: bool, X: pd.DataFrame) -> dict[str, Any]:
+    posteriors = _posteriors(model, names, named, X)
     columns, states = {"log_probability": model.score_samples(X)}, model.states_
     for name, table in posteriors.items():
         columns[f"predicted_{name}"] = np.array(states[name], object)[table.argmax(axis=1)]
@@ -281,13 +292,16 @@ def apply(model: BayesNet, source: Source, results: Results, *, target: str | No
     data, X = _load(source, model.states_, bool(results.output))
     progress.update(_("Working"))
     with data.in_own_terms():
-        value, posteriors, states = model.log_likelihood(X), _targets(model, X, target), model.states_
+        value, targets, states = model.log_likelihood(X), _targets(model, X, target), model.states_
+        totals = row_parts(X).sum(
+            lambda rows: Sums(table.sum(axis=0) for table in _posteriors(model, *targets, rows.X).values())
+        )
         means = {
-            name: dict(zip(states[name], table.mean(axis=0).tolist(), strict=True))
-            for name, table in posteriors.items()
+            name: dict(zip(states[name], (total / data.n_rows).tolist(), strict=True))
+            for name, total in zip(targets[0], totals, strict=True)
         }
         summary = [Step(_("The log-likelihood of these rows is {value}.", value=nats(value)))]
-        if absent := [name for name in states if name not in X]:
+        if absent := [name for name in states if name not in X.columns]:
             summary.insert(
                 0, Step(_("Not observed, as they have no column: {variables}.", variables=first_few(absent)))
             )
@@ -295,5 +309,8 @@ def apply(model: BayesNet, source: Source, results: Results, *, target: str | No
             summary.append(Step(_("The posteriors, averaged over the rows:"), *posterior_table(means)))
         facts = {"model": "bayesnet", "log_likelihood": value, "mean_probabilities": means}
         return deliver(
-            table_answer(model, data, X, facts, summary, lambda: _predictions(model, X, posteriors)), results
+            table_answer(
+                model, data, X, facts, summary, each_part(partial(_predictions, model, *targets), X)
+            ),
+            results,
         )

@@ -1,6 +1,7 @@
 """Fitting and applying any classifier."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ import pandas as pd
 from chalkwork.cli.data import Data, Known
 from chalkwork.cli.options import Results, Source, Validation
 from chalkwork.cli.results import at_work, deliver
-from chalkwork.cli.rows import table_answer
+from chalkwork.cli.rows import each_part, table_answer
 from chalkwork.cli.supervised import load_supervised
 from chalkwork.engine import progress
-from chalkwork.engine.parts import located
 from chalkwork.io.tables.columns import Kind
 from chalkwork.language import _
-from chalkwork.models.classify.validation import held_out, scores
+from chalkwork.models.classify.validation import answerable, choices, chosen, held_out, scores
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.steps import Section, Step, Table, Working
 
@@ -29,7 +29,7 @@ def fit(
         progress.update(_("Working"))
         with data.in_own_terms(y="--target"):
             model.fit(X, y)
-            facts, steps = _validated(model, X, y.where(_answerable(model, X)), validation)
+            facts, steps = _validated(model, X, y, validation)
             printed.append(
                 _delivered(model, data, X, results, model.to_dict() | facts, model.summary().steps, steps)
             )
@@ -38,15 +38,14 @@ def fit(
 def _validated(
     model: Any, X: pd.DataFrame, y: pd.Series, validation: Validation
 ) -> tuple[dict[str, Any], list[Step]]:
-    chosen, problems = held_out(model, X, y, validation.folds, validation.seed)
-    folds = min(validation.folds, y.count())
+    found, problems = held_out(model, X, y, validation.folds, validation.seed)
+    folds = min(validation.folds, len(y))
     steps = [
         Step(_("Folds that could not be scored: {count}. {problem}", count=len(problems), problem=problem))
         for problem in problems[:1]
     ]
-    if len(problems) == folds:
+    if found is None:
         return {"cross_validation": None}, steps
-    found = scores(y, chosen)
     opening = _(
         "Cross-validation in {folds} folds: each row is classed by a fit that did not see it, as new rows "
         "will be.",
@@ -61,39 +60,34 @@ def apply(
     # A model with columns of labels gives each column's, or None, as `_symbols`.
     known = Known(model._names, model.n_features_in_, getattr(model, "_symbols", None))
     data = load_supervised(source, columns, target, "text", "labels", copy=bool(results.output), known=known)
-    X = data.X.set_axis(model.columns_, axis=1)
+    X = data.X_as(model.columns_)
     progress.update(_("Working"))
     with data.in_own_terms(y="--target"):
-        chosen = _predictions(model, X)["predicted"]
-        counts = {str(name): int((chosen == name).sum()) for name in model.classes_.tolist()}
+        met = choices(model, X, *data.targets)
+        counts = {
+            str(name): sum(met[pair] for pair in met if pair[1] == name) for name in model.classes_.tolist()
+        }
         facts = {
             "model": model.to_dict()["model"],
             "counts": counts,
-            "n_dropped": len(X) - sum(counts.values()),
+            "n_dropped": data.n_rows - sum(counts.values()),
         }
         table = Table([_("class"), _("rows")], list(counts.items())[:MOST_ROWS])
         steps = [Step(_("The classes chosen:"), table, part_shown(len(table.rows), len(counts)))]
         if facts["n_dropped"]:
             steps.append(Step(_("Rows with a gap, which get no class: {count}.", count=facts["n_dropped"])))
-        if target is not None and (found := scores(data.frame[data.roles["target"]], chosen)).confusion.any():
+        if found := scores(met):
             facts |= found.to_dict()
             steps += found.steps(_("Compare each choice with the row's given class."))
         return _delivered(model, data, X, results, facts, [], steps)
 
 
-def _answerable(model: Any, X: pd.DataFrame) -> np.ndarray:
-    return X.notna().to_numpy().all(axis=1) | (not model._NEEDS_WHOLE_ROWS)
-
-
 def _predictions(model: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:
-    rows, chosen = _answerable(model, X), np.full(len(X), None)
-    names = model.classes_.tolist() if hasattr(model, "predict_proba") else []
-    shares = np.full((len(X), len(names)), np.nan)
-    if rows.any():
-        chosen[rows] = located(np.flatnonzero(rows), model.predict, X[rows])
-        if names:
-            shares[rows] = model.predict_proba(X[rows])
-    return {"predicted": chosen} | {f"p_{name}": p for name, p in zip(names, shares.T, strict=True)}
+    rows, names = answerable(model, X), model.classes_.tolist() if hasattr(model, "predict_proba") else []
+    classes, shares = chosen(model, X), np.full((len(X), len(names)), np.nan)
+    if names and rows.any():
+        shares[rows] = model.predict_proba(X[rows])
+    return {"predicted": classes} | {f"p_{name}": p for name, p in zip(names, shares.T, strict=True)}
 
 
 def _delivered(
@@ -105,9 +99,9 @@ def _delivered(
     summary: list[Step],
     scored: list[Step],
 ) -> str:
-    extras = {"y": data.frame[name] for name in data.roles.values()}
+    extras = dict(zip(["y"], data.targets, strict=False))
     answer = table_answer(
-        model, data, X, facts, [*summary, *scored], lambda: _predictions(model, X), **extras
+        model, data, X, facts, [*summary, *scored], each_part(partial(_predictions, model), X), **extras
     )
 
     def page() -> Working:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from chalkwork.cli.jobs.applying import unused
-from chalkwork.cli.options import Results, Source
+from chalkwork.cli.options import LongResults, Results, Source
 from chalkwork.cli.results import Answer, at_work, deliver
 from chalkwork.engine import progress
 from chalkwork.errors import InputError
@@ -27,7 +27,7 @@ _LONGEST_SHOWN = 60
 
 
 def fit(
-    source: Source, target: str | None, test: Path | None, settings: dict[str, Any], results: Results
+    source: Source, target: str | None, test: Path | None, settings: dict[str, Any], results: LongResults
 ) -> None:
     with at_work([source.file, test], results) as printed:
         corpus = read_corpus(_file(source), target, source.encoding)
@@ -44,7 +44,7 @@ def fit(
         progress.update(_("Working"))
         try:
             model = CRF(**{name: value for name, value in settings.items() if value is not None}).fit(
-                words, tags
+                words, tags, checkpoint=results.checkpoint
             )
         except InputError as error:
             slots = dict(error.message.slots)

@@ -129,7 +129,7 @@ def _delivered(
         return working
 
     def write(path: Path) -> None:
-        rows = with_columns(data, added(), path)
+        rows = with_columns(data.copy, data.frame, added(), path)
         future = pd.DataFrame(forecast_columns(columns, ahead))
         while set(future) & set(rows):
             future = future.add_prefix("fitted_")

@@ -1,6 +1,7 @@
 """Fitting and applying a mixture, an HMM or k-means."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,10 +9,12 @@ import pandas as pd
 import chalkwork as cw
 from chalkwork.cli.data import Data, Known, load
 from chalkwork.cli.jobs.applying import unused
-from chalkwork.cli.options import Results, Source
+from chalkwork.cli.options import LongResults, Results, Source
 from chalkwork.cli.results import at_work, deliver
-from chalkwork.cli.rows import table_answer
+from chalkwork.cli.rows import counted, each_part, table_answer
 from chalkwork.engine import progress
+from chalkwork.engine.parts import is_dask, portable
+from chalkwork.io.labels import sorted_labels
 from chalkwork.io.tables.columns import Kind
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
@@ -33,7 +36,7 @@ def fit(
     columns: str | None,
     roles: Mapping[str, str | None],
     settings: dict[str, Any],
-    results: Results,
+    results: LongResults,
 ) -> None:
     kind, k_setting = _MODELS[name]
     if name == "kmeans" and settings["k"] is None:
@@ -47,7 +50,7 @@ def fit(
         progress.update(_("Working"))
         model = getattr(cw, kind)(**{key: value for key, value in settings.items() if value is not None})
         with data.in_own_terms():
-            model.fit(data.X, **data.extras)
+            model.fit(data.X, **data.extras, checkpoint=results.checkpoint)
             printed.append(_delivered(model, data, data.X, results, model.to_dict(), model.summary().steps))
 
 
@@ -75,7 +78,7 @@ def apply(
 
 
 def _score(name: str, model: Any, data: Data, results: Results) -> str:
-    X = data.X.set_axis(model.columns_, axis=1)
+    X = data.X_as(model.columns_)
     facts: dict[str, Any] = {"model": name}
     if name == "kmeans":
         facts["inertia"] = value = -model.score(X)
@@ -83,11 +86,8 @@ def _score(name: str, model: Any, data: Data, results: Results) -> str:
     else:
         facts["log_likelihood"] = value = model.log_likelihood(X, **data.extras)
         score = _("The log-likelihood of these rows is {value}.", value=nats(value))
-    counts = pd.Series(model.predict(X, **data.extras)).value_counts(sort=False)
-    facts["counts"] = {
-        str(label): int(counts[label])
-        for label in sorted(counts.index, key=lambda x: (isinstance(x, str), x))
-    }
+    counts = counted(model.predict(X, **data.extras))
+    facts["counts"] = {str(label): counts[label] for label in sorted_labels(list(counts))}
     table = Table([_LABELS[name], _("rows")], list(facts["counts"].items())[:MOST_ROWS])
     return _delivered(
         model, data, X, results, facts, [Step(score, table, part_shown(len(table.rows), len(counts)))]
@@ -98,21 +98,24 @@ def _delivered(
     model: Any, data: Data, X: pd.DataFrame, results: Results, facts: dict[str, Any], summary: list[Step]
 ) -> str:
     extras = data.extras
-    if is_hmm := facts["model"] == "hmm":
+    if facts["model"] != "hmm":
+        added = each_part(partial(_groups, portable(model)), X)
+        return deliver(table_answer(model, data, X, facts, summary, added, **extras), results)
+    path = model.predict(X, **extras)
+    if not is_dask(X):
         from chalkwork.models.hmm.steps import stretches
 
-        path = model.predict(X, **extras)
         summary = [*summary, stretches(path, data.lengths, data.time_labels)]
 
-    def added() -> dict[str, Any]:
-        if is_hmm:
-            smoothed = zip(model.states_, model.smooth(X, **extras).T, strict=True)
-            return {"state": path} | {f"p_{name}": p for name, p in smoothed}
-        if facts["model"] == "kmeans":
-            return {"cluster": model.predict(X)}
-        probabilities = model.predict_proba(X)
-        return {"component": probabilities.argmax(axis=1)} | {
-            f"p_{j}": p for j, p in enumerate(probabilities.T)
-        }
+    def states() -> dict[str, Any]:
+        smoothed = model.smooth(X, **extras)
+        return {"state": path} | {f"p_{name}": smoothed[:, j] for j, name in enumerate(model.states_)}
 
-    return deliver(table_answer(model, data, X, facts, summary, added, **extras), results)
+    return deliver(table_answer(model, data, X, facts, summary, states, **extras), results)
+
+
+def _groups(model: Any, X: pd.DataFrame) -> dict[str, Any]:
+    if not hasattr(model, "predict_proba"):
+        return {"cluster": model.predict(X)}
+    probabilities = model.predict_proba(X)
+    return {"component": probabilities.argmax(axis=1)} | {f"p_{j}": p for j, p in enumerate(probabilities.T)}

@@ -1,7 +1,9 @@
 """Analysis of variance and regression on a file."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +12,17 @@ import chalkwork as cw
 from chalkwork.cli.commands.linear import Terms
 from chalkwork.cli.data import Data, Known, listed, load_named
 from chalkwork.cli.options import Results, Source
-from chalkwork.cli.results import at_work, deliver, result_answer
-from chalkwork.cli.rows import on_table
+from chalkwork.cli.results import Answer, at_work, deliver, result_answer
+from chalkwork.cli.rows import each_part, on_table
 from chalkwork.cli.supervised import load_supervised
+from chalkwork.engine.parts import is_dask
 from chalkwork.errors import InputError
 from chalkwork.io.exact import plain_text, spelled_fraction
 from chalkwork.io.tables.column_roles import is_number
 from chalkwork.io.tables.columns import match_name
 from chalkwork.language import _
 from chalkwork.stats.linear.predictions import Predictions
+from chalkwork.stats.words import rows_step
 from chalkwork.working.steps import Section, Step, Working
 
 
@@ -48,10 +52,11 @@ def on_groups(
         printed.append(deliver(on_table(result_answer(result), data), results))
 
 
-def _added(found: Predictions, data: Data) -> dict[str, np.ndarray]:
+def _added(predict: Callable[[Any], Predictions], X: Any, y: Any = None) -> dict[str, np.ndarray]:
+    found = predict(X)
     added = {"predicted": found.mean, "predicted_low": found.low, "predicted_high": found.high}
-    if name := data.roles.get("target"):
-        added["residual"] = data.frame[name].to_numpy(float) - found.mean
+    if y is not None:
+        added["residual"] = y.to_numpy(float) - found.mean
     return added
 
 
@@ -88,7 +93,9 @@ def regress(function: str, source: Source, terms: Terms, results: Results, **set
                 page=lambda: Working(answer.title, [*result.report().steps, section]),
             )
         printed.append(
-            deliver(on_table(answer, data, lambda: _added(result.predict(data.frame), data)), results)
+            deliver(
+                on_table(answer, data, lambda: _added(result.predict, data.frame, *data.targets)), results
+            )
         )
 
 
@@ -108,7 +115,9 @@ def fit(
             answer = result_answer(model.fit(X, y).result(X, y))
         answer = replace(answer, facts={"model": "linear", **answer.facts}, save=model.save)
         printed.append(
-            deliver(on_table(answer, data, lambda: _added(model.predict_intervals(X), data)), results)
+            deliver(
+                on_table(answer, data, each_part(partial(_added, model.predict_intervals), X, y)), results
+            )
         )
 
 
@@ -117,12 +126,17 @@ def apply(
 ) -> str:
     known = Known(model._names, model.n_features_in_, model._symbols)
     data = load_supervised(source, columns, target, "text", "numbers", copy=bool(results.output), known=known)
-    X = data.X.set_axis(model.columns_, axis=1)
+    X = data.X_as(model.columns_)
     with data.in_own_terms():
-        found = model.predict_intervals(X)
-    answer = result_answer(found)
+        if is_dask(X):  # So many predictions are for --output alone.
+            dropped = int(np.isnan(model.predict(X)).sum())
+            counts, shown = {"n_used": data.n_rows - dropped, "n_dropped": dropped}, partial(model.explain, X)
+            answer = Answer(model._title(), [rows_step(*counts.values())], counts, shown, shown)
+        else:
+            answer = result_answer(model.predict_intervals(X))
     facts = {"model": "linear", **answer.facts}
     if target is not None:
         facts["r_squared"] = score = model.score(X, data.frame[data.roles["target"]])
         answer = replace(answer, summary=[*answer.summary, Step(_("R² is {value}.", value=score))])
-    return deliver(on_table(replace(answer, facts=facts), data, lambda: _added(found, data)), results)
+    added = each_part(partial(_added, model.predict_intervals), X, *data.targets)
+    return deliver(on_table(replace(answer, facts=facts), data, added), results)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from chalkwork.errors import InputError
+from chalkwork.errors import EmptyTable, InputError
 from chalkwork.io.tables.grid import Record
 from chalkwork.io.tables.limits import check_shape
 from chalkwork.io.tables.spelling import Cell, Kind, kind_of, narrow, tidy, to_number, unguard_formula
@@ -68,7 +68,7 @@ def find_layout(head: Sequence[Record], header: bool | None, place: Place) -> La
     """Read the layout from a file's first records."""
     records = [record for record in head if not is_blank(record.cells)]
     if not records:
-        raise InputError(_("The file is empty: save the table in it again."))
+        raise EmptyTable(_("The file is empty: save the table in it again."))
     spans = [_span(record.cells) for record in records]
     check_shape(1, max(spans))
     top = _Top(records[:60], max(spans))
@@ -84,7 +84,7 @@ def find_layout(head: Sequence[Record], header: bool | None, place: Place) -> La
         )
     first, body = records[start], records[start + header :]
     if not body:
-        raise InputError(
+        raise EmptyTable(
             _("The file has column names but no rows: add the data, or give --no-header if they are data.")
         )
     width = min(len(first.cells), max(spans[start:]))

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from chalkwork.errors import InputError
+from chalkwork.errors import EmptyTable, InputError
 from chalkwork.io.tables.duck import Database, connection, identifier, plain_name
 from chalkwork.io.tables.grid import Cells, Grid, Hint
 from chalkwork.io.tables.limits import check_shape
@@ -21,7 +21,7 @@ def read_parquet(path: Path) -> Grid:
         schema = [row[:2] for row in database.rows(f"DESCRIBE FROM {source}")]
         (count,) = database.rows(f"SELECT count(*) FROM {source}")[0]
     if not count:
-        raise InputError(_("The file is empty: save the table in it again."))
+        raise EmptyTable(_("The file is empty: save the table in it again."))
     check_shape(count, len(schema))
 
     def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:

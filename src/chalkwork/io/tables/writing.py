@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,6 +80,40 @@ def write_table(frame: "pd.DataFrame", path: str | os.PathLike[str], *, copied: 
         except duckdb.IOException as error:
             # The system's reason comes last, at times inside JSON.
             raise OSError(0, str(error).rpartition(": ")[2].partition('"')[0]) from error
+
+
+def write_tables(frames: Iterable["pd.DataFrame"], path: str | os.PathLike[str]) -> None:
+    """Copied frames with the same columns as one file, with only one of them in memory at a time."""
+    from shutil import copyfileobj
+    from tempfile import TemporaryDirectory
+
+    from chalkwork.io.tables.duck import connection, literal
+
+    suffix = Path(path).suffix.lower()
+    with (
+        replacing(path) as draft,
+        TemporaryDirectory(dir=draft.parent if draft.is_file() else None) as folder,
+    ):
+        if suffix in PARQUET:
+            pieces = []
+            for number, frame in enumerate(frames):
+                pieces.append(str(Path(folder, f"{number}{suffix}").absolute()))
+                write_table(frame, pieces[-1], copied=True)
+            names, target = ", ".join(map(literal, pieces)), literal(str(draft.absolute()))
+            source = f"read_parquet([{names}], union_by_name = true, hive_partitioning = false)"
+            with connection() as database:
+                database.rows(f"COPY (FROM {source}) TO {target} (FORMAT parquet, USE_TMP_FILE false)")
+            return
+        piece, skip = Path(folder, f"piece{suffix}"), 0
+        with draft.open("wb") as whole:
+            for frame in frames:
+                write_table(frame, piece, copied=True)
+                with piece.open("rb") as written:
+                    written.seek(skip)
+                    copyfileobj(written, whole)
+                if not skip:
+                    write_table(frame.iloc[:0], piece)
+                    skip = piece.stat().st_size
 
 
 def _heading(name: str) -> str:

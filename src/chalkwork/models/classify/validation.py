@@ -1,18 +1,20 @@
 """How well a classifier does on rows that it was not fitted on."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
-from chalkwork.engine.parts import take
+from chalkwork.engine.parts import Rows, is_dask, located, row_parts
 from chalkwork.errors import FitWarning, InputError
 from chalkwork.io.arrays import as_count, as_generator
-from chalkwork.io.labels import Label
+from chalkwork.io.labels import Label, as_label, sorted_labels
 from chalkwork.language import Message, _
-from chalkwork.models.classify.base import Classifier, as_classes, class_codes
+from chalkwork.models.classify.base import Classifier
 from chalkwork.stats.tails import Null
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation
@@ -20,6 +22,7 @@ from chalkwork.working.expressions import Number, symbol
 from chalkwork.working.steps import Step, Table
 
 _MOST_CLASSES_ACROSS = 8
+_MOST_FOLDS = 1000
 
 
 @dataclass(frozen=True)
@@ -70,30 +73,59 @@ class Scores:
         ]
 
 
-def scores(truth: Any, chosen: Any) -> Scores:
-    """Over the rows that have both."""
-    columns = [as_classes(values, len(truth)) for values in (truth, chosen)]
-    classes = list(dict.fromkeys(level for column in columns for level in column.levels or ()))
-    true, taken = (class_codes(column, np.array(classes, object)) for column in columns)
-    k = len(classes)
-    return Scores(
-        classes, np.bincount((true * k + taken)[(true >= 0) & (taken >= 0)], minlength=k * k).reshape(k, k)
-    )
+def choices(model: Classifier, X: Any, y: Any = None) -> Counter[tuple[Any, Any]]:
+    """How often each given class meets each chosen one. None stands for a row with no such class."""
+
+    def count(rows: Rows) -> Counter[tuple[Any, Any]]:
+        pairs = pd.DataFrame(
+            {"given": None if rows.y is None else np.asarray(rows.y, object), "chosen": chosen(model, rows.X)}
+        )
+        found = pairs.value_counts(dropna=False, sort=False).items()
+        return Counter({(_label(given), _label(taken)): times for (given, taken), times in found})
+
+    return row_parts(X, y).sum(count)
 
 
-def held_out(model: Classifier, X: Any, y: Any, folds: int, rng: Any) -> tuple[np.ndarray, list[Message]]:
-    """Each row's class as chosen by a fit to the other folds; and why any fold, left as None, has no choice."""
-    codes = as_classes(y, len(X)).values
-    order = as_generator(rng).permutation(np.flatnonzero(codes >= 0))
-    order = order[np.argsort(codes[order], kind="stable")]  # Dealt out in turn, each class is shared evenly.
-    chosen, problems = np.full(len(X), None), []
-    for fold in range(min(as_count(folds, "--folds", 2), len(order))):
-        test = np.sort(order[fold::folds])
-        train = np.setdiff1d(order, test, assume_unique=True)
+def _label(value: Any) -> Label | None:
+    return None if pd.isna(value) else as_label(value, "y")
+
+
+def answerable(model: Classifier, X: pd.DataFrame) -> np.ndarray:
+    return X.notna().to_numpy().all(axis=1) | (not model._NEEDS_WHOLE_ROWS)
+
+
+def chosen(model: Classifier, X: pd.DataFrame) -> np.ndarray:
+    classes, rows = np.full(len(X), None), np.flatnonzero(answerable(model, X))
+    if len(rows):
+        classes[rows] = located(rows, model.predict, X.iloc[rows])
+    return classes
+
+
+def scores(counts: Counter[tuple[Any, Any]]) -> Scores | None:
+    """Over the rows that have both classes, if there are any."""
+    classes = sorted_labels(list({label for pair in counts if None not in pair for label in pair}))
+    confusion = np.array([[counts[given, taken] for taken in classes] for given in classes])
+    return Scores(classes, confusion) if classes else None
+
+
+def _dealt(y: pd.Series, folds: int, seed: int, partition_info: Any = None) -> pd.Series:
+    """Each row's fold. Shuffled, sorted by class and dealt out in turn, each class is shared evenly."""
+    number = partition_info["number"] if partition_info else 0
+    order = as_generator([seed, number]).permutation(len(y))
+    order = order[np.argsort(pd.factorize(y)[0][order], kind="stable")]
+    return pd.Series((order.argsort() + number) % folds, y.index)
+
+
+def held_out(model: Classifier, X: Any, y: Any, folds: int, seed: int) -> tuple[Scores | None, list[Message]]:
+    """The scores of fits to all the folds but one, on that one; and why any fold could not be scored."""
+    as_count(folds, "--folds", 2, _MOST_FOLDS)
+    fold = y.map_partitions(_dealt, folds, seed, meta=(None, int)) if is_dask(y) else _dealt(y, folds, seed)
+    counts, problems = Counter[tuple[Any, Any]](), []
+    for test in (fold == number for number in range(min(folds, len(y)))):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", FitWarning)
-                chosen[test] = clone(model).fit(take(X, train), take(y, train)).predict(take(X, test))
+                counts += choices(clone(model).fit(X[~test], y[~test]), X[test], y[test])
         except InputError as error:
             problems.append(error.message)
-    return chosen, problems
+    return scores(counts), problems

@@ -11,6 +11,7 @@ from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import Matrix, as_choice, as_count, as_matrix, default_names
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
+from chalkwork.models.outside import PartsModel
 from chalkwork.models.pca.axes import principal_axes
 from chalkwork.models.pca.spread import Spread, complete_rows, spread_of
 from chalkwork.models.tabular import TableModel
@@ -24,7 +25,7 @@ MOST_AXES = 20_000
 _MOST_KEPT = 2**20  # The cells of the spread that `fit` keeps for `partial_fit`.
 
 
-class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableModel):
+class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartsModel, TableModel):
     """The directions, at right angles to each other, along which the rows vary most.
 
     ``n_components`` is how many to keep, or the share of the variance to keep, or None for all.
@@ -168,7 +169,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableModel):
         from chalkwork.models.pca.pictures import overview
 
         self._check_fitted()
-        return overview(self, X, lang)
+        return overview(self, self._in_memory(X, {})[0], lang)
 
     def to_dict(self) -> dict[str, Any]:
         names = "columns n_components n_used n_dropped mean scale components explained_variance"

@@ -18,6 +18,7 @@ from chalkwork.models.base import read_only
 from chalkwork.models.classify.base import ProbabilityClassifier, as_classes
 from chalkwork.models.classify.generative.densities import arrays_of
 from chalkwork.models.classify.generative.tally import Occurrences, Tally
+from chalkwork.models.outside import PartsModel
 from chalkwork.working.result import plain
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _MOMENTS = ("rows", "weight", "mean", "scatter")
 _MOST_NUMBERS = 2**28
 
 
-class GenerativeClassifier(ProbabilityClassifier):
+class GenerativeClassifier(ProbabilityClassifier, PartsModel):
     priors_: np.ndarray
 
     @abstractmethod
@@ -93,7 +94,8 @@ class GenerativeClassifier(ProbabilityClassifier):
 
     def plot(self, X: Any = None, lang: str | None = None, y: Any = None) -> "Figure":
         """What tells the classes apart. Rows ``X`` take the colours of ``y``, or of their predictions."""
-        return self._steps.picture(self, X, y, lang)
+        X, beside, _note = self._in_memory(X, {"y": y})
+        return self._steps.picture(self, X, beside["y"], lang)
 
     def to_dict(self) -> dict[str, Any]:
         self._check_fitted()

@@ -9,7 +9,7 @@ from chalkwork.engine.blas import serial_blas
 from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import Rows, by_rows, row_parts
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count, as_number, as_weights
+from chalkwork.io.arrays import as_count, as_number
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
@@ -17,6 +17,8 @@ from chalkwork.models.classify.base import ProbabilityClassifier, as_classes, cl
 from chalkwork.models.classify.logistic.fitting import WEAK_PRIOR, Estimate, estimate
 from chalkwork.models.classify.logistic.inference import Inference
 from chalkwork.models.classify.logistic.preparing import coded, prepare, read_predictors, whole_rows
+from chalkwork.models.large import part_weights
+from chalkwork.models.outside import PartsModel
 from chalkwork.stats.linear.design import Design
 from chalkwork.working.cells import first_few
 from chalkwork.working.result import plain
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class LogisticRegression(Inference, ProbabilityClassifier):
+class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
     """The log-odds of each class against the first are linear in the columns.
 
     The fit is plain maximum likelihood. ``prior`` asks for MAP: it is the standard deviation of a Gaussian
@@ -108,11 +110,11 @@ class LogisticRegression(Inference, ProbabilityClassifier):
     def _tally(self, rows: Rows) -> Sums:
         """Only rows without gaps are scored."""
         whole = ~np.isnan(self._scores(rows.X)[:, 0])
-        weights = as_weights(rows.weights, len(whole))
+        weights = part_weights(rows.weights, len(whole), False)
         return (
             super()._tally(rows._replace(weights=whole if weights is None else weights * whole))
             if whole.any()
-            else Sums((0, 0))
+            else Sums(np.zeros(2))
         )
 
     @by_rows(lambda model: np.empty((0, len(model.classes_)) if len(model.classes_) > 2 else 0))
@@ -129,10 +131,9 @@ class LogisticRegression(Inference, ProbabilityClassifier):
         logs = self.predict_log_proba(rows.X)
         codes = class_codes(as_classes(rows.y, len(logs)), self.classes_)
         own = np.where(codes == -2, -np.inf, logs[np.arange(len(logs)), codes])
-        weights = np.ones(len(logs)) if rows.weights is None else as_weights(rows.weights, len(logs))
-        assert weights is not None
-        counted = (codes != -1) & ~np.isnan(logs[:, 0]) & (weights > 0)
-        return own[counted] @ weights[counted]
+        weights = part_weights(rows.weights, len(logs), False)
+        counts = ((codes != -1) & ~np.isnan(logs[:, 0])) * (1.0 if weights is None else weights)
+        return own[counts > 0] @ counts[counts > 0]
 
     def _notes(self) -> list[Message]:
         notes, found = [], self._estimate
@@ -165,7 +166,8 @@ class LogisticRegression(Inference, ProbabilityClassifier):
         from chalkwork.models.classify.logistic.pictures import overview
 
         self._check_fitted()
-        return overview(self, X, y, lang)
+        X, beside, _note = self._in_memory(X, {"y": y})
+        return overview(self, X, beside["y"], lang)
 
     def to_dict(self) -> dict[str, Any]:
         """The estimates are None if there are none."""

@@ -1,0 +1,137 @@
+"""A folder or a pattern gives what the same rows give in one file."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from dask_forms import cuts
+from pandas.testing import assert_frame_equal
+
+import chalkwork as cw
+
+
+@pytest.fixture
+def table(chalkwork, tmp_path):
+    """Some files lack classes, sequences straddle them, and one has no rows."""
+    rng, kinds = np.random.default_rng(0), np.repeat([0, 1, 2], 100)
+    frame = pd.DataFrame(
+        {
+            "id": np.arange(300),
+            "a": rng.normal(2 * kinds).round(3),
+            "b": np.where(rng.random(300) < 0.05, np.nan, rng.normal(-kinds).round(3)),
+            "colour": rng.choice(["red", "=blue"], 300),
+            "kind": np.array(["ash", "elm", "oak"])[kinds],
+            "visit": np.arange(300) // 35,
+        }
+    )
+    frame.to_csv("whole.csv", index=False)
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "_SUCCESS").touch()
+    for number, cut in enumerate(cuts(300), 8):
+        frame[cut].to_csv(f"parts/part{number}.csv", index=False, sep=",;"[number % 2])
+        frame[cut].to_parquet(f"part{number}.parquet")
+    return frame
+
+
+def numbers(facts):
+    if isinstance(facts, dict | list):
+        return [
+            number
+            for item in (facts.values() if isinstance(facts, dict) else facts)
+            for number in numbers(item)
+        ]
+    return [facts] if isinstance(facts, float) else []
+
+
+FITS = {
+    "mixture": "mixture -k 2 --columns a,b",
+    "kmeans": "kmeans -k 3 --columns a,b",
+    "hmm": "hmm -k 2 --columns a,b --sequence visit",
+    "one sequence": "hmm -k 2 --columns a,b",
+    "pca": "pca --columns a,b",
+    "linear": "linear --target a --columns b,colour,kind",
+    "naive-bayes": "naive-bayes --target kind --columns a,b,colour",
+    "discriminant": "discriminant --target kind --columns a,b",
+    "logistic": "logistic --target kind --columns a,b,colour",
+    "bayesnet": "bayesnet --arcs kind->colour",
+}
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_fit_and_apply(name, table, chalkwork):
+    model, options = FITS[name].split(" ", 1)
+    wanted = chalkwork(f"fit {model} whole.csv {options} --json --output wanted.csv")
+    found = chalkwork(f"fit {model} parts {options} --json --output found.csv --save model.cw --explain")
+    assert (found["n_rows"], found["columns"]) == (300, wanted["columns"])
+    if "cross_validation" in wanted:
+        assert found["cross_validation"]["n_scored"] == wanted["cross_validation"]["n_scored"]
+        assert found["cross_validation"]["accuracy"] == pytest.approx(
+            wanted["cross_validation"]["accuracy"], abs=0.05
+        )
+    # EM's starts differ, so its answers agree only as far as it converges.
+    assert_frame_equal(
+        pd.read_csv("found.csv"), pd.read_csv("wanted.csv"), atol=1e-4 if "-k" in options else 1e-8
+    )
+    marks = "--sequence visit" * ("visit" in options)
+    wanted = chalkwork(f"apply model.cw whole.csv {marks} --json --output wanted.parquet")
+    found = chalkwork(f"apply model.cw 'part*.parquet' {marks} --json --output found.parquet")
+    assert_frame_equal(pd.read_parquet("found.parquet"), pd.read_parquet("wanted.parquet"), check_dtype=False)
+    assert numbers(found) == pytest.approx(numbers({key: wanted[key] for key in found}))
+
+
+def test_on_the_users_cluster_with_a_checkpoint_and_a_report(table, chalkwork, workers):
+    wanted = chalkwork("fit mixture whole.csv -k 2 --json")
+    options = f"--checkpoint c.cw --report r.html --scheduler {workers.scheduler_address}"
+    found = chalkwork(f"fit mixture parts -k 2 --json {options}")
+    assert found["left_out"] == wanted["left_out"] and found["log_likelihood"] == pytest.approx(
+        wanted["log_likelihood"]
+    )
+    assert cw.load("c.cw").log_likelihood_ == found["log_likelihood"]
+
+
+@pytest.mark.parametrize(
+    "command", ["estimate mle normal --columns b", "stats anova --response a --factors kind"]
+)
+def test_other_commands(command, table, chalkwork):
+    assert numbers(chalkwork(f"{command} parts --json")) == pytest.approx(
+        numbers(chalkwork(f"{command} whole.csv --json"))
+    )
+
+
+def test_columns_are_chosen_from_all_the_files(table, chalkwork, monkeypatch):
+    monkeypatch.setattr("chalkwork.io.tables.many._ROWS_SAMPLED", 1)
+    for number in range(2):
+        rare = (table["id"] == 250) * number * 1.5
+        table[["a"]].assign(rare=rare, same=7).to_csv(f"rare{number}.csv", index=False)
+    assert chalkwork("fit pca 'rare*.csv' --json")["columns"] == ["a", "rare"]
+
+
+@pytest.mark.parametrize(
+    "change, command, words",
+    [
+        (lambda rows: rows.assign(a="high"), "mixture", "“a” holds different kinds"),
+        (lambda rows: rows.drop(columns="a"), "mixture", "part12.csv: There is no column “a”"),
+        (lambda rows: rows.assign(kind="OAK"), "naive-bayes --target kind", "“oak” in one file and “OAK”"),
+        (
+            lambda rows: rows.assign(visit=0.5),
+            "mixture --columns visit --family poisson",
+            "part12.csv: Row 1 of",
+        ),
+        (lambda rows: rows[::-1], "hmm --columns a --time id", "part12.csv: Row 2 goes back in “id”"),
+        (lambda rows: rows, "mixture --output parts/part8.csv", "among the files"),
+        (lambda rows: rows, "mixture --output parts/new.csv", "among the files"),
+    ],
+)
+def test_faults_name_the_file(change, command, words, table, chalkwork):
+    change(table[240:]).to_csv("parts/part12.csv", index=False)
+    assert words in chalkwork(f"fit {command} parts", 2)
+
+
+def test_without_dask_the_extra_is_named(table, chalkwork, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "chalkwork[dask]" in chalkwork("fit mixture parts", 2)
+
+
+def test_a_pattern_that_the_shell_expanded(table, chalkwork):
+    assert "in quotes" in chalkwork("fit mixture part8.parquet part10.parquet", 2)
