@@ -112,6 +112,16 @@ def test_units_origin_and_order_do_not_matter(kernel):
     )
 
 
+def test_exact_readings_are_interpolated_at_the_likeliest_length():
+    x = np.linspace(0, 10, 40)[:, None]
+    y = np.sin(x[:, 0]) + np.cos(2.3 * x[:, 0])
+    model = cw.GaussianProcess(noise_variance=0).fit(x, y)
+    assert_allclose(model.predict(x), y, atol=1e-3)
+    for factor in 0.97, 1.03:
+        other = cw.GaussianProcess(k.Gaussian(model.kernel_.length * factor), 0).fit(x, y)
+        assert other.log_likelihood_ < model.log_likelihood_
+
+
 def test_bands_hold_their_share_and_idle_columns_fade():
     model, (X, y) = cw.GaussianProcess().fit(*waves(300, 3)), waves(4000, 3, 1)
     low, high = model.band(X, 0.9)

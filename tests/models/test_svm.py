@@ -60,6 +60,8 @@ def test_defaults_are_scikit_learn_s_on_standardised_columns(classes, kernel, se
     ours = cw.SVM(kernel).fit(X, y)
     assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-4)
     assert ours.predict(X).tolist() == theirs.predict(X).tolist()
+    if (kernel, classes) == ("linear", 2):
+        assert_allclose(X @ ours.coef_[0] + ours.intercept_, theirs.decision_function(X), atol=1e-4)
 
 
 @pytest.mark.parametrize(

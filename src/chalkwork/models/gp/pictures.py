@@ -42,6 +42,7 @@ def posterior(model: "GaussianProcess", rows: np.ndarray, lang: str | None) -> D
             axes.plot(X[:, j], model.predict(moved) + errors, "o", color="black", ms=size, mew=0, alpha=0.5)
             axes.plot(line[:, j], model.predict(line), color=colour(0), linewidth=1.2)
             axes.set_xlabel(figure.words(model.columns_[j]))
+            axes.locator_params(axis="x", nbins=8 if len(shown) == 1 else 3)
         for axes in panels[:, 0]:
             axes.set_ylabel(figure.words(model.target_))
         for axes in panels.ravel()[len(shown) :]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import Matrix, as_matrix
+from chalkwork.io.columns import as_column
 from chalkwork.io.model_file import Contents
 from chalkwork.language import _
 from chalkwork.models.similarity.algebra import Kernel
@@ -51,15 +52,8 @@ def as_rows(matrix: Matrix) -> Matrix:
     if cells.dtype.kind not in "fiub" or any(
         "date" in name.lower() or "日期" in name for name in matrix.columns
     ):
-        columns = [_in_years(column, name) for column, name in zip(cells.T, matrix.columns, strict=True)]
-        try:
-            cells = as_matrix(np.column_stack(columns)).cells
-        except InputError as error:
-            slots = error.message.slots
-            place = Matrix(cells, None).columns.index(slots["column"])
-            text = _("Row {row} of column “{column}” is “{value}”, not a number: mend the cell.", **slots)
-            message = error.message if "error" in slots else text
-            raise type(error)(message._replace(slots={**slots, "column": matrix.columns[place]})) from None
+        named = zip(cells.T, matrix.columns, strict=True)
+        cells = np.column_stack([as_column(_in_years(x, name), name, "numbers").values for x, name in named])
     cells = np.ascontiguousarray(cells, dtype=float)
     if np.fmax.reduce(cells, axis=None) > _LARGEST or np.fmin.reduce(cells, axis=None) < -_LARGEST:
         row, column = np.argwhere(np.abs(cells) > _LARGEST)[0]

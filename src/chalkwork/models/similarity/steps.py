@@ -97,7 +97,7 @@ def similarity_step(text: Message, kernel: Kernel, a: np.ndarray, b: np.ndarray)
     for name, part in zip(_names(kernel), kernel.parts, strict=True):
         others = getattr(part, part.BY_COLUMN[-1])
         terms = [
-            _term(part, Number(x), Number(z), Number(length), Number(other))
+            _term(part, resolving(x, abs(x - z)), resolving(z, abs(x - z)), Number(length), Number(other))
             for x, z, length, other in zip(a, b, part.length, others, strict=True)
             if np.isfinite(length) and np.isfinite(other)
         ]

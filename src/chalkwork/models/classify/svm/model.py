@@ -70,7 +70,7 @@ class SVM(Classifier, KernelModel):
         )
         # With more than two classes, the solver's positive side is the first of a pair.
         sign = 1 if len(levels) == 2 else -1
-        self.dual_coef_, self.intercept_ = sign * solver.dual_coef_ / variance, sign * solver.intercept_
+        self.dual_coef_, self.offsets_ = sign * solver.dual_coef_ / variance, sign * solver.intercept_
         self.converged_ = not solver.fit_status_
         self.n_used_, self.n_dropped_ = len(X), len(rows.cells) - len(X)
         self._warn()
@@ -95,22 +95,27 @@ class SVM(Classifier, KernelModel):
     def _margins(self, rows: np.ndarray) -> np.ndarray:
         """f(x) for each row and each boundary; NaN for a row with a gap."""
         if isinstance(self.kernel_, Linear):
-            return (rows - self.kernel_.origin) @ self.coef_.T + self.intercept_
-        (low, high), vectors = self._pairs, self.support_vectors_
-        pulls = np.array(
-            [self.kernel_.weighted(rows, vectors[own], self.dual_coef_.T[own]) for own in self._members]
-        )
-        return (pulls[low, :, high - 1] + pulls[high, :, low]).T + self.intercept_
+            return (rows - self.kernel_.origin) @ self.coef_.T + self.offsets_
+        vectors, weights = self.support_vectors_, self.dual_coef_.T
+        pulls = [self.kernel_.weighted(rows, vectors[own], weights[own]) for own in self._members]
+        return self._by_pair(np.array(pulls)).T + self.offsets_
+
+    def _by_pair(self, pulls: np.ndarray) -> np.ndarray:
+        """Each boundary's total, from what each class's support vectors give against each other class."""
+        low, high = self._pairs
+        return pulls[low, :, high - 1] + pulls[high, :, low]
 
     @property
     def coef_(self) -> np.ndarray:
-        """For a linear kernel, by boundary: f(x) = coef · (x - kernel_.origin) + intercept."""
+        """With a linear kernel, f(x) = coef · x + intercept, in the columns' own units. A row a boundary."""
         if not isinstance(kernel := self.kernel_, Linear):
-            raise AttributeError("coef_ exists only for a linear kernel")
+            raise AttributeError("Only a linear kernel has coef_ and intercept_.")
         moved = (self.support_vectors_ - kernel.origin) * (kernel.variance / kernel.length**2)
-        return np.array(
-            [weights @ moved[own] for own, weights in map(self._pair, range(len(self.intercept_)))]
-        )
+        return self._by_pair(np.array([moved[own].T @ self.dual_coef_.T[own] for own in self._members]))
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self.offsets_ - self.coef_ @ vars(self.kernel_)["origin"]
 
     def _votes(self, margins: np.ndarray) -> np.ndarray:
         """Each class's wins, plus under a third that grows with its margins, to settle ties."""
@@ -141,7 +146,7 @@ class SVM(Classifier, KernelModel):
         return super().score(rows, y, whole if weights is None else weights * whole)
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """For two classes f(x), which is ±1 on the margin and positive for the second. For more, the votes."""
+        """For two classes f(x): ±1 on the margin, and positive for the second. For more, the votes."""
         rows = self._rows(X)
         return self._margins(rows)[:, 0] if len(self.classes_) == 2 else self._scores(rows)
 
@@ -168,7 +173,7 @@ class SVM(Classifier, KernelModel):
             "C": self._C,
             "n_support": self.n_support_.tolist(),
             "support": self.support_.tolist(),
-            "intercept": self.intercept_.tolist(),
+            "offsets": self.offsets_.tolist(),
             "converged": self.converged_,
             "n_used": self.n_used_,
             "n_dropped": self.n_dropped_,
@@ -177,7 +182,7 @@ class SVM(Classifier, KernelModel):
 
     def _contents(self) -> Contents:
         header = {name: self.to_dict()[name] for name in ("classes", "C", "n_support", "converged")}
-        arrays = {"vectors": self.support_vectors_, "dual": self.dual_coef_, "intercept": self.intercept_}
+        arrays = {"vectors": self.support_vectors_, "dual": self.dual_coef_, "intercept": self.offsets_}
         return Contents({**header, "tol": self._tol}, {**arrays, "support": self.support_})
 
     def _restore(self, contents: Contents) -> None:
@@ -195,4 +200,4 @@ class SVM(Classifier, KernelModel):
         self.support_ = contents.arrays["support"].reshape(count)
         self.support_vectors_ = contents.array("vectors", (count, self.n_features_in_))
         self.dual_coef_ = contents.array("dual", (k - 1, count))
-        self.intercept_ = contents.array("intercept", (k * (k - 1) // 2,))
+        self.offsets_ = contents.array("intercept", (k * (k - 1) // 2,))

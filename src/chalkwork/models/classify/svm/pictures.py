@@ -28,7 +28,7 @@ def picture(model: "SVM", X: Any, y: Any, lang: str | None) -> Drawing:
             if y is None
             else class_codes(as_classes(y, len(given)), model.classes_)[some]
         )
-    is_flat, panels = rows.shape[1] == 2, min(len(model.intercept_), _MOST_PAIRS)
+    is_flat, panels = rows.shape[1] == 2, min(len(model.offsets_), _MOST_PAIRS)
     with drawing(lang, 5 if is_flat else 1.2 + 1.3 * panels) as figure:
         if is_flat:
             axes = figure.subplots()
@@ -58,7 +58,7 @@ def _plane(axes: Axes, model: "SVM", rows: np.ndarray, codes: np.ndarray) -> Non
         axes.contourf(
             *grid, (best == code).reshape(_GRID, _GRID), [0.5, 1.5], colors=[colour(code)], alpha=0.1
         )
-    if len(model.intercept_) <= _MOST_LINES:
+    if len(model.offsets_) <= _MOST_LINES:
         leading = np.sort(votes.argsort(axis=1)[:, -2:], axis=1)
         for low, high, margin in zip(*model._pairs, model._margins(points).T, strict=True):
             # A boundary matters only where its two classes lead.

@@ -104,7 +104,7 @@ def fitting(model: "SVM") -> list[Section]:
         model.support_vectors_[own],
         abs(weights),
         np.sign(weights),
-        model.intercept_[0],
+        model.offsets_[0],
     )
     pulls = model.kernel_.weighted(vectors, vectors, weights)
     square, slack = max(weights @ pulls, 0.0), np.maximum(1 - signs * (pulls + b), 0).sum()
@@ -164,7 +164,7 @@ def fitting(model: "SVM") -> list[Section]:
         ]
         text = _(
             "With a linear kernel, f is {constant} plus a slope times each column, in its own units.",
-            constant=Number(b - slopes @ model.kernel_.origin),
+            constant=Number(model.intercept_[0]),
         )
         steps.append(Step(text, Table([_("column"), _("slope")], rows), part_shown(len(rows), len(slopes))))
     title = _(
@@ -200,7 +200,7 @@ def working(model: "SVM", X: Any, y: Any = None) -> list[Section]:
             else None,
             Equation(
                 symbol("f(x)"),
-                total([weighed(weights[order], similar[order]), model.intercept_[0]]),
+                total([weighed(weights[order], similar[order]), model.offsets_[0]]),
                 margins[0],
                 blur=1e-12 * abs(weights) @ abs(similar),
             ),
