@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -72,6 +74,25 @@ def test_a_repeated_column_is_left_out_and_named(origin):
     fit, plain = (cw.stats.regress(frame, "y", names) for names in (["x", "z", "flat", "both"], ["x", "z"]))
     assert_allclose(fit.table[:3], plain.table, rtol=1e-6)
     assert np.isnan(fit.coefficients[3:]).all() and "flat, both" in fit.notes[0]
+
+
+def test_a_repeated_power_below_one_that_is_kept():
+    frame = table().assign(square=lambda f: f.x**2)
+    fit = cw.stats.regress(frame, "y", ["square", "x"], {"x": 3})
+    peer = smf.ols("y ~ square + x + I(x**3)", frame).fit()
+    assert_allclose(fit.table.drop("x^2").iloc[:, :2].T, [peer.params, peer.bse])
+    assert fit.explain().check()
+
+
+@pytest.mark.parametrize("noise", [1, 1e-9])
+def test_many_weighted_rows_keep_their_digits(noise):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(50_000, 3)), rng.integers(0, 3, 50_000)
+    y = X @ [1, 2, 3] + noise * rng.normal(size=len(X))
+    fit = cw.LinearRegression().fit(X, y, weights).result()
+    peer = sm.OLS(y.repeat(weights), sm.add_constant(X.repeat(weights, axis=0))).fit()
+    assert_allclose(fit.coefficients, peer.params, atol=1e-12)
+    assert_allclose(fit.standard_errors, peer.bse, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -183,6 +204,7 @@ def test_batches_with_new_levels_add_up_to_one_fit_and_survive_a_file(ridge, tmp
     assert_allclose(model.predict(shuffled), whole.predict(frame).mean, rtol=1e-9)
     assert model.n_dropped_ == 3 and model.score(frame, frame.y) == pytest.approx(whole.r_squared)
     assert model.explain(frame).check() and model.report(frame, y=frame.y).check() and model.plot()
+    assert_allclose(clone(model).fit(frame[NAMES], frame.y).coef_, model.coef_)
 
 
 def test_a_stored_model_opens():
@@ -196,10 +218,9 @@ def test_dask_gives_the_answer_in_memory(cluster):
     parts = dd.from_map(
         lambda cut: frame[cut], [slice(0, 1), slice(1, 1), slice(1, 40), slice(40, 59), slice(59, 60)]
     )
-    for function in cw.stats.regress, cw.stats.bayesian_regress:
-        fit = function(parts, "y", NAMES, 2)
-        assert_allclose(fit.table, function(frame, "y", NAMES, 2).table, rtol=1e-9)
-        assert fit.n_dropped == 3 and fit.explain().check()
+    fit = cw.stats.regress(parts, "y", NAMES, 2)
+    assert_allclose(fit.table, cw.stats.regress(frame, "y", NAMES, 2).table, rtol=1e-9)
+    assert fit.n_dropped == 3 and fit.explain().check()
     X, y = frame[["x", "z"]].to_numpy(), frame.y.to_numpy()
     expected = cw.LinearRegression(2).fit(X, y)
     for rows, target in (

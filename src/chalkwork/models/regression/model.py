@@ -61,7 +61,7 @@ class LinearRegression(RegressorMixin, TableModel):
     def _add(self, X: Any, y: Any, weights: Any, fresh: bool) -> Self:
         def reduce(rows: Rows) -> Reduced:
             columns = self._first_columns(rows.X) if fresh else self._columns(rows.X)
-            degrees = degrees_of(self.degree, [column.name for column in columns])
+            degrees = degrees_of(self.degree if fresh else self._degrees, [column.name for column in columns])
             count = len(columns[0].values)
             return Reduced.of([*columns, _response(rows.y, count)], degrees, as_weights(rows.weights, count))
 
@@ -97,6 +97,10 @@ class LinearRegression(RegressorMixin, TableModel):
         if not (self._names and _is_named(X)):
             X = dict(zip(self.columns_, _by_columns(self._matrix(X, labels=True).cells).T, strict=True))
         return columns_for(self._solution.design, X)
+
+    @property
+    def _degrees(self) -> dict[str, int]:
+        return {variable.name: variable.degree for variable in self._solution.design.variables}
 
     @property
     def _symbols(self) -> list[Any]:
@@ -190,14 +194,14 @@ class LinearRegression(RegressorMixin, TableModel):
         )
         if len(design.variables) != self.n_features_in_ + 1:
             raise ValueError("design")
-        if self.degree == "by name":
-            self.degree = {variable.name: variable.degree for variable in design.variables[:-1]}
         self.ridge = contents.header["ridge"]
         self._solve(
             Reduced(
                 design, contents.array("root", (design.width,) * 2), float(weight), int(used), int(dropped)
             )
         )
+        if self.degree == "by name":
+            self.degree = self._degrees
 
 
 def _is_named(X: Any) -> bool:

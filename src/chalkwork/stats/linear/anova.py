@@ -57,7 +57,7 @@ class Analysis(NamedTuple):
 
         residuals = self.layout.residuals(self.layout.fit(self.terms))[1]
         if self.kind is None:
-            return checks(residuals / np.sqrt(variances(self.layout))[self.layout.cells], None)
+            return checks(residuals / np.sqrt(self.layout.variances)[self.layout.cells], None)
         return checks(residuals, self.layout.cells)
 
 
@@ -178,14 +178,9 @@ def anova(
     )
 
 
-def variances(layout: Layout) -> np.ndarray:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return layout.squares / (layout.counts - 1)
-
-
 def welch_sums(layout: Layout) -> tuple[np.ndarray, np.ndarray, float, float]:
     """The groups' weights, their means less the weighted mean, the weighted sum of squares, and Welch's Λ."""
-    weights = layout.counts / variances(layout)
+    weights = layout.counts / layout.variances
     gaps = layout.means - weights @ layout.means / weights.sum()
     doubt = ((1 - weights / weights.sum()) ** 2 / (layout.counts - 1)).sum()
     return weights, gaps, float(weights @ gaps**2), float(doubt)
@@ -194,7 +189,7 @@ def welch_sums(layout: Layout) -> tuple[np.ndarray, np.ndarray, float, float]:
 def _welch(layout: Layout, *lines: Line) -> list[Line]:
     if len(layout.factors) > 1:
         raise InputError(_("Welch's test takes one factor."))
-    if (flat := ~(variances(layout) > (1e-14 * layout.means) ** 2)).any():
+    if (flat := ~(layout.variances > (1e-14 * layout.means) ** 2)).any():
         level = (layout.factors[0].levels or [])[flat.argmax()]
         raise InputError(
             _("Welch's test needs two different values in each group, and “{level}” has not.", level=level)

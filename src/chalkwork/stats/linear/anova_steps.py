@@ -4,11 +4,12 @@ import math
 from typing import Any
 
 from chalkwork.language import Message, _
-from chalkwork.stats.linear.anova import Analysis, Line, variances, welch_sums
+from chalkwork.stats.linear.anova import Analysis, Line, welch_sums
 from chalkwork.stats.linear.assumptions import checks_step
+from chalkwork.stats.linear.effects import effect_sentence
 from chalkwork.stats.linear.layout import Layout, Term
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import effect_words, rows_step, verdict
+from chalkwork.stats.words import rows_step, verdict
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, abridged, resolving, symbol
@@ -44,7 +45,7 @@ def _groups(layout: Layout) -> Step:
             resolving(layout.origin + layout.means[at], spread),
             cell(math.sqrt(variance)),
         ]
-        for at, variance in enumerate(variances(layout)[:MOST_ROWS])
+        for at, variance in enumerate(layout.variances[:MOST_ROWS])
     ]
     return Step(
         _(
@@ -61,7 +62,7 @@ def _one_way(analysis: Analysis) -> list[Step]:
     layout, (line, error) = analysis.layout, analysis.lines
     between = [n * Number(gap) ** 2 for n, gap in zip(layout.counts, layout.means - layout.mean, strict=True)]
     within = [
-        (n - 1) * Number(v**0.5) ** 2 for n, v in zip(layout.counts, variances(layout), strict=True) if n > 1
+        (n - 1) * Number(v**0.5) ** 2 for n, v in zip(layout.counts, layout.variances, strict=True) if n > 1
     ]
     return [
         Step(
@@ -185,7 +186,7 @@ def _finding(analysis: Analysis, term: Term, line: Line) -> Message:
     return _(
         "{verdict} {size}",
         verdict=verdict(claim, line.p_value, analysis.confidence),
-        size=effect_words(name, analysis.effect(line)),
+        size=effect_sentence(name, analysis.effect(line)),
     )
 
 

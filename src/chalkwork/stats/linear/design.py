@@ -14,7 +14,7 @@ import numpy as np
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_count
 from chalkwork.io.columns import Column
-from chalkwork.io.labels import Label
+from chalkwork.io.labels import Label, sorted_labels
 from chalkwork.language import _
 
 MOST_COLUMNS = 4000
@@ -216,6 +216,6 @@ def _joined(a: Variable, b: Variable, share: float) -> Variable:
         return replace(a, centre=centre, low=min(a.low, b.low), high=max(a.high, b.high))
     if a.levels is None or b.levels is None:
         raise _mixed(a.name)
-    levels = sorted({*a.levels, *b.levels}, key=lambda level: (isinstance(level, str), level))
+    levels = sorted_labels([*{*a.levels, *b.levels}])
     # A pandas category has an order of its own, which a part with all the levels knows.
     return next((v for v in (a, b) if len(v.levels or ()) == len(levels)), replace(a, levels=tuple(levels)))

@@ -4,7 +4,9 @@ import math
 
 from scipy import special
 
+from chalkwork.language import Message, _
 from chalkwork.stats.results import Effect
+from chalkwork.stats.words import effect_words
 
 
 def explained_share(
@@ -19,6 +21,15 @@ def explained_share(
     low, high = (_noncentrality(sum_sq / df / (left / df_left), df, df_left, tail) for tail in tails)
     count = df + df_left + 1
     return Effect(name, share, low / (low + count), high / (high + count), confidence)
+
+
+def effect_sentence(name: Message, effect: Effect) -> Message:
+    if effect.value > effect.high:
+        return _(
+            "{size} Chance inflates the sample's share, and the interval allows for that.",
+            size=effect_words(name, effect),
+        )
+    return effect_words(name, effect)
 
 
 def _noncentrality(statistic: float, df: float, df_left: float, below: float) -> float:

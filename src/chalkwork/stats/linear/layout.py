@@ -5,13 +5,14 @@ is singled out and degrees of freedom are ranks, so empty cells and nesting need
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.columns import Column, as_columns, complete
+from chalkwork.io.columns import as_columns, complete
 from chalkwork.language import Message, _
 from chalkwork.stats.linear.least_squares import as_written
 
@@ -59,16 +60,21 @@ class Layout:
                     _("“{name}” needs at least two levels in the complete rows.", name=factor.name)
                 )
         self.cells = _joint_codes((factor.values for factor in factors), self.n_used)
-        rows = _member(self.cells)
-        self.factors = [Column(factor.name, factor.values[rows], factor.levels) for factor in factors]
+        self.counts = np.bincount(self.cells)
+        if len(factors) == 1:
+            self.factors = [factors[0]._replace(values=np.arange(len(self.counts)))]
+        else:
+            rows = _member(self.cells)
+            self.factors = [factor._replace(values=factor.values[rows]) for factor in factors]
         # Leading digits that all the values share would otherwise crowd out those that matter.
         whole, unit = as_written(y.values)
-        self.origin, self.values = float(y.values[0]), (whole - whole[0]) / unit
-        self.counts = np.bincount(self.cells)
-        self.means = np.bincount(self.cells, self.values) / self.counts
-        within = self.values - self.means[self.cells]
-        self.means += np.bincount(self.cells, within) / self.counts
-        self.squares, self.within = np.bincount(self.cells, within**2), float(within @ within)
+        self.origin, self.values = float(y.values[0]), whole - whole[0]
+        self.means = np.bincount(self.cells, self.values) / (self.counts * unit)
+        if unit > 1:
+            self.values /= unit
+        within = self.means.take(self.cells)
+        within -= self.values
+        self.within = float(within @ within)
         self.mean = float(self.counts @ self.means) / self.n_used
         self._groups: dict[Term, np.ndarray] = {}
         self._fits: dict[frozenset[Term], Fit] = {}
@@ -78,6 +84,12 @@ class Layout:
                 raise InputError(
                     _("“{a}” and “{b}” split the rows in the same way: leave one out.", a=a, b=b)
                 )
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        """Within each cell; NaN for a cell of one row."""
+        squares = np.bincount(self.cells, (self.values - self.means[self.cells]) ** 2)
+        return squares / np.where(self.counts > 1, self.counts - 1, np.nan)
 
     def _main(self, place: int) -> Term:
         """A factor, with those that it is nested in."""
@@ -182,7 +194,7 @@ class Layout:
             if self.fit([*before, term]).rank == self.fit(before).rank:
                 terms.remove(term)
                 notes.append(_("Empty cells leave nothing of {term} to test.", term=self.name(term)))
-        spread = float(self.values @ self.values)
+        spread = self.within + float(self.counts @ self.means**2)
         if self.fit(terms).rank == self.n_used or self.error(self.fit(terms)) <= 1e-26 * spread:
             raise InputError(
                 _(

@@ -1,7 +1,7 @@
 """Least squares from the triangle R of a QR factorisation, which parts of a table can each give and add."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from chalkwork.stats.linear.design import Design, Survey
 
 _EPSILON = float(np.finfo(float).eps)
 _CELLS_PER_BLOCK = 2**16
+_MOST_INFLATION = 1e4  # of any column's variance by the others, which costs as many rounding errors
 
 
 def _blocks(count: int, width: int) -> list[slice]:
@@ -46,6 +47,19 @@ class _Root:
         return _Root(_triangle(np.vstack([self.matrix, other.matrix])))
 
 
+def _root(block: Callable[[slice], np.ndarray], blocks: list[slice]) -> np.ndarray:
+    """Cholesky's factor is quicker on many rows, but squares the condition number, so that must be small."""
+    if len(blocks) > 2:
+        products = map_reduce(lambda rows: (matrix := block(rows)).T @ matrix, blocks)
+        root, failed = lapack.dpotrf(products)
+        if (
+            not failed
+            and (np.diag(products) * (lapack.dtrtri(root)[0] ** 2).sum(axis=1)).max() < _MOST_INFLATION
+        ):
+            return root
+    return map_reduce(lambda rows: _Root(_triangle(block(rows))), blocks).matrix
+
+
 @dataclass(frozen=True)
 class Reduced:
     """All that least squares needs of some rows. The response is the design's last variable."""
@@ -72,13 +86,11 @@ class Reduced:
             return cls(Design(()), np.zeros((0, 0)), 0.0, 0, dropped)
         design = survey.design([*degrees, 1])
 
-        def block(rows: slice) -> _Root:
+        def block(rows: slice) -> np.ndarray:
             matrix = design.matrix(_cut(columns, rows))
-            return _Root(_triangle(matrix if weights is None else matrix * np.sqrt(weights[rows, None])))
+            return matrix if weights is None else matrix * np.sqrt(weights[rows, None])
 
-        return cls(
-            design, map_reduce(block, _blocks(count, design.width)).matrix, survey.weight, count, dropped
-        )
+        return cls(design, _root(block, _blocks(count, design.width)), survey.weight, count, dropped)
 
     def __add__(self, other: "Reduced") -> "Reduced":
         """Each has its own centres and levels, so both move to those of all the rows."""
@@ -194,9 +206,27 @@ class Solution:
         left = self.reduced.root @ np.append(self.scaled, -self.reduced.design.variables[-1].scale)
         return float(left @ left)
 
+    @property
+    def skipped(self) -> list[int]:
+        """The powers that were left out though a higher one was kept."""
+        if len(kept := set(self.kept)) == len(self.scaled):
+            return []
+        spans = zip(self.design.variables, self.design.spans, strict=True)
+        powers = (set(range(span.start, span.stop)) for variable, span in spans if variable.degree > 1)
+        return sorted(at for own in powers for at in own - kept if at < max(own & kept, default=0))
+
     @cached_property
     def _to_units(self) -> np.ndarray:
-        return self.design.to_units(self.scaled.dtype.type)
+        change = self.design.to_units(self.scaled.dtype.type)
+        if not (lost := self.skipped):
+            return change
+        # A centred cube has a square in it. Move that onto the terms which the lost square repeats.
+        rows = self.reduced.root[:, :-1]
+        rows = rows if self.prior is None else np.vstack([rows, self.prior])
+        idle = change @ (
+            np.eye(len(change))[:, lost] - self.inverse @ (rows @ self.inverse).T @ rows[:, lost]
+        )
+        return change - idle @ np.linalg.solve(np.triu(idle[lost]).astype(float), change[lost].astype(float))
 
     @cached_property
     def coefficients(self) -> np.ndarray:

@@ -18,8 +18,9 @@ from chalkwork.working.steps import Conclusion, Step, Table
 _FIRST_ROWS = 10
 
 
-def fitted_value(fitted: Fitted, columns: Sequence[Column], row: int, value: float) -> Equation:
-    solution = fitted.solution
+def fitted_value(fitted: Fitted, columns: Sequence[Column], row: int, value: float) -> Equation | None:
+    if (solution := fitted.solution).skipped:  # The centred and the plain terms then agree only on the data.
+        return None
     x = solution.design.plain.matrix([column._replace(values=column.values[[row]]) for column in columns])[0]
     b = solution.coefficients
     terms = [b[0], *(Number(b[at]) * x[at] for at in solution.kept[1:])]

@@ -9,10 +9,11 @@ from chalkwork.language import Message, _
 from chalkwork.stats.linear import evidence_steps
 from chalkwork.stats.linear.anova_steps import cell
 from chalkwork.stats.linear.assumptions import checks_step
+from chalkwork.stats.linear.effects import effect_sentence
 from chalkwork.stats.linear.prediction_steps import fitted_value
 from chalkwork.stats.linear.regression import Fitted
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import effect_words, percent, rows_step, verdict
+from chalkwork.stats.words import percent, rows_step, verdict
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import PI, Matrix, Number, abridged, call, resolving, symbol
@@ -220,7 +221,7 @@ def _conclusion(fitted: Fitted) -> Conclusion:
     findings = []
     if not math.isnan(statistic):
         claim = _("{response} is related to these terms", response=fitted.response)
-        findings = [verdict(claim, p_value, fitted.confidence), effect_words(_("R²"), fitted.effect)]
+        findings = [verdict(claim, p_value, fitted.confidence), effect_sentence(_("R²"), fitted.effect)]
     elif not math.isnan(fitted.r_squared):
         findings = [_("R² is {value}.", value=fitted.r_squared)]
     if solution.df:
