@@ -131,11 +131,18 @@ def deliver(answer: Answer, results: Results) -> str:
         return json.dumps(
             {**plain(answer.facts), **({"working": str(working)} if working else {})}, allow_nan=False
         )
+    if working:
+        again = {_as_text(step) for part in working.steps for step in getattr(part, "steps", [part])}
+        steps = [step for step in steps if _as_text(step) not in again]
     if working and not isinstance(working.steps[0], Section):
         steps.append(Section(_("The working"), [step for step in working.steps if isinstance(step, Step)]))
     steps += [section for section in (working.steps if working else []) if isinstance(section, Section)]
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     return Working(answer.title, steps, numbered=False).text(width)
+
+
+def _as_text(step: Step | Section) -> str:
+    return Working(_("The working"), [step], numbered=False).text()
 
 
 def show(work: Callable[[], Result], results: Results) -> None:
