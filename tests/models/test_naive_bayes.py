@@ -191,6 +191,7 @@ def test_columns_that_do_not_vary():
         (lambda: cw.NaiveBayes("cauchy").fit([[1]], [0]), "choose from auto"),
         (lambda: cw.NaiveBayes({"b": "poisson"}).fit({"a": [1]}, [0]), "no column “b”"),
         (lambda: cw.NaiveBayes(["poisson"]).fit([[1, 2]], [0]), "each of the 2 columns"),
+        (lambda: cw.NaiveBayes().fit([[1e-170], [3e-170]], [0, 1]), "rescale it"),
         (lambda: cw.NaiveBayes(alpha=-1).fit([[1]], [0]), "alpha"),
         (lambda: cw.NaiveBayes("poisson").fit([[1], [2], [0.5]], [1, 0, 0]), "Row 3 of column “x” is 0.5"),
         (lambda: cw.NaiveBayes().fit(sparse.csr_array([[0, 1], [0, -1]]), [0, 1]), "Row 2 of column “x2”"),

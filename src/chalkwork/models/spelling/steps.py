@@ -89,17 +89,10 @@ def correction(
     best, worked = candidates[0], candidates[:_WORKED]
     joints = [Number(one.prior) * one.likelihood for one in candidates]
     evidence = best.prior * best.likelihood / best.probability
+    slips = [_("{names}", names=[*map(_named, one.slips)] or _("no slip")) for one in candidates[:_LISTED]]
     rows = [
-        [
-            *(
-                one.word,
-                _("{names}", names=[*map(_named, one.slips)] or _("no slip")),
-                one.prior,
-                one.likelihood,
-            ),
-            *(one.prior * one.likelihood, share(one.probability)),
-        ]
-        for one in candidates[:_LISTED]
+        [one.word, made, one.prior, one.likelihood, one.prior * one.likelihood, share(one.probability)]
+        for one, made in zip(candidates, slips, strict=False)
     ]
     header = [_("word"), _("slips"), _("prior"), _("likelihood"), _("prior × likelihood"), _("posterior")]
     slots = {"typed": typed, "word": value, "chance": Number(best.probability, 3)}

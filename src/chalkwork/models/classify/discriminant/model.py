@@ -47,6 +47,7 @@ class GaussianDiscriminant(GenerativeClassifier):
     def _estimate(self, tally: Tally) -> None:
         family, d = self._family(), self.n_features_in_
         self._densities = Densities.estimated(family, tally.groups[0])
+        self._factors = [self._densities]
         means, covariances, whiteners = self._densities.components.parameters
         self.means_, self.covariances_ = read_only(means), read_only(covariances)
         self._is_tied = family.covariance == "tied"
@@ -104,7 +105,7 @@ class GaussianDiscriminant(GenerativeClassifier):
         return _("Linear discriminant analysis") if self._is_tied else _("Quadratic discriminant analysis")
 
     def to_dict(self) -> dict[str, Any]:
-        common = {"model": "discriminant", **super().to_dict(), **self._settings}
+        common = {"model": "discriminant", **super().to_dict(), **self._fitted_with}
         return {**common, "means": self.means_.tolist(), "covariances": self.covariances_.tolist()}
 
     def _restore(self, contents: Contents) -> None:

@@ -1,6 +1,6 @@
 """The working of Gaussian discriminant analysis."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,14 +9,10 @@ from chalkwork.distributions.families.tables import covariance_table, parameter_
 from chalkwork.language import _
 from chalkwork.models.classify.discriminant.model import GaussianDiscriminant
 from chalkwork.models.classify.generative import steps as shared
-from chalkwork.models.classify.generative.steps import fitting as fitting
+from chalkwork.models.classify.generative.steps import findings as findings, fitting as fitting
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Matrix, Number, abridged, symbol
-from chalkwork.working.later import later
-from chalkwork.working.steps import Block, Picture, Section, Step
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from chalkwork.working.steps import Block, Section, Step
 
 _LARGEST_MATRIX = 4
 
@@ -31,11 +27,8 @@ def summary(model: GaussianDiscriminant) -> list[Step]:
 
 
 def parameters(model: GaussianDiscriminant) -> list[Step]:
-    family, components, classes = (
-        model._densities.family,
-        model._densities.components,
-        model.classes_.tolist(),
-    )
+    family, components = model._densities.family, model._densities.components
+    classes = model.classes_.tolist()
     (moments,), j = model._statistics.groups, int(model.priors_.argmax())
     if model._is_tied:
         why = _(
@@ -63,32 +56,14 @@ def parameters(model: GaussianDiscriminant) -> list[Step]:
     ]
 
 
-def picture(model: GaussianDiscriminant, X: Any, y: Any, lang: str | None) -> "Figure":
-    cells, y = (None, None) if X is None else (model._matrix(X).cells, model.predict(X) if y is None else y)
-    return later("models.classify.generative.pictures.gaussians")(model, model._densities, cells, y, lang)
-
-
-def findings(model: GaussianDiscriminant, X: Any, time: Any, y: Any = None) -> list[Step]:
-    drawn = Picture(lambda lang: picture(model, X, y, lang), shared.GAUSSIANS)
-    return [Step(_("The picture shows what the model makes of the data."), drawn)]
-
-
 def working(model: GaussianDiscriminant, X: Any, y: Any = None, sample_weight: Any = None) -> list[Section]:
     scores, densities, classes = model._scores(X), model._densities, model.classes_.tolist()
     cells = densities.muted(model._matrix(X).cells[:1].astype(float))
     best, rival = shared.leading(scores[0])
-    equations = [
-        equation
-        for j in dict.fromkeys((best, rival))
-        for equation in density_equations(
-            densities.family,
-            densities.components,
-            j,
-            cells[0],
-            symbol("p(x | #)", classes[j]),
-            with_rule=j == best,
-        )
-    ]
+    equations = []
+    for j in dict.fromkeys((best, rival)):
+        family, name = densities.family, symbol("p(x | #)", classes[j])
+        equations += density_equations(family, densities.components, j, cells[0], name, with_rule=j == best)
     has_gap = np.isnan(cells).any()
     steps = [
         Step(
@@ -98,12 +73,8 @@ def working(model: GaussianDiscriminant, X: Any, y: Any = None, sample_weight: A
         ),
         *shared.bayes_steps(model, 0, densities.log_likelihoods(cells)[:, 0]),
     ]
-    if (
-        model._is_tied
-        and best != rival
-        and not has_gap
-        and np.isfinite(odds := scores[0, best] - scores[0, rival])
-    ):
+    odds = scores[0, best] - scores[0, rival]
+    if model._is_tied and best != rival and not has_gap and np.isfinite(odds):
         slopes, offset = (array[best] - array[rival] for array in (model.coef_, model.intercept_))
         terms = [Number(offset), *(Number(slope) * x for slope, x in zip(slopes, cells[0], strict=True))]
         straight = _(
@@ -112,9 +83,7 @@ def working(model: GaussianDiscriminant, X: Any, y: Any = None, sample_weight: A
             first=classes[best],
             second=classes[rival],
         )
-        equation = Equation(
-            symbol("#", _("log odds")), abridged(terms, 6), odds, symbol("b + w·x"), blur=1e-9
-        )
-        steps.insert(-1, Step(straight, equation))
+        name, rule = symbol("#", _("log odds")), symbol("b + w·x")
+        steps.insert(-1, Step(straight, Equation(name, abridged(terms, 6), odds, rule, blur=1e-9)))
     rows = shared.rows_section(model, scores, shared.listed_rows(scores))
     return [Section(_("Classing row {row}", row=1), steps), rows]

@@ -19,6 +19,7 @@ from chalkwork.models.classify.base import ProbabilityClassifier, as_classes
 from chalkwork.models.classify.generative.densities import arrays_of
 from chalkwork.models.classify.generative.tally import Occurrences, Tally
 from chalkwork.models.outside import PartsModel
+from chalkwork.working.later import later
 from chalkwork.working.result import plain
 
 if TYPE_CHECKING:
@@ -30,6 +31,11 @@ _MOST_NUMBERS = 2**28
 
 class GenerativeClassifier(ProbabilityClassifier, PartsModel):
     priors_: np.ndarray
+    _factors: list[Any]  # the classes' distributions, for each group of columns
+    _drawn: int | None = 0  # the group whose Gaussians are the picture
+
+    def _read(self, X: Any) -> list[Any]:
+        return [self._matrix(X).cells]
 
     @abstractmethod
     def _plan(self, parts: Parts[Rows]) -> None:
@@ -69,7 +75,7 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
     def _settle(self, tally: Tally) -> None:
         if not tally.groups or not tally.rows.any():
             raise InputError(_("No row is left to fit: each has a gap, no class or zero weight."))
-        self._statistics, self._settings = tally, self.get_params()
+        self._statistics, self._fitted_with = tally, self.get_params()
         self.classes_, self.n_used_, self.n_dropped_ = (
             label_array(tally.classes),
             tally.n_used,
@@ -94,8 +100,14 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
 
     def plot(self, X: Any = None, lang: str | None = None, y: Any = None) -> "Figure":
         """What tells the classes apart. Rows ``X`` take the colours of ``y``, or of their predictions."""
+        self._check_fitted()
+        if self._drawn is None:
+            return self._steps.telling_bars(self, lang)
         X, beside, _note = self._in_memory(X, {"y": y})
-        return self._steps.picture(self, X, beside["y"], lang)
+        cells = None if X is None else self._read(X)[self._drawn]
+        y = self.predict(X) if y is None and X is not None else beside["y"]
+        draw = later("models.classify.generative.pictures.gaussians")
+        return draw(self, self._factors[self._drawn], cells, y, lang)
 
     def to_dict(self) -> dict[str, Any]:
         self._check_fitted()
@@ -113,7 +125,7 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
             else:
                 arrays[f"counts_{at}"], symbols[at] = group.counts, group.symbols
         header = {"classes": tally.classes, "n_used": tally.n_used, "n_dropped": tally.n_dropped}
-        return Contents({**header, "symbols": symbols, "settings": plain(self._settings)}, arrays)
+        return Contents({**header, "symbols": symbols, "settings": plain(self._fitted_with)}, arrays)
 
     def _restore_tally(self, contents: Contents, shapes: Sequence[tuple[int, ...]]) -> None:
         """For each group, ``shapes`` has that of a class's scatter, or else its number of columns."""

@@ -1,21 +1,20 @@
 """Steps that naive Bayes and discriminant analysis share."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
 
-from chalkwork.language import Message, _
+from chalkwork.language import _
 from chalkwork.models.classify.generative.model import GenerativeClassifier
 from chalkwork.stats.words import rows_step
 from chalkwork.working.cells import MOST_ROWS, part_shown, share
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import LEAST_LOG, Number, abridged, from_log, symbol
-from chalkwork.working.steps import Conclusion, Section, Step, Table
+from chalkwork.working.steps import Conclusion, Picture, Section, Step, Table
 
 _LOOKED_AT, _LISTED = 500, 10
-GAUSSIANS = _(
+_GAUSSIANS = _(
     "Each class's Gaussian along the columns that best tell the classes apart. With two columns, an ellipse "
     "lies two standard deviations from its mean, and the shading shows which class those two would choose."
 )
@@ -28,6 +27,12 @@ def fit_steps(model: GenerativeClassifier) -> list[Step]:
 def fitting(model: GenerativeClassifier) -> list[Section]:
     """The fit has no iterations to tell of."""
     return []
+
+
+def findings(model: GenerativeClassifier, X: Any, time: Any, y: Any = None) -> list[Step]:
+    bars = _("What speaks most for each class, and how much it adds to that class's log odds.")
+    drawn = Picture(lambda lang: model.plot(X, lang, y), bars if model._drawn is None else _GAUSSIANS)
+    return [Step(_("The picture shows what the model makes of the data."), drawn)]
 
 
 def priors_step(model: GenerativeClassifier) -> Step:
@@ -73,20 +78,15 @@ def bayes_steps(model: GenerativeClassifier, row: int, log_likelihoods: np.ndarr
     return [working] * bool(evidence > LEAST_LOG) + [Conclusion(answer)]
 
 
-def rows_section(
-    model: GenerativeClassifier,
-    scores: np.ndarray,
-    rows: Sequence[int],
-    more: tuple[Message, list[Any]] | None = None,
-) -> Section:
-    """``more`` is a last column: its heading and its cells."""
+def rows_section(model: GenerativeClassifier, scores: np.ndarray, rows: list[int], *more: Any) -> Section:
+    """Each of ``more`` is a further column: its heading and its cells."""
     classes, shown = model.classes_.tolist(), scores[rows]
     chances = np.exp(shown.max(axis=1) - logsumexp(shown, axis=1))
     columns = [
         (_("row"), [row + 1 for row in rows]),
         (_("class"), [classes[j] for j in shown.argmax(axis=1)]),
         (_("probability"), [*map(share, chances)]),
-        *filter(None, [more]),
+        *more,
     ]
     header, cells = zip(*columns, strict=True)
     table = Table(header, sorted(zip(*cells, strict=True), key=lambda row: row[0]))

@@ -43,7 +43,7 @@ class NaiveBayes(GenerativeClassifier):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.family in ("auto", "multinomial")
+        tags.input_tags.sparse = str(self.family) in ("auto", "multinomial")
         return tags
 
     @property
@@ -56,7 +56,7 @@ class NaiveBayes(GenerativeClassifier):
         shapes = parts.collect(_shape)
         width, names, sparse, _numbers = shapes[0]
         self._set_columns(width, names)
-        if sparse and self.family in ("auto", "multinomial"):
+        if sparse and str(self.family) in ("auto", "multinomial"):
             self._groups = [Group("multinomial", range(width))]
             return
         families = columns.named_families(self.family, self.columns_)
@@ -108,7 +108,9 @@ class NaiveBayes(GenerativeClassifier):
 
     def _estimate(self, tally: Tally) -> None:
         alpha = as_number(self.alpha, "alpha", 0, 1e20)
-        self._factors: list[Any] = [
+        names = [group.family for group in self._groups]
+        self._drawn = names.index("gaussian") if "gaussian" in names and "words" not in names else None
+        self._factors = [
             Frequencies(seen, alpha)
             if group.is_bags
             else Densities.estimated(self._family(group), _smoothed(group.family, seen, alpha))
@@ -163,11 +165,7 @@ class NaiveBayes(GenerativeClassifier):
                 names = ("means", "sds") if family == "gaussian" else factor.family.parameter_names
                 fitted = dict(zip(names, column_parameters(factor.family, factor.components), strict=True))
             groups.append({"family": family, "columns": [common["columns"][at] for at in places], **fitted})
-        return {
-            "model": "naive-bayes",
-            **common,
-            **plain({"alpha": self._settings["alpha"], "groups": groups}),
-        }
+        return {"model": "naive-bayes", **common, "groups": plain(groups)}
 
     def _contents(self) -> Contents:
         contents = super()._contents()

@@ -11,6 +11,8 @@ from chalkwork.models.classify.generative.steps import leading
 from chalkwork.models.classify.naive_bayes.bags import Bags
 from chalkwork.models.classify.naive_bayes.model import NaiveBayes
 
+_TELLING = 10
+
 
 class Clue(NamedTuple):
     name: str
@@ -19,11 +21,8 @@ class Clue(NamedTuple):
     source: tuple[Densities, np.ndarray] | None = None  # of a number: the row, with its other cells as gaps
 
     def odds(self, first: int, second: int) -> float:
-        return (
-            0.0
-            if self.logs[first] == self.logs[second]
-            else self.times * float(self.logs[first] - self.logs[second])
-        )
+        one, other = self.logs[[first, second]].tolist()
+        return 0.0 if one == other else self.times * (one - other)
 
 
 def symbol_name(model: NaiveBayes, group: int, place: int) -> str:
@@ -51,7 +50,7 @@ def _of_bag(model: NaiveBayes, group: int, bags: Bags, row: int) -> Iterator[Clu
         yield Clue(symbol_name(model, group, place), count, logs)
 
 
-def number_clues(densities: Densities, cells: np.ndarray) -> Iterator[Clue]:
+def _of_numbers(densities: Densities, cells: np.ndarray) -> Iterator[Clue]:
     (row,) = densities.muted(cells[None].astype(float))
     observed = np.flatnonzero(~np.isnan(row))
     for start in range(0, len(observed), 256):
@@ -66,7 +65,7 @@ def clues(model: NaiveBayes, read: list[Any], row: int, scores: np.ndarray) -> l
     found, pair = list[Clue](), leading(scores)
     for group, (factor, data) in enumerate(zip(model._factors, read, strict=True)):
         found += (
-            _of_bag(model, group, data, row) if isinstance(data, Bags) else number_clues(factor, data[row])
+            _of_bag(model, group, data, row) if isinstance(data, Bags) else _of_numbers(factor, data[row])
         )
     return sorted(found, key=lambda clue: -abs(clue.odds(*pair)))
 
@@ -79,14 +78,21 @@ def reasons(model: NaiveBayes, X: Any) -> list[dict[str, float]]:
     ]
 
 
-def telling(model: NaiveBayes, group: int, j: int, count: int) -> dict[int, float]:
-    """The symbols that speak most for class j, by place, each with its log ratio against the other classes.
+def telling(model: NaiveBayes, group: int, j: int) -> dict[str, float]:
+    """What speaks most for class j, each with its log ratio against the other classes.
 
-    They are ranked by its square times their probability, so that one seen only once does not lead.
+    Symbols are ranked by its square times their probability, so that one seen only once does not lead.
+    A column of numbers is judged at the class's mean.
     """
-    table, others = model._factors[group].probabilities, model.priors_ * (np.arange(len(model.priors_)) != j)
+    factor, others = model._factors[group], model.priors_ * (np.arange(len(model.priors_)) != j)
     if not others.any():
         return {}
-    ratios = np.log(np.maximum(table[j], 1e-12) / np.maximum(others @ table / others.sum(), 1e-12))
-    order = np.argsort(-(table[j] * np.maximum(ratios, 0) ** 2), kind="stable")[:count].tolist()
-    return {place: ratios[place] for place in order if ratios[place] > 0}
+    if isinstance(factor, Densities):
+        typical = factor.family.means(factor.components)[j]
+        typical = typical.round() if factor.family.name in ("poisson", "bernoulli") else typical
+        odds = {c.name: c.logs[j] - c.logs[others > 0].max() for c in _of_numbers(factor, typical)}
+        return {name: value for name, value in odds.items() if 0 < value < np.inf}
+    table = np.maximum(factor.probabilities, 1e-12)
+    ratios = np.log(table[j] / (others @ table / others.sum()))
+    order = np.argsort(-(table[j] * np.maximum(ratios, 0) ** 2), kind="stable")[:_TELLING].tolist()
+    return {symbol_name(model, group, place): ratios[place] for place in order if ratios[place] > 0}
