@@ -50,13 +50,20 @@ def _biplot(figure: Drawing, axes: Axes, model: "PCA", scores: np.ndarray) -> No
     for j in np.argsort(-lengths, kind="stable")[:MOST_ARROWS]:
         tip = arrows[j]
         axes.annotate("", tuple(tip), (0, 0), arrowprops={"arrowstyle": "->", "color": colour(1), "lw": 1.4})
-        place = tip + np.array([0, np.copysign(0.06 * reach, tip[1])])
-        while any((np.abs(place - other) < np.array([0.7, 0.09]) * reach).all() for other in taken):
+        place = tip + np.copysign(0.03 * reach, tip)
+        while any((np.abs(place - other) < np.array([0.7, 0.11]) * reach).all() for other in taken):
             place[1] += np.copysign(0.03 * reach, tip[1])
         taken.append(place)
         backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
-        axes.text(place[0], place[1], figure.words(model.columns_[j]), ha="center", va="center", bbox=backing)
-    axes.update_datalim([(0, 0), *(1.25 * place for place in taken)])
+        axes.text(
+            place[0],
+            place[1],
+            figure.words(model.columns_[j]),
+            ha="left" if tip[0] > 0 else "right",
+            va="center",
+            bbox=backing,
+        )
+    axes.update_datalim([(0, 0), *(place * [1.7, 1.1] for place in taken)])
     axes.axhline(0, color=GREY, linewidth=0.5)
     axes.axvline(0, color=GREY, linewidth=0.5)
     axes.autoscale_view()

@@ -43,13 +43,16 @@ def inverted(information: np.ndarray, free: np.ndarray | None = None) -> np.ndar
     return inverse
 
 
-def _updated(inverse: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """By BFGS, from the ``change`` in the gradient over a step."""
-    if not (bend := step @ change) > 0:
-        return inverse
-    answer = inverse @ change / bend
-    cross = np.outer(step, step * (1 + change @ answer) / (2 * bend) - answer)
-    return inverse + cross + cross.T
+def _step(
+    inverse: np.ndarray, moves: list[tuple[np.ndarray, np.ndarray]], gradient: np.ndarray
+) -> np.ndarray:
+    """Newton's, corrected by BFGS for the ``moves`` since: each a step and the gradient's fall."""
+    if not moves:
+        return inverse @ gradient
+    *earlier, (move, fall) = moves
+    along = move @ gradient / (move @ fall)
+    step = _step(inverse, earlier, gradient - along * fall)
+    return step + move * (along - fall @ step / (move @ fall))
 
 
 def climb(
@@ -69,18 +72,19 @@ def climb(
     shape, size = point.coefficients.shape, point.coefficients.size
     patience = 0 if problem.rows * size**2 < _CHEAP else min(size // 6, 30)
     history, last_gain, stale, step = [point.value], 0.0, 0, np.zeros(size)
+    moves: list[tuple[np.ndarray, np.ndarray]] = []
     while True:
         if exact := point.information is not None:
-            found, stale = inverted(point.information, free), 0
+            found, stale, moves = inverted(point.information, free), 0, []
             if found is None:  # The likelihood has gone flat along the last step.
                 return Climb(point, np.zeros((size, size)), history, False, step.reshape(shape))
             inverse = found
         assert inverse is not None
-        step = inverse @ point.gradient
+        step = _step(inverse, moves[-100:], point.gradient)
         gain = max(step @ point.gradient / problem.weight, 0.0)
         rate, last_gain = gain / last_gain if last_gain else 1.0, gain
         done = exact and (gain <= settled or (gain < _ROUNDING and rate > 0.9))
-        if spans is not None and exact and (done or (len(history) > 5 and rate > 0.1)):
+        if spans is not None and (done or (len(history) > 5 and rate > 0.1 and stale % 4 == 0)):
             move = step.reshape(shape)
             if (np.abs(move) @ spans).max() > 0.25:
                 if margins(problem.blocks, point.coefficients).least > 0:
@@ -102,6 +106,6 @@ def climb(
         while not point.value >= before.value - 1e-12 * problem.weight and np.isfinite(step).all():
             step = step / 2
             point = problem.at(before.coefficients + step.reshape(shape), curved)
-        if not curved:
-            inverse = _updated(inverse, step, before.gradient - point.gradient)
+        if not curved and step @ (fall := before.gradient - point.gradient) > 0:
+            moves.append((step, fall))
         history.append(point.value)

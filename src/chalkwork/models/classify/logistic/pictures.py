@@ -61,7 +61,7 @@ def _chances(figure: Drawing, axes: Axes, model: "LogisticRegression", X: Any, y
         sizes = np.bincount(groups)
         means = [np.bincount(groups, values[usable])[sizes > 0] / sizes[sizes > 0] for values in (x, codes)]
         axes.plot(*means, "s", color=GREY, label=figure.words(_("share in each tenth")))
-        axes.legend(loc="center right" if scores[high, 1] > scores[low, 1] else "center left")
+        axes.legend(frameon=True, loc="center right" if scores[high, 1] > scores[low, 1] else "center left")
     axes.set(
         xlabel=figure.words(model.terms_[0] if is_lone else _("log-odds")),
         ylabel=figure.words(_("probability of {name}", name=model.classes_.tolist()[1])),
@@ -78,14 +78,14 @@ def _ratios(figure: Drawing, axes: Axes, model: "LogisticRegression") -> None:
     for j, (value, error) in enumerate(zip(values * units, errors * units, strict=True)):
         heights = np.arange(len(shown)) + 0.6 * ((j + 0.5) / len(values) - 0.5)
         axes.errorbar(
-            value[shown] / np.log(2),
+            value[shown] / np.log(10),
             heights,
-            xerr=1.96 * error[shown] / np.log(2),
+            xerr=1.96 * error[shown] / np.log(10),
             fmt="o",
             color=colour(j + 1),
         )
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_yticks(range(len(shown)), [figure.words(design.names[j]) for j in shown])
     axes.set(ylim=(len(shown) - 0.5, -0.5), xlabel=figure.words(_("odds ratio, for a level or one sd")))
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _place: f"{2.0 ** min(power, 1000):.3g}"))
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=3))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _place: f"{10.0 ** min(power, 300):.4g}"))

@@ -10,12 +10,13 @@ from chalkwork.engine.lanes import empty, padded
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.parts import Parts, Rows
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import Matrix, as_matrix, as_weights, default_names
+from chalkwork.io.arrays import Matrix, as_matrix, default_names
 from chalkwork.io.columns import Column, as_columns
 from chalkwork.io.labels import label_array, sorted_labels
 from chalkwork.language import _
 from chalkwork.models.classify.base import as_classes, class_codes
 from chalkwork.models.classify.logistic.likelihood import Block
+from chalkwork.models.large import part_weights
 from chalkwork.models.pca.spread import complete_rows
 from chalkwork.stats.linear.design import MOST_COLUMNS, Design, Survey, Variable
 
@@ -82,11 +83,7 @@ def _table(rows: Rows, is_all: bool) -> Table:
     classes = as_classes(rows.y if rows.y is None or np.iterable(rows.y) else np.asarray(rows.y), len(usable))
     usable &= ~classes.gaps
     dropped = len(usable) - int(np.count_nonzero(usable))
-    if rows.weights is None or is_all or np.any(rows.weights):
-        weights = as_weights(rows.weights, len(usable))
-    else:  # Other parts may have weight.
-        weights = np.zeros(len(usable))
-    if weights is not None:
+    if (weights := part_weights(rows.weights, len(usable), is_all)) is not None:
         usable &= weights > 0
     if not usable.all():
         classes, weights = classes.only(usable), None if weights is None else weights[usable]

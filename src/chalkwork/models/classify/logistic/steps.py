@@ -297,6 +297,7 @@ def _first_step(X: Any, y: Any, weights: Any) -> list[Section]:
     if point.information is None or (inverse := inverted(point.information)) is None:
         return []
     before, gradient = point.coefficients.reshape(-1, 1), point.gradient[:, None]
+    gradient[:: len(data.sds)] = 0  # The intercepts are at their best, but for rounding.
     text = _(
         "Measure each term from a middle value ({centre}). Start with no slopes, and with the intercept "
         "that gives "

@@ -44,6 +44,7 @@ def solve(cells: np.ndarray, positive: np.ndarray) -> Solution:
             limits / sizes[:, None],
             np.zeros(len(rows)),
             bounds=[(-1, 1)] * d + [(None, None)] * 2,
+            method="highs-ipm" if d > 100 and len(rows) > 2 * d else "highs",
             options=_EXACTLY,
         )
         if found.status:

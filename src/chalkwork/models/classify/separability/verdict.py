@@ -17,7 +17,7 @@ from chalkwork.stats.results import Counted
 from chalkwork.working.cells import first_few
 from chalkwork.working.later import later
 
-MOST_CELLS = 2_000_000  # of the linear program
+MOST_CELLS = 500_000  # of the linear program
 
 
 @dataclass(frozen=True, eq=False)
