@@ -17,6 +17,7 @@ from chalkwork.models.cluster.distance_steps import (
     picture,
 )
 from chalkwork.models.cluster.neighbours.points import Points
+from chalkwork.models.cluster.replay import frame_rows
 from chalkwork.working.cells import first_few
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, symbol
@@ -167,7 +168,7 @@ def _growth(model: "DBSCAN", points: Points, is_core: np.ndarray) -> Step:
                 "circle shows its reach."
             ),
         ),
-        *(frame(share, spreading) for share in (0.01, 0.2, 0.5)),
+        *(frame(share, spreading) for share in (0.05, 0.2, 0.5)),
         frame(1, _("No more core points are in reach, so the clusters stop growing.")),
         frame(None, _("Last, the border points join. What stays grey is noise.")),
     ]
@@ -175,4 +176,6 @@ def _growth(model: "DBSCAN", points: Points, is_core: np.ndarray) -> Step:
         "Core points within eps of each other belong together. So a cluster grows from any one of them, "
         "neighbour by neighbour, and ends up the same wherever it starts."
     )
-    return Step(text, Frames(frames))
+    drawn = len(frame_rows(len(labels)))
+    some = _("The pictures show {shown} of the {whole} rows.", shown=drawn, whole=len(labels))
+    return Step(text, Frames(frames), some if drawn < len(labels) else None)

@@ -17,7 +17,9 @@ _MOST_LEAVES = 40
 def dendrogram(model: "Hierarchical", lang: str | None) -> Drawing:
     n, children, merges = model.n_used_, model.children_.tolist(), model.merges_
     labels = model.labels_[model._members].tolist()
+    lowest = labels.copy()
     for one, other in children:
+        lowest.append(min(lowest[one], lowest[other]))
         labels.append(labels[one] if labels[one] == labels[other] else -1)
     first_drawn, leaves = max(2 * n - _MOST_LEAVES, n), list[str]()
 
@@ -26,7 +28,7 @@ def dendrogram(model: "Hierarchical", lang: str | None) -> Drawing:
         if group < first_drawn:
             leaves.append(str(model._members[group] + 1) if group < n else f"({merges[group - n, 3]:.0f})")
             return len(leaves), 0.0
-        pair, height = sorted(children[group - n], key=labels.__getitem__), merges[group - n, 2]
+        pair, height = sorted(children[group - n], key=lowest.__getitem__), merges[group - n, 2]
         ends = [draw(child) for child in pair]
         for (x, y), child in zip(ends, pair, strict=True):
             axes.plot([x, x], [y, height], color=shade(child))

@@ -31,6 +31,7 @@ _RULES = {
     ),
 }
 _MERGES_SHOWN = 12
+_MOST_WORKED = 2000
 
 
 def summary(model: "Hierarchical") -> list[Step]:
@@ -93,7 +94,9 @@ def working(model: "Hierarchical", X: Any) -> list[Section]:
             model, points, _("A new row joins the cluster of the nearest fitted row, at a distance d.")
         )
     sizes, steps = model.merges_[:, 3], []
-    worked = sorted({int((sizes >= size).argmax()) for size in (2, 3, 5) if size <= sizes[-1]})
+    # Small groups are easy to follow, but equal rows would show nothing.
+    telling = (model.distances_ > 0) & (sizes <= _MOST_WORKED)
+    worked = sorted({int((telling & (sizes >= size)).argmax()) for size in (2, 3, 5)})
     if len(sizes) < 8:
         names, worked = (points.rows + 1).tolist(), list(range(len(sizes)))
         table = [[name, *row] for name, row in zip(names, cdist(points.values, points.values), strict=True)]

@@ -14,8 +14,12 @@ from chalkwork.working.steps import Conclusion, Step, Table
 
 def reading(value: float) -> Message:
     """The bounds are a common rule of thumb, and no test."""
-    if value > 0.5:
+    if value > 0.7:
         return _("The mean silhouette is {value}: the clusters stand well apart.", value=value)
+    if value > 0.5:
+        return _(
+            "The mean silhouette is {value}: most rows are clearly nearer to their own cluster.", value=value
+        )
     if value > 0.25:
         return _("The mean silhouette is {value}: the clusters touch, and may be artificial.", value=value)
     return _("The mean silhouette is {value}: the clusters overlap, or are not round.", value=value)
