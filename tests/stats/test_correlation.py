@@ -196,6 +196,12 @@ def test_intervals_cover_the_truth(name):
     assert 0.9 <= np.mean([effect.low <= truth <= effect.high for effect in effects]) <= 0.99
 
 
+def test_the_conclusion_gives_the_direction():
+    sex, smokes = list("ffffmmmm"), ["yes", "yes", "yes", "no", "no", "no", "no", "yes"]
+    assert "“x” is m, “y” is no more often" in str(stats.correlation(sex, smokes).summary())
+    assert "“y” is m, “x” tends to be higher" in str(stats.correlation(range(8), sex).summary())
+
+
 def test_doubts():
     x, y = table(40, 2, shared=0).to_numpy().T
     plain = str(stats.correlation(x, x + y).summary())
@@ -269,6 +275,7 @@ def test_the_working_keeps_the_numbers_it_was_given():
         (lambda f: stats.multiple_correlation(f, "size", []), "at least one"),
         (lambda f: stats.multiple_correlation(table(4), "a", list("bcde")), "at least 5 rows"),
         (lambda f: stats.canonical_correlation(f, "size", "weight"), "no column “weight”"),
+        (lambda f: stats.correlation([*map(str, range(400))], range(400)), "limit is 300"),
         (lambda f: stats.kendall_w(f[["mass"]]), "two or more judges"),
         (lambda f: stats.kendall_w(np.ones((4, 3))), "one score"),
         (lambda f: stats.correlation_matrix(f), "“grade” holds labels"),
@@ -311,6 +318,9 @@ def test_commands(chalkwork, tmp_path):
     assert (
         chalkwork("stats kendall-w t.csv --columns mass,flag,grade --order low,mid,high --json")["df"] == 59
     )
+    (tmp_path / "book.csv").write_text("x,y\n1,2\n2,1\n3,5\n4,4\n5,9\n")
+    assert chalkwork("stats correlation book.csv --method spearman --json")["value"] == approx(0.8)
+    assert "--columns" in chalkwork("stats correlation t.csv --given town", 2)
     assert "two columns" in chalkwork("stats correlation t.csv --columns mass", 2)
     assert "--order" in chalkwork("stats correlation t.csv --columns mass,grade --order low,high", 2)
     assert "--method" in chalkwork("stats correlation t.csv --method best", 2)

@@ -33,6 +33,16 @@ def _named(source: Source, *typed: str | None) -> tuple[Data, list[list[str]]]:
     return load_named(source, choose), sets
 
 
+def _suitable(source: Source, takes_labels: bool) -> Data:
+    """A lone column is paired with the time axis, which in a textbook's table is just x = 1, 2, 3."""
+    data = load(source, None, "mixed" if takes_labels else "flags", {}, over_time=False, copy=False)
+    chosen, time = data.selection, data.selection.time
+    if len(chosen.features) == 1 and time is not None and is_number(data.frame[time]):
+        left_out = {name: why for name, why in chosen.left_out.items() if name != time}
+        chosen = replace(chosen, features=[time, *chosen.features], time=None, left_out=left_out)
+    return replace(data, selection=chosen, keeps_gaps=False)
+
+
 def _in_order(frame: pd.DataFrame, order: str | None) -> pd.DataFrame:
     """Each column whose labels are all in ``order`` becomes an ordered category."""
     if order is None:
@@ -69,12 +79,11 @@ def pairs(
     confidence: float,
 ) -> None:
     with at_work([source.file], results) as printed:
-        if columns or given:
+        if columns:
             data, (names, fixed) = _named(source, columns, given)
         else:
-            takes_labels = order or method.lower() not in ("pearson", "spearman", "kendall")
-            data = load(source, None, "mixed" if takes_labels else "flags", {}, over_time=False, copy=False)
-            data, names, fixed = replace(data, keeps_gaps=False), data.selection.features, []
+            data = _suitable(source, bool(order) or method.lower() not in ("pearson", "spearman", "kendall"))
+            names, fixed = [] if given else data.selection.features, []
         if len(names) < 2 or (fixed and len(names) > 2):
             raise InputError(_("Name two columns with --columns, or without --given, two or more."))
         frame = _in_order(data.X, order)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import default_names
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count, default_names
 from chalkwork.io.columns import Column, as_columns
 from chalkwork.language import _
 from chalkwork.stats.association import exact
@@ -128,11 +128,9 @@ def _read(frame: Any, method: str) -> tuple[pd.Index, np.ndarray, list[Column] |
         table = np.array([as_scale(column, method) for column in scales])
     if len(table) < 2:
         raise InputError(_("A correlation matrix needs at least two columns."))
-    if len(table) > (most := MOST_MIXED_COLUMNS if method == "auto" else MOST_COLUMNS):
-        name = _("The number of columns")
-        raise LimitError(
-            _("{name} is {value}, and the limit is {most}.", name=name, value=len(table), most=most)
-        )
+    as_count(
+        len(table), _("The number of columns"), 2, MOST_MIXED_COLUMNS if method == "auto" else MOST_COLUMNS
+    )
     names = [column.name for column in columns] if columns else None
     index = frame.columns if is_frame else pd.Index(names or default_names(len(table)))
     return index, table, columns if method == "auto" else None
@@ -144,7 +142,7 @@ def _by_kind(columns: list[Column], r: np.ndarray, confidence: float) -> dict[tu
     for i, j in combinations(range(len(columns)), 2):
         if not kinds[i] == kinds[j] == "number":
             r[i, j], found[i, j] = np.nan, (suited(kinds[i], kinds[j]), np.nan, np.nan, np.nan)
-            with suppress(InputError):  # Too few rows, or a column that does not vary in them.
+            with suppress(InputError):  # The summary lists such pairs.
                 one = correlate(columns[i], columns[j], "auto", confidence)
                 r[i, j], found[i, j] = one.value, (one.method, one.p_value, one.effect.low, one.effect.high)
             r[j, i] = r[i, j]

@@ -11,17 +11,18 @@ from chalkwork.stats.association.inference import Correlation
 from chalkwork.stats.association.matrix import CorrelationMatrix
 from chalkwork.stats.words import percent, rows_step
 from chalkwork.working.cells import first_few, part_shown
+from chalkwork.working.expressions import Number
 from chalkwork.working.steps import Conclusion, Step, Table
 
-_MOST_COLUMNS, _MOST_PAIRS = 10, 15
+_MOST_COLUMNS, _MOST_PAIRS = 10, 10
 
 
-def _cell(value: float, form: str = ".3f") -> str:
-    return "—" if np.isnan(value) else format(value, form)
+def _cell(value: float) -> Number | str:
+    return "—" if np.isnan(value) else Number(round(value, 3))
 
 
-def _p(value: float) -> str:
-    return "< 1e-300" if value < 1e-300 else _cell(value, ".3g")
+def _p(value: float) -> Number | str:
+    return "—" if np.isnan(value) else Number(value) if value >= 1e-4 else "<0.0001"
 
 
 def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) -> tuple[Message, list[Step]]:
@@ -41,14 +42,14 @@ def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) 
         steps.append(Conclusion(why, *(words.REASONS[method] for method in methods)))
     steps += [Step(ASSUMED[method]) for method in methods]
     if len(names) <= _MOST_COLUMNS:
-        rows = [[name, *map(_cell, row)] for name, row in zip(names, r, strict=True)]
+        rows = [[f"{i + 1} {name}", *map(_cell, r[i])] for i, name in enumerate(names)]
         marked = frozenset((i, j + 1) for i, j in np.argwhere(result.p_values.to_numpy() < level).tolist())
         why = _("The matrix, with a mark where p is under {level}:", level=percent(level))
-        steps.append(Conclusion(why, Table(["", *names], rows, marked)))
+        steps.append(Conclusion(why, Table(["", *range(1, len(r) + 1)], rows, marked)))
     if len(lost := pairs[pairs["value"].isna()]):
         listed = first_few([f"{x} × {y}" for x, y in zip(lost["x"], lost["y"], strict=True)], 6)
         why = _(
-            "These pairs have too few rows, or a column that does not vary in them: {pairs}.", pairs=listed
+            "These pairs have too few rows, too many labels, or a constant column: {pairs}.", pairs=listed
         )
         steps.append(Conclusion(why))
     tested = pairs[pairs["p_value"].notna()]
@@ -60,7 +61,7 @@ def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) 
             Step(_("Every pair is worked in the same way. The strongest is {title}.", title=title), *shown)
         )
     table = [
-        [str(x), str(y), words.NAMES[method], *map(_cell, sizes), n, _p(p), _p(adjusted)]
+        [f"{x} × {y}", words.NAMES[method], *map(_cell, sizes), n, _p(p), _p(adjusted)]
         for x, y, method, *sizes, n, p, adjusted in pairs[:_MOST_PAIRS].itertuples(index=False)
     ]
     answer = Conclusion(
@@ -75,7 +76,7 @@ def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) 
             adjusted=int((tested["p_bonferroni"] < level).sum()),
             confidence=percent(result.confidence),
         ),
-        Table(["", "", "", _("value"), _("low"), _("high"), "n", "p", _("adjusted p")], table),
+        Table(["", "", _("value"), _("low"), _("high"), "n", "p", _("adjusted p")], table),
         part_shown(len(table), len(pairs)),
     )
     name = words.NAMES.get(result.method)

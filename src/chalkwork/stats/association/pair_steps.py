@@ -41,7 +41,9 @@ def working(pair: Pair, result: Correlation) -> words.Steps:
         *calculation,
         words.exact_step(result) if result.exact else _test(pair, result),
         *_interval(pair, result),
-        words.conclusion(result, claim, _direction(x, y, pair.r, method), words.strength(pair.r), *doubts),
+        words.conclusion(
+            result, claim, _direction(x, y, pair.r, method), words.strength(result.value), *doubts
+        ),
     ]
 
 
@@ -70,14 +72,16 @@ def table_working(groups: list[Column], test: Frequencies, result: Correlation) 
 def _direction(x: Column, y: Column, r: float, method: str) -> Message | None:
     if abs(r) < 1e-12:
         return None
-
-    def end(column: Column, up: bool) -> Message:
-        if column.levels and len(column.levels) == 2:
-            return _("“{name}” is {value}", name=column.name, value=str(column.levels[up]))
-        return _("“{name}” is higher", name=column.name) if up else _("“{name}” is lower", name=column.name)
-
-    first = end(as_groups(x) if "biserial" in method else x, True)
-    return _("In these rows, where {first}, {second} on the whole.", first=first, second=end(y, r > 0))
+    x, up = as_groups(x) if "biserial" in method else x, r > 0
+    first = _("“{name}” is higher", name=x.name)
+    second = (
+        _("“{name}” tends to be higher", name=y.name) if up else _("“{name}” tends to be lower", name=y.name)
+    )
+    if x.levels and len(x.levels) == 2:
+        first = _("“{name}” is {value}", name=x.name, value=str(x.levels[1]))
+    if y.levels and len(y.levels) == 2:
+        second = _("“{name}” is {value} more often than elsewhere", name=y.name, value=str(y.levels[int(up)]))
+    return _("In these rows, where {first}, {second}.", first=first, second=second)
 
 
 def few_terms(terms: np.ndarray) -> Expression:

@@ -27,12 +27,13 @@ def product_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         roots = np.sqrt(spreads)
         r = (products - sums * means.T) / (roots * roots.T)
         # Sums about one centre lose a pair whose own rows lie far from it, or whose squares overflow.
-        lost = ~((spreads > 1e-3 * squares) & (spreads > 1e-280) & (spreads < np.inf))
+        lost = ~((spreads > 1e-4 * squares) & (spreads > 1e-280) & (spreads < np.inf))
     if lost.any():
-        varies = np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1)
+        reach = np.fmax.reduce(table, axis=1) - np.fmin.reduce(table, axis=1)
+        flat = (reach == 0)[:, None] | ((squares == 0) & (reach > 1e-100)[:, None])
         lost = lost | lost.T
         r = np.where(lost, np.nan, r)
-        for i, j in np.argwhere(np.triu(lost & (counts > 1) & varies & varies[:, None])):
+        for i, j in np.argwhere(np.triu(lost & (counts > 1) & ~flat & ~flat.T)):
             x, y = map(unit, table[[i, j]][:, ~np.isnan(table[[i, j]]).any(axis=0)])
             r[i, j] = r[j, i] = x @ y
     return r, np.broadcast_to(counts, r.shape).astype(int)

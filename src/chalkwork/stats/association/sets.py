@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import svd
 
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count
 from chalkwork.io.columns import Column, as_columns
 from chalkwork.language import _
 from chalkwork.stats.association.inference import Correlation, infer, multiple_interval, tidied
@@ -22,6 +23,7 @@ from chalkwork.stats.tails import Null
 from chalkwork.working.later import later
 
 Names = str | Sequence[Any]
+_MOST_LEVELS = 300
 _NOTHING_LEFT = 1e-10  # of a column of length 1
 
 
@@ -33,6 +35,10 @@ class Span(NamedTuple):
 
 
 def _span(columns: Sequence[Column]) -> Span:
+    for column in columns:
+        as_count(
+            len(column.levels or ()), _("The number of labels in “{name}”", name=column.name), 0, _MOST_LEVELS
+        )
     design = Survey.of(columns).design()
     units = design.matrix(columns).T[1:]
     units -= units.mean(axis=1, keepdims=True)
