@@ -35,6 +35,8 @@ GROUPS = {
     "pca": ("logistic", "pca_rows"),
     "generative": ("generative", "rows"),
     "correlation": ("correlations", "rows"),
+    "significance": ("significance", "rows"),
+    "describe": ("significance", "descriptions"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
 }

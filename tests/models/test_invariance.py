@@ -143,7 +143,24 @@ def other_correlations(x, y):
 
 
 # Each gives something free of units from two columns, and says whether their rows may be shuffled.
+def significance(x, y):
+    groups, about = grouped(x, y), cw.stats.describe(x)
+    found = [
+        cw.stats.t_test(y, by=groups["b"] > 0),
+        cw.stats.z_test(y, by=groups["b"] > 0),
+        cw.stats.mann_whitney(y, by=groups["b"] > 0),
+        cw.stats.wilcoxon(x, median=about.mean),
+        cw.stats.kruskal_wallis(y, by=groups["b"]),
+        cw.stats.equal_variances(y, by=groups["a"]),
+        cw.stats.normality(y),
+        cw.stats.chi2_test(groups["b"], y > np.median(y)),
+    ]
+    shape = [about.skewness, about.kurtosis, (about.median - about.mean) / about.sd]
+    return [*shape, *(test.effect.low for test in found), *(test.effect.value for test in found)]
+
+
 STATISTICS = {
+    "significance": (significance, True),
     "dbscan": (lambda x, _y: cw.DBSCAN().fit(x).sizes_, True),
     "hierarchical": (lambda x, _y: cw.Hierarchical(4).fit(x).sizes_, True),
     "silhouette": (lambda x, y: cw.silhouette(x, y > np.median(y)).value, True),

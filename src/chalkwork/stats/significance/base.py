@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from chalkwork.language import Message, _
 from chalkwork.stats.results import Effect, Test
-from chalkwork.working.later import later
+from chalkwork.stats.summaries.base import Shown
 from chalkwork.working.result import plain
-
-# An assumption is checked at this level, whatever the confidence of the test that makes it.
-CHECK_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,23 +29,13 @@ INDEPENDENCE = Assumption(
 
 
 @dataclass(frozen=True, eq=False)
-class Significance(Test):
+class Significance(Shown, Test):
     """The effect's interval and the assumptions are worked out when first asked for."""
 
     method: str
     alternative: str
     confidence: float
     _null: Any = field(repr=False)  # a `Null`, an `Exact`, or None
-
-    _steps: ClassVar[str]
-    _drawn: ClassVar[str]
-    _working: Any = field(default=lambda self: self._call(self._steps), init=False, repr=False)
-    _picture: Any = field(
-        default=lambda self, lang: self._call("pictures." + self._drawn, lang), init=False, repr=False
-    )
-
-    def _call(self, path: str, *arguments: Any) -> Any:
-        return later("stats.significance." + path, self)(*arguments)
 
     @cached_property
     def effect(self) -> Effect:

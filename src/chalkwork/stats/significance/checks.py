@@ -12,7 +12,7 @@ from scipy import special
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.stats.results import Effect, as_confidence
-from chalkwork.stats.significance.base import CHECK_LEVEL, Assumption, Significance
+from chalkwork.stats.significance.base import Significance
 from chalkwork.stats.significance.samples import (
     EPSILON,
     Sample,
@@ -25,7 +25,6 @@ from chalkwork.stats.significance.samples import (
     summarised,
 )
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import p_words
 
 MOST_SHAPIRO = 5000  # Royston fitted his p-value up to here.
 
@@ -54,10 +53,10 @@ class Normality(Significance):
 def normality(x: Any, *, confidence: float = 0.95) -> Normality:
     """Shapiro and Wilk's test, or past 5,000 values Jarque and Bera's. It needs 3 values that vary."""
     column, _blur, dropped = read_differences(x, None)
-    return _normality(summarised(column.name, column.values), dropped, as_confidence(confidence))
+    return normality_of(summarised(column.name, column.values), dropped, as_confidence(confidence))
 
 
-def _normality(sample: Sample, dropped: int = 0, confidence: float = 0.95) -> Normality:
+def normality_of(sample: Sample, dropped: int = 0, confidence: float = 0.95) -> Normality:
     need_size(sample, 3)
     if not sample.sd:
         raise no_variation([sample])
@@ -145,12 +144,12 @@ class Spreads(Significance):
 def equal_variances(*samples: Any, by: Any = None, confidence: float = 0.95) -> Spreads:
     """Brown and Forsythe's form of Levene's test, which needs no normality. Each group needs 2 values."""
     groups, dropped = read_groups(samples, by)
-    return _spreads(
+    return spreads_of(
         [summarised(group.name, group.values) for group in groups], dropped, as_confidence(confidence)
     )
 
 
-def _spreads(samples: Sequence[Sample], dropped: int = 0, confidence: float = 0.95) -> Spreads:
+def spreads_of(samples: Sequence[Sample], dropped: int = 0, confidence: float = 0.95) -> Spreads:
     need_groups(samples, 2, math.inf)
     distances = []
     for sample in samples:
@@ -170,49 +169,3 @@ def _spreads(samples: Sequence[Sample], dropped: int = 0, confidence: float = 0.
     test = n, dropped, statistic, null.df, float(null.p_value(statistic)), "brown_forsythe", "greater"
     names = [sample.name for sample in samples]
     return Spreads(*test, confidence, null, names, means.tolist(), samples, distances, (between, within))
-
-
-def normal_enough(sample: Sample, instead: str) -> Assumption:
-    """For a test of means, which needs only the mean to be nearly normal."""
-    if sample.centred is None or sample.n < 3 or not sample.sd:
-        note = _(
-            "“{name}” should be roughly normal, or large. That cannot be checked here.", name=sample.name
-        )
-        return Assumption("normality", None, note, instead)
-    test = _normality(sample)
-    slots = {"name": sample.name, "p": p_words(test.p_value)}
-    if test.p_value >= CHECK_LEVEL:
-        holds, note = True, _("“{name}” shows no clear departure from normality ({p}).", **slots)
-    elif sample.n > 28 + 25 * test.skewness**2:  # Cochran's rule, as Sugden, Smith and Jones mended it.
-        holds, note = (
-            True,
-            _("“{name}” is not normal ({p}), but has enough values for its mean to be.", **slots),
-        )
-    else:
-        holds, note = (
-            False,
-            _("“{name}” is not normal ({p}), and has too few values to make up for it.", **slots),
-        )
-    return Assumption("normality", holds, note, instead)
-
-
-def equally_spread(samples: Sequence[Sample], instead: str) -> Assumption:
-    try:
-        if all(sample.centred is not None for sample in samples):
-            p_value = _spreads(samples).p_value
-        else:  # Figures allow only the ratio of variances.
-            first, second = sorted(samples, key=lambda sample: sample.sd)
-            null = Null("F", (first.n - 1, second.n - 1))
-            p_value = float(null.p_value((first.sd / second.sd) ** 2, "two-sided"))
-    except InputError:
-        p_value = math.nan
-    if math.isnan(p_value):
-        note = _("The groups should be equally spread. That cannot be checked here.")
-        return Assumption("equal_variances", None, note, instead)
-    if holds := p_value >= CHECK_LEVEL:
-        note = _("The groups show no clear difference in spread ({p}).", p=p_words(p_value))
-    else:
-        note = _(
-            "The groups differ in spread ({p}), which this test assumes they do not.", p=p_words(p_value)
-        )
-    return Assumption("equal_variances", holds, note, instead)

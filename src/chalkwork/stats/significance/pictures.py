@@ -7,23 +7,56 @@ from typing import Any
 import numpy as np
 
 from chalkwork.language import _
-from chalkwork.stats.significance.base import Significance
+from chalkwork.stats.significance import fisher
 from chalkwork.stats.significance.checks import Normality, normal_scores
+from chalkwork.stats.significance.counts import Frequencies
+from chalkwork.stats.significance.exact import Exact
+from chalkwork.stats.significance.means import Means
+from chalkwork.stats.significance.proportions import Proportions
 from chalkwork.stats.tails import Null
+from chalkwork.stats.words import percent
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 _MOST_POINTS, _MOST_GROUPS = 300, 12
+_ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "fontsize": 8.5, "borderaxespad": 0}
 
 
 @contextmanager
-def _beside_null(test: Significance, lang: str | None) -> Iterator[Any]:
+def _beside_null(test: Any, lang: str | None) -> Iterator[Any]:
+    null, statistic = test._null, test.statistic if getattr(test, "z", None) is None else test.z
     with drawing(lang, 3.3) as figure:
-        if test._null is None:
+        if null is None or (test.method == "fisher" and test.observed.shape != (2, 2)):
             yield figure.subplots()
+            return
+        data, axes = figure.subplots(1, 2)
+        yield data
+        if isinstance(null, Null):
+            null.draw(axes, statistic, "greater" if null.letter == "χ^{2}" else test.alternative)
+        elif test.method == "fisher":
+            first = test.observed[0, 0]
+            _draw_exact(axes, null, first, fisher.counted(null, first, test.alternative), _("first cell"))
         else:
-            data, null = figure.subplots(1, 2)
-            yield data
-            test._null.draw(null, getattr(test, "z", None) or test.statistic, test.alternative)
+            sides = {"two-sided": [True, False], "less": [False], "greater": [True]}[test.alternative]
+            extreme = min(
+                (null.beyond(statistic, upper) for upper in sides), key=lambda side: null.chances @ side
+            )
+            _draw_exact(axes, null, statistic, extreme, _("statistic"))
+
+
+def _draw_exact(axes: Any, null: Exact, seen: float, extreme: np.ndarray, name: Any) -> None:
+    """A bar for each value, or for each of 60 stretches where they are many."""
+    values, words = null.values.round(9), axes.figure.words
+    distinct = np.unique(values[(null.chances > 1e-9) | (values == round(seen, 9))])
+    if len(distinct) > 120:
+        distinct = np.linspace(distinct[0], distinct[-1], 60)
+    places = (distinct.searchsorted(values, "right") - 1).clip(0)
+    width = min(200 / len(distinct), 6)
+    for weights, shade in (null.chances, colour(0)), (null.chances * extreme, colour(1)):
+        axes.vlines(distinct, 0, np.bincount(places, weights, len(distinct)), color=shade, linewidth=width)
+    label = words(_("observed: {value}", value=f"{seen:.4g}"))
+    axes.axvline(seen, color=colour(1), linestyle=":", label=label)
+    axes.set(xlabel=words(name), ylabel=words(_("chance if the null hypothesis holds")), ylim=(0, None))
+    axes.legend()
 
 
 def _spaced(n: int) -> np.ndarray:
@@ -50,7 +83,7 @@ def _with_bars(axes: Any, bars: Sequence[Any], label: Any, null: float | None) -
     axes.plot(places, middles, "o", color="black", markersize=5, label=axes.figure.words(label))
     if null is not None:
         axes.axhline(null, color=GREY, linestyle="--", label=axes.figure.words(_("null hypothesis")))
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8.5, borderaxespad=0)
+    axes.legend(**_ABOVE)
 
 
 def normality(test: Normality, lang: str | None) -> Drawing:
@@ -80,4 +113,51 @@ def groups(test: Any, lang: str | None) -> Drawing:
         quartiles = [np.quantile(sample.values, [0.5, 0.25, 0.75]) for sample in samples]
         _with_bars(axes, quartiles, _("median and quartiles"), getattr(test, "null_value", None))
         _name_ticks(axes, [sample.name for sample in samples])
+    return axes.figure
+
+
+def means(test: Means, lang: str | None) -> Drawing:
+    bars = []
+    with _beside_null(test, lang) as axes:
+        for place, (sample, sd) in enumerate(zip(test._samples, test.sds, strict=True)):
+            if sample.centred is not None:
+                _strip(axes, place, sample.values)
+            null = test._null if test.df is None else Null("T", (max(sample.n - 1, 1),))
+            bars.append(
+                sample.mean + np.array([0, -1, 1]) * null.critical(test.confidence) * sd / sample.n**0.5
+            )
+        label = _("mean, with a {confidence} interval", confidence=percent(test.confidence))
+        _with_bars(axes, bars, label, test.null_value if len(bars) == 1 else None)
+        _name_ticks(axes, test.groups)
+    return axes.figure
+
+
+def proportions(test: Proportions, lang: str | None) -> Drawing:
+    label = _("proportion, with a {confidence} interval", confidence=percent(test.confidence))
+    with _beside_null(test, lang) as axes:
+        _with_bars(axes, [(one.value, one.low, one.high) for one in test._shares], label, test.null_value)
+        _name_ticks(axes, test.groups)
+    return axes.figure
+
+
+def counts(test: Frequencies, lang: str | None) -> Drawing:
+    observed, expected = (
+        cells.reshape(len(cells), -1)[:24, :8].T for cells in (test.observed, test.expected)
+    )
+    names = test.labels[1] if len(test.labels) == 2 else [_("observed")]
+    width = 0.8 / len(observed)
+    places = np.arange(observed.shape[1]) + width * (np.arange(len(observed))[:, None] + 0.5) - 0.4
+    with _beside_null(test, lang) as axes:
+        words = axes.figure.words
+        bars = [
+            axes.bar(x, y, width, color=colour(k), alpha=0.7)
+            for k, (x, y) in enumerate(zip(places, observed, strict=True))
+        ]
+        lines = axes.hlines(
+            expected.ravel(), places.ravel() - width / 2, places.ravel() + width / 2, color="black"
+        )
+        labels = [*map(words, names[: len(bars)]), words(_("expected"))]
+        axes.legend([*bars, lines], labels, ncols=3, **_ABOVE)
+        axes.set(ylabel=words(_("count")))
+        _name_ticks(axes, test.labels[0][: observed.shape[1]])
     return axes.figure

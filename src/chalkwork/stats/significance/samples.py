@@ -159,7 +159,7 @@ def need_size(sample: Sample, least: int) -> None:
 
 
 def no_variation(groups: Sequence[Any]) -> InputError:
-    names = first_few([group.name for group in groups])
+    names = first_few([getattr(group, "name", group) for group in groups])
     return InputError(
         _("The values in {names} do not vary, so there is nothing to test against.", names=names)
     )

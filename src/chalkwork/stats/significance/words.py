@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from chalkwork.language import Message, _
+from chalkwork.stats.results import Effect
 from chalkwork.stats.significance.base import Assumption, Significance
+from chalkwork.stats.significance.exact import DRAWS
+from chalkwork.stats.significance.intervals import normal_reach
 from chalkwork.stats.words import effect_words, rows_step, verdict
-from chalkwork.working.equations import Definition
-from chalkwork.working.expressions import Number, symbol
+from chalkwork.working.equations import Definition, Equation
+from chalkwork.working.expressions import Number, call, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step
 
 _EFFECTS = {
@@ -47,18 +50,21 @@ def claim(first: Any, second: Any, alternative: str) -> Message:
     return _("{first} is greater than {second}", **slots)
 
 
-def tail_step(test: Significance, statistic: float | None = None) -> Step:
+def tail_step(test: Significance, statistic: float | None = None, alternative: str | None = None) -> Step:
     statistic = test.statistic if statistic is None else statistic
     return Step(
         _("The p-value is the chance of a statistic at least this extreme, were the null hypothesis true."),
-        test._null.equation(statistic, test.p_value, test.alternative),
+        test._null.equation(statistic, test.p_value, alternative or test.alternative),
     )
 
 
 def _note(assumption: Assumption) -> Message:
-    if assumption.holds is not False or assumption.instead is None:
-        return assumption.note
-    return _("{problem} Use {test} instead.", problem=assumption.note, test=_TESTS[assumption.instead])
+    note = assumption.note
+    if assumption.holds is not False:
+        return _("Passed: {note}", note=note) if assumption.holds else _("Unchecked: {note}", note=note)
+    if assumption.instead:
+        note = _("{problem} Use {test} instead.", problem=note, test=_TESTS[assumption.instead])
+    return _("Failed: {note}", note=note)
 
 
 def whole(
@@ -88,3 +94,32 @@ def whole(
         ),
         Conclusion(_("What the test assumes:"), *map(_note, test.assumptions)),
     ]
+
+
+def interval_lines(estimate: Effect, critical: float, error: float) -> list[Equation]:
+    middle, reach = resolving(estimate.value, error), Number(critical) * error
+    return [
+        Equation(symbol("#", _("lower end")), middle - reach, resolving(estimate.low, error)),
+        Equation(symbol("#", _("upper end")), middle + reach, resolving(estimate.high, error)),
+    ]
+
+
+def wilson_lines(name: Any, share: Effect, n: float) -> list[Equation]:
+    value, z = Number(share.value), Number(normal_reach(share.confidence))
+    middle, reach = 2 * Number(n) * value + z**2, z * call("√", 4 * Number(n) * value * (1 - value) + z**2)
+    ends = (_("lower end"), middle - reach, share.low), (_("upper end"), middle + reach, share.high)
+    return [
+        Equation(symbol("#(#)", end, name), top / (2 * (n + z**2)), found, blur=1e-12)
+        for end, top, found in ends
+    ]
+
+
+def simulated_step(p_value: float) -> Step:
+    why = _(
+        "The cases are too many to list, so draw {draws} at random under the null hypothesis. Count those at "
+        "least this extreme, with the data as one more. The true p-value may be far below the least that "
+        "this can give.",
+        draws=DRAWS,
+    )
+    hits = round(p_value * (DRAWS + 1)) - 1
+    return Conclusion(why, Equation(symbol("p"), (Number(hits) + 1) / (Number(DRAWS) + 1), p_value))

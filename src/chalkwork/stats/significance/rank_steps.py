@@ -1,0 +1,171 @@
+"""The working of the tests on ranks."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from chalkwork.language import Message, _
+from chalkwork.stats.significance.ranking import midranks, tie_sum
+from chalkwork.stats.significance.ranks import Ranked, SignedRanks
+from chalkwork.stats.significance.words import claim, simulated_step, tail_step, whole
+from chalkwork.working.cells import MOST_ROWS, part_shown
+from chalkwork.working.equations import Definition, Equation
+from chalkwork.working.expressions import Expression, Number, abridged, call, symbol
+from chalkwork.working.steps import Step, Table
+
+
+def _p_steps(test: Ranked, ways: Expression, mean: Any = None, variance: Any = None) -> list[Step]:
+    """``ways`` counts the arrangements of the ranks."""
+    if test.p_method == "simulated":
+        return [simulated_step(test.p_value)]
+    if test.p_method == "exact":
+        why = _(
+            "Under the null hypothesis every arrangement of the ranks is as likely. Count those at least "
+            "this extreme."
+        )
+        line: Any = Definition(symbol("p"), Number(test.p_value))
+        doubled = test.alternative == "two-sided" and test.p_value < 1
+        if (count := float(ways.evaluate(None))) < 1e12:
+            share = Number(round(test.p_value * count / (1 + doubled))) / ways
+            line = Equation(symbol("p"), 2 * share if doubled else share, test.p_value)
+        return [Step(why, _("A two-sided test doubles the smaller tail.") if doubled else None, line)]
+    if test.z is None:
+        return [tail_step(test)]
+    gap, sd = Number(test.statistic) - mean, math.sqrt(test._variance)
+    half = round(2 * (float(gap.evaluate(None)) - test.z * sd)) / 2
+    gap = gap - half if half > 0 else gap + -half if half else gap
+    why = _("With this many values the statistic is nearly normal. It moves in steps, so allow half a step.")
+    lines = Equation(symbol("σ"), call("√", variance), sd), Equation(symbol("z"), gap / sd, test.z)
+    return [Step(why, *lines), tail_step(test, test.z)]
+
+
+def _ties(test: Ranked) -> tuple[float, Equation | None]:
+    found, terms = tie_sum(test._ties), test._ties[test._ties > 1]
+    if not found:
+        return found, None
+    shown: list[Any] = [Number(t) ** 3 - t for t in terms[:4].tolist()] + [tie_sum(terms[4:])] * (
+        len(terms) > 4
+    )
+    return found, Equation(symbol("T"), abridged(shown), found, symbol("∑(t^{3} − t)"))
+
+
+def independent(test: Ranked) -> tuple[Message, list[Step]]:
+    n, (ties, tie_line) = test.n_used, _ties(test)
+    distinct, ranks = np.unique(np.concatenate([one.values for one in test._samples])), midranks(test._ties)
+    rows = [
+        [
+            one.name,
+            size,
+            [*map(Number, ranks[distinct.searchsorted(one.values[:10])]), *["…"] * (size > 10)],
+            Number(total, 12),
+        ]
+        for one, size, total in zip(test._samples[:MOST_ROWS], test.sizes, test.rank_sums, strict=False)
+    ]
+    ranking = Step(
+        _("Rank all the values together, from 1 for the least. Tied values share the mean of their ranks."),
+        Table([_("group"), symbol("n"), _("ranks"), _("rank sum")], rows),
+        part_shown(len(rows), len(test.sizes)),
+        tie_line,
+    )
+    if test.df is None:
+        return _mann_whitney(test, ranking, ties)
+    terms = [
+        size * (Number(total) / size - (n + 1) / 2) ** 2
+        for size, total in zip(test.sizes, test.rank_sums, strict=True)
+    ]
+    h = Number(12) / (Number(n) * (n + 1)) * abridged(terms)
+    ways: Expression = Number(1)
+    if test.p_method == "exact":
+        ways = call("!", n) / math.prod(
+            [call("!", size) for size in test.sizes[1:]], start=call("!", test.sizes[0])
+        )
+    steps = [
+        ranking,
+        Step(
+            _("H measures how far the groups' mean ranks lie from the mean of all, allowing for any ties."),
+            Equation(
+                symbol("H"), h / (1 - ties / (Number(n) ** 3 - n)) if ties else h, test.statistic, blur=1e-12
+            ),
+        ),
+        *_p_steps(test, ways),
+        Step(
+            _("H is at most n − 1, which it reaches when the groups explain all of the ranks' variation."),
+            Equation(symbol("ε^{2}"), Number(test.statistic) / (n - 1), test.effect.value),
+        ),
+    ]
+    null, claimed = (
+        _("every group has the same distribution"),
+        _("some groups tend to have higher values than others"),
+    )
+    return _("Kruskal–Wallis test"), whole(test, null, claimed, "H", steps)
+
+
+def _mann_whitney(test: Ranked, ranking: Step, ties: float) -> tuple[Message, list[Step]]:
+    (m, n), size = test.sizes, test.n_used
+    pairs, spread = Number(m) * n, Number(size + 1)
+    variance = pairs / 12 * (spread - ties / (Number(size) * (size - 1)) if ties else spread)
+    steps = [
+        ranking,
+        Step(
+            _(
+                "Take from the first rank sum the least it could be. What is left counts the pairs that the "
+                "first group wins."
+            ),
+            Equation(symbol("U"), test.rank_sums[0] - Number(m) * (m + 1) / 2, test.statistic),
+        ),
+        *_p_steps(test, call("C", size, m), pairs / 2, variance),
+        Step(
+            _("The share of pairs won is the effect, with a tie as half a win. 1/2 means no difference."),
+            Equation(symbol("A"), test.statistic / pairs, test.effect.value),
+        ),
+    ]
+    first, second = (_("a typical value of “{name}”", name=name) for name in test.groups)
+    null = _("every group has the same distribution")
+    return _("Mann–Whitney test"), whole(test, null, claim(first, second, test.alternative), "U", steps)
+
+
+def signed(test: SignedRanks) -> tuple[Message, list[Step]]:
+    n, (ties, tie_line), (differences, ranks) = sum(test.sizes), _ties(test), test._ranked
+    rows = [
+        [Number(value), Number(rank, 12)] for value, rank in zip(differences[:MOST_ROWS], ranks, strict=False)
+    ]
+    above, won = (
+        frozenset((row, 1) for row in np.flatnonzero(differences[:MOST_ROWS] > 0).tolist()),
+        ranks[differences > 0],
+    )
+    variance = Number(n) * (n + 1) * (2 * n + 1) / 24
+    plus, minus = map(Number, test.rank_sums)
+    steps = [
+        Step(
+            _(
+                "Take each difference from {centre}, and rank them by size, whatever their sign. Zeros "
+                "favour "
+                "neither side, and are set aside: {zeros} here.",
+                centre=Number(test.null_value),
+                zeros=test.n_zero,
+            ),
+            Table([_("difference"), _("rank")], rows, above),
+            part_shown(len(rows), n),
+            tie_line,
+        ),
+        Step(
+            _("Add up the ranks of the positive differences. With no shift they would make half the total."),
+            Equation(symbol("W"), abridged([*won[:7], won[7:].sum()][: max(len(won), 1)], 8), test.statistic),
+        ),
+        *_p_steps(
+            test, Number(2) ** n, Number(n) * (n + 1) / 4, variance - Number(ties) / 48 if ties else variance
+        ),
+        Step(
+            _(
+                "The effect is the positive ranks' lead over the negative ones, as a share of all: from −1 "
+                "to 1."
+            ),
+            Equation(symbol("r"), (plus - minus) / (plus + minus), test.effect.value, blur=1e-12),
+        ),
+    ]
+    first, second = _("the centre of “{name}”", name=test._samples[0].name), Number(test.null_value)
+    null = _("{first} equals {second}", first=first, second=second)
+    return _("Wilcoxon signed-rank test"), whole(
+        test, null, claim(first, second, test.alternative), "W", steps
+    )

@@ -1,0 +1,99 @@
+"""Counts as they are given: a table, typed text, or the columns of labels to be counted."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkwork.errors import InputError, LimitError
+from chalkwork.io.arrays import as_numbers
+from chalkwork.io.columns import as_column, as_columns, complete, split_columns
+from chalkwork.io.exact import typed_array
+from chalkwork.io.labels import is_tally
+from chalkwork.language import _
+
+_MOST_CELLS = 10**7
+
+
+class Counts(NamedTuple):
+    cells: np.ndarray
+    labels: list[list[Any]]  # for each axis
+    names: list[str] | None = None  # of the columns that were counted
+    dropped: int = 0
+
+
+def _whole(given: Any, name: str, ndim: int) -> np.ndarray:
+    cells = as_numbers(typed_array(given, name, ndim), name, ndim)
+    if cells.min() < 0 or (cells != cells.round()).any() or not 0 < cells.sum() < 2**53:
+        raise InputError(
+            _(
+                "{name} must hold counts: whole numbers, 0 or more, and not all 0. Percentages will not do.",
+                name=name,
+            )
+        )
+    return cells.astype(np.int64)
+
+
+def _refuse_total(labels: Sequence[Any], lines: np.ndarray) -> None:
+    if len(lines) > 2 and isinstance(labels[-1], str) and (lines[:-1].sum(axis=0) == lines[-1]).all():
+        raise InputError(_("“{name}” holds the totals of the other counts: leave it out.", name=labels[-1]))
+
+
+def read_counts(table: Any, y: Any) -> Counts:
+    """Rows and columns that are all zeros are left out, since they say nothing."""
+    labels: list[list[Any]] = []
+    names, dropped = None, 0
+    if y is None and (isinstance(table, Mapping) or hasattr(table, "columns")):
+        columns = as_columns(table)
+        if len(columns) == 2 and all(column.levels is not None for column in columns):
+            return read_counts(*split_columns(table).values())
+        rows = list(getattr(table, "index", range(1, len(columns[0].values) + 1)))
+        if (first := columns[0]).levels is not None:
+            rows, columns = [first.levels[code] if code >= 0 else "" for code in first.values], columns[1:]
+            if len(first.levels) < len(rows) or not columns or any(column.levels for column in columns):
+                raise InputError(_("This is no table of counts. To count its rows, give two of its columns."))
+        labels = [rows, [column.name for column in columns]]
+        table = np.transpose([column.values for column in columns])
+    if y is None:
+        cells = _whole(table, "table", 2)
+        labels = labels or [list(range(1, size + 1)) for size in cells.shape]
+        for own, lines in zip(labels, (cells, cells.T), strict=True):
+            _refuse_total(own, lines)
+    else:
+        (x, y), dropped = complete([as_column(table, "x", "labels"), as_column(y, "y", "labels")])
+        labels, names = [x.levels or [], y.levels or []], [x.name, y.name]
+        if (size := len(labels[0]) * len(labels[1])) > _MOST_CELLS:
+            raise LimitError(
+                _(
+                    "{name} is {value}, and the limit is {most}.",
+                    name=_("The number of cells"),
+                    value=size,
+                    most=_MOST_CELLS,
+                )
+            )
+        cells = np.bincount(x.values * len(labels[1]) + y.values, minlength=size).reshape(
+            len(labels[0]), len(labels[1])
+        )
+    used = [np.flatnonzero(cells.any(axis=axis)) for axis in (1, 0)]
+    if min(map(len, used)) < 2:
+        raise InputError(
+            _("The table needs two rows and two columns with counts. For one list of counts, use chi2_fit.")
+        )
+    labels = [[own[place] for place in places] for own, places in zip(labels, used, strict=True)]
+    return Counts(cells[used[0]][:, used[1]], labels, names, dropped)
+
+
+def read_tally(given: Any) -> Counts:
+    """Counts in a list, a dict or a tallied series. Words and categories are counted."""
+    if isinstance(given, Mapping) or is_tally(given):
+        labels, counts = zip(*given.items(), strict=True) if len(given) else ((), ())
+        return Counts(_whole(counts, "observed", 1), [list(labels)])
+    if not isinstance(given, str) and (column := as_column(given, "observed")).levels:
+        (column,), dropped = complete([column])
+        return Counts(np.bincount(column.values), [column.levels or []], [column.name], dropped)
+    if hasattr(given, "to_frame"):
+        raise InputError(
+            _("A series of numbers may be counts or labels: pass its to_list() or value_counts().")
+        )
+    cells = _whole(given, "observed", 1)
+    return Counts(cells, [list(range(1, len(cells) + 1))])
