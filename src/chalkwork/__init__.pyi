@@ -3,6 +3,7 @@ from . import (
     distributions as distributions,
     examples as examples,
     information as information,
+    kernels as kernels,
     linalg as linalg,
     optimize as optimize,
     probability as probability,
@@ -37,7 +38,6 @@ from .models.markov.model import MarkovChain as MarkovChain
 from .models.mixture.model import Mixture as Mixture
 from .models.particle.filtering import particle_filter as particle_filter
 from .models.pca.model import PCA as PCA
-from .models.similarity import kernels as kernels
 from .models.regression.model import LinearRegression as LinearRegression
 from .models.spelling.model import SpellingCorrector as SpellingCorrector
 from .working.steps import Working as Working

@@ -34,7 +34,9 @@ def waves(n=60, d=2, seed=0, noise=0.1):
     return X, np.sin(2 * X[:, 0]) + 0.3 * X[:, -1] ** 2 + noise * rng.normal(size=n)
 
 
-@parametrize_with_checks([cw.GaussianProcess()])
+@parametrize_with_checks(
+    [cw.GaussianProcess()], expected_failed_checks=lambda _model: {"check_fit1d": "a flat x is one column"}
+)
 @pytest.mark.filterwarnings("ignore::chalkwork.FitWarning")
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
@@ -48,7 +50,7 @@ def test_it_works_in_a_pipeline_and_a_search():
 
 def test_wide_units_need_no_help():
     x = np.linspace(0, 6000, 30)
-    model = cw.GaussianProcess().fit(x[:, None], 50 + 10 * np.sin(x / 1000))
+    model = cw.GaussianProcess().fit(x, 50 + 10 * np.sin(x / 1000))
     assert model.predict([1550]) == pytest.approx(50 + 10 * np.sin(1.55), abs=1e-3)
     assert "least noise" in str(model.summary())
     assert model.explain([1550]).check() > 5
@@ -174,8 +176,25 @@ def test_co2_has_a_period_of_one_year_however_its_dates_are_written():
         [day],
         np.array([day], "M8[D]"),
         [1970.4983],
+        [19700702],
     ]
     assert np.ptp([model.predict(X) for X in spellings]) < 1e-3
+    with pytest.raises(cw.InputError, match="must hold dates"):
+        model.predict([19700732])
+
+
+@pytest.mark.parametrize("command", ["gp --kernel linear", "linear", "svm --kernel linear", "logistic"])
+def test_apply_counts_in_years_just_the_columns_that_the_fit_did(chalkwork, command):
+    # 150101 could be January 1501. Both columns rise with y, which is 0 in the first half and then 1.
+    y = np.repeat([0, 1], 10)
+    y[[9, 10]] = 1, 0
+    table = {"price": np.arange(20) * 3000 + 100_000, "when": np.arange(1980, 2000) * 10_000 + 101, "y": y}
+    pd.DataFrame(table).to_csv("t.csv", index=False)
+    Path("new.csv").write_text("price,when\n150101,19970101\n")
+    for column in "price", "when":
+        chalkwork(f"fit {command} t.csv --target y --columns {column} --save {column}.cw")
+        chalkwork(f"apply {column}.cw new.csv --output {column}.csv")
+        assert pd.read_csv(f"{column}.csv").predicted[0] == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::chalkwork.FitWarning")

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from sklearn.gaussian_process import kernels as sk
 
 import chalkwork as cw
+import chalkwork.kernels as k
 
-k = cw.kernels
 RBF, C = sk.RBF, sk.ConstantKernel
 
 

@@ -61,6 +61,7 @@ class Known(NamedTuple):
     names: list[str] | None
     width: int
     symbols: Sequence[Sequence[Label] | None] | None = None  # of each column that holds labels
+    dates: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Data:
     note: Message | None  # on the order of the rows
     copy: pd.DataFrame | None  # the table as it came, for --output
     keeps_gaps: bool = True  # If not, the result says what became of rows with gaps.
+    dates: Sequence[int] = ()  # the features that were turned into years, which a model must remember
 
     @property
     def X(self) -> pd.DataFrame:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from chalkwork.cli.data import Data, Known, fitted_on, listed, open_source, whole
@@ -12,7 +11,7 @@ from chalkwork.cli.options import Source
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
 from chalkwork.io.tables.column_roles import is_number, role_of
-from chalkwork.io.tables.columns import Kind, choose_columns, match_name, time_values
+from chalkwork.io.tables.columns import Kind, choose_columns, holds_dates, in_years, match_name
 from chalkwork.language import _
 from chalkwork.working.cells import first_few
 
@@ -52,7 +51,11 @@ def load_supervised(
             )
         others = [name for name in frame.columns if name not in roles.values()]
         asked = asked or (others if len(others) == 1 and role_of(frame, others[0]) != "identifier" else [])
-        dates = [name for name in asked if role_of(frame, name) == "date"]
+        dates = [
+            name
+            for place, name in enumerate(asked)
+            if (place in known.dates if known and is_number(frame[name]) else holds_dates(frame, name))
+        ]
         frame = _in_years(dates, frame)
         reserved = dict.fromkeys(roles.values(), _("it is the target"))
         selection = choose_columns(
@@ -70,18 +73,10 @@ def load_supervised(
             table.frame(words, False, text, dict.fromkeys(words))  # Refuses levels that differ only by case.
         note = _("Dates are counted in years: {columns}.", columns=dates) if dates else None
         written = table.copy(frame[[]]) if copy else None
-    data = Data(source, frame, replace(selection, time=None), roles, None, note, written, keeps_gaps=False)
+    places = [place for place, name in enumerate(selection.features) if name in dates]
+    data = Data(source, frame, replace(selection, time=None), roles, None, note, written, False, places)
     return whole(data, table, partial(_in_years, dates))
 
 
 def _in_years(dates: list[str], frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(**{name: _years(frame, name) for name in dates})
-
-
-def _years(frame: pd.DataFrame, name: str) -> np.ndarray:
-    times = time_values(frame, name)
-    return (
-        1970 + (times - np.datetime64("1970")) / np.timedelta64(31_556_952, "s")
-        if times.dtype.kind == "M"
-        else times
-    )
+    return frame.assign(**{name: in_years(frame, name) for name in dates})

@@ -64,6 +64,8 @@ def as_column(x: Any, name: str, kind: Kind = "auto") -> Column:
 def _cells(x: Any, name: str) -> np.ndarray:
     if hasattr(x, "to_frame"):
         x = x.to_numpy()
+    elif hasattr(x, "__array__") and not np.iterable(x):
+        x = np.asarray(x)
     if isinstance(x, str | Mapping) or not np.iterable(x):
         raise InputError(_("{name} must be one column of values.", name=name))
     cells = as_matrix(x if hasattr(x, "__len__") else list(x), labels=True, name=name).cells
@@ -76,7 +78,7 @@ def _cells(x: Any, name: str) -> np.ndarray:
 
 def _holds_labels(cells: np.ndarray) -> bool:
     if cells.dtype != object:
-        return cells.dtype.kind == "b"
+        return cells.dtype.kind in "bU"
     from pandas.api.types import infer_dtype
 
     # Numbers with a word among them are not labels: `_numbers` will name the word.

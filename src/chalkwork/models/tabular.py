@@ -1,7 +1,7 @@
 """A model of the rows of a table, which knows its columns by name."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ class TableModel(Model):
     init: Any
     n_features_in_: int
     feature_names_in_: np.ndarray
+    _dates: Sequence[int] = ()  # the columns that were dates, and were fitted as years
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -41,8 +42,8 @@ class TableModel(Model):
     def _names(self) -> list[str] | None:
         return list(self.feature_names_in_) if "feature_names_in_" in vars(self) else None
 
-    def _set_columns(self, count: int, names: list[str] | None) -> None:
-        self.n_features_in_ = count
+    def _set_columns(self, count: int, names: list[str] | None, dates: Sequence[int] = ()) -> None:
+        self.n_features_in_, self._dates = count, dates
         if names:
             self.feature_names_in_ = np.array(names, dtype=object)
         elif self._names:
@@ -76,7 +77,8 @@ class TableModel(Model):
         header, arrays = self._contents()
         settings = {name: _plain(value) for name, value in self.get_params(deep=False).items()}
         columns = {"n_columns": self.n_features_in_, "columns": self._names}
-        return Contents({"settings": settings, **columns, **header}, arrays)
+        dates = {"dates": list(self._dates)} if self._dates else {}
+        return Contents({"settings": settings, **columns, **dates, **header}, arrays)
 
     @classmethod
     def _opened(cls, contents: Contents) -> Self:
@@ -84,7 +86,7 @@ class TableModel(Model):
         model = cls(**header["settings"])
         if header["columns"] and len(header["columns"]) != header["n_columns"]:
             raise ValueError("columns")
-        model._set_columns(header["n_columns"], header["columns"])
+        model._set_columns(header["n_columns"], header["columns"], header.get("dates", ()))
         model._restore(contents)
         return model
 

@@ -28,7 +28,7 @@ def fit(
         X, y = data.X, data.frame[data.roles["target"]]
         progress.update(_("Working"))
         with data.in_own_terms(y="--target"):
-            model.fit(X, y)
+            model.fit(X, y)._dates = data.dates
             facts, steps = _validated(model, X, y, validation)
             printed.append(
                 _delivered(model, data, X, results, model.to_dict() | facts, model.summary().steps, steps)
@@ -58,7 +58,7 @@ def apply(
     model: Any, source: Source, results: Results, *, columns: str | None = None, target: str | None = None
 ) -> str:
     # A model with columns of labels gives each column's, or None, as `_symbols`.
-    known = Known(model._names, model.n_features_in_, getattr(model, "_symbols", None))
+    known = Known(model._names, model.n_features_in_, getattr(model, "_symbols", None), model._dates)
     data = load_supervised(source, columns, target, "text", "labels", copy=bool(results.output), known=known)
     X = data.X_as(model.columns_)
     progress.update(_("Working"))
@@ -76,6 +76,7 @@ def apply(
         steps = [Step(_("The classes chosen:"), table, part_shown(len(table.rows), len(counts)))]
         if facts["n_dropped"]:
             steps.append(Step(_("Rows with a gap, which get no class: {count}.", count=facts["n_dropped"])))
+        steps += map(Step, model._notes())
         if found := scores(met):
             facts |= found.to_dict()
             steps += found.steps(_("Compare each choice with the row's given class."))

@@ -33,6 +33,7 @@ def fit(
         progress.update(_("Working"))
         with data.in_own_terms(y="--target", noise_variance="--noise-variance", kernel="--kernel"):
             model = GaussianProcess(kernel, noise).fit(data.X, data.frame[data.roles["target"]])
+            model._dates = data.dates
             facts = model.to_dict() | {"leave_one_out": accuracy(*model.leave_one_out())}
             answer = table_answer(
                 model, data, data.X, facts, summary(model), lambda: _predictions(model, data.X)
@@ -48,11 +49,11 @@ def apply(
     columns: str | None = None,
     target: str | None = None,
 ) -> str:
-    known = Known(model._names, model.n_features_in_)
+    known = Known(model._names, model.n_features_in_, dates=model._dates)
     data = load_supervised(
         source, columns, target, "numbers", "numbers", copy=bool(results.output), known=known
     )
-    X = data.X.set_axis(model.columns_, axis=1)
+    X = data.X_as(model.columns_)
     progress.update(_("Working"))
     with data.in_own_terms(y="--target"):
         found = _predictions(model, X)

@@ -113,6 +113,7 @@ def fit(
         X, y = data.X, data.frame[data.roles["target"]]
         with data.in_own_terms(degree="--degree", ridge="--ridge"):
             answer = result_answer(model.fit(X, y).result(X, y))
+        model._dates = data.dates
         answer = replace(answer, facts={"model": "linear", **answer.facts}, save=model.save)
         printed.append(
             deliver(
@@ -124,7 +125,7 @@ def fit(
 def apply(
     model: Any, source: Source, results: Results, *, columns: str | None = None, target: str | None = None
 ) -> str:
-    known = Known(model._names, model.n_features_in_, model._symbols)
+    known = Known(model._names, model.n_features_in_, model._symbols, model._dates)
     data = load_supervised(source, columns, target, "text", "numbers", copy=bool(results.output), known=known)
     X = data.X_as(model.columns_)
     with data.in_own_terms():

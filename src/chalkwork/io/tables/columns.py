@@ -74,6 +74,30 @@ def time_values(frame: pd.DataFrame, column: str) -> np.ndarray:
     return values.to_numpy(float, na_value=np.nan) if values.hasnans else np.asarray(values)
 
 
+def holds_dates(frame: pd.DataFrame, column: str) -> bool:
+    """Whether to count it in years. One row cannot tell, so a model remembers which of its columns did."""
+    values = frame[column]
+    return role_of(frame, column) == "date" and not (is_number(values) and packed_dates(values) is None)
+
+
+def in_years(frame: pd.DataFrame, column: str) -> np.ndarray:
+    """A column of dates, however they are written. Small numbers are years already."""
+    if not frame[column].count():
+        return np.full(len(frame), np.nan)
+    times = time_values(frame, column)
+    if times.dtype.kind == "M":
+        return 1970 + (times - np.datetime64("1970")) / np.timedelta64(31_556_952, "s")
+    if (abs(times) > 9999).any():
+        raise InputError(
+            _(
+                "Column “{column}” must hold dates, such as 19580329, or else years: mend those that are "
+                "not.",
+                column=column,
+            )
+        )
+    return times
+
+
 def choose_columns(
     frame: pd.DataFrame,
     *,

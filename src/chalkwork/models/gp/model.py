@@ -21,7 +21,7 @@ from chalkwork.language import Message, _
 from chalkwork.models.gp.evidence import Evidence
 from chalkwork.models.gp.search import MOST_ITERATIONS, Space, search
 from chalkwork.models.similarity.algebra import MOST_ROWS, Kernel
-from chalkwork.models.similarity.base import KernelModel, as_rows, training_rows, whole_rows
+from chalkwork.models.similarity.base import KernelModel, as_rows, dated_rows, whole_rows
 from chalkwork.models.similarity.typed import as_kernel
 from chalkwork.stats.results import as_confidence
 from chalkwork.working.later import later
@@ -61,7 +61,8 @@ class GaussianProcess(RegressorMixin, KernelModel):
 
     def fit(self, X: Any, y: Any) -> Self:
         kernel, noise = as_kernel(self.kernel), self._given_noise()
-        rows, target, name, dropped = _pairs(training_rows(X), y)
+        rows, dates = dated_rows(as_matrix(X, labels=True))
+        rows, target, name, dropped = _pairs(rows, y)
         X, mean = rows.cells, self._prior_mean(target)
         # Shuffled from sorted, so that the order of the rows does not matter.
         order = np.lexsort([target, *X.T])[np.random.default_rng(0).permutation(len(X))]
@@ -70,7 +71,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
             space = Space(kernel, noise, *shuffled)
             best, self._starts = search(space, *shuffled)
             self._condition(*space.at(best.theta), X, target, mean)
-        self._set_columns(X.shape[1], rows.names)
+        self._set_columns(X.shape[1], rows.names, dates)
         self.history_, self.converged_ = np.array(best.history, dtype=float), best.converged
         self.target_, self.n_used_, self.n_dropped_ = name, len(X), dropped
         self._warn()
@@ -122,7 +123,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
         if fitted := self.__sklearn_is_fitted__():
             rows, kernel, means = self._rows(X), self.kernel_, np.array(self.mean_)
         else:
-            rows = as_rows(as_matrix(X, labels=True)).cells
+            rows = dated_rows(as_matrix(X, labels=True))[0].cells
             kernel, means = as_kernel(self.kernel), np.array(self._prior_mean(np.zeros(1)))
         count, covariance = as_count(n, "n", most=MOST_ROWS**2 // len(rows)), kernel(rows)
         if fitted and not prior:
@@ -150,9 +151,8 @@ class GaussianProcess(RegressorMixin, KernelModel):
     def log_marginal_likelihood(self, X: Any, y: Any) -> MarginalLikelihood:
         """ln p(y | X) and its gradient: at the fitted values or, before `fit`, at those given."""
         fitted = self.__sklearn_is_fitted__()
-        rows, target, _name, dropped = _pairs(
-            as_rows(self._matrix(X, labels=True)) if fitted else training_rows(X), y
-        )
+        rows = Matrix(self._rows(X), self._names) if fitted else dated_rows(as_matrix(X, labels=True))[0]
+        rows, target, _name, dropped = _pairs(rows, y)
         target = target - (self.mean_ if fitted else self._prior_mean(target))
         given = (
             (self.kernel_, self.noise_variance_) if fitted else (as_kernel(self.kernel), self._given_noise())
@@ -232,7 +232,7 @@ def _pairs(rows: Matrix, y: Any) -> tuple[Matrix, np.ndarray, str, int]:
         raise InputError(_("Regression requires y to be passed, but the target y is None."))
     if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
         warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 3)
-    target = as_column(y if np.iterable(y) else np.asarray(y), "y", "numbers")
+    target = as_column(y, "y", "numbers")
     check_length("y", len(target.values), len(rows.cells))
     values = as_rows(Matrix(target.values[:, None], [target.name])).cells[:, 0]
     whole = whole_rows(rows.cells, ~target.gaps)

@@ -1,5 +1,6 @@
 """What the models that are built on a kernel share: their rows, and their kernel in a file."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from chalkwork.models.similarity.typed import as_kernel, parse
 from chalkwork.models.tabular import TableModel
 
 _LARGEST = 1e140
-_YEAR = np.timedelta64(31_556_952, "s")
 
 
 class KernelModel(TableModel):
@@ -24,7 +24,7 @@ class KernelModel(TableModel):
     n_dropped_: int
 
     def _rows(self, X: Any) -> np.ndarray:
-        return as_rows(self._matrix(X, labels=True)).cells
+        return dated_rows(self._matrix(X, labels=True), self._dates)[0].cells
 
     def _saved(self) -> Contents:
         header, arrays = super()._saved()
@@ -40,21 +40,39 @@ class KernelModel(TableModel):
         self.n_used_, self.n_dropped_ = int(header["n_used"]), int(header["n_dropped"])
 
 
-def training_rows(X: Any) -> Matrix:
+def training_matrix(X: Any) -> Matrix:
     if isinstance(X, np.ndarray) and X.ndim == 1:  # scikit-learn's conventions forbid it.
         raise InputError(_("X is flat: make it one column, with X.reshape(-1, 1)."))
-    return as_rows(as_matrix(X, labels=True))
+    return as_matrix(X, labels=True)
+
+
+def dated_rows(matrix: Matrix, known: Sequence[int] | None = None) -> tuple[Matrix, list[int]]:
+    """The rows with dates as years, and the columns that held them. A fitted model has those ``known``."""
+    cells, names = matrix.cells, matrix.columns
+    if known is None:  # Numbers such as 19580329 may be dates only if the column's name says so.
+        suspects = [j for j, name in enumerate(names) if "date" in name.lower() or "日期" in name]
+    if cells.dtype.kind in "fiub" and not (suspects if known is None else known):
+        return as_rows(matrix), []
+    import pandas as pd
+
+    from chalkwork.io.tables.columns import holds_dates, in_years
+
+    columns, dates = [], []
+    for j, (column, name) in enumerate(zip(cells.T, names, strict=True)):
+        values = pd.Series(column, name=name).infer_objects()
+        if is_time := pd.api.types.infer_dtype(values) in ("datetime64", "datetime", "date"):
+            values = pd.to_datetime(values, utc=True)
+        frame = values.to_frame()
+        if is_time or (j in suspects and holds_dates(frame, name) if known is None else j in known):
+            column = in_years(frame, name)
+            dates.append(j)
+        columns.append(as_column(column, name, "numbers").values)
+    return as_rows(Matrix(np.column_stack(columns), matrix.names)), dates
 
 
 def as_rows(matrix: Matrix) -> Matrix:
-    """Doubles, finite or NaN. A column of dates becomes a number of years."""
-    cells = matrix.cells
-    if cells.dtype.kind not in "fiub" or any(
-        "date" in name.lower() or "日期" in name for name in matrix.columns
-    ):
-        named = zip(cells.T, matrix.columns, strict=True)
-        cells = np.column_stack([as_column(_in_years(x, name), name, "numbers").values for x, name in named])
-    cells = np.ascontiguousarray(cells, dtype=float)
+    """Doubles, finite or NaN."""
+    cells = np.ascontiguousarray(matrix.cells, dtype=float)
     if np.fmax.reduce(cells, axis=None) > _LARGEST or np.fmin.reduce(cells, axis=None) < -_LARGEST:
         row, column = np.argwhere(np.abs(cells) > _LARGEST)[0]
         raise InputError(
@@ -67,20 +85,6 @@ def as_rows(matrix: Matrix) -> Matrix:
             )
         )
     return Matrix(cells, matrix.names)
-
-
-def _in_years(column: np.ndarray, name: str) -> np.ndarray:
-    """Numbers such as 19580329 are dates only if the column's name says so."""
-    import pandas as pd
-
-    from chalkwork.io.tables.column_roles import DATE, is_number, packed_dates
-
-    values, times = pd.Series(column).infer_objects(), None
-    if pd.api.types.infer_dtype(values) in ("datetime64", "datetime", "date"):
-        times = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy()
-    elif is_number(values) and DATE.fullmatch(name.lower().replace("_", " ")):
-        times = packed_dates(values)
-    return column if times is None else 1970 + (times - np.datetime64("1970")) / _YEAR
 
 
 def whole_rows(X: np.ndarray, has_target: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.classify.base import Classifier, as_classes
 from chalkwork.models.classify.svm.solver import scaled, solve
-from chalkwork.models.similarity.base import KernelModel, training_rows, whole_rows
+from chalkwork.models.similarity.base import KernelModel, dated_rows, training_matrix, whole_rows
 from chalkwork.models.similarity.basic import Linear
 from chalkwork.models.similarity.typed import as_kernel
 
@@ -40,8 +40,8 @@ class SVM(Classifier, KernelModel):
 
     def fit(self, X: Any, y: Any) -> Self:
         kernel, C = as_kernel(self.kernel), as_number(self.C, "C", 1e-12, 1e12)
-        rows = training_rows(X)
-        classes = as_classes(y if y is None or np.iterable(y) else np.asarray(y), len(rows.cells))
+        rows, dates = dated_rows(training_matrix(X))
+        classes = as_classes(y, len(rows.cells))
         used = np.flatnonzero(whole_rows(rows.cells, ~classes.gaps))
         X, (_name, codes, levels, _ordered) = rows.cells[used], classes.only(used)
         assert levels is not None
@@ -61,7 +61,7 @@ class SVM(Classifier, KernelModel):
         kernel = scaled(kernel, X, codes)
         with progress.stage(_("Fitting a support vector machine")):
             solver, variance = solve(kernel, X, codes, C, tol)
-        self._set_columns(X.shape[1], rows.names)
+        self._set_columns(X.shape[1], rows.names, dates)
         self.kernel_, self.classes_, self._C, self._tol = kernel, label_array(levels), C, tol
         self.support_, self.support_vectors_, self.n_support_ = (
             used[solver.support_],

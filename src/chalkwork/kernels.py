@@ -1,4 +1,4 @@
-"""The public names, which are ``cw.kernels``."""
+"""Kernels for the SVM and the Gaussian process: how alike two rows are."""
 
 from chalkwork.models.similarity.algebra import Kernel
 from chalkwork.models.similarity.basic import Gaussian, Linear, Matern, Periodic, Polynomial
