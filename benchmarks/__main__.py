@@ -37,6 +37,7 @@ GROUPS = {
     "correlation": ("correlations", "rows"),
     "significance": ("significance", "rows"),
     "describe": ("significance", "descriptions"),
+    "workers": ("workers", "rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
 }

@@ -156,6 +156,11 @@ def test_k_is_chosen_on_workers_from_starts_in_a_sample(cluster, small_samples):
     assert found.log_likelihood_ == pytest.approx(expected.log_likelihood_, abs=1)
 
 
+def test_k_means_chooses_k_from_a_sample(small_samples):
+    X = np.random.default_rng(0).normal(size=(6000, 2)) + 9 * (np.arange(6000) // 2000)[:, None]
+    assert cw.KMeans("auto", random_state=0).fit(da.from_array(X, (2500, 2))).sizes_.tolist() == [2000] * 3
+
+
 @pytest.mark.parametrize("kind", [cw.KMeans, cw.Mixture])
 def test_the_sample_does_not_miss_a_small_distant_group(kind, small_samples):
     X = np.random.default_rng(0).normal(size=(100_000, 2)) + 8 * (np.arange(100_000) % 2)[:, None]
@@ -215,7 +220,7 @@ def test_a_mapped_file_is_not_copied_to_fit_or_to_show(kind, tmp_path, monkeypat
 
 @pytest.mark.parametrize("kind", [cw.Mixture, cw.HMM, cw.KMeans])
 def test_a_report_says_which_rows_it_shows(kind, monkeypatch):
-    for module in "large", "hmm.sampling":
+    for module in "outside", "hmm.sampling":
         monkeypatch.setattr(f"chalkwork.models.{module}.ROWS_SHOWN", 50)
     model, X = kind(2, random_state=0).fit(regimes()), scattered(regimes())
     assert "use 50 rows" in model.report(X, time=np.arange(600)).markdown()

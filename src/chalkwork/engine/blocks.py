@@ -1,7 +1,7 @@
 """Chunks that lie in parts. A block is one part's chunks, which are numbered from its own first row."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,15 +19,18 @@ class Block(NamedTuple):
 
 
 # Chunks in memory, or parts that each have a block's two fields.
-Chunks = Sequence[Chunk] | Parts[Any]
+Chunks = list[Chunk] | Parts[Any]
 
 
 def as_blocks(data: Chunks) -> Parts[Any]:
-    return data if isinstance(data, Parts) else Whole(Block(list(data)))
+    return Whole(Block(data)) if isinstance(data, list) else data
 
 
 def sum_chunks(function: Callable[[Chunk], R], data: Chunks) -> R:
-    return as_blocks(data).sum(_block_sum, function)
+    if isinstance(data, list):
+        return map_reduce(function, data)
+    # Spelt out for data in memory, since on small data each call counts.
+    return map_reduce(function, data.part.chunks) if type(data) is Whole else data.sum(_block_sum, function)
 
 
 def _block_sum(block: Block, function: Callable[[Chunk], R]) -> R:
@@ -39,10 +42,10 @@ def spaced_values(blocks: Parts[Any], most: int) -> np.ndarray:
     stride = blocks.sum(lambda block: block.chunks[-1].stop) // most + 1
 
     def one(block: Block) -> list[np.ndarray]:
-        rows = [slice(-(block.start + chunk.start) % stride, None, stride) for chunk in block.chunks]
-        return [c.values[:, own][:, c.weights[own] > 0] for c, own in zip(block.chunks, rows, strict=True)]
+        rows = ((c, slice(-(block.start + c.start) % stride, None, stride)) for c in block.chunks)
+        return [chunk.values[:, own].compress(chunk.weights[own] > 0, axis=1) for chunk, own in rows]
 
-    return np.hstack(blocks.sum(one))
+    return np.concatenate(blocks.sum(one), axis=1)
 
 
 def checksums(block: Block) -> list[int]:

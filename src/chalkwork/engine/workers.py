@@ -1,17 +1,25 @@
 """Parts on Dask: sent to the workers once, and summed as a tree."""
 
+import ctypes
+import multiprocessing
 import operator
+import os
+import uuid
 from collections.abc import Callable, Sequence
-from functools import reduce
+from contextlib import suppress
+from functools import cache, cached_property, reduce
 from itertools import accumulate, compress, pairwise
 from typing import Any, TypeVar
 
 import dask
 import dask.array
+import dask.threaded
 import numpy as np
+from dask.base import get_scheduler
 from dask.delayed import Delayed, delayed
 from dask.sizeof import sizeof
-from distributed import default_client
+from dask.task_spec import DataNode, Task, TaskRef
+from distributed import Future, default_client
 from distributed.system import MEMORY_LIMIT
 
 from chalkwork.engine.parallel import on_one_thread
@@ -23,6 +31,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _BRANCHES = 8
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 class _Sealed:
@@ -44,13 +53,44 @@ class Scattered(Parts[T]):
     """
 
     def __init__(self, tasks: Sequence[Delayed], keep: bool) -> None:
-        self._tasks, self._keep, self._kept = tasks, keep, False
+        self._tasks, self._keep = tasks, keep
 
-    def _each(self, function: Callable[..., Any], *arguments: Any) -> list[Delayed]:
-        if self._keep and not self._kept:
-            self._tasks, self._kept = dask.persist(*self._tasks), True
-        job = _shipped(function, *arguments)
-        return [delayed(_work)(job, task) for task in self._tasks]
+    @cached_property
+    def _graph(self) -> dict[Any, Any]:
+        """What gives the parts. A cluster's scheduler knows that already."""
+        if self._keep:
+            self._tasks = dask.persist(*self._tasks)
+        every = delayed(list)(list(self._tasks))
+        return {
+            key: task
+            for key, task in dict(every.dask).items()
+            if key != every.key and not isinstance(task, Future)
+        }
+
+    def _pass(self, job: _Sealed, add: bool) -> list[Any]:
+        """As plain tasks, which cost half the time of delayed calls."""
+        name = uuid.uuid4().hex
+        graph, shipped = dict(self._graph), f"job-{name}"
+        if is_shared := len(self._tasks) > _BRANCHES:  # For a few parts, copies are quicker than a fetch.
+            graph[shipped] = DataNode(shipped, job)
+
+        def tasks(kind: str, function: Callable[..., Any], inputs: list[list[Any]]) -> list[Any]:
+            keys = [(f"{kind}-{name}", len(graph) + number) for number in range(len(inputs))]
+            graph.update((key, Task(key, function, *own)) for key, own in zip(keys, inputs, strict=True))
+            return keys
+
+        level = tasks(
+            "work",
+            _work,
+            [[TaskRef(shipped) if is_shared else job, TaskRef(task.key)] for task in self._tasks],
+        )
+        while add and len(level) > 1:
+            level = tasks(
+                "add",
+                _add,
+                [[*map(TaskRef, level[at : at + _BRANCHES])] for at in range(0, len(level), _BRANCHES)],
+            )
+        return list((get_scheduler() or dask.threaded.get)(graph, level))
 
     def map(self, function: Callable[..., R], *arguments: Any) -> "Scattered[R]":
         job = _shipped(function, *arguments)
@@ -64,17 +104,28 @@ class Scattered(Parts[T]):
         return Scattered(list(compress(self._tasks, passed)) or self._tasks, self._keep)
 
     def collect(self, function: Callable[..., R], *arguments: Any) -> list[R]:
-        return list(dask.compute(*self._each(function, *arguments)))
+        return self._pass(_Sealed(function, *arguments), add=False)
 
     def sum(self, function: Callable[..., R], *arguments: Any) -> R:
-        level = self._each(function, *arguments)
-        while len(level) > 1:
-            level = [delayed(_add)(*level[at : at + _BRANCHES]) for at in range(0, len(level), _BRANCHES)]
-        return level[0].compute()
+        return self._pass(_Sealed(function, *arguments), add=True)[0]
+
+
+@cache
+def _reuse_scratch_memory() -> None:
+    """Dask starts its workers with glibc set to hand back every freed array, which triples a pass's time.
+
+    Unless the user chose another setting, let it keep 32 MB of small ones.
+    """
+    if multiprocessing.parent_process() and os.environ.get("MALLOC_TRIM_THRESHOLD_") == "65536":
+        with suppress(AttributeError, OSError, TypeError):  # Another C library, which ignores the setting.
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(_TRIM_THRESHOLD, 2**25)
+            mallopt(_MMAP_THRESHOLD, 2**23)
 
 
 def _work(job: _Sealed, held: tuple[Any, Any]) -> Any:
     (function, *arguments), (places, part) = job.contents, held
+    _reuse_scratch_memory()
     with on_one_thread():  # Dask has a thread for each core already.
         return located(places, function, part, *arguments)
 

@@ -36,8 +36,8 @@ def refuse_no_weight(total: float) -> None:
         raise InputError(_("Every weight is zero: at least one row must count."))
 
 
-def part_weights(rows: Rows, alone: bool) -> np.ndarray | None:
+def part_weights(weights: Any, n_rows: int, alone: bool) -> np.ndarray | None:
     """Checked. In one part of several, they may all be 0."""
-    if alone or rows.weights is None or np.any(np.asarray(rows.weights) != 0):
-        return as_weights(rows.weights, len(rows.X))
-    return np.zeros(len(rows.X))
+    if alone or weights is None or np.any(np.asarray(weights) != 0):
+        return as_weights(weights, n_rows)
+    return np.zeros(n_rows)

@@ -18,7 +18,7 @@ _MOST_TO_REARRANGE = 512
 
 
 class Seeder:
-    def __init__(self, chunks: Sequence[Chunk], k: int, rng: np.random.Generator) -> None:
+    def __init__(self, chunks: list[Chunk], k: int, rng: np.random.Generator) -> None:
         self.rng = rng
         self._filler = pooled_moments(chunks).mean[0] if any(chunk.has_gaps for chunk in chunks) else None
         size = max(4096, 32 * k)

@@ -129,7 +129,7 @@ class HMMProblem(LatentProblem[Parameters]):
         return guess and Parameters(trail[-1].start, leap_probabilities(extrapolate, *transitions), guess)
 
     def starts(self, source: Starts, pooled: Components, count: int) -> Iterator[Parameters]:
-        series = cast(Whole[Series], self.blocks).part
+        series = cast("Whole[Series]", self.blocks).part
         for transition, components in starting_points(series, self.allowed, source, pooled, count):
             yield Parameters(np.full(pooled.k, 1 / pooled.k), transition, components)
 

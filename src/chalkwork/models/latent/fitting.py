@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from chalkwork.distributions.families import Components, Family
-from chalkwork.engine.blocks import checksums, sum_chunks
+from chalkwork.engine.blocks import Block, checksums
 from chalkwork.engine.chunks import Chunk
 from chalkwork.engine.em import Problem
 from chalkwork.engine.leaps import Leaping
@@ -29,12 +29,12 @@ class LatentProblem(Problem[P], Leaping[P]):
 
     def __init__(self, family: Family, blocks: Parts[Any]) -> None:
         self.family, self.blocks = family, blocks
-        self.scale, self.n_rows = sum_chunks(observed, blocks)
+        self.scale, self.n_rows = blocks.sum(observed)
 
     @property
     def chunks(self) -> list[Chunk]:
         """Only a problem in memory has them to give."""
-        return cast(Whole[Any], self.blocks).part.chunks
+        return cast("Whole[Any]", self.blocks).part.chunks
 
     def checksums(self) -> Any:
         return self.blocks.collect(checksums)
@@ -103,10 +103,10 @@ class Record(NamedTuple):
     finished: bool = True  # false in a checkpoint
 
 
-def observed(chunk: Chunk) -> Sums:
+def observed(block: Block) -> Sums:
     """The weight and the number of the rows that have something observed."""
-    weights = chunk.observed_weights()
-    return Sums((float(weights.sum()), int(np.count_nonzero(weights))))
+    weights = [chunk.observed_weights() for chunk in block.chunks]
+    return Sums((sum(float(part.sum()) for part in weights), int(sum(map(np.count_nonzero, weights)))))
 
 
 def boost(weight: float, n_rows: int) -> float:

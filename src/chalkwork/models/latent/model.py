@@ -17,7 +17,7 @@ from chalkwork.distributions.stacking import stack, unstack
 from chalkwork.engine import progress
 from chalkwork.engine.chunks import Chunk, gather
 from chalkwork.engine.em import Run
-from chalkwork.engine.parts import Parts, Rows, is_dask
+from chalkwork.engine.parts import Parts, Rows
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import (
     as_choice,
@@ -311,8 +311,6 @@ class LatentModel(DensityMixin, LargeModel):
 
     def _cells(self, X: Any) -> np.ndarray:
         self._check_fitted()
-        if is_dask(X):
-            raise InputError(_("This call needs its rows in memory: pass one partition, or X.compute()."))
         return self._matrix(X, labels=self._family.name == "categorical").cells
 
     def _generator(self, rng: Any) -> np.random.Generator:

@@ -116,7 +116,7 @@ class Mixture(LatentModel):
         return count_parameters(self._family, k)
 
     def _read(self, X: Any, sample_weight: Any = None, alone: bool = True) -> list[Chunk]:
-        return _block(Rows(self._cells(X), None, sample_weight), self._family, self._k, alone).chunks
+        return _chunks(self._cells(X), sample_weight, self._family, self._k, alone)
 
     def _weigh(self, chunk: Chunk) -> Responsibilities:
         return responsibilities(self._family, self._components, self._parameters.log_weights(), chunk)
@@ -130,7 +130,8 @@ class Mixture(LatentModel):
 
     def _part_totals(self, rows: Rows, alone: bool) -> Sums:
         chunks = self._read(rows.X, rows.weights, alone)
-        return map_reduce(lambda chunk: Sums((self._weigh(chunk).log_likelihood, *observed(chunk))), chunks)
+        total = map_reduce(lambda chunk: self._weigh(chunk).log_likelihood, chunks)
+        return Sums((total, *observed(Block(chunks))))
 
     def log_likelihood(self, X: Any, sample_weight: Any = None) -> float:
         """The total over the rows."""
@@ -202,6 +203,10 @@ class Mixture(LatentModel):
         }
 
 
+def _chunks(cells: np.ndarray, weights: Any, family: Family, k: int, alone: bool) -> list[Chunk]:
+    n = len(cells)
+    return family.chunks(cells, part_weights(weights, n, alone), chunk_bounds(n, family, k))
+
+
 def _block(rows: Rows, family: Family, k: int, alone: bool) -> Block:
-    bounds = chunk_bounds(len(rows.X), family, k)
-    return Block(family.chunks(rows.X, part_weights(rows, alone), bounds), rows.start)
+    return Block(_chunks(rows.X, rows.weights, family, k, alone), rows.start)
