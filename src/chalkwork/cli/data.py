@@ -147,6 +147,8 @@ class Data:
                 columns=first_few(self.selection.features),
             )
         ]
+        if (target := self.roles.get("target")) is not None and target not in left_out:
+            sentences.append(_("The column to predict is “{column}”.", column=target))
         if left_out:
             reasons = [_("{column} ({why})", column=column, why=why) for column, why in left_out.items()]
             sentences.append(_("Left out: {columns}.", columns=first_few(reasons)))

@@ -1,31 +1,26 @@
 """What every classifier has: classes, and a choice among them by score."""
 
-import warnings
 from abc import abstractmethod
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.exceptions import DataConversionWarning
 
 from chalkwork.engine.parallel import Sums
-from chalkwork.engine.parts import Parts, Rows, by_rows, check_length, row_parts
+from chalkwork.engine.parts import Parts, Rows, by_rows, is_dask, row_parts
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_weights
-from chalkwork.io.columns import Column, as_column
+from chalkwork.io.columns import Column
 from chalkwork.io.labels import label_array, sorted_labels
 from chalkwork.language import _
+from chalkwork.models.large import part_weights
+from chalkwork.models.supervised import as_target
 from chalkwork.models.tabular import TableModel
 
 
 def as_classes(y: Any, n_rows: int) -> Column:
-    """The class of each row; -1 where it is missing. The messages have the words that scikit-learn expects."""
-    if y is None:
-        raise InputError(_("A classifier requires y to be passed, but the target y is None."))
-    if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
-        warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 3)
-    column = as_column(y, "y", "labels")
-    check_length("y", len(column.values), n_rows)
+    """The class of each row; -1 where it is missing. The message has the words that scikit-learn expects."""
+    column = as_target(y, n_rows, "labels")
     for level in column.levels or ():
         if isinstance(level, float):
             raise InputError(
@@ -59,22 +54,39 @@ class Classifier(ClassifierMixin, TableModel):
     def _scores(self, X: Any) -> np.ndarray:
         """A new array of (rows, classes), for rows in memory. The highest wins."""
 
-    @by_rows(lambda model: model.classes_[:0])
+    @by_rows(lambda model: np.empty(0, np.intp))
+    def _best(self, X: Any) -> np.ndarray:
+        """Each row's place in ``classes_``, or -1 if its scores are NaN."""
+        scores = self._scores(X)
+        best = scores.argmax(axis=1)
+        if self._NEEDS_WHOLE_ROWS:
+            best[np.isnan(scores[:, 0])] = -1
+        return best
+
     def predict(self, X: Any) -> np.ndarray:
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
+        """If the model needs whole rows, one with a gap gets NaN among numbers, and otherwise None."""
+        best: Any = self._best(X)
+        classes = self.classes_
+        # Dask's blocks must all have one type, before any gap is seen.
+        if self._NEEDS_WHOLE_ROWS and (is_dask(best) or best.min() < 0):
+            classes = np.append(classes, np.array(np.nan if classes.dtype.kind in "iuf" else None))
+        return (
+            best.map_blocks(partial(np.take, classes), meta=classes[:0]) if is_dask(best) else classes[best]
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows classed rightly, among those whose class is given."""
+        """The share of rows classed rightly, among those that have a class and get one."""
         right, counted = row_parts(X, y, sample_weight).sum(self._tally)
+        if not counted:
+            raise InputError(_("No row can be scored: each has a gap, no class, or a weight of 0."))
         return float(right / counted)
 
     def _tally(self, rows: Rows) -> Sums:
-        chosen = self._scores(rows.X).argmax(axis=1)
-        truth = class_codes(as_classes(rows.y, len(chosen)), self.classes_)
-        weights = as_weights(rows.weights, len(chosen))
-        counts = (truth != -1) * (1.0 if weights is None else weights)
-        return Sums((counts @ (chosen == truth), counts.sum()))
+        best = self._best(rows.X)
+        truth = class_codes(as_classes(rows.y, len(best)), self.classes_)
+        weights = part_weights(rows.weights, len(best), False)
+        counts = ((truth != -1) & (best != -1)) * (1.0 if weights is None else weights)
+        return Sums((counts @ (best == truth), counts.sum()))
 
 
 class ProbabilityClassifier(Classifier):

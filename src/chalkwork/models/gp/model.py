@@ -1,6 +1,5 @@
 """The Gaussian process estimator."""
 
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,14 +7,11 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtri
 from sklearn.base import RegressorMixin
-from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import r2_score
 
 from chalkwork.engine import progress
-from chalkwork.engine.parts import check_length
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import Matrix, as_count, as_generator, as_matrix, as_number
-from chalkwork.io.columns import as_column
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.gp.evidence import Evidence
@@ -23,6 +19,7 @@ from chalkwork.models.gp.search import MOST_ITERATIONS, Space, search
 from chalkwork.models.similarity.algebra import MOST_ROWS, Kernel
 from chalkwork.models.similarity.base import KernelModel, as_rows, dated_rows, whole_rows
 from chalkwork.models.similarity.typed import as_kernel
+from chalkwork.models.supervised import as_target
 from chalkwork.stats.results import as_confidence
 from chalkwork.working.later import later
 from chalkwork.working.result import Valued
@@ -136,8 +133,8 @@ class GaussianProcess(RegressorMixin, KernelModel):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², on the rows that have no gap."""
-        means, target = self.predict(X), as_column(y, "y", "numbers").values
-        check_length("y", len(target), len(means))
+        means = self.predict(X)
+        target = as_target(y, len(means)).values
         whole = whole_rows(means[:, None], ~np.isnan(target))
         weights = None if sample_weight is None else np.asarray(sample_weight)[whole]
         return float(r2_score(target[whole], means[whole], sample_weight=weights))
@@ -228,12 +225,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
 
 def _pairs(rows: Matrix, y: Any) -> tuple[Matrix, np.ndarray, str, int]:
     """The rows with no gap, their targets, the target's name, and how many rows were dropped."""
-    if y is None:
-        raise InputError(_("Regression requires y to be passed, but the target y is None."))
-    if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
-        warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 3)
-    target = as_column(y, "y", "numbers")
-    check_length("y", len(target.values), len(rows.cells))
+    target = as_target(y, len(rows.cells))
     values = as_rows(Matrix(target.values[:, None], [target.name])).cells[:, 0]
     whole = whole_rows(rows.cells, ~target.gaps)
     if (count := int(whole.sum())) > MOST_ROWS:

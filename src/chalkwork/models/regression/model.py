@@ -1,22 +1,20 @@
 """`chalkwork.stats.regress` as a scikit-learn estimator."""
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.exceptions import DataConversionWarning
 
 from chalkwork.engine.parallel import Sums, parallel_map
-from chalkwork.engine.parts import Rows, by_rows, check_length, is_outside, row_parts, spaced_rows
-from chalkwork.errors import InputError
+from chalkwork.engine.parts import Rows, by_rows, is_outside, row_parts, spaced_rows
 from chalkwork.io.arrays import as_matrix, as_number, as_weights
-from chalkwork.io.columns import Column, as_column, as_columns
+from chalkwork.io.columns import Column, as_columns
 from chalkwork.io.model_file import Contents
-from chalkwork.language import Message, _
+from chalkwork.language import Message
 from chalkwork.models.base import read_only
+from chalkwork.models.supervised import as_target, refuse_flat
 from chalkwork.models.tabular import TableModel
 from chalkwork.stats.linear.anova import names_of
 from chalkwork.stats.linear.design import Design
@@ -63,7 +61,7 @@ class LinearRegression(RegressorMixin, TableModel):
             columns = self._first_columns(rows.X) if fresh else self._columns(rows.X)
             degrees = degrees_of(self.degree if fresh else self._degrees, [column.name for column in columns])
             count = len(columns[0].values)
-            return Reduced.of([*columns, _response(rows.y, count)], degrees, as_weights(rows.weights, count))
+            return Reduced.of([*columns, as_target(rows.y, count)], degrees, as_weights(rows.weights, count))
 
         reduced = row_parts(X, y, weights).sum(reduce)
         self._solve(reduced if fresh else self._solution.reduced + reduced)
@@ -84,10 +82,8 @@ class LinearRegression(RegressorMixin, TableModel):
 
     def _first_columns(self, X: Any) -> list[Column]:
         if not _is_named(X):
-            cells = as_matrix(X, labels=True).cells
-            if cells.shape[1] == 1 and np.asarray(X).ndim == 1:
-                raise InputError(_("X is flat: make it one column, with X.reshape(-1, 1)."))
-            X = _by_columns(cells)
+            refuse_flat(X)
+            X = _by_columns(as_matrix(X, labels=True).cells)
         columns = as_columns(X, labels=names_of(self.categorical))
         check_among(self.categorical, "categorical", [column.name for column in columns])
         return columns
@@ -133,7 +129,7 @@ class LinearRegression(RegressorMixin, TableModel):
 
     def _tally(self, rows: Rows) -> Sums:
         fitted = self.predict(rows.X)
-        y, weights = _response(rows.y, len(fitted)).values, as_weights(rows.weights, len(fitted))
+        y, weights = as_target(rows.y, len(fitted)).values, as_weights(rows.weights, len(fitted))
         used = ~np.isnan(y + fitted)
         w, gap, left = (
             np.ones(used.sum()) if weights is None else weights[used],
@@ -148,7 +144,7 @@ class LinearRegression(RegressorMixin, TableModel):
         if X is not None and y is not None:
             X, y = spaced_rows(row_parts(X, y), SAMPLE)[:2] if is_outside(X) else (X, y)
             columns = self._columns(X)
-            columns.append(_response(y, len(columns[0].values)))
+            columns.append(as_target(y, len(columns[0].values)))
         return Fitted(self._solution, as_confidence(confidence), columns, self._ridge)
 
     def result(self, X: Any = None, y: Any = None, confidence: float = 0.95) -> Regression:
@@ -220,13 +216,3 @@ def _by_columns(cells: np.ndarray) -> np.ndarray:
         lambda at: np.copyto(copy[at : at + size], cells[at : at + size]), range(0, len(cells), size)
     )
     return copy
-
-
-def _response(y: Any, count: int) -> Column:
-    if y is None:
-        raise InputError(_("Regression requires y to be passed, but the target y is None."))
-    if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
-        warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 3)
-    column = as_column(y if np.iterable(y) else np.asarray(y), "y", "numbers")
-    check_length("y", len(column.values), count)
-    return column

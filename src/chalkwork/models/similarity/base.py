@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import Matrix, as_matrix
+from chalkwork.io.arrays import Matrix
 from chalkwork.io.columns import as_column
 from chalkwork.io.model_file import Contents
 from chalkwork.language import _
@@ -38,12 +38,6 @@ class KernelModel(TableModel):
         self.kernel = parse(self.kernel) if header["is_object"] else self.kernel
         self.kernel_ = as_kernel(header["kernel"]).standard(self.n_features_in_)
         self.n_used_, self.n_dropped_ = int(header["n_used"]), int(header["n_dropped"])
-
-
-def training_matrix(X: Any) -> Matrix:
-    if isinstance(X, np.ndarray) and X.ndim == 1:  # scikit-learn's conventions forbid it.
-        raise InputError(_("X is flat: make it one column, with X.reshape(-1, 1)."))
-    return as_matrix(X, labels=True)
 
 
 def dated_rows(matrix: Matrix, known: Sequence[int] | None = None) -> tuple[Matrix, list[int]]:

@@ -6,9 +6,7 @@ import numpy as np
 
 from chalkwork.engine import progress
 from chalkwork.engine.blas import serial_blas
-from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import Rows, by_rows, row_parts
-from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_number
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
@@ -19,6 +17,7 @@ from chalkwork.models.classify.logistic.inference import Inference
 from chalkwork.models.classify.logistic.preparing import coded, prepare, read_predictors, whole_rows
 from chalkwork.models.large import part_weights
 from chalkwork.models.outside import PartsModel
+from chalkwork.models.supervised import refuse_flat
 from chalkwork.stats.linear.design import Design
 from chalkwork.working.cells import first_few
 from chalkwork.working.result import plain
@@ -48,8 +47,7 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
         """A row of weight 2 counts as two rows, in the standard errors too."""
         prior = None if self.prior is None else as_number(self.prior, "prior", 1e-6, 1e6)
         max_iter = as_count(self.max_iter, "max_iter")
-        if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "fiu":  # As scikit-learn requires.
-            raise InputError(_("X is flat: reshape your data to one column, with X[:, None]."))
+        refuse_flat(X)
         with serial_blas():
             data = prepare(row_parts(X, y, sample_weight))
             with progress.stage(_("Fitting logistic regression")):
@@ -95,27 +93,6 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
         if np.isnan(cells.sum()):
             scores[:, np.isnan(cells).any(axis=1)] = np.nan
         return scores.T
-
-    @by_rows(lambda model: model.classes_[:0])
-    def predict(self, X: Any) -> np.ndarray:
-        """A row with a gap gets no class: NaN among numbers, and otherwise None."""
-        scores = self._scores(X)
-        chosen, gaps = self.classes_[scores.argmax(axis=1)], np.isnan(scores[:, 0])
-        return (
-            np.where(gaps, np.nan if chosen.dtype.kind in "iuf" else np.array(None), chosen)
-            if gaps.any()
-            else chosen
-        )
-
-    def _tally(self, rows: Rows) -> Sums:
-        """Only rows without gaps are scored."""
-        whole = ~np.isnan(self._scores(rows.X)[:, 0])
-        weights = part_weights(rows.weights, len(whole), False)
-        return (
-            super()._tally(rows._replace(weights=whole if weights is None else weights * whole))
-            if whole.any()
-            else Sums(np.zeros(2))
-        )
 
     @by_rows(lambda model: np.empty((0, len(model.classes_)) if len(model.classes_) > 2 else 0))
     def decision_function(self, X: Any) -> np.ndarray:

@@ -6,15 +6,16 @@ import numpy as np
 
 from chalkwork.engine import progress
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import as_number, as_weights
+from chalkwork.io.arrays import as_matrix, as_number
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.classify.base import Classifier, as_classes
 from chalkwork.models.classify.svm.solver import scaled, solve
-from chalkwork.models.similarity.base import KernelModel, dated_rows, training_matrix, whole_rows
+from chalkwork.models.similarity.base import KernelModel, dated_rows, whole_rows
 from chalkwork.models.similarity.basic import Linear
 from chalkwork.models.similarity.typed import as_kernel
+from chalkwork.models.supervised import refuse_flat
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +41,8 @@ class SVM(Classifier, KernelModel):
 
     def fit(self, X: Any, y: Any) -> Self:
         kernel, C = as_kernel(self.kernel), as_number(self.C, "C", 1e-12, 1e12)
-        rows, dates = dated_rows(training_matrix(X))
+        refuse_flat(X)
+        rows, dates = dated_rows(as_matrix(X, labels=True))
         classes = as_classes(y, len(rows.cells))
         used = np.flatnonzero(whole_rows(rows.cells, ~classes.gaps))
         X, (_name, codes, levels, _ordered) = rows.cells[used], classes.only(used)
@@ -131,19 +133,6 @@ class SVM(Classifier, KernelModel):
         rows = self._rows(X)
         step = 2**23 // len(self.classes_) ** 2
         return np.vstack([self._votes(self._margins(rows[i : i + step])) for i in range(0, len(rows), step)])
-
-    def predict(self, X: Any) -> np.ndarray:
-        """A row with a gap gets no class: NaN among numbers, and otherwise None."""
-        scores = self._scores(X)
-        chosen, gaps = self.classes_[scores.argmax(axis=1)], np.isnan(scores[:, 0])
-        nothing = np.array(np.nan if chosen.dtype.kind in "iuf" else None)
-        return np.where(gaps, nothing, chosen) if gaps.any() else chosen
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share classed rightly, of the rows that have no gap."""
-        whole = whole_rows(rows := self._rows(X), np.array(True))
-        weights = as_weights(sample_weight, len(rows))
-        return super().score(rows, y, whole if weights is None else weights * whole)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """For two classes f(x): ±1 on the margin, and positive for the second. For more, the votes."""
