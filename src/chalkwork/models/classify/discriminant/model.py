@@ -73,17 +73,22 @@ class GaussianDiscriminant(GenerativeClassifier):
     def _scores(self, X: Any) -> np.ndarray:
         cells = self._matrix(X).cells
         if not self._is_tied:
-            return self._with_priors(self._densities.log_likelihoods(cells))
+            return self._by_density(cells)
         # Centring costs a copy, so it is done only where the origin is far enough to cost digits.
         far = (np.abs(self._slopes) @ np.abs(self._centre)).max() > 1e4
         with np.errstate(all="ignore"):
             scores = self._slopes @ (cells - self._centre if far else cells).T
-            scores += (self._heights - (0 if far else self._slopes @ self._centre))[:, None]
-            if not np.isfinite(scores.sum()):
-                rows = np.flatnonzero(~np.isfinite(scores).all(axis=0))
-                if len(rows):
-                    scores[:, rows] = located(rows, self._densities.log_likelihoods, cells[rows])
-        return self._with_priors(scores)
+            scores += (self._heights + self._log_priors if far else self.intercept_)[:, None]
+            if (
+                not np.isfinite(scores.sum())
+                and (odd := ~np.isfinite(scores[self.priors_ > 0]).all(axis=0)).any()
+            ):
+                rows = np.flatnonzero(odd)
+                scores[:, rows] = located(rows, self._by_density, cells[rows]).T
+        return scores.T
+
+    def _by_density(self, cells: np.ndarray) -> np.ndarray:
+        return self._with_priors(self._densities.log_likelihoods(cells))
 
     def _notes(self) -> list[Message]:
         names = first_few(self.classes_[self._densities.flat].tolist())

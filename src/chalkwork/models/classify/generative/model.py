@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from chalkwork.distributions.families.moments import Moments
-from chalkwork.engine.parts import Parts, Rows, row_parts
+from chalkwork.engine.kernel import kernel
+from chalkwork.engine.parts import Parts, Rows, by_rows, row_parts
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_count, as_weights
 from chalkwork.io.labels import as_labels, label_array
@@ -19,6 +20,7 @@ from chalkwork.models.classify.base import ProbabilityClassifier, as_classes
 from chalkwork.models.classify.generative.densities import arrays_of
 from chalkwork.models.classify.generative.tally import Occurrences, Tally
 from chalkwork.models.outside import PartsModel
+from chalkwork.models.supervised import refuse_flat
 from chalkwork.working.later import later
 from chalkwork.working.result import plain
 
@@ -27,6 +29,15 @@ if TYPE_CHECKING:
 
 _MOMENTS = ("rows", "weight", "mean", "scatter")
 _MOST_NUMBERS = 2**28
+
+
+@kernel
+def first_highest(scores: np.ndarray, best: np.ndarray) -> None:
+    """Down each column, where NumPy's argmax would first transpose the matrix. Overwrites the first row."""
+    for j in range(1, len(scores)):
+        for t in range(len(best)):
+            best[t] = j if scores[j, t] > scores[0, t] else best[t]
+            scores[0, t] = max(scores[0, t], scores[j, t])
 
 
 class GenerativeClassifier(ProbabilityClassifier, PartsModel):
@@ -60,8 +71,7 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
         draft, parts = copy(self), row_parts(X, y, weights)  # Bad input must leave the model as it was.
         if afresh:
             draft._plan(parts)
-            if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "fiu":
-                raise InputError(_("X is flat: reshape your data to one column, with X[:, None]."))
+            refuse_flat(X)
         tally = parts.sum(draft._counted)
         if not afresh:
             tally = self._statistics + tally
@@ -97,6 +107,13 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
                 )
             )
         return log_likelihoods.T
+
+    @by_rows(lambda model: model.classes_[:0])
+    def predict(self, X: Any) -> np.ndarray:
+        scores = self._scores(X).T
+        best = np.zeros(scores.shape[1], np.intp)
+        first_highest(scores, best)
+        return self.classes_[best]
 
     def plot(self, X: Any = None, lang: str | None = None, y: Any = None) -> "Figure":
         """What tells the classes apart. Rows ``X`` take the colours of ``y``, or of their predictions."""

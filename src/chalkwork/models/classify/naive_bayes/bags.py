@@ -39,9 +39,8 @@ def counted_bags(X: Any, columns: Sequence[str] | None) -> Bags:
         X = X.tocsr()
         bounds, places, times = X.indptr, X.indices, X.data
     else:
-        filled = np.flatnonzero(X != 0)
-        bounds, places = filled.searchsorted(np.arange(len(X) + 1) * X.shape[1]), filled % X.shape[1]
-        times = X.take(filled)
+        (n, d), times = X.shape, X.ravel()
+        bounds, places = np.arange(n + 1) * d, np.tile(np.arange(d, dtype=np.int32), n)
     times = times if times.dtype in (np.int64, np.float64) else times.astype(float)
     if len(times) and not (times.min() >= 0 and (times.dtype.kind == "i" or times.max() < 1e140)):
         if (bad := (times < 0) | (times >= 1e140)).any():

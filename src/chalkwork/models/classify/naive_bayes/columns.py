@@ -104,8 +104,10 @@ def read(family: str, columns: Mapping[str, Any]) -> Bags | np.ndarray:
         bounds, places, words = numbered_words(_messages(np.asarray(cells)))
         return Bags(bounds, places, np.ones(len(places)), words)
     column = as_column(cells, name, "labels")
-    places = column.values[filled := ~column.gaps].astype(np.int32)
-    return Bags(np.append(0, filled.cumsum()), places, np.ones(len(places)), column.levels)
+    bounds, places = np.arange(len(column.values) + 1), column.values
+    if places.min() < 0:
+        bounds, places = np.append(0, np.cumsum(places >= 0)), places[places >= 0]
+    return Bags(bounds, places, np.ones(len(places)), column.levels)
 
 
 def _messages(cells: np.ndarray) -> list[str]:

@@ -78,7 +78,8 @@ class NaiveBayes(GenerativeClassifier):
             return [counted_bags(X if is_sparse(X) else self._matrix(X).cells, self._names)]
         if not others and first.family not in OF_LABELS:
             return [self._matrix(X).cells]
-        X = X if hasattr(X, "dtypes") or hasattr(X, "to_frame") else as_matrix(X, labels=True).cells
+        if not hasattr(X, "dtypes") and not hasattr(X, "to_frame"):
+            X = np.asfortranarray(as_matrix(X, labels=True).cells)
         by_name = self._matrix(take(X, slice(1)), labels=True).names and self._names
         found, names = split_columns(X), self.columns_
         cells = [found[name] for name in names] if by_name else list(found.values())
