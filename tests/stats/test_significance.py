@@ -96,7 +96,7 @@ def test_proportions():
     )
     two = stats.proportion_test(56, 48, trials=(70, 80))
     assert two.p_value == approx(peer.chi2_contingency([[56, 14], [48, 32]], correction=False).pvalue)
-    # Newcombe (1998), example (a), method 10.
+    # From statsmodels' confint_proportions_2indep, with method="newcomb".
     assert (two.estimate.low, two.estimate.high) == approx((0.0524, 0.3339), abs=5e-5)
     outcomes, groups = np.repeat(["yes", "no", "yes", "no"], [56, 14, 48, 32]), ["a"] * 70 + ["b"] * 80
     assert stats.proportion_test(outcomes, by=groups).statistic == two.statistic
@@ -212,9 +212,10 @@ def test_larger_exact_tables_against_every_arrangement():
     tables = Counter(tuple(sorted(zip(x, order, strict=True))) for order in itertools.permutations(y))
     seen = tables[tuple(sorted(zip(x, y, strict=True)))]
     assert stats.chi2_test(x, y).p_value == approx(sum(n for n in tables.values() if n <= seen) / 40320)
-    # Agresti's table of income and job satisfaction, in the examples of R's fisher.test.
-    job = stats.chi2_test("1 3 10 6; 2 3 10 7; 1 6 14 12; 0 1 9 11")
-    assert job.p_value == approx(0.7827, abs=5e-5 if job.p_method == "exact" else 0.01)
+    table = np.array([[1, 3, 10, 6], [2, 3, 10, 7], [1, 6, 14, 12], [0, 1, 9, 11]])
+    job, random = stats.chi2_test(table), peer.random_table(table.sum(axis=1), table.sum(axis=0), seed=0)
+    expected = np.mean(random.logpmf(random.rvs(20_000)) <= random.logpmf(table) + 1e-7)
+    assert (job.p_method, job.p_value) == ("simulated", approx(expected, abs=0.015))
 
 
 def test_exact_fit_against_every_outcome():

@@ -32,10 +32,9 @@ def _powers(piece: Piece, origin: float, ten: float, two: float) -> _Powers:
         d = (np.rint(x * ten) - round(origin * ten)) * two if ten > 1 else x * two - origin * two
         first, last = d[0], d[-1]
         if math.isnan(total := d.sum()):
-            pairs = d[1:] + d[:-1]
-            beside, count = np.nansum(pairs), int(np.count_nonzero(pairs == pairs))
-            d[np.isnan(d)] = 0
-            total = d.sum()
+            gaps = np.isnan(d)
+            d[gaps], pairs = 0, ~(gaps[1:] | gaps[:-1])
+            total, beside, count = d.sum(), ((d[1:] + d[:-1]) * pairs).sum(), int(np.count_nonzero(pairs))
         else:
             beside, count = 2 * total - first - last, len(d) - 1
         squares = d * d

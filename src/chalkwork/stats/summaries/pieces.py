@@ -111,17 +111,25 @@ def _trimmed(values: np.ndarray, counts: np.ndarray) -> Candidates:
     return Candidates(dict(zip(values[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True)))
 
 
-def _recounted(piece: Piece, wanted: list[Any]) -> np.ndarray:
+def _recounted(piece: Piece, wanted: Any) -> np.ndarray:
     if piece.column.levels is None and len(piece.ordered):
         return piece.ordered.searchsorted(wanted, "right") - piece.ordered.searchsorted(wanted)
     own = dict(zip(*piece.tally(), strict=True))
     return np.array([own.get(value, 0) for value in wanted], dtype=int)
 
 
+def _spaced_tally(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+    """A value that is frequent enough cannot slip between steps this short through the sorted values."""
+    if (step := len(piece.ordered) // RAREST_MODE) < 2:
+        return piece.tally()
+    wanted = np.unique(piece.ordered[::step])
+    return wanted, _recounted(piece, wanted)
+
+
 def frequent(parts: Parts[list[Piece]], sizes: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each column's values that are more than one in `RAREST_MODE`, in order, and their counts."""
     if parts.in_memory:
-        found = list(parts.sum(each, Piece.tally))
+        found = list(parts.sum(each, _spaced_tally))
     else:
         wanted = [sorted(kept) for kept in parts.sum(each, lambda piece: _trimmed(*piece.tally()))]
         found = list(
