@@ -260,3 +260,16 @@ def test_the_commands(chalkwork):
     assert_allclose(pd.read_csv("rows.csv").p_male, expected.predict_proba(birds()[0])[:, 1])
     assert "“island” separates" in chalkwork("fit logistic --example penguins --target species")
     assert "MAP" in chalkwork("fit logistic --example penguins --target species --prior 2.5")
+
+
+@pytest.mark.parametrize("model", [cw.LogisticRegression(1), cw.SVM("linear")])
+@pytest.mark.parametrize(("low", "high"), [(0, 1), ("no", "yes"), (False, True)])
+def test_a_gap_in_a_later_block_gets_no_class(model, low, high):
+    model.fit([1, 2, 3, 7, 8, 9], [low] * 3 + [high] * 3)
+    rows = np.array([[0], [10], [np.nan], [10]])
+    for data in rows, da.from_array(rows, 2):
+        found = np.asarray(model.predict(data))
+        assert pd.isna(found[2]) and found[[0, 1, 3]].tolist() == [low, high, high]
+        assert model.score(data, [low, low, low, high], [0, 0, 5, 1]) == 1
+    with pytest.raises(cw.InputError, match="No row can be scored"):
+        model.score(rows, [None, None, low, None])

@@ -58,7 +58,8 @@ class Classifier(ClassifierMixin, TableModel):
     def _best(self, X: Any) -> np.ndarray:
         """Each row's place in ``classes_``, or -1 if its scores are NaN."""
         scores = self._scores(X)
-        best = scores.argmax(axis=1)
+        is_pair = scores.shape[1] == 2  # NumPy's argmax is slow along short rows.
+        best = (scores[:, 1] > scores[:, 0]).astype(np.intp) if is_pair else scores.argmax(axis=1)
         if self._NEEDS_WHOLE_ROWS:
             best[np.isnan(scores[:, 0])] = -1
         return best
@@ -70,9 +71,9 @@ class Classifier(ClassifierMixin, TableModel):
         # Dask's blocks must all have one type, before any gap is seen.
         if self._NEEDS_WHOLE_ROWS and (is_dask(best) or best.min() < 0):
             classes = np.append(classes, np.array(np.nan if classes.dtype.kind in "iuf" else None))
-        return (
-            best.map_blocks(partial(np.take, classes), meta=classes[:0]) if is_dask(best) else classes[best]
-        )
+        if is_dask(best):
+            return best.map_blocks(partial(np.take, classes), meta=classes[:0])
+        return classes[best]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows classed rightly, among those that have a class and get one."""
@@ -101,5 +102,6 @@ class ProbabilityClassifier(Classifier):
     @by_rows(lambda model: np.empty((0, len(model.classes_))))
     def predict_proba(self, X: Any) -> np.ndarray:
         scores = self._scores(X)
-        shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return shares / shares.sum(axis=1, keepdims=True)
+        scores -= scores.max(axis=1, keepdims=True)
+        shares = np.exp(scores, out=scores)
+        return np.divide(shares, shares.sum(axis=1, keepdims=True), out=shares)
