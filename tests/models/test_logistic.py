@@ -273,3 +273,10 @@ def test_a_gap_in_a_later_block_gets_no_class(model, low, high):
         assert model.score(data, [low, low, low, high], [0, 0, 5, 1]) == 1
     with pytest.raises(cw.InputError, match="No row can be scored"):
         model.score(rows, [None, None, low, None])
+
+
+def test_bins_are_levels_that_survive_a_file(tmp_path):
+    X = pd.DataFrame({"age": pd.cut([5] * 4 + [15] * 3, [0, 9, 20])})
+    y = pd.Series([0.0, 0, 0, 1, 0, 1, 1], dtype="category")
+    cw.LogisticRegression().fit(X, y).save(tmp_path / "m.cw")
+    assert_allclose(cw.load(tmp_path / "m.cw").predict_proba(X)[[0, -1], 1], [1 / 4, 2 / 3])

@@ -11,6 +11,7 @@ import numpy as np
 from chalkwork.engine.lanes import empty, padded
 from chalkwork.engine.parallel import parallel_map
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import Matrix
 from chalkwork.language import Message, _
 
 _CELLS_PER_CHUNK = 3 * 2**16
@@ -114,6 +115,17 @@ def refuse_huge(chunk: Chunk, columns: Sequence[str]) -> None:
     if chunk.low < -_LARGEST or chunk.high > _LARGEST:
         need = _("values must be finite and within ±1e140; write NaN for a missing one")
         refuse_cells(chunk, columns, lambda values: np.abs(values) > _LARGEST, need)
+
+
+def complete_rows(matrix: Matrix) -> np.ndarray:
+    """Whether each row has all its values. One that is infinite, or too large to square, is refused."""
+    cells = matrix.cells
+    flat = cells.ravel("K")
+    with np.errstate(all="ignore"):
+        if cells.dtype.kind != "f" or float(np.dot(flat, flat)) < _LARGEST**2:
+            return np.ones(len(cells), dtype=bool)
+    refuse_huge(cut(cells, None, [0, len(cells)])[0], matrix.columns)
+    return ~np.isnan(cells).any(axis=1)
 
 
 def gather(function: Callable[[Chunk], np.ndarray], chunks: Sequence[Chunk], out: np.ndarray) -> np.ndarray:

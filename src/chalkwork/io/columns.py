@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix, default_names
-from chalkwork.io.labels import Label, numbered_labels
+from chalkwork.io.labels import Label, as_label, numbered_labels
 from chalkwork.language import _
 
 Kind = Literal["auto", "numbers", "labels"]
@@ -40,7 +40,9 @@ def as_column(x: Any, name: str, kind: Kind = "auto") -> Column:
     """
     name = own if isinstance(own := getattr(x, "name", None), str) and own else name
     if kind != "numbers" and hasattr(x, "iloc") and hasattr(x, "cat"):
-        column = Column(name, x.cat.codes.to_numpy(np.intp), x.cat.categories.tolist(), bool(x.cat.ordered))
+        # The bins that `pandas.cut` makes, and dates, go by their text.
+        levels = [as_label(c if isinstance(c, Label) else str(c), name) for c in x.cat.categories.tolist()]
+        column = Column(name, x.cat.codes.to_numpy(np.intp), levels, bool(x.cat.ordered))
         return column.only(np.arange(len(x)))
     cells = _cells(x, name)
     if kind == "labels" or (kind == "auto" and _holds_labels(cells)):

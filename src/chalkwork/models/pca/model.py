@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from chalkwork.engine.chunks import complete_rows
 from chalkwork.engine.parts import Rows, Whole, by_rows, row_parts
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import Matrix, as_choice, as_count, as_matrix, default_names
@@ -13,7 +14,7 @@ from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.outside import PartsModel
 from chalkwork.models.pca.axes import principal_axes
-from chalkwork.models.pca.spread import Spread, complete_rows, spread_of
+from chalkwork.models.pca.spread import Spread, spread_of
 from chalkwork.models.tabular import TableModel
 from chalkwork.working.cells import first_few
 from chalkwork.working.result import plain

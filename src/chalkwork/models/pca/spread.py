@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkwork.engine.blas import serial_blas
-from chalkwork.engine.chunks import cut, even_bounds, refuse_huge
+from chalkwork.engine.chunks import complete_rows, even_bounds
 from chalkwork.engine.parallel import Sums, map_reduce
 from chalkwork.engine.parts import located
 from chalkwork.io.arrays import Matrix
@@ -56,17 +56,6 @@ class Spread:
 
 def _at_most_square(root: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] else root
-
-
-def complete_rows(matrix: Matrix) -> np.ndarray:
-    """Whether each row has all its values. One that is infinite, or too large to square, is refused."""
-    cells = matrix.cells
-    flat = cells.ravel("K")
-    with np.errstate(all="ignore"):
-        if cells.dtype.kind != "f" or float(np.dot(flat, flat)) < 1e280:
-            return np.ones(len(cells), dtype=bool)
-    refuse_huge(cut(cells, None, [0, len(cells)])[0], matrix.columns)
-    return ~np.isnan(cells).any(axis=1)
 
 
 def spread_of(matrix: Matrix, as_root: bool) -> Spread:

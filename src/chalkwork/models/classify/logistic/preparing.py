@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.engine.chunks import even_bounds, rows_per_chunk
+from chalkwork.engine.chunks import complete_rows, even_bounds, rows_per_chunk
 from chalkwork.engine.lanes import empty, padded
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.parts import Parts, Rows
@@ -17,7 +17,6 @@ from chalkwork.language import _
 from chalkwork.models.classify.base import as_classes, class_codes
 from chalkwork.models.classify.logistic.likelihood import Block
 from chalkwork.models.large import part_weights
-from chalkwork.models.pca.spread import complete_rows
 from chalkwork.stats.linear.design import MOST_COLUMNS, Design, Survey, Variable
 
 MOST_CLASSES = 200  # The Hessian has a sum for each pair.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkwork.engine.chunks import complete_rows
 from chalkwork.engine.parts import check_length
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import Matrix, as_count, as_matrix
@@ -12,7 +13,6 @@ from chalkwork.io.columns import as_column
 from chalkwork.io.labels import Label
 from chalkwork.language import _
 from chalkwork.models.classify.separability.program import solve
-from chalkwork.models.pca.spread import complete_rows
 from chalkwork.stats.results import Counted
 from chalkwork.working.cells import first_few
 from chalkwork.working.later import later
