@@ -266,3 +266,13 @@ def test_commands(chalkwork):
     assert applied["rmse"] < facts["leave_one_out"]["rmse"]
     assert "高斯过程" in chalkwork("apply m.cw nile.csv --explain --lang zh")
     assert "--noise-variance" in chalkwork("fit gp nile.csv --target volume --noise-variance -1", 2)
+
+
+def test_a_lone_number_and_dates_as_text_are_understood():
+    days = pd.date_range("2020-01-01", periods=20)
+    model = cw.GaussianProcess("linear").fit(pd.DataFrame({"day": days.astype(str)}), np.arange(20))
+    assert [*model.predict(["2020-02-01"]), *model.predict(20200301)] == pytest.approx([31, 60])
+    with pytest.raises(cw.InputError, match="holds times"):
+        cw.GaussianProcess().fit(np.arange(20), np.arange(20)).predict(days)
+    with pytest.raises(cw.InputError, match="sample_weight has 2 entries"):
+        model.score(days, np.arange(20), [1, 2])

@@ -76,3 +76,13 @@ def test_typed_kernels(text, kernel):
 def test_bad_kernels_are_named(model, text, message):
     with pytest.raises(cw.InputError, match=message):
         model(text).fit([1, 2, 3, 4], [0, 0, 1, 1])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("model", [cw.SVM, cw.GaussianProcess])
+def test_sizes_beyond_the_arithmetic_are_refused(model):
+    X, y = np.arange(4.0)[:, None], [0, 0, 1, 1]
+    with pytest.raises(cw.InputError, match="“x” varies by less than 1e-140"):
+        model().fit(X * 1e-170, y)
+    with pytest.raises(cw.InputError, match="do not suit row 2"):
+        model("polynomial").fit(X, y).predict([1, 1e139])

@@ -74,8 +74,7 @@ def apply(
                 facts |= (scores := accuracy(errors[scored], sds[scored]))
                 text = _(
                     "A prediction is typically off by {error} (root mean square), and {share}% of the "
-                    "readings "
-                    "fall in their 95% bands.",
+                    "readings fall in their 95% bands.",
                     error=Number(scores["rmse"]),
                     share=round(100 * scores["coverage"], 1),
                 )

@@ -11,13 +11,13 @@ from sklearn.metrics import r2_score
 
 from chalkwork.engine import progress
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import Matrix, as_count, as_generator, as_matrix, as_number
+from chalkwork.io.arrays import Matrix, as_count, as_generator, as_matrix, as_number, as_weights
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.gp.evidence import Evidence
 from chalkwork.models.gp.search import MOST_ITERATIONS, Space, search
 from chalkwork.models.similarity.algebra import MOST_ROWS, Kernel
-from chalkwork.models.similarity.base import KernelModel, as_rows, dated_rows, whole_rows
+from chalkwork.models.similarity.base import KernelModel, as_rows, dated_rows, refuse_tiny, whole_rows
 from chalkwork.models.similarity.typed import as_kernel
 from chalkwork.models.supervised import as_target
 from chalkwork.stats.results import as_confidence
@@ -136,7 +136,8 @@ class GaussianProcess(RegressorMixin, KernelModel):
         means = self.predict(X)
         target = as_target(y, len(means)).values
         whole = whole_rows(means[:, None], ~np.isnan(target))
-        weights = None if sample_weight is None else np.asarray(sample_weight)[whole]
+        weights = as_weights(sample_weight, len(means))
+        weights = None if weights is None else weights[whole]
         return float(r2_score(target[whole], means[whole], sample_weight=weights))
 
     def leave_one_out(self) -> tuple[np.ndarray, np.ndarray]:
@@ -171,8 +172,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
         if not self.converged_:
             text = _(
                 "The search stopped after {count} iterations, while the likelihood was still rising: give "
-                "the "
-                "kernel some of its values, or use fewer columns.",
+                "the kernel some of its values, or use fewer columns.",
                 count=MOST_ITERATIONS,
             )
             notes.append(text)
@@ -237,6 +237,7 @@ def _pairs(rows: Matrix, y: Any) -> tuple[Matrix, np.ndarray, str, int]:
                 count=count,
             )
         )
+    refuse_tiny(np.column_stack([rows.cells, values])[whole], [*rows.columns, target.name])
     return Matrix(rows.cells[whole], rows.names), values[whole], target.name, len(whole) - count
 
 

@@ -22,6 +22,7 @@ MOST_ITERATIONS = 200
 _FIRST_SAMPLE, _GROWTH = 160, 3
 _STARTS_A_PART = 24
 _LEVEL = 0.01  # the slope at which a climb ends, in nats for each unit of θ
+_LEVEL_BEHIND = 0.3  # and one that is still below another's summit
 _FADED = 3.0
 _REACH = {"variance": 25.0, "length": 15.0, "period": 10.0, "noise": 30.0}  # in logarithms, each way
 
@@ -155,7 +156,7 @@ class _Sample(NamedTuple):
             found.setdefault(start.theta[:-1].tobytes(), start)
         return list(found.values())
 
-    def climbed(self, start: np.ndarray) -> Climb:
+    def climbed(self, start: np.ndarray, rivals: Sequence[Climb] = ()) -> Climb:
         space, n = self.space, len(self.y)
         free, reach, steps = space.free, np.empty(len(start)), np.ones(len(start))
         for _part, name, entries in space.slots:
@@ -165,6 +166,8 @@ class _Sample(NamedTuple):
         steps, history, best = steps[free] / math.sqrt(n), list[float](), Climb(-math.inf, start)
         # In the data's own units, the likelihood would stop the search at a different point.
         offset = n * math.log(np.abs(self.y).max() or 1.0)
+
+        lead = max((rival.value for rival in rivals), default=-math.inf)
 
         def downhill(point: np.ndarray) -> tuple[float, np.ndarray]:
             nonlocal best
@@ -178,7 +181,9 @@ class _Sample(NamedTuple):
                 best = Climb(value, theta)
                 history.append(value)
                 progress.count(len(history))
-            return -value - offset, -found.gradient(size)[free] * steps
+            slope = found.gradient(size)[free] * steps
+            beaten = value < lead and np.abs(slope).max() < _LEVEL_BEHIND / math.sqrt(n)
+            return -value - offset, slope * (beaten - 1)  # No slope ends the climb.
 
         bounds = np.column_stack([(side * reach - start)[free] / steps for side in (-1, 1)])
         options = {
@@ -207,16 +212,17 @@ def search(space: Space, X: np.ndarray, y: np.ndarray) -> tuple[Climb, int]:
         tried += len(fresh)
         leaders = sample.leaders(fresh)
         if not before:
-            climbs = [sample.climbed(start.theta) for start in leaders[:racers]]
+            starts = [start.theta for start in leaders[:racers]]
             if space.varied > 1:  # Many columns make many summits, and much noise smooths the way up.
-                short = min((start.theta[:-1] for start in leaders[:racers]), key=np.sum)
-                climbs.append(sample.climbed(np.append(short, 0.0)))
+                starts.insert(0, np.append(min((theta[:-1] for theta in starts), key=np.sum), 0.0))
+            for theta in starts:
+                climbs.append(sample.climbed(theta, climbs))
             continue
         held = sample.leaders([climb.theta for climb in climbs])[0]
         climbs = [sample.climbed(space.revived(held.theta))]
         # A start that has not climbed yet is judged harshly, so it is given a run while that is cheap.
         if leaders and (count < len(y) or leaders[0].value > held.value):
-            climbs.append(sample.climbed(leaders[0].theta))
+            climbs.append(sample.climbed(leaders[0].theta, climbs))
     best = max(climbs, key=lambda climb: climb.value)
     if space.scalable and best.value > -math.inf:
         best.theta[space.sizes] += math.log(sample.evidence(best.theta)[1])

@@ -36,16 +36,17 @@ def accuracy(errors: np.ndarray, sds: np.ndarray) -> dict[str, float]:
     return {"rmse": float(np.sqrt(np.mean(errors**2))), "coverage": float(np.mean(abs(errors) <= Z * sds))}
 
 
-def _check(model: "GaussianProcess") -> Message:
+def _check(model: "GaussianProcess") -> list[Any]:
     found = accuracy(*model.leave_one_out())
-    return _(
+    text = _(
         "Predicted from the other rows, with the kernel as it is, a reading is typically off by {error} "
-        "(root "
-        "mean square; the readings' own sd is {sd}), and {share}% of them fall in their 95% bands.",
+        "(root mean square; the readings' own sd is {sd}), and {share}% of them fall in their 95% bands.",
         error=Number(found["rmse"]),
         sd=Number(model._y.std()),
         share=round(100 * found["coverage"], 1),
     )
+    few = _("The kernel was learned from these few rows, so expect new ones to miss their bands more often.")
+    return [text, few if len(model.history_) and model.n_used_ < 20 * (model.n_features_in_ + 2) else None]
 
 
 def summary(model: "GaussianProcess") -> list[Step]:
@@ -53,7 +54,9 @@ def summary(model: "GaussianProcess") -> list[Step]:
         rows_step(model.n_used_, model.n_dropped_),
         Step(_("The kernel:"), *values_table(model.kernel_, model.columns_)),
         _noise(model),
-        *map(Step, [_likelihood_words(model._terms), _check(model), *model._notes()]),
+        Step(_likelihood_words(model._terms)),
+        Step(*_check(model)),
+        *map(Step, model._notes()),
     ]
 
 
@@ -66,7 +69,7 @@ def findings(model: "GaussianProcess", X: Any, time: Any, y: Any = None) -> list
             "is a reading, moved by what the model puts down to the other columns."
         )
     )
-    return [Step(_check(model), Picture(lambda lang: model.plot(X, lang), caption))]
+    return [Step(*_check(model), Picture(lambda lang: model.plot(X, lang), caption))]
 
 
 def parameters(model: "GaussianProcess") -> list[Step]:
@@ -98,7 +101,7 @@ def _likelihood(terms: Terms) -> Step:
             symbol("ln p(y)"),
             -((Number(terms.misfit) + terms.log_det + terms.n * call("ln", 2 * PI)) / 2),
             nats(terms.value()),
-            -(symbol("(r^{T}C^{-1}r + ln det C + n ln 2π)") / 2),
+            -(total([symbol("r^{T}C^{-1}r"), symbol("ln det C"), symbol("n ln 2π")]) / 2),
         ),
     )
 
@@ -117,7 +120,7 @@ def fitting(model: "GaussianProcess") -> list[Section]:
             count=model._starts,
         )
         climb = later("models.pictures.convergence", model.history_.tolist(), _("log-likelihood"))
-        steps.append(Step(text, Picture(climb, _("The last climb."))))
+        steps.append(Step(text, Picture(climb, _("The climb that ended highest."))))
     return [Section(_("The marginal likelihood"), [*steps, *map(Step, model._notes())], numbered=False)]
 
 

@@ -36,7 +36,8 @@ class Kernel(ABC):
             raise InputError(_("X and Y must have the same number of columns."))
         if len(A) * len(B) > MOST_ROWS**2:
             raise LimitError(_("A kernel matrix may have at most {most} entries.", most=MOST_ROWS**2))
-        return self.standard(A.shape[1]).matrix(A, B)
+        kernel = self.standard(A.shape[1])
+        return kernel.matrix(kernel.within_reach(A), kernel.within_reach(B))
 
     def __add__(self, other: "Kernel") -> "Kernel":
         return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
@@ -56,6 +57,19 @@ class Kernel(ABC):
     def standard(self, columns: int) -> "Kernel":
         """This kernel for so many columns, with 1 for each value left unset, and 0 for an origin."""
         return self.rebuilt(part.filled(columns) for part in self.parts)
+
+    def within_reach(self, A: np.ndarray, most: float = 1e300) -> np.ndarray:
+        """``A``, if none of its similarities is over ``most``: a row's greatest is with itself."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            far = self.diagonal(A) > most
+        if far.any():
+            text = _(
+                "The kernel's values do not suit row {row}, which is too many lengths from the origin: check "
+                "the row, or leave the values unset.",
+                row=int(far.argmax()) + 1,
+            )
+            raise InputError(text)
+        return A
 
     def matrix(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         out = np.empty((len(A), len(B)))

@@ -1,6 +1,8 @@
 """What the models that are built on a kernel share: their rows, and their kernel in a file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,8 @@ class KernelModel(TableModel):
     n_dropped_: int
 
     def _rows(self, X: Any) -> np.ndarray:
-        return dated_rows(self._matrix(X, labels=True), self._dates)[0].cells
+        rows = dated_rows(self._matrix([X] if isinstance(X, Real) else X, labels=True), self._dates)[0].cells
+        return self.kernel_.within_reach(rows)
 
     def _saved(self) -> Contents:
         header, arrays = super()._saved()
@@ -43,25 +46,33 @@ class KernelModel(TableModel):
 def dated_rows(matrix: Matrix, known: Sequence[int] | None = None) -> tuple[Matrix, list[int]]:
     """The rows with dates as years, and the columns that held them. A fitted model has those ``known``."""
     cells, names = matrix.cells, matrix.columns
-    if known is None:  # Numbers such as 19580329 may be dates only if the column's name says so.
-        suspects = [j for j, name in enumerate(names) if "date" in name.lower() or "日期" in name]
-    if cells.dtype.kind in "fiub" and not (suspects if known is None else known):
+    # Numbers such as 19580329 may be dates only if the column's name says so.
+    named = [j for j, name in enumerate(names) if "date" in name.lower() or "日期" in name]
+    if cells.dtype.kind in "fiub" and not (named if known is None else known):
         return as_rows(matrix), []
-    import pandas as pd
-
     from chalkwork.io.tables.columns import holds_dates, in_years
 
     columns, dates = [], []
     for j, (column, name) in enumerate(zip(cells.T, names, strict=True)):
-        values = pd.Series(column, name=name).infer_objects()
-        if is_time := pd.api.types.infer_dtype(values) in ("datetime64", "datetime", "date"):
-            values = pd.to_datetime(values, utc=True)
-        frame = values.to_frame()
-        if is_time or (j in suspects and holds_dates(frame, name) if known is None else j in known):
-            column = in_years(frame, name)
+        frame = _with_times(column).to_frame(name)
+        may_be = j in named or frame[name].dtype.kind == "M"
+        if may_be and holds_dates(frame, name) if known is None else j in known:
+            frame[name] = in_years(frame, name)
             dates.append(j)
-        columns.append(as_column(column, name, "numbers").values)
+        columns.append(as_column(frame[name], name, "numbers").values)
     return as_rows(Matrix(np.column_stack(columns), matrix.names)), dates
+
+
+def _with_times(column: np.ndarray) -> Any:
+    """As a series, with any date objects, or text such as 1958-03-29, as pandas' times."""
+    import pandas as pd
+
+    values = pd.Series(column).infer_objects()
+    kind = pd.api.types.infer_dtype(values)
+    if "date" in kind or (kind == "string" and values.dropna().str.match(r"\d{4}-\d\d").all()):
+        with suppress(ValueError):
+            return pd.to_datetime(values, utc=True, format="ISO8601").dt.tz_localize(None)
+    return values
 
 
 def as_rows(matrix: Matrix) -> Matrix:
@@ -79,6 +90,15 @@ def as_rows(matrix: Matrix) -> Matrix:
             )
         )
     return Matrix(cells, matrix.names)
+
+
+def refuse_tiny(X: np.ndarray, names: Sequence[str]) -> None:
+    """Such a column's squares vanish, so that it would pass for a constant one."""
+    spans = np.ptp(X, axis=0)
+    if (tiny := (spans > 0) & (spans < 1 / _LARGEST)).any():
+        raise InputError(
+            _("Column “{column}” varies by less than 1e-140: rescale it.", column=names[tiny.argmax()])
+        )
 
 
 def whole_rows(X: np.ndarray, has_target: np.ndarray) -> np.ndarray:

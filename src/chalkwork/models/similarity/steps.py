@@ -1,6 +1,7 @@
 """A kernel in the working: its formula, its values, and one similarity worked out."""
 
 from collections.abc import Sequence
+from decimal import localcontext
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,16 @@ from chalkwork.models.similarity.algebra import Kernel
 from chalkwork.models.similarity.basic import Basic, DotProduct, Matern, Periodic
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import PI, Expression, Number, abridged, call, resolving, symbol
+from chalkwork.working.expressions import (
+    ARITHMETIC,
+    PI,
+    Expression,
+    Number,
+    abridged,
+    call,
+    resolving,
+    symbol,
+)
 from chalkwork.working.steps import Step, Table
 
 _MEANINGS = {
@@ -63,16 +73,19 @@ def weighed(left: np.ndarray, right: np.ndarray) -> Expression:
 
 
 def values_table(kernel: Kernel, columns: Sequence[str]) -> list[Any]:
-    rows: list[list[Any]] = []
-    for name, part in zip(_names(kernel), kernel.parts, strict=True):
-        rows.append([name, part.name, _("variance v"), "", Number(part.variance)])
+    several = len(kernel.parts) > 1
+    content: list[Any] = [Definition(symbol("k"), _combined(kernel, _names(kernel)))] * several
+    for number, part in enumerate(kernel.parts, 1):
+        rows: list[list[Any]] = [[_("variance v"), "", Number(part.variance)]]
         for setting in part.BY_COLUMN:
-            for j, value in enumerate(getattr(part, setting)):
+            for j, value in enumerate(getattr(part, setting)[:MOST_ROWS]):
                 shown = resolving(value, part.length[j]) if setting == "origin" else Number(value)
-                rows.append(["", "", _SETTINGS[setting], columns[j], shown])
-    header = [_("kernel"), _("kind"), _("setting"), _("column"), _("value")]
-    whole = Definition(symbol("k"), _combined(kernel, _names(kernel))) if len(kernel.parts) > 1 else None
-    return [whole, Table(header, rows[:MOST_ROWS]), part_shown(min(len(rows), MOST_ROWS), len(rows))]
+                rows.append([_SETTINGS[setting], columns[j], shown])
+        order = vars(part).get("smoothness") or vars(part).get("degree")
+        kind = f"k{number}: " * several + part.name + (f"({order})" if order else "")
+        table = Table([kind, _("column"), _("value")], rows[:MOST_ROWS])
+        content += [table, part_shown(len(table.rows), 1 + len(part.BY_COLUMN) * len(columns))]
+    return content
 
 
 def kernel_step(kernel: Kernel, columns: Sequence[str]) -> Step:
@@ -101,7 +114,11 @@ def similarity_step(text: Message, kernel: Kernel, a: np.ndarray, b: np.ndarray)
             for x, z, length, other in zip(a, b, part.length, others, strict=True)
             if np.isfinite(length) and np.isfinite(other)
         ]
-        shape = _shape(part, abridged(terms or [0], 3))
+        inner = abridged(terms or [0], 3)
+        with localcontext(ARITHMETIC):
+            summed = Number(inner.evaluate(None))
+        equations.append(Equation(symbol("∑_{j} t_{j}"), inner, summed))
+        shape = _shape(part, summed)
         values.append(Number(part.matrix(a[None], b[None]).item()))
         # Rounding is relative to the rows' own sizes, and far similarities are held above underflow.
         blur = 1e-12 * np.sqrt(part.diagonal(np.array([a, b]))).prod()

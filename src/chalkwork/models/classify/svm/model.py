@@ -12,7 +12,7 @@ from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.classify.base import Classifier, as_classes
 from chalkwork.models.classify.svm.solver import scaled, solve
-from chalkwork.models.similarity.base import KernelModel, dated_rows, whole_rows
+from chalkwork.models.similarity.base import KernelModel, dated_rows, refuse_tiny, whole_rows
 from chalkwork.models.similarity.basic import Linear
 from chalkwork.models.similarity.typed import as_kernel
 from chalkwork.models.supervised import refuse_flat
@@ -58,9 +58,11 @@ class SVM(Classifier, KernelModel):
                 )
             )
         tol = as_number(
-            (1e-6 if len(X) <= _FEW_ROWS else 1e-3) if self.tol is None else self.tol, "tol", 1e-12
+            (1e-6 if len(X) <= _FEW_ROWS else 1e-3) if self.tol is None else self.tol, "tol", 1e-12, 1
         )
+        refuse_tiny(X, rows.columns)
         kernel = scaled(kernel, X, codes)
+        kernel.within_reach(rows.cells, 1e30)  # The solver keeps similarities in single precision.
         with progress.stage(_("Fitting a support vector machine")):
             solver, variance = solve(kernel, X, codes, C, tol)
         self._set_columns(X.shape[1], rows.names, dates)
@@ -110,6 +112,7 @@ class SVM(Classifier, KernelModel):
     @property
     def coef_(self) -> np.ndarray:
         """With a linear kernel, f(x) = coef · x + intercept, in the columns' own units. A row a boundary."""
+        self._check_fitted()
         if not isinstance(kernel := self.kernel_, Linear):
             raise AttributeError("Only a linear kernel has coef_ and intercept_.")
         moved = (self.support_vectors_ - kernel.origin) * (kernel.variance / kernel.length**2)

@@ -9,7 +9,7 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from chalkwork.errors import InputError, LimitError
+from chalkwork.errors import LimitError
 from chalkwork.language import _
 from chalkwork.models.similarity.algebra import MOST_ROWS, Kernel
 from chalkwork.models.similarity.basic import DotProduct, Gaussian, Linear, Periodic
@@ -53,15 +53,6 @@ def solve(kernel: Kernel, X: np.ndarray, codes: np.ndarray, C: float, tol: float
                 count=len(X),
             )
         )
-    with np.errstate(over="ignore", invalid="ignore"):
-        # The solver keeps similarities in single precision.
-        if not kernel.diagonal(X).max() < 1e30:
-            raise InputError(
-                _(
-                    "The kernel's values do not suit the size of these columns: leave them unset, to be "
-                    "learned."
-                )
-            )
     given, variance = (
         (part.features(X, X.mean(axis=0)), part.variance) if settings else (kernel.matrix(X, X), 1.0)
     )

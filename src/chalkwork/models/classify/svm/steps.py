@@ -8,7 +8,7 @@ from chalkwork.language import _
 from chalkwork.models.similarity.basic import Linear
 from chalkwork.models.similarity.steps import kernel_step, similarity_step, values_table, weighed
 from chalkwork.stats.words import rows_step
-from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
+from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.equations import Definition, Equation, Rising
 from chalkwork.working.expressions import Number, call, resolving, symbol, total
 from chalkwork.working.steps import Conclusion, Picture, Section, Step, Table
@@ -51,10 +51,11 @@ def findings(model: "SVM", X: Any, time: Any, y: Any = None) -> list[Step]:
 
 def parameters(model: "SVM") -> list[Step]:
     text = _(
-        "Call two classes y = -1 and y = 1. The SVM looks for a score f with y f(x) ≥ 1 at each row, and the "
-        "widest margin between f = -1 and f = 1, which means the least ‖w‖. A row may fall short by a slack "
-        "ξ, "
-        "at a price of C for each unit."
+        "Call two classes y = -1 and y = 1. The SVM looks for a score f(x) = w·φ(x) + b with y f(x) ≥ 1 at "
+        "each row, where φ(x) is the row in a space whose dot product is the kernel. The widest margin "
+        "between "
+        "f = -1 and f = 1 has the least ‖w‖. A row may fall short by a slack ξ, at a price of C for each "
+        "unit."
     )
     cost = Definition(symbol("P"), symbol("‖w‖^{2}") / 2 + symbol("C ∑_{i} ξ_{i}"))
     pairs = (
@@ -71,7 +72,8 @@ def parameters(model: "SVM") -> list[Step]:
 
 
 def _support(model: "SVM", own: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> Step:
-    vectors, alphas = model.support_vectors_[own, : MOST_COLUMNS - 2], abs(weights)
+    columns = model.columns_ if model.n_features_in_ <= 2 else []
+    vectors, alphas = model.support_vectors_[own, : len(columns)], abs(weights)
     bound = alphas >= model._C * (1 - 1e-9)
     # Some of each kind: on the margin or at the bound, and of either class.
     kinds = 2 * bound + (weights > 0)
@@ -79,10 +81,10 @@ def _support(model: "SVM", own: np.ndarray, weights: np.ndarray, scores: np.ndar
     rows = [
         [
             int(model.support_[own[i]]) + 1,
-            *map(resolving, vectors[i], np.ptp(vectors, axis=0)),
             Number(np.sign(weights[i])),
             Number(alphas[i]),
             Number(round(np.sign(weights[i]) * scores[i], 4)),
+            *map(resolving, vectors[i], np.ptp(vectors, axis=0)),
         ]
         for i in sorted(np.argsort(turns, kind="stable")[:_SHOWN], key=lambda i: (kinds[i], own[i]))
     ]
@@ -93,9 +95,12 @@ def _support(model: "SVM", own: np.ndarray, weights: np.ndarray, scores: np.ndar
         free=int((~bound).sum()),
         bound=int(bound.sum()),
     )
-    header = [_("row"), *model.columns_[: MOST_COLUMNS - 2], symbol("y"), symbol("α"), symbol("y f(x)")]
+    header = [_("row"), symbol("y"), symbol("α"), symbol("y f(x)"), *columns]
     offset = Definition(symbol("f(x)"), symbol("∑_{i} α_{i} y_{i} k(x_{i}, x) + b"))
-    return Step(text, offset, Table(header, rows), part_shown(len(rows), len(own)))
+    loose = _("Here none is under C, so a range of b is equally good, and its middle is taken.")
+    return Step(
+        text, loose if bound.all() else None, offset, Table(header, rows), part_shown(len(rows), len(own))
+    )
 
 
 def fitting(model: "SVM") -> list[Section]:
@@ -115,8 +120,7 @@ def fitting(model: "SVM") -> list[Section]:
             _(
                 "Give each row a Lagrange multiplier α. Making P least is then the same as making the dual D "
                 "greatest, and in D the rows appear only through the kernel. The solver (LIBSVM) improves "
-                "two "
-                "multipliers at a time."
+                "two multipliers at a time."
             ),
             Definition(symbol("D"), symbol("∑_{i} α_{i}") - symbol("‖w‖^{2}") / 2),
             Definition(symbol("‖w‖^{2}"), symbol("∑_{i} ∑_{j} α_{i} α_{j} y_{i} y_{j} k(x_{i}, x_{j})")),
