@@ -99,6 +99,16 @@ def test_other_commands(command, table, chalkwork):
     )
 
 
+@pytest.mark.parametrize("command", ["describe", "describe --columns b", "missing"])
+def test_descriptions_are_left_to_dask(command, table, chalkwork, workers):
+    wanted = chalkwork(f"stats {command} whole.csv --json")
+    for source in "parts", f"'part*.parquet' --scheduler {workers.scheduler_address}":
+        found = chalkwork(f"stats {command} {source} --json --report r.html")
+        assert numbers(found) == pytest.approx(numbers(wanted), rel=1e-9) and found["n_rows"] == 300
+        gaps = found.get("missing", found)
+        assert (gaps["counts"].get("b") or found["n_dropped"]) == table["b"].isna().sum()
+
+
 def test_columns_are_chosen_from_all_the_files(table, chalkwork, monkeypatch):
     monkeypatch.setattr("chalkwork.io.tables.many._ROWS_SAMPLED", 1)
     for number in range(2):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from chalkwork.cli import options as o
 from chalkwork.cli.commands.stats import Alternative, Confidence, stats
-from chalkwork.cli.options import Results, Source, command, option
+from chalkwork.cli.options import LargeSource, Results, Source, command, option
 
 add = command(stats, without=("save", "output"))
 Typed = str | None
@@ -48,14 +48,14 @@ def describe(
     values: Annotated[Typed, option("Typed numbers, in place of FILE.", '"1 2 3"')] = None,
     quantiles: Annotated[Typed, option("Quantiles beside the quartiles.", "0.05,0.95")] = None,
     results: Results,
-    source: Source,
+    source: LargeSource,
 ) -> None:
     """The centre, spread, shape and gaps of each column."""
     _run("describe", Samples(columns=columns, values=values), source, results, quantiles=quantiles)
 
 
 @add
-def missing(*, columns: o.Columns = None, results: Results, source: Source) -> None:
+def missing(*, columns: o.Columns = None, results: Results, source: LargeSource) -> None:
     """Where values are missing, and which go missing together."""
     _run("missing", Samples(columns=columns), source, results)
 
@@ -106,16 +106,8 @@ def proportion_test(
     source: Source,
 ) -> None:
     """Test one proportion, or compare two."""
-    _run(
-        "proportion_test",
-        samples,
-        source,
-        results,
-        counts=counts,
-        success=success,
-        p=p,
-        alternative=alternative,
-    )
+    settings = {"counts": counts, "success": success, "p": p}
+    _run("proportion_test", samples, source, results, alternative=alternative, **settings)
 
 
 @add
@@ -145,16 +137,8 @@ def chi2_fit(
     source: Source,
 ) -> None:
     """Whether counts fit the expected shares."""
-    _run(
-        "chi2_fit",
-        counts,
-        source,
-        results,
-        expected=expected,
-        estimated=estimated,
-        exact=exact,
-        rng=counts.seed,
-    )
+    settings = {"expected": expected, "estimated": estimated, "exact": exact}
+    _run("chi2_fit", counts, source, results, rng=counts.seed, **settings)
 
 
 @command(stats, without=("save", "output", "group", "levels"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from chalkwork import stats
@@ -52,7 +53,8 @@ def run(name: str, given: Any, source: Source, results: Results, settings: dict[
                 )
             )
         try:
-            answer = result_answer(getattr(stats, name)(*samples, **settings))
+            with data.in_own_terms() if data else nullcontext():
+                answer = result_answer(getattr(stats, name)(*samples, **settings))
         except InputError as error:
             slots = dict(error.message.slots)
             if "value" in slots or "levels" in slots:
