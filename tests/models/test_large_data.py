@@ -141,6 +141,24 @@ def test_known_states_and_words_that_some_parts_lack():
     assert found.predict(frame, sequence="who").compute().tolist() == table["state"].tolist()
 
 
+def test_parquet_files_which_dask_cuts_anew_for_each_choice_of_columns(tmp_path):
+    table = pd.DataFrame(regimes(), columns=["a", "b"]).assign(who=np.arange(600) // 140, state=-1)
+    table.loc[[5, 40], "state"] = [1, 0]
+    for number in range(6):
+        table[100 * number : 100 * number + 100].to_parquet(tmp_path / f"{number}.parquet")
+    frame, columns = dd.read_parquet(tmp_path), ["a", "b", "who"]
+    start = cw.HMM(2, max_iter=1, random_state=0).fit(table[columns], sequence="who")
+    found, expected = (
+        cw.HMM(init=start, max_iter=2).fit(data[columns], states=data["state"], sequence="who")
+        for data in (frame, table)
+    )
+    assert_same(found, expected)
+    for states in None, frame["state"]:
+        given = None if states is None else table["state"]
+        path = found.predict(frame, states=states, sequence="who").compute()
+        assert path.tolist() == expected.predict(table, states=given, sequence="who").tolist()
+
+
 def test_small_data_gets_the_starts_that_it_would_in_memory(tmp_path, small_blocks):
     X = regimes()
     for model, data in (cw.Mixture(max_k=3), {}), (cw.HMM(2), {"lengths": LENGTHS}), (cw.KMeans(3), {}):

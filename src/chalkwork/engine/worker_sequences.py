@@ -5,11 +5,12 @@ from itertools import accumulate
 from typing import Any
 
 import dask.array
+import dask.dataframe
 import numpy as np
 import pandas as pd
 from dask.delayed import Delayed, delayed
 
-from chalkwork.engine.parts import Rows, check_length, joined, located
+from chalkwork.engine.parts import Rows, joined, located
 from chalkwork.engine.sequence_parts import Answer, grouped, in_given_order, is_bag, whole_sequences
 from chalkwork.engine.workers import (
     Scattered,
@@ -31,9 +32,9 @@ _MOST_ROWS = 2**40  # of a partition
 
 
 def scattered_sequences(X: Any, y: Any, lengths: Any, sequence: str | None) -> Scattered[Rows]:
+    tasks, counts, keep = measured(partitions(X))
     if sequence is not None:
-        counts = measured(partitions(X[sequence]))[1]
-        tasks, sizes, keep = measured(partitions(_shuffled(X, y, sequence)))
+        tasks, sizes, keep = measured(_shuffled(X, tasks, counts, y, sequence))
         firsts = np.cumsum([0, *counts])
         held = [
             delayed(_from_frame)(task, sequence, firsts)
@@ -41,7 +42,6 @@ def scattered_sequences(X: Any, y: Any, lengths: Any, sequence: str | None) -> S
             if size
         ]
     else:
-        tasks, counts, keep = measured(partitions(X))
         held = _held(X, tasks, counts, y, lengths)[0] if sum(counts) else []
     if not held:
         raise InputError(_("{name} has no rows.", name="X"))
@@ -85,24 +85,29 @@ def _from_bag(sequences: Sequence[Any], y: Any, start: int) -> tuple[int, Rows]:
     return _from_rows(X, y, start, np.array([length for length in lengths if length]))
 
 
-def _shuffled(X: Any, y: Any, sequence: str) -> Any:
-    """Each sequence in one partition, its rows marked with their partition and place in ``X``."""
-    if y is not None and not (hasattr(y, "to_frame") and getattr(y, "npartitions", 0) == X.npartitions):
-        counts = X.map_partitions(len).compute().tolist()
-        check_length("states", len(y := np.asarray(y, object)), sum(counts))
-        y = _Sealed(*np.split(y, np.cumsum(counts)[:-1]))
-    meta = X._meta.assign(**{_PLACE: 0}, **({} if y is None else {_GIVEN: None}))
-    marked = X.map_partitions(_marked, y, meta=meta, align_dataframes=False)
-    return marked.shuffle(sequence, shuffle_method="tasks")
+def _shuffled(X: Any, tasks: Sequence[Delayed], counts: list[int], y: Any, sequence: str) -> list[Delayed]:
+    """Each sequence in one partition, its rows marked with their task and place. Only ``y`` needs ``counts``.
+
+    It goes by the tasks, since Dask may cut the same files differently for each query of a frame.
+    """
+    given = [None] * len(tasks) if y is None else _cut_to(counts, y, "states")
+    marked = [
+        delayed(_marked)(task, given[number], number)
+        for number, task in enumerate(tasks)
+        if y is None or counts[number]
+    ]
+    meta = _marked(X._meta, None if y is None else [], 0)
+    with dask.config.set({"dataframe.convert-string": False}):  # Or the states would all become text.
+        # Not from_delayed, which either checks each partition's types or loses tasks.
+        graph, keys = dict(delayed(list)(marked).dask), [task.key for task in marked]
+        frame = dask.dataframe.from_graph(graph, meta, (None,) * (len(keys) + 1), keys, "marked")
+    return partitions(frame.shuffle(sequence, shuffle_method="tasks"))
 
 
-def _marked(frame: pd.DataFrame, y: Any, partition_info: Any = None) -> pd.DataFrame:
-    number = partition_info["number"]
+def _marked(frame: pd.DataFrame, y: Any, number: int) -> pd.DataFrame:
     marked = frame.assign(**{_PLACE: number * _MOST_ROWS + np.arange(len(frame))})
     if y is not None:
-        given = np.asarray(y.contents[number] if isinstance(y, _Sealed) else y, object)
-        check_length("states", len(given), len(frame))
-        marked[_GIVEN] = pd.Series(given, frame.index, object)
+        marked[_GIVEN] = pd.Series(np.asarray(y, object), frame.index, object)
     return marked
 
 
@@ -123,9 +128,10 @@ def lazy_answers(
 ) -> dask.array.Array:
     job, shape = _shipped(answer), no_rows.shape[1:]
     if sequence is not None:
+        tasks, counts = (partitions(X), []) if y is None else counted(X)
         found = [
-            delayed(_by_source, nout=X.npartitions)(job, task, sequence, X.npartitions)
-            for task in partitions(_shuffled(X, y, sequence))
+            delayed(_by_source, nout=len(tasks))(job, task, sequence, len(tasks))
+            for task in _shuffled(X, tasks, counts, y, sequence)
         ]
         blocks = [delayed(_in_place)(no_rows, *pieces) for pieces in zip(*found, strict=True)]
         sizes: Sequence[Any] = [np.nan] * len(blocks)

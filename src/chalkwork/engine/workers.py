@@ -168,9 +168,10 @@ def measured(tasks: Sequence[Delayed]) -> tuple[Sequence[Delayed], list[int], bo
 
 
 def counted(X: Any) -> tuple[Sequence[Delayed], list[int]]:
-    """The partitions and their numbers of rows. An array that knows those is not computed."""
+    """The partitions and their numbers of rows. Nothing is kept, and an array may know those already."""
+    tasks = partitions(X)
     counts: list[Any] = list(X.chunks[0]) if isinstance(X, dask.array.Array) else [np.nan]
-    return measured(partitions(X))[:2] if np.isnan(sum(counts)) else (partitions(X), counts)
+    return tasks, list(dask.compute(*map(delayed(len), tasks))) if np.isnan(sum(counts)) else counts
 
 
 def _measure(part: Any) -> tuple[int, int]:
@@ -220,13 +221,14 @@ def _rows(X: Any, y: Any, weights: Any, start: int) -> tuple[int, Rows]:
 def lazily(answer: Callable[[Any], np.ndarray], X: Any, no_rows: np.ndarray) -> dask.array.Array:
     """An array with a block for each partition of ``X``. Nothing is computed."""
     X, job = _by_rows_only(X), _shipped(answer, no_rows)
-    counts = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * X.npartitions
+    tasks = partitions(X)  # For a frame, not always as many as it says.
+    counts = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * len(tasks)
     starts = accumulate(counts, initial=0)
     blocks = [
         dask.array.from_delayed(
             delayed(_answer)(job, task, number, start), (count, *no_rows.shape[1:]), meta=no_rows
         )
-        for number, (task, count, start) in enumerate(zip(partitions(X), counts, starts, strict=False))
+        for number, (task, count, start) in enumerate(zip(tasks, counts, starts, strict=False))
     ]
     return dask.array.concatenate(blocks, allow_unknown_chunksizes=True)
 
