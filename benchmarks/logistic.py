@@ -52,6 +52,20 @@ def _logistic(n: int, d: int, k: int, raw: bool) -> Row:
     return Row(work, name, theirs, ours, 2 if n > 100 else 1, f"within {error(peer):.0e}", error(peer) < 1e-4)
 
 
+def _wide(n: int, d: int) -> Row:
+    X, y = classes(n, d, 2, False)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    ours, model = timed(lambda: cw.LogisticRegression(prior=1).fit(X, y))
+    name, theirs, peer = fastest(
+        {
+            f"scikit-learn {solver}": partial(LogisticRegression(solver=solver, tol=1e-8).fit, X, y)
+            for solver in ("lbfgs", "newton-cg")
+        }
+    )
+    error = abs(model.predict_proba(X) - peer.predict_proba(X)).max()
+    return Row(f"Logistic: {n} × {d:,}, prior 1", name, theirs, ours, 2, f"within {error:.0e}", error < 1e-4)
+
+
 def _pca(n: int, d: int, k: int | None) -> Row:
     rng = np.random.default_rng(d)
     X = rng.normal(size=(n, 20)) @ rng.normal(size=(20, d)) + rng.normal(size=(n, d))
@@ -76,6 +90,7 @@ def rows() -> Iterator[Row]:
     for shape in (100, 3, 2), (1_000_000, 10, 2), (100_000, 100, 2), (100_000, 20, 5):
         for raw in True, False:
             yield _logistic(*shape, raw)
+    yield _wide(200, 3000)
 
 
 def pca_rows() -> Iterator[Row]:

@@ -176,7 +176,8 @@ def test_redundant_columns_are_named(n):
 
 def test_stopping_early_is_not_called_convergence():
     with pytest.warns(cw.FitWarning, match="max_iter = 2"):
-        assert not cw.LogisticRegression(max_iter=2).fit(*drawn(200, 2)).converged_
+        model = cw.LogisticRegression(max_iter=2).fit(*drawn(200, 2))
+    assert not model.converged_ and "only peak" not in str(model.explain())
 
 
 @pytest.mark.parametrize(
@@ -280,3 +281,33 @@ def test_bins_are_levels_that_survive_a_file(tmp_path):
     y = pd.Series([0.0, 0, 0, 1, 0, 1, 1], dtype="category")
     cw.LogisticRegression().fit(X, y).save(tmp_path / "m.cw")
     assert_allclose(cw.load(tmp_path / "m.cw").predict_proba(X)[[0, -1], 1], [1 / 4, 2 / 3])
+
+
+@quietly
+@pytest.mark.parametrize("k", [2, 3])
+def test_a_wide_table_has_the_posterior_of_the_full_problem(k):
+    X, y = drawn(30, 120, k, 4)
+    X = pd.DataFrame(X * np.arange(1, 121)).add_prefix("x").assign(same=1.0, site=list("abcde") * 6)
+    # Five copies at a fifth of the weight are the same data, but not wide.
+    tall = cw.LogisticRegression(0.6).fit(pd.concat([X] * 5), np.tile(y, 5), np.full(150, 0.2))
+    assert_allclose(cw.LogisticRegression(0.6).fit(X, y).table(), tall.table(), rtol=1e-6, atol=1e-9)
+    assert cw.LogisticRegression().fit(X, y).separating_columns_
+    assert cw.LogisticRegression().fit(np.tile(drawn(60, 1)[0], 120), drawn(60, 1)[1]).converged_
+
+
+def test_columns_by_name_and_columns_out_of_range():
+    X, y = birds()
+    model, by_name = cw.LogisticRegression().fit(X.to_dict("list"), y), X.iloc[:, ::-1].to_dict("list")
+    assert_allclose(model.predict_proba(by_name), cw.LogisticRegression().fit(X, y).predict_proba(X))
+    for unit, message in (1e200, "within ±1e140"), (1e-170, "less than 1e-140"):
+        with pytest.raises(cw.InputError, match=f"body_mass_g.*{message}"):
+            model.fit(X.assign(body_mass_g=X.body_mass_g * unit), y)
+    with pytest.raises(cw.InputError, match="not fitted"):
+        cw.LogisticRegression().table()
+
+
+def test_a_lone_level_costs_only_its_own_row_in_cross_validation(chalkwork):
+    X, y = drawn(60, 1)
+    pd.DataFrame({"x": X[:, 0], "self": [*"ab" * 27, *"cdefgh"], "y": y}).to_csv("t.csv", index=False)
+    assert chalkwork("fit logistic t.csv --target y --prior 1 --json")["cross_validation"]["n_scored"] == 54
+    assert "their level: 6" in chalkwork("fit logistic t.csv --target y --prior 1")

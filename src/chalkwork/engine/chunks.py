@@ -128,6 +128,26 @@ def complete_rows(matrix: Matrix) -> np.ndarray:
     return ~np.isnan(cells).any(axis=1)
 
 
+def refuse_faint(variances: np.ndarray, means: np.ndarray, columns: Callable[[], Sequence[str]]) -> None:
+    """A column so small that its squares vanish would pass for a constant one."""
+    faint = variances < _LARGEST**-2
+    if faint.any() and (faint := faint & ((variances > 0) | (means != 0) & (abs(means) < 1e-140))).any():
+        name = columns()[int(faint.argmax())]
+        raise InputError(_("Column “{column}” varies by less than 1e-140: rescale it.", column=name))
+
+
+def projected(
+    cells: np.ndarray, centre: np.ndarray, rows: np.ndarray, sizes: np.ndarray | float
+) -> np.ndarray:
+    """``rows @ (cells − centre).T``. Centring is a copy, so it is done only where the origin would cost
+    digits of results of such ``sizes``."""
+    if (np.abs(rows) @ np.abs(centre) > 1e3 * sizes).any():
+        return rows @ (cells - centre).T
+    products = rows @ cells.T
+    products -= (rows @ centre)[:, None]
+    return products
+
+
 def gather(function: Callable[[Chunk], np.ndarray], chunks: Sequence[Chunk], out: np.ndarray) -> np.ndarray:
     """Fill ``out``, a row for each row of the data, from a function that gives a column for each."""
 

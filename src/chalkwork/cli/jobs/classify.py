@@ -27,7 +27,7 @@ def fit(
         data = load_supervised(source, columns, validation.target, kind, "labels", copy=bool(results.output))
         X, y = data.X, data.frame[data.roles["target"]]
         progress.update(_("Working"))
-        with data.in_own_terms(y="--target"):
+        with data.in_own_terms(y="--target", prior="--prior"):
             model.fit(X, y)._dates = data.dates
             facts, steps = _validated(model, X, y, validation)
             printed.append(
@@ -46,6 +46,8 @@ def _validated(
     ]
     if found is None:
         return {"cross_validation": None}, steps
+    if not problems and (unscored := model.n_used_ - found.confusion.sum()) > 0:
+        steps.append(Step(_("Rows not scored, as no other fold has their level: {count}.", count=unscored)))
     opening = _(
         "Cross-validation in {folds} folds: each row is classed by a fit that did not see it, as new rows "
         "will be.",

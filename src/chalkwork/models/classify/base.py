@@ -8,10 +8,9 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from chalkwork.engine.parallel import Sums
-from chalkwork.engine.parts import Parts, Rows, by_rows, is_dask, row_parts
+from chalkwork.engine.parts import Rows, by_rows, is_dask, row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.columns import Column
-from chalkwork.io.labels import label_array, sorted_labels
 from chalkwork.language import _
 from chalkwork.models.large import part_weights
 from chalkwork.models.supervised import as_target
@@ -30,12 +29,6 @@ def as_classes(y: Any, n_rows: int) -> Column:
                 )
             )
     return column
-
-
-def classes_in(parts: Parts[Rows]) -> np.ndarray:
-    """All the classes of the data, sorted."""
-    found = parts.collect(lambda rows: as_classes(rows.y, np.shape(rows.X)[0]).levels or [])
-    return label_array(sorted_labels(list({level for levels in found for level in levels})))
 
 
 def class_codes(column: Column, classes: np.ndarray) -> np.ndarray:

@@ -116,6 +116,15 @@ def _dealt(y: pd.Series, folds: int, seed: int, partition_info: Any = None) -> p
     return pd.Series((order.argsort() + number) % folds, y.index)
 
 
+def _known_levels(model: Classifier, X: Any) -> Any:
+    """A level that the fit never met becomes a gap, so that it costs its own rows and not the whole fold."""
+    X = X.copy()
+    for name, levels in zip(X.columns, getattr(model, "_symbols", ()), strict=False):
+        if levels and model._NEEDS_WHOLE_ROWS:
+            X[name] = X[name].where(X[name].isin(list(levels)))
+    return X
+
+
 def held_out(model: Classifier, X: Any, y: Any, folds: int, seed: int) -> tuple[Scores | None, list[Message]]:
     """The scores of fits to all the folds but one, on that one; and why any fold could not be scored."""
     as_count(folds, "--folds", 2, _MOST_FOLDS)
@@ -125,7 +134,8 @@ def held_out(model: Classifier, X: Any, y: Any, folds: int, seed: int) -> tuple[
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", FitWarning)
-                counts += choices(clone(model).fit(X[~test], y[~test]), X[test], y[test])
+                fitted = clone(model).fit(X[~test], y[~test])
+                counts += choices(fitted, _known_levels(fitted, X[test]), y[test])
         except InputError as error:
             problems.append(error.message)
     return scores(counts), problems

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from chalkwork.engine.chunks import complete_rows
+from chalkwork.engine.chunks import complete_rows, projected, refuse_faint
 from chalkwork.engine.parts import Rows, Whole, by_rows, row_parts
-from chalkwork.errors import InputError, LimitError
+from chalkwork.errors import InputError
 from chalkwork.io.arrays import Matrix, as_choice, as_count, as_matrix, default_names
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
@@ -75,9 +75,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartsModel, TableMo
         most = min(spread.count, d)
         k = min(wanted or most, most) if in_batches else as_count(wanted or most, "n_components", most=most)
         variances = spread.squares / (spread.count - 1)
-        if (tiny := (variances > 0) & (variances < 1e-280)).any():
-            column = (names or default_names(d))[int(tiny.argmax())]
-            raise LimitError(_("Column “{column}” varies by less than 1e-140: rescale it.", column=column))
+        refuse_faint(variances, spread.mean, lambda: names or default_names(d))
         scale = np.sqrt(np.where(variances > 0, variances, 1)) if self.standardize else np.ones(d)
         squares, axes = principal_axes(spread.in_units(scale) if self.standardize else spread, k, self.method)
         if share:
@@ -133,9 +131,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartsModel, TableMo
     @by_rows(lambda model: np.empty((0, model.n_components_)))
     def transform(self, X: Any) -> np.ndarray:
         """Each row's scores: its coordinates along the components."""
-        matrix, weights = self._matrix(X), (self.components_ / self.scale_).T
+        matrix, weights = self._matrix(X), self.components_ / self.scale_
         with np.errstate(all="ignore"):
-            scores = (matrix.cells - self.mean_) @ weights
+            scores = projected(matrix.cells, self.mean_, weights, np.sqrt(self.explained_variance_)).T
             if not np.isfinite(scores.sum()):
                 scores[~complete_rows(matrix)] = np.nan
         return scores

@@ -198,8 +198,7 @@ def working(model: "PCA", X: Any) -> list[Section]:
         Step(
             _(
                 "To rebuild the row, start at the mean and go along each kept component by its score. Here "
-                "is "
-                "its “{column}”, which was {value}.",
+                "is its “{column}”, which was {value}.",
                 column=model.columns_[j],
                 value=resolving(float(cells[i, j]), size),
             ),
@@ -212,8 +211,8 @@ def working(model: "PCA", X: Any) -> list[Section]:
         ),
         Conclusion(
             _(
-                "Rebuilt from the kept components, these rows lose {share} of their sum of squares about "
-                "the mean.",
+                "Rebuilt from the kept components, these rows lose {share} of their sum of squares about the "
+                "mean.",
                 share=f"{lost / (whole or 1):.1%}",
             )
         ),

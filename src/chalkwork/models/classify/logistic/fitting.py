@@ -13,7 +13,8 @@ from chalkwork.language import _
 from chalkwork.models.classify.logistic.likelihood import Block, Likelihood, Point
 from chalkwork.models.classify.logistic.newton import Climb, climb
 from chalkwork.models.classify.logistic.preparing import Prepared
-from chalkwork.models.classify.logistic.separation import lone_separators
+from chalkwork.models.classify.logistic.prior import narrowed, precision
+from chalkwork.models.classify.logistic.separation import lone_separators, margins
 
 WEAK_PRIOR = 2.5
 # The share of a column's variance that the columns before it must leave unexplained.
@@ -25,52 +26,63 @@ class Estimate(NamedTuple):
     """For the centred columns, whose first is the intercept."""
 
     coefficients: np.ndarray  # (classes − 1, columns)
-    covariance: np.ndarray
+    variances: np.ndarray  # of those, but of the intercepts where the user's columns are 0
     likelihood: float
     history: np.ndarray
     converged: bool
     redundant: np.ndarray  # whether each column was left out
     separating: np.ndarray  # whether each is to blame for separation; if any is, this fit has the weak prior
-    alone: bool  # whether each of those is enough by itself
+    alone: bool = False  # whether each of those is enough by itself
 
 
 def estimate(data: Prepared, prior: float | None, max_iter: int) -> Estimate:
-    problem = Likelihood(data.blocks, data.used, data.counts.sum())
-    separating, alone = np.zeros(len(data.sds), dtype=bool), False
-    found, kept = _fit(data, problem, prior, max_iter)
-    if found.runaway is not None and prior is None:
-        separating = lone_separators(data.blocks, len(data.counts))
-        if not (alone := bool(separating.any())):
-            sizes = np.abs(found.runaway).max(axis=0) * data.sds
-            separating = sizes > 1e-6 * sizes.max()
-        found, kept = _fit(data, problem, WEAK_PRIOR, max_iter)
+    if prior is not None:
+        return _under_prior(data, prior, max_iter)
+    # A wide table is nearly always separated, which the quick fit then proves.
+    weak = _under_prior(data, WEAK_PRIOR, max_iter) if _is_wide(data) else None
+    runaway = weak.coefficients if weak and margins(data.blocks, weak.coefficients).least > 0 else None
+    if runaway is None:
+        found, kept = _fit(data, None, max_iter)
+        if (runaway := found.runaway) is None:
+            return _estimate(data, found, kept)
+    separating = lone_separators(data.blocks, len(data.counts))
+    if not (alone := bool(separating.any())):
+        sizes = np.abs(runaway).max(axis=0) * data.sds
+        separating = sizes > 1e-6 * sizes.max()
+    return (weak or _under_prior(data, WEAK_PRIOR, max_iter))._replace(separating=separating, alone=alone)
+
+
+def _is_wide(data: Prepared) -> bool:
+    return len(data.sds) > max(1.5 * data.used, 100)
+
+
+def _under_prior(data: Prepared, prior: float, max_iter: int) -> Estimate:
+    narrow = narrowed(data) if _is_wide(data) else None
+    found, kept = _fit(narrow.data if narrow else data, prior, max_iter)
     if found.runaway is not None:
         raise InputError(_("The prior is too wide to settle the coefficients: make prior smaller."))
-    point, history = found.point, np.array(found.history)
-    return Estimate(
-        point.coefficients,
-        found.covariance,
-        point.likelihood,
-        history,
-        found.converged,
-        ~kept,
-        separating,
-        alone,
-    )
+    if not narrow:
+        return _estimate(data, found, kept)
+    seen = _estimate(data, found, _varying(data), narrow.basis)
+    return seen._replace(variances=seen.variances + prior**2 * narrow.unseen)
 
 
-def _differences(count: int) -> np.ndarray:
-    """The precision of ``count`` − 1 effects relative to a first, if every difference has variance 1."""
-    return 2 * (np.eye(count - 1) - 1 / count)
+def _estimate(data: Prepared, found: Climb, kept: np.ndarray, basis: np.ndarray | None = None) -> Estimate:
+    coefficients, at_zero = found.point.coefficients, np.append(1, -data.centre)
+    each = np.arange(len(coefficients))
+    own = found.covariance.reshape(coefficients.shape * 2)[each, :, each]
+    if basis is None:
+        variances = own.diagonal(axis1=1, axis2=2).copy()
+    else:
+        coefficients, at_zero = coefficients @ basis.T, at_zero @ basis
+        variances = np.vecdot(basis @ own, basis)
+    variances[:, 0] = own @ at_zero @ at_zero
+    history, nothing = np.array(found.history), np.zeros_like(kept)
+    return Estimate(coefficients, variances, found.point.likelihood, history, found.converged, ~kept, nothing)
 
 
-def precision(data: Prepared, prior: float) -> np.ndarray:
-    """The prior treats all classes alike, and all levels, so it does not matter which comes first."""
-    columns = np.diag(data.sds**2)
-    for variable, span in zip(data.design.variables, data.design.spans, strict=True):
-        if variable.levels is not None:
-            columns[span, span] = _differences(len(variable.levels))
-    return np.kron(_differences(len(data.counts)), columns) / prior**2
+def _varying(data: Prepared) -> np.ndarray:
+    return np.append(True, data.sds[1:] > 0)
 
 
 def start(data: Prepared) -> np.ndarray:
@@ -80,11 +92,9 @@ def start(data: Prepared) -> np.ndarray:
     return coefficients
 
 
-def _fit(data: Prepared, problem: Likelihood, prior: float | None, max_iter: int) -> tuple[Climb, np.ndarray]:
-    first, kept = start(data), data.sds > 0
-    kept[0] = True
-    if prior is not None:
-        problem = replace(problem, precision=precision(data, prior))
+def _fit(data: Prepared, prior: float | None, max_iter: int) -> tuple[Climb, np.ndarray]:
+    first, kept = start(data), _varying(data)
+    problem = Likelihood(data.blocks, data.used, data.counts.sum(), precision(data, prior) if prior else None)
     sample, point, inverse = _sample(data, first.size), None, None
     if sample is not None:
         level = _level(sample, data)

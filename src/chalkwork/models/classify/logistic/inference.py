@@ -1,5 +1,6 @@
 """A fit's coefficients in the user's units, with their errors and odds ratios."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,14 +31,17 @@ class Inference:
     _centre: np.ndarray
     _sds: np.ndarray
     _prior: float | None
+    _check_fitted: Callable[[], None]
 
     @property
     def terms_(self) -> list[str]:
         """What each column of ``coef_`` multiplies: a column of numbers, or a level of a column of labels."""
+        self._check_fitted()
         return self._design.names[1:]
 
     @property
     def separating_columns_(self) -> list[str]:
+        self._check_fitted()
         if not (blamed := self._estimate.separating).any():
             return []
         pairs = zip(self._design.variables, self._design.spans, strict=True)
@@ -65,18 +69,16 @@ class Inference:
 
     @property
     def _found(self) -> Estimate:
+        self._check_fitted()
         if self._estimate.separating.any():
             raise NoEstimate(self._no_estimate())
         return self._estimate
 
     def _in_units(self) -> tuple[np.ndarray, np.ndarray]:
         """The coefficients that predict, and their standard errors, with the intercept first."""
-        found, at_zero = self._estimate, np.append(1, -self._centre)
-        values, each = found.coefficients.copy(), np.arange(len(found.coefficients))
-        own = found.covariance.reshape(values.shape * 2)[each, :, each]
-        variances = own.diagonal(axis1=1, axis2=2).copy()
-        values[:, 0], variances[:, 0] = values @ at_zero, own @ at_zero @ at_zero
-        return values, np.where(found.redundant, np.nan, np.sqrt(variances))
+        found, values = self._estimate, self._estimate.coefficients.copy()
+        values[:, 0] -= values[:, 1:] @ self._centre
+        return values, np.where(found.redundant, np.nan, np.sqrt(found.variances))
 
     def _by_class(self, which: int) -> np.ndarray:
         rows = len(self._found.coefficients)

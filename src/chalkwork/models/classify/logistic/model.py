@@ -6,15 +6,23 @@ import numpy as np
 
 from chalkwork.engine import progress
 from chalkwork.engine.blas import serial_blas
+from chalkwork.engine.chunks import projected
 from chalkwork.engine.parts import Rows, by_rows, row_parts
 from chalkwork.io.arrays import as_count, as_number
+from chalkwork.io.columns import as_columns
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.classify.base import ProbabilityClassifier, as_classes, class_codes
 from chalkwork.models.classify.logistic.fitting import WEAK_PRIOR, Estimate, estimate
 from chalkwork.models.classify.logistic.inference import Inference
-from chalkwork.models.classify.logistic.preparing import coded, prepare, read_predictors, whole_rows
+from chalkwork.models.classify.logistic.preparing import (
+    Predictors,
+    coded,
+    prepare,
+    read_predictors,
+    whole_rows,
+)
 from chalkwork.models.large import part_weights
 from chalkwork.models.outside import PartsModel
 from chalkwork.models.supervised import refuse_flat
@@ -61,7 +69,7 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
 
     @property
     def converged_(self) -> bool:
-        return self._estimate.converged and not self.separating_columns_
+        return not self.separating_columns_ and self._estimate.converged
 
     @property
     def n_iter_(self) -> int:
@@ -71,27 +79,31 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
     def _symbols(self) -> list[Any]:
         return [variable.levels for variable in self._design.variables]
 
-    def _coded(self, X: Any) -> np.ndarray:
-        """The columns that have slopes. A row with a gap has NaN."""
+    def _predictors(self, X: Any) -> tuple[Predictors, list[str] | None]:
         self._check_fitted()
+        if self._names and type(X) is dict:
+            return as_columns(X, self._names), self._names
         if self._names and hasattr(X, "columns") and set(self._names) <= set(X.columns):
             X = X if list(X.columns) == self._names else X[self._names]
         predictors, names = read_predictors(X)
         width = len(predictors) if isinstance(predictors, list) else predictors.shape[1]
         if width != self.n_features_in_ or (names and self._names and names != self._names):
             self._matrix(X, labels=True)  # Says what is amiss.
-        whole_rows(predictors, names)
-        return coded(predictors, self._design)
+        return predictors, names
+
+    def _coded(self, X: Any) -> np.ndarray:
+        """The columns that have slopes. A row with a gap has NaN."""
+        return coded(self._predictors(X)[0], self._design)
 
     def _scores(self, X: Any) -> np.ndarray:
-        cells = self._coded(X) - self._centre
-        coefficients = self._estimate.coefficients
-        scores = np.zeros(
-            (len(self.classes_), len(cells))
-        )  # By class, since sums across them are then quick.
-        scores[1:] = coefficients[:, 1:] @ cells.T + coefficients[:, :1]
-        if np.isnan(cells.sum()):
-            scores[:, np.isnan(cells).any(axis=1)] = np.nan
+        (predictors, names), fitted = self._predictors(X), self._estimate.coefficients
+        cells = coded(predictors, self._design)
+        # By class, since sums across them are then quick.
+        scores = np.zeros((len(self.classes_), len(cells)))
+        with np.errstate(all="ignore"):
+            scores[1:] = projected(cells, self._centre, fitted[:, 1:], 1.0) + fitted[:, :1]
+            if not (np.isfinite(scores.sum()) and fitted.all()):  # A slope of 0 may hide a gap.
+                scores[:, ~whole_rows(predictors, names)] = np.nan
         return scores.T
 
     @by_rows(lambda model: np.empty((0, len(model.classes_)) if len(model.classes_) > 2 else 0))
@@ -157,7 +169,7 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
 
     def _contents(self) -> Contents:
         fields = self._estimate._asdict()
-        arrays = {name: fields.pop(name) for name in ("coefficients", "covariance", "history")}
+        arrays = {name: fields.pop(name) for name in ("coefficients", "variances", "history")}
         header = {**fields, "prior": self._prior, "n_used": self.n_used_, "n_dropped": self.n_dropped_}
         header |= {
             "classes": self.classes_,
@@ -181,7 +193,7 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
         )
         self._estimate = Estimate(
             array("coefficients", (k - 1, p)),
-            array("covariance", ((k - 1) * p,) * 2),
+            array("variances", (k - 1, p)),
             float(header["likelihood"]),
             contents.arrays["history"],
             header["converged"],

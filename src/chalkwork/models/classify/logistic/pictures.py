@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from chalkwork.language import _
 from chalkwork.models.classify.base import as_classes, class_codes
+from chalkwork.models.classify.logistic.prior import level_spans
 from chalkwork.models.pictures import dots, legend, thinned
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
@@ -71,9 +72,8 @@ def _chances(figure: Drawing, axes: Axes, model: "LogisticRegression", X: Any, y
 def _ratios(figure: Drawing, axes: Axes, model: "LogisticRegression") -> None:
     """For one standard deviation of a column of numbers, so that they can share an axis."""
     (values, errors), units, design = model._in_units(), model._sds.copy(), model._design
-    for variable, span in zip(design.variables, design.spans, strict=True):
-        if variable.levels is not None:
-            units[span] = 1
+    for span in level_spans(design):
+        units[span] = 1
     shown = 1 + np.sort(np.argsort(-np.abs(values * units)[:, 1:].max(axis=0), kind="stable")[:_MOST_TERMS])
     for j, (value, error) in enumerate(zip(values * units, errors * units, strict=True)):
         heights = np.arange(len(shown)) + 0.6 * ((j + 0.5) / len(values) - 0.5)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.engine.chunks import complete_rows, even_bounds, rows_per_chunk
+from chalkwork.engine.chunks import complete_rows, even_bounds, refuse_faint, rows_per_chunk
 from chalkwork.engine.lanes import empty, padded
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.parts import Parts, Rows
@@ -47,6 +47,8 @@ class Prepared(NamedTuple):
 
 
 def read_predictors(X: Any) -> tuple[Predictors, list[str] | None]:
+    if type(X) is dict and X:
+        return as_columns(X), list(map(str, X))
     if hasattr(X, "columns") or hasattr(X, "to_frame"):
         frame = X.to_frame() if hasattr(X, "to_frame") else X
         if not all(str(kind).lower().startswith(("float", "int", "uint")) for kind in frame.dtypes):
@@ -63,7 +65,9 @@ def read_predictors(X: Any) -> tuple[Predictors, list[str] | None]:
 
 def whole_rows(predictors: Predictors, names: list[str] | None) -> np.ndarray:
     if isinstance(predictors, list):
-        return ~np.logical_or.reduce([column.gaps for column in predictors])
+        return np.logical_and.reduce(
+            [complete_rows(Matrix(c.values[:, None], [c.name])) & ~c.gaps for c in predictors]
+        )
     return complete_rows(Matrix(predictors, names))
 
 
@@ -157,8 +161,7 @@ def prepare(parts: Parts[Rows]) -> Prepared:
         raise LimitError(
             _(
                 "There would be {count} coefficients for {k} classes, and the limits are {most} and "
-                "{classes}: "
-                "leave out columns, or merge classes.",
+                "{classes}: leave out columns, or merge classes.",
                 count=(k - 1) * p,
                 k=k,
                 most=MOST_COLUMNS,
@@ -172,9 +175,7 @@ def prepare(parts: Parts[Rows]) -> Prepared:
     counts, first, second, squares = blocks.sum(_moments, k)
     variances = np.maximum(second / counts.sum() - (first / counts.sum()) ** 2, 0)
     variances[0] = 0
-    if (tiny := (variances > 0) & (variances < 1e-280)).any():
-        column = design.names[int(tiny.argmax())]
-        raise LimitError(_("Column “{column}” varies by less than 1e-140: rescale it.", column=column))
+    refuse_faint(variances[1:], centre + first[1:] / counts.sum(), lambda: design.names[1:])
     return Prepared(
         blocks, design, names, classes, counts, used, dropped, centre, np.sqrt(variances), np.sqrt(squares)
     )

@@ -25,52 +25,41 @@ if TYPE_CHECKING:
 
 _LARGEST_LOG = 700
 _FEWEST_EVENTS = 10  # for each slope, by the usual rule of thumb
+_ODDS = "odds_ratio", "odds_low", "odds_high"
+
+
+def _odds_names() -> list[Message]:
+    return [_("odds ratio"), _("95% from"), _("95% to")]
+
+
+def _has_odds(row: dict[str, Any]) -> bool:
+    """Whether the interval of the odds ratio fits in a double."""
+    return bool(max(abs(row["low"]), abs(row["high"])) < _LARGEST_LOG)
 
 
 def _clearest(model: "Fitted") -> dict[str, Any] | None:
     """The slope that is farthest from 0 in standard errors."""
-    rows = [
-        row
-        for place, row in enumerate(model._rows(0.95))
-        if place % model._design.width and row["z"] == row["z"]
-    ]
-    return max(rows, key=lambda row: abs(row["z"]), default=None)
+    rows = (row | {"place": place} for place, row in enumerate(model._rows(0.95)))
+    slopes = [row for row in rows if row["place"] % model._design.width and not np.isnan(row["z"])]
+    return max(slopes, key=lambda row: abs(row["z"]), default=None)
 
 
 def _table(model: "Fitted") -> Step:
     rows, classes, width = model._rows(0.95), model.classes_.tolist(), model._design.width
     many, cells = len(classes) > 2, []
     for place, row in enumerate(rows[:MOST_ROWS]):
-        numbers = [
-            row[name]
-            for name in ("coefficient", "standard_error", "p_value", "odds_ratio", "odds_low", "odds_high")
-        ]
-        kept = (
-            1
-            if np.isnan(row["z"])
-            else 6
-            if place % width and max(abs(row["low"]), abs(row["high"])) < _LARGEST_LOG
-            else 3
-        )
-        numbers[2] = numbers[2] if numbers[2] > 1e-300 else "< 1e-300"
-        numbers[3:] = [resolving(ratio, row["odds_high"] - row["odds_low"]) for ratio in numbers[3:]]
-        term = row["term"] if place % width else _("intercept")
-        cells.append([*[row["class"]] * many, term, *numbers[:kept], *[""] * (6 - kept)])
-    header = [
-        _("term"),
-        _("coefficient"),
-        _("standard error"),
-        "p",
-        _("odds ratio"),
-        _("95% from"),
-        _("95% to"),
-    ]
+        line = [row["term"] if place % width else _("intercept"), row["coefficient"]]
+        if not np.isnan(row["z"]):
+            line += [row["standard_error"], row["p_value"] if row["p_value"] > 1e-300 else "< 1e-300"]
+        if place % width and _has_odds(row):
+            line += [resolving(row[key], row["odds_high"] - row["odds_low"]) for key in _ODDS]
+        cells.append([row["class"]] * many + line + [""] * (7 - len(line)))
+    header = [_("term"), _("coefficient"), _("standard error"), "p", *_odds_names()]
     firsts = [f"{v.name}={v.levels[0]}" for v in model._design.variables if v.levels]
     return Step(
         _(
             "The log-odds of {classes} against {first}. An odds ratio multiplies the odds when its term "
-            "rises by 1 "
-            "and the others stay.",
+            "rises by 1 and the others stay.",
             classes=first_few(classes[1:]),
             first=classes[0],
         ),
@@ -93,7 +82,7 @@ def _verdicts(model: "Fitted") -> list[Message]:
         )
     elif not np.isnan(model.p_value_):
         found.append(verdict(_("the columns bear on the class"), model.p_value_))
-    if (row := _clearest(model)) and max(abs(row["low"]), abs(row["high"])) < _LARGEST_LOG:
+    if (row := _clearest(model)) and _has_odds(row):
         name = _("The clearest odds ratio, that of “{term}” for {name},", term=row["term"], name=row["class"])
         found.append(
             effect_words(
@@ -129,11 +118,12 @@ def parameters(model: "Fitted") -> list[Step]:
 
 
 def findings(model: "Fitted", X: Any, time: Any, y: Any = None, sample_weight: Any = None) -> list[Step]:
+    caption = _(
+        "The rows with their fitted probabilities; then the odds ratios, if there are any, with 95% "
+        "intervals. One whose interval crosses 1 may have no effect."
+    )
     return [
-        Step(
-            _("The picture shows what the model makes of the data."),
-            Picture(lambda lang: model.plot(X, lang, y)),
-        )
+        Step([*_verdicts(model), model._title()][0], Picture(lambda lang: model.plot(X, lang, y), caption))
     ]
 
 
@@ -141,10 +131,8 @@ def fitting(model: "Fitted") -> list[Section]:
     if model.separating_columns_:
         why = _(
             "Some change of the coefficients lowers no row's probability of its own class, and raises some. "
-            "Twice "
-            "that change is better still, so the likelihood has no highest point. A prior pulls back on "
-            "large "
-            "slopes, and gives it one."
+            "Twice that change is better still, so the likelihood has no highest point. A prior pulls back "
+            "on large slopes, and gives it one."
         )
         return [Section(_("Why there is no estimate"), [Step(why)], numbered=False)]
 
@@ -161,14 +149,16 @@ def fitting(model: "Fitted") -> list[Section]:
     steps = [
         Step(
             ngettext(
-                "The log-likelihood is concave, so Newton's method climbs to its only peak. W holds each "
-                "row's "
-                "variance, p(1 − p). The fit took {count} step.",
-                "The log-likelihood is concave, so Newton's method climbs to its only peak. W holds each "
-                "row's "
-                "variance, p(1 − p). The fit took {count} steps.",
+                "The log-likelihood is concave, so Newton's method climbs to its only peak, in {count} step.",
+                "The log-likelihood is concave, so Newton's method climbs to its only peak, in {count} "
+                "steps.",
                 count=model.n_iter_,
-            ),
+            )
+            if model.converged_
+            else model._notes()[-1],
+            _("g is its slope and H its curvature. W holds each row's variance, p(1 − p).")
+            if len(model.classes_) == 2
+            else _("g is its slope and H its curvature. W holds each row's covariances, diag(p) − ppᵀ."),
             _("The prior adds its precision Λ.") if model._prior else None,
             Definition(symbol("g"), gradient),
             Definition(symbol("H"), information),
@@ -178,56 +168,40 @@ def fitting(model: "Fitted") -> list[Section]:
     ]
     if row := _clearest(model):
         value, error, critical = Number(row["coefficient"]), row["standard_error"], Null("Z").critical(0.95)
-        place = next(j for j, other in enumerate(model._rows(0.95)) if other == row)
         steps.append(
             Step(
                 _(
                     "The sharper the peak, the surer the estimate: its variance is on the diagonal of H⁻¹. "
-                    "Here is "
-                    "“{term}” for {name}.",
+                    "Here is “{term}” for {name}.",
                     term=row["term"],
                     name=row["class"],
                 ),
-                Equation(symbol("SE"), call("√", model._estimate.covariance[place, place]), error),
+                Equation(symbol("SE"), call("√", model._estimate.variances.flat[row["place"]]), error),
                 Equation(symbol("z"), value / error, row["z"], symbol("β") / symbol("SE")),
                 Null("Z").equation(row["z"], row["p_value"], "two-sided"),
             )
         )
-        if max(abs(row["low"]), abs(row["high"])) < _LARGEST_LOG:
-            reach = Number(critical) * error
-            logs = [
-                (_("odds ratio"), value, "odds_ratio"),
-                (_("95% from"), value - reach, "odds_low"),
-                (_("95% to"), value + reach, "odds_high"),
-            ]
-            steps.append(
-                Step(
-                    _(
-                        "Adding to log-odds multiplies the odds, so take exponentials of the slope and of "
-                        "its interval."
-                    ),
-                    *(
-                        Equation(
-                            symbol("#", name),
-                            call("exp", log),
-                            resolving(row[key], row["odds_high"] - row["odds_low"]),
-                        )
-                        for name, log, key in logs
-                    ),
-                )
+        if _has_odds(row):
+            reach, width = Number(critical) * error, row["odds_high"] - row["odds_low"]
+            text = _(
+                "Adding to log-odds multiplies the odds, so take exponentials of the slope and of its "
+                "interval."
             )
+            logs = value, value - reach, value + reach
+            ratios = [
+                Equation(symbol("#", name), call("exp", log), resolving(row[key], width))
+                for name, log, key in zip(_odds_names(), logs, _ODDS, strict=True)
+            ]
+            steps.append(Step(text, *ratios))
     if not np.isnan(model.p_value_):
-        (statistic, null), fitted, bare = (
-            model._ratio_test(),
-            nats(model.log_likelihood_),
-            nats(model.null_log_likelihood_),
-        )
+        statistic, null = model._ratio_test()
+        fitted, bare = nats(model.log_likelihood_), nats(model.null_log_likelihood_)
         steps.append(
             Step(
                 _(
                     "Compare the fit with one that has no slopes. If the columns told nothing, twice the "
-                    "gain in "
-                    "log-likelihood would be about chi-squared. McFadden's R² is that gain as a share."
+                    "gain in log-likelihood would be about chi-squared. McFadden's R² is that gain as a "
+                    "share."
                 ),
                 Equation(symbol("G"), 2 * (fitted - bare), statistic, blur=1e-10 * model.class_count_.sum()),
                 null.equation(statistic, model.p_value_),
@@ -258,8 +232,8 @@ def working(model: "Fitted", X: Any, y: Any = None, sample_weight: Any = None) -
         ),
         Step(
             _(
-                "Turn log-odds into odds, and divide by the total. The first class's odds against itself "
-                "are 1."
+                "Turn log-odds into odds, and divide by the total. The first class's odds against itself are "
+                "1."
             ),
             Equation(symbol("P(#|x)", classes[j]), chance, shares[i, j])
             if np.abs(scores[i]).max() < 1e15
@@ -275,8 +249,7 @@ def working(model: "Fitted", X: Any, y: Any = None, sample_weight: Any = None) -
                 Step(
                     _(
                         "The log-likelihood adds up the logarithm of each row's probability of its own "
-                        "class. The "
-                        "last term gathers the rows that are not written out."
+                        "class. Any rows past the third are gathered in one term."
                     ),
                     Equation(
                         symbol("ℓ"), abridged(logs), nats(model.log_likelihood(X, y)), blur=1e-12 * len(own)
@@ -299,9 +272,9 @@ def _first_step(X: Any, y: Any, weights: Any) -> list[Section]:
     before, gradient = point.coefficients.reshape(-1, 1), point.gradient[:, None]
     gradient[:: len(data.sds)] = 0  # The intercepts are at their best, but for rounding.
     text = _(
-        "Measure each term from a middle value ({centre}). Start with no slopes, and with the intercept "
-        "that gives "
-        "each class its share. The step goes to the peak of the parabola that fits the log-likelihood there.",
+        "Measure each term from a middle value ({centre}). Start with no slopes, and with the intercept that "
+        "gives each class its share. The step goes to the peak of the parabola that fits the log-likelihood "
+        "there.",
         centre=list(map(resolving, data.centre, data.sds[1:])),
     )
     step = Matrix(before) + Matrix(point.information) ** -1 * gradient

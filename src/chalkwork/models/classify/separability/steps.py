@@ -20,8 +20,7 @@ def working(
 ) -> tuple[Message, list[Step]]:
     either = _(
         "A class's convex hull holds every weighted average of its rows. Either a plane passes between the "
-        "two "
-        "hulls, or they share a point. One linear program finds whichever exists."
+        "two hulls, or they share a point. One linear program finds whichever exists."
     )
     shown = (_plane if result.value else _point)(result, matrix.cells, places, sides, names)
     return _("Linear separability"), [rows_step(result.n_used, result.n_dropped), Step(either), *shown]
@@ -49,8 +48,8 @@ def _plane(
         )
         steps.append(Step(text, Equation(symbol("w·x + b"), abridged(terms) + result.intercept, sign * gap)))
     answer = _(
-        "The classes are linearly separable: w·x + b is positive for {one} and negative for {other}, with "
-        "b = {intercept} and these weights w. No row is within {margin} of that plane.",
+        "The classes are linearly separable: w·x + b is positive for {one} and negative for {other}, with b "
+        "= {intercept} and these weights w. No row is within {margin} of that plane.",
         one=names[1],
         other=names[0],
         intercept=resolving(result.intercept, gap),
@@ -99,9 +98,8 @@ def _point(
         )
     why = _(
         "A plane with a whole class on one side has that class's averages on that side too, and the point "
-        "cannot "
-        "be on both. An affine map keeps averages, so none can help. A new column such as x² + y², or a "
-        "kernel, may."
+        "cannot be on both. An affine map keeps averages, so none can help. A new column such as x² + y², or "
+        "a kernel, may."
     )
     answer = _(
         "No plane separates {one} from {other}: this point lies in both their convex hulls.",
