@@ -41,7 +41,7 @@ def likelihood(n: int = 2000, d: int = 8) -> Iterator[Row]:
 
 def default_fits() -> Iterator[Row]:
     """scikit-learn's bare default has one length and no noise, so the same model is timed too."""
-    for n, d in (100, 1), (100, 3), (600, 6):
+    for n, d in (100, 1), (100, 8), (600, 6):
         X, y = waves(n, d)
         ours, model = timed(lambda: cw.GaussianProcess().fit(X, y))  # noqa: B023
         same = kernels.ConstantKernel() * kernels.RBF(np.ones(d)) + kernels.WhiteKernel()

@@ -264,6 +264,8 @@ def test_commands(chalkwork):
     applied = chalkwork("apply m.cw nile.csv --target volume --json")
     assert applied["rmse"] == pytest.approx(np.sqrt(np.mean((rows.predicted - nile.volume) ** 2)))
     assert applied["rmse"] < facts["leave_one_out"]["rmse"]
+    Path("gaps.csv").write_text("year,volume\n,3\n")
+    assert "dropped 1" in chalkwork("apply m.cw gaps.csv --target volume")
     assert "高斯过程" in chalkwork("apply m.cw nile.csv --explain --lang zh")
     assert "--noise-variance" in chalkwork("fit gp nile.csv --target volume --noise-variance -1", 2)
 

@@ -63,10 +63,8 @@ def apply(
             [int(i) + 1, *(resolving(column[i], sds[i]) for column in found.values())] for i in whole[:_SHOWN]
         ]
         table = Table([_("row"), model.target_, _("sd"), _("low"), _("high")], rows)
-        steps = [
-            rows_step(len(whole), len(X) - len(whole)),
-            Step(_("The predictions, with 95% bands:"), table, part_shown(len(rows), len(whole))),
-        ]
+        shown = Step(_("The predictions, with 95% bands:"), table, part_shown(len(rows), len(whole)))
+        steps = [rows_step(len(whole), len(X) - len(whole))] + [shown] * bool(rows)
         facts = {"model": "gp", "n_used": len(whole), "n_dropped": len(X) - len(whole), **found}
         if target is not None:
             errors = data.frame[data.roles["target"]].to_numpy(float, na_value=np.nan) - means

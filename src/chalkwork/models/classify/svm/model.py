@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_CLASSES = 200
-_FEW_ROWS = 1000
+_FEW_ROWS = 300  # Beyond these, a tight tolerance can double the solver's time.
 
 
 class SVM(Classifier, KernelModel):
     """The boundary with the widest margin, for each pair of classes. The pairs then vote.
 
     ``kernel`` is one of `cw.kernels` or its text; its unset lengths come from the columns' spreads. ``C`` is
-    the price of a row inside the margin. ``tol`` is by default 1e-6, or past 1,000 rows 1e-3.
+    the price of a row inside the margin. ``tol`` is by default 1e-6, or past 300 rows 1e-3.
     """
 
     _STEPS = "chalkwork.models.classify.svm.steps"
