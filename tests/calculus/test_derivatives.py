@@ -168,3 +168,9 @@ def test_endless_work_is_stopped(monkeypatch):
     monkeypatch.setattr("chalkwork.calculus.inputs.MOST_SECONDS", 0.2)
     with pytest.raises(cw.LimitError, match="Could not solve"):
         calculus.derivative("x^x^x^x^x^x", order=10)
+
+
+def test_a_turning_point_in_one_variable_is_explained_by_its_slope():
+    text = str(calculus.critical_points("x^3 - 3x").explain())
+    assert text.index("climbs and then falls") < text.index("falls and then climbs")
+    assert "every direction" not in text

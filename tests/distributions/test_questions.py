@@ -166,3 +166,8 @@ def test_degenerate_questions():
         d.Normal(0, -1)
     with pytest.raises(cw.LimitError, match="mean count"):
         d.NegativeBinomial(1e18, 0.5)
+
+
+def test_the_ellipse_says_that_its_dots_are_draws_and_not_data():
+    figure = cw.distributions.MultivariateNormal("1 2", "3 1; 1 3").ellipse(0.9).plot()
+    assert figure.axes[0].get_title() == "Random draws; the region of probability 0.9"

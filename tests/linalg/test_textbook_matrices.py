@@ -255,3 +255,8 @@ for f in "eig svd qr inverse rank determinant subspaces pseudo_inverse".split():
         ("str(cw.linalg.eig('2 1 0; 1 3 1; 0 1 5').explain())", ["sympy"]),
     ):
         assert json.loads(subprocess.check_output([sys.executable, "-c", script.format(body)])) == loaded
+
+
+def test_a_singular_map_is_said_to_flatten():
+    assert "flattens" in str(la.linear_map("1 2; 2 4").summary())
+    assert "flattens" not in str(la.linear_map("1 2; 3 4").summary())

@@ -295,3 +295,10 @@ def test_the_working_passes_over_wild_first_estimates():
     row = int(str(working).split("up at row ")[1].split(".")[0])
     assert abs(found.means[row, 0] - 315) < 20
     assert "is wild" not in str(K(1, 1, 0, 1).filter(np.arange(400.0)).explain())
+
+
+def test_the_likelihood_has_a_term_for_the_other_rows_only_if_there_are_some():
+    model = cw.KalmanFilter(1, 1, 1, 4, initial_mean=10, initial_cov=4)
+    two, three = model.filter([12, 14]).explain(), model.filter([12, 14, 9]).explain()
+    assert two.check() and "other rows" not in str(two) and "-2.209 + (-2.535) ≈" in str(two)
+    assert three.check() and "other rows" in str(three)

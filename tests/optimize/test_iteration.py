@@ -223,3 +223,13 @@ def test_a_start_may_name_its_variables():
 def test_bad_input(call, words):
     with pytest.raises(cw.InputError, match=words):
         call()
+
+
+def test_a_search_by_values_speaks_of_its_interval_and_of_no_gradient():
+    text = str(minimize("(x - 3)^2", (0, 10), method="golden").explain())
+    assert "between 0 and 10" in text and "gradient" not in text
+
+
+def test_the_picture_draws_no_error_finer_than_the_rounding_of_f():
+    figure = minimize("100 + x^2 + 10y^2", [10, 1], method="gradient").plot()
+    assert figure.axes[-1].lines[0].get_ydata().min() == pytest.approx(-13)

@@ -78,3 +78,9 @@ def test_an_either_or_keeps_its_brackets_in_an_intersection(worked):
 def test_bad_input(call):
     with pytest.raises(cw.InputError):
         call()
+
+
+def test_the_limit_theorems_give_a_columns_mean_in_decimals_and_a_dies_variance_as_a_fraction():
+    mass = cw.examples.load("penguins")["body_mass_g"]
+    assert "mean 4202 " in str(pr.central_limit(mass, 5, runs=100, rng=0).explain())
+    assert "35/12" in str(pr.large_numbers("1..6", 10, rng=0).explain())

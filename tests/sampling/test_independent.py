@@ -180,3 +180,7 @@ def test_a_negative_density_is_named():
 def test_bad_input(call, words):
     with pytest.raises(cw.InputError, match=words):
         call()
+
+
+def test_the_table_of_draws_is_headed_by_the_formulas_own_letter():
+    assert "f(p)" in str(integrate("p^2", (0, 1), rng=0).explain())

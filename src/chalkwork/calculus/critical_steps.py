@@ -27,6 +27,10 @@ _BY_CURVATURE = {
     "maximum": _("The second derivative is negative in every direction, so f curves down."),
     "saddle": _("The Hessian has eigenvalues of both signs, so f curves up one way and down another."),
 }
+_BY_BEND = {
+    "minimum": _("The second derivative is positive: the slope rises through 0, so f falls and then climbs."),
+    "maximum": _("The second derivative is negative: the slope falls through 0, so f climbs and then falls."),
+}
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ def _point_step(item: Critical, survey: Survey, names: tuple[str, str]) -> Step:
             lines.append(
                 Evaluation(name, survey.second.matrix.det("laplace"), point, sp.expand(item.hessian.det()))
             )
-        lines.append(_BY_CURVATURE[item.kind])
+        lines.append((_BY_BEND if len(point) == 1 else _BY_CURVATURE)[item.kind])
     return Step(heading, *lines)
 
 

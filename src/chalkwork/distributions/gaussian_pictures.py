@@ -110,5 +110,10 @@ def with_axes(normal: MultivariateNormal, level: float, found: "Ellipse", lang: 
         for number, tip in enumerate((found.directions * found.semi_axes).T[:3, :2] + mean, 1):
             axes.annotate("", (mean[0], mean[1]), tip, arrowprops=arrow)
             axes.annotate(f"v{number}", tip, (4, 4), textcoords="offset points", color=colour(1))
-        _label(figure, axes, (0, 1), _("The region of probability {level}", level=f"{level:g}"))
+        _label(
+            figure,
+            axes,
+            (0, 1),
+            _("Random draws; the region of probability {level}", level=f"{level:g}"),
+        )
     return figure

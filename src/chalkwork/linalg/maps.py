@@ -59,6 +59,10 @@ def _kind(A: np.ndarray, volume: Any) -> tuple[str, Message]:
         return "scaling", _("The map scales each axis by its entry on the diagonal.")
     if agree(twice + one, 2 * A):
         return "shear", _("The map is a shear: it slides points along a direction that it leaves fixed.")
+    if volume == 0:
+        return "general", _(
+            "The map flattens the space, so different vectors land together: it cannot be undone."
+        )
     return general
 
 

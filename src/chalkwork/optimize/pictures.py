@@ -66,14 +66,17 @@ def _landscape(axes: Any, runs: list[Run]) -> None:
 def paths_picture(runs: list[Run], lang: str | None) -> Drawing:
     f = runs[0].objective
     ends = [0.0] if f.seeks_root else [run.path[-1].value for run in runs if run.converged]
+    least = min(ends, default=0)
     with drawing(lang, 4) as figure:
         *left, axes = figure.subplots(1, 1 + (len(f.names) <= 2), squeeze=False)[0]
         if left:
             _landscape(left[0], runs)
         for number, run in enumerate(runs):
             values = np.array([point.value for point in run.path[run.first - 1 :]])
-            errors = np.abs(values - min(ends, default=0))  # An error of 0 is drawn at the foot.
-            values = np.log10(errors + 1e-32 * errors[0]) if ends else np.clip(values, -1e100, 1e100)
+            errors = np.abs(values - least)
+            # Under f's rounding an error is noise, so all such errors are drawn at one level.
+            foot = max(1e-15 * abs(least), 1e-32 * errors[0])
+            values = np.log10(np.maximum(errors, foot)) if ends else np.clip(values, -1e100, 1e100)
             axes.plot(values, ".-", markersize=3, color=colour(number), label=figure.words(NAMES[run.method]))
         axes.set(
             xlabel=figure.words(_("step")), ylabel=figure.words(_("log₁₀ of the error in f") if ends else "f")

@@ -135,11 +135,14 @@ def search_working(run: Run) -> tuple[Message, list[Step]]:
         (_bracket_step if run.interval else _worked_step)(run, k)
         for k in range(len(run.path))[run.first :][:3]
     ]
+    opening = _("Start from {x} = {start}.", x=_names(run), start=start)
+    if run.interval:
+        opening = _("Search for {x} between {low} and {high}.", x=_names(run), low=start[0], high=start[-1])
     return words.NAMES[run.method], [
-        Step(_("Start from {x} = {start}.", x=_names(run), start=start), *_read(run, order)),
+        Step(opening, *_read(run, order)),
         Step(*rule, *worked),
         _history(run),
-        *[Step(words.CHECKED)] * (run.status == "minimum"),
+        *[Step(words.TRAPPED if run.interval else words.CHECKED)] * (run.status == "minimum"),
         Conclusion(*_ending(run), *_read(run)),
     ]
 

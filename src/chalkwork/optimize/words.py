@@ -81,6 +81,10 @@ DETOURS = {
     "safeguarded": _("The curvature here is not positive, so its size is used: the step then goes downhill."),
     "escape": _("The method has come to rest, but f is lower nearby, so move there and go on."),
 }
+TRAPPED = _(
+    "An interval also shrinks onto an end or a jump, so f was tried on both sides of the last point. It "
+    "falls on neither."
+)
 CHECKED = _(
     "A small gradient could also mean a saddle point or an endless slope, so f was tried on both sides of "
     "the last point, along each principal axis of its curvature. It falls along none."

@@ -100,10 +100,15 @@ def central_limit(
     )
 
 
+def _moment(value: Any) -> Number:
+    """A die's 35/12 says more than a decimal, but a column's 239500/57 says less."""
+    return Number(value if abs(getattr(value, "numerator", 0)) < 1000 else float(value))
+
+
 def _one_draw(law: Law) -> Step:
-    slots = {"label": law.label, "mean": Number(law.mean)}
+    slots = {"label": law.label, "mean": _moment(law.mean)}
     if math.isfinite(law.variance):
-        slots["variance"] = Number(law.variance)
+        slots["variance"] = _moment(law.variance)
         return Step(_("One draw of {label} has mean {mean} and variance {variance}.", **slots))
     if math.isfinite(law.mean):
         return Step(_("One draw of {label} has mean {mean}, and no finite variance.", **slots))
@@ -113,7 +118,7 @@ def _one_draw(law: Law) -> Step:
 def _shrinking(law: Law, n: int) -> Step:
     return Step(
         _("Independent variances add, so the mean of n draws has the same centre and 1/n of the variance."),
-        Equation(symbol("sd"), call("√", Number(law.variance) / n), math.sqrt(law.variance / n)),
+        Equation(symbol("sd"), call("√", _moment(law.variance) / n), math.sqrt(law.variance / n)),
     )
 
 
@@ -140,7 +145,7 @@ def _settling(
     if math.isfinite(law.mean):
         verdict = _(
             "The running mean settles on {mean}. After {n} draws, the farthest run is {gap} from it.",
-            mean=Number(law.mean),
+            mean=_moment(law.mean),
             n=n,
             gap=abs(means[:, -1] - float(law.mean)).max(),
         )

@@ -83,7 +83,9 @@ def integral(
     function: Function, law: Any, box: list[float] | None, x: np.ndarray, average: Average
 ) -> tuple[Message, list[Step]]:
     rows = [[cells(point), Number(value)] for point, value in zip(x[:SHOWN], average.values, strict=False)]
-    table = Table([symbol("x"), symbol("f(x)")], rows), part_shown(SHOWN, len(x))
+    name = function.names[0] if function.formula is not None and len(function.names) == 1 else None
+    header = [symbol("#", name), symbol("f(#)", name)] if name else [symbol("x"), symbol("f(x)")]
+    table = Table(header, rows), part_shown(SHOWN, len(x))
     sums, rule = _mean(average.values), symbol("∑f(x_{i})") / symbol("n")
     if box is None:
         first = Step(

@@ -111,13 +111,16 @@ def _likelihood(case: Case, cycles: list[Cycle]) -> Section:
             )
         )
     terms = [cycle.term for cycle in cycles]
+    text = _("The densities multiply, so their logarithms add.")
+    if len(cycles) < len(case.series.y):
+        terms.append(total - sum(terms))
+        text = _(
+            "The densities multiply, so their logarithms add. The last term stands for all the other rows."
+        )
     steps.append(
         Step(
-            _(
-                "The densities multiply, so their logarithms add. The last term stands for all the other "
-                "rows."
-            ),
-            Equation(symbol("ℓ"), abridged([*terms, total - sum(terms)]), nats(total), symbol("∑ ℓ_{t}")),
+            text,
+            Equation(symbol("ℓ"), abridged(terms), nats(total), symbol("∑ ℓ_{t}")),
             _("The readings that pin down a diffuse start had no prediction, and add no term.")
             if case.system.diffuse
             else None,
