@@ -48,6 +48,9 @@ def analyses(n: int) -> Iterator[Row]:
     frame, target = groups(n), 2 if n > 100 else 1
     peers = {"SciPy": lambda: stats.f_oneway(*(y for _a, y in frame.groupby("a").y)).statistic}
     yield row(f"One-way ANOVA: {n:,} rows", lambda: cw.stats.anova(frame, "y", "a").statistic, peers, target)
+    frame = frame.assign(a=frame.a.astype(str), y=frame.y.round(2)).sample(frac=1, random_state=0)
+    work = f"One-way ANOVA: {n:,} rows of text and decimals"
+    yield row(work, lambda: cw.stats.anova(frame, "y", "a").statistic, peers, target)
     frame = groups(min(2 * n, 100_000))
     peers = {
         "statsmodels": lambda: sm.stats.anova_lm(smf.ols("y ~ C(a) * C(b)", frame).fit(), typ=2).sum_sq.values

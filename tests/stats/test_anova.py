@@ -30,6 +30,16 @@ def nested():
     return pd.DataFrame({"g": np.repeat(["p", "q"], 12), "s": np.repeat(list("uvwxyz"), 4), "y": y})
 
 
+@pytest.mark.parametrize("decimals", [2, 17])
+def test_many_rows_with_text_levels(decimals):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": rng.choice(["b", "a", "é", None], 200_000), "y": rng.normal(size=200_000)})
+    frame = frame.astype({"g": "string"}).round(decimals).sort_values("g")
+    result = cw.stats.anova(frame, "y", "g")
+    assert result.statistic == pytest.approx(stats.f_oneway(*(y for _g, y in frame.groupby("g").y))[0], 1e-9)
+    assert result.compare().means == pytest.approx(frame.groupby("g").y.mean().to_dict(), 1e-9)
+
+
 def test_published_results(shared):
     plants = shared("tables/plantgrowth.csv")
     plain, welch = (cw.stats.anova(plants, "weight", "group", welch=welch) for welch in (False, True))

@@ -58,6 +58,18 @@ def test_analysis_of_variance(name, shared_path):
     assert result.explain().check()
 
 
+@pytest.mark.parametrize(
+    ("name", "degree", "least"),
+    [("Longley", 1, 12), ("Filip", 10, 12), ("Wampler1", 5, 8), ("Wampler5", 5, 6)],
+)
+def test_regression_without_long_doubles(name, degree, least, shared_path, monkeypatch):
+    monkeypatch.setattr(np, "longdouble", np.float64)
+    rows, certified = read(shared_path(f"nist/{name}.dat"))
+    fit = cw.stats.regress(pd.DataFrame(rows), 0, range(1, rows.shape[1]), degree)
+    for one in fit, cw.LinearRegression(degree).fit(rows[:, 1:], rows[:, 0]).result():
+        assert digits([one.coefficients, one.standard_errors], certified(r"B\d").T).min() >= least
+
+
 @pytest.mark.skipif(np.finfo(np.longdouble).eps > 1e-17, reason="the last digits need long doubles")
 @pytest.mark.parametrize(
     ("name", "degree", "least"),

@@ -161,6 +161,8 @@ def test_the_evidence_finds_the_degree(degree, noise):
             lambda f: cw.stats.regress(f, "y", "g").predict({"g": ["a", "new"]}),
             "Row 2 of column “g” is “new”",
         ),
+        (lambda f: cw.stats.anova(dd.from_pandas(f), "y", "g"), "compute"),
+        (lambda f: cw.LinearRegression().fit(f.z, f.y).score(f.z, f.y * np.nan), "No row"),
         (lambda f: cw.stats.bayesian_regress(f.assign(y=1), "y", "x"), "varies"),
         (lambda f: cw.LinearRegression().fit(f.z.to_numpy(), f.y), "reshape"),
         (lambda f: cw.LinearRegression().fit(f.z, f.y).predict([[np.inf]]), "Row 1"),
@@ -232,6 +234,42 @@ def test_dask_gives_the_answer_in_memory(cluster):
         assert model.score(rows, target) == pytest.approx(expected.score(X, y))
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e-300, 1e-170, 1e170, 1e300])
+def test_numbers_that_cannot_be_squared_are_refused(unit):
+    frame = table().assign(odd=lambda f: f.z * unit, root=lambda f: f.z * unit**0.25)
+    for call in (
+        lambda: cw.stats.regress(frame, "odd", "x"),
+        lambda: cw.stats.regress(frame, "y", "odd"),
+        lambda: cw.stats.regress(frame, "y", "root", 4),
+        lambda: cw.stats.anova(frame, "odd", "g"),
+        lambda: cw.LinearRegression().fit(frame[["odd"]], frame.y),
+    ):
+        with pytest.raises(cw.InputError, match="rescale"):
+            call()
+
+
+def test_a_result_outlives_changes_to_its_input():
+    frame = table().dropna()
+    x, y = frame.x.to_numpy(copy=True), frame.y.to_numpy(copy=True)
+    peer = stats.linregress(x, y)
+    expected = stats.shapiro(y - peer.intercept - peer.slope * x).pvalue
+    fit = cw.stats.regress({"x": x, "y": y}, "y", "x")
+    other, found = cw.LinearRegression().fit(x[:, None], y).result(x[:, None], y), fit.predict({"x": x})
+    x[:], y[:] = 0, np.arange(len(y))
+    assert_allclose([one.assumptions["normality"].p_value for one in (fit, other)], expected, rtol=1e-5)
+    assert found.explain().check()
+    assert fit.predict({"x": 2}).mean == pytest.approx([peer.intercept + 2 * peer.slope])
+
+
+def test_a_part_may_have_no_weight():
+    X, y = table().dropna()[["x"]].to_numpy(), table().dropna().y.to_numpy()
+    rows, weights = da.from_array(X, 20), 1.0 * (np.arange(len(y)) >= 20)
+    model, peer = cw.LinearRegression().fit(rows, y, weights), stats.linregress(X[20:, 0], y[20:])
+    assert_allclose([model.coef_[0], model.score(rows, y, weights)], [peer.slope, peer.rvalue**2])
+    assert model.explain(X, y=y * np.nan).check()
+
+
 def test_commands(chalkwork):
     frame = table().assign(k=np.arange(60) % 3)
     frame.to_csv("rows.csv", index=False)
@@ -243,6 +281,9 @@ def test_commands(chalkwork):
     assert chalkwork("stats bayesian-regress rows.csv --response y --predictors x --json")["degree"] == 2
     assert "leverage" in chalkwork("stats regress rows.csv --response y --predictors x --at x=99 --explain")
     assert "add g=" in chalkwork("stats regress rows.csv --response y --predictors x,g --at x=1", status=2)
+    assert "x=2.5" in chalkwork("stats regress rows.csv --target y --columns x --at 3", status=2)
+    summary = chalkwork("stats regress rows.csv --response y")
+    assert "to predict is “y”" in summary and "Left out" not in summary
     chalkwork(
         "fit linear rows.csv --target y --columns x,g,k --categorical k --save line.cw --report line.html"
     )

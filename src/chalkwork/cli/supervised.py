@@ -74,7 +74,7 @@ def load_supervised(
         note = _("Dates are counted in years: {columns}.", columns=dates) if dates else None
         written = table.copy(frame[[]]) if copy else None
     places = [place for place, name in enumerate(selection.features) if name in dates]
-    left_out = {name: why for name, why in selection.left_out.items() if name not in reserved}
+    left_out = {name: why for name, why in selection.left_out.items() if not asked and name not in reserved}
     selection = replace(selection, time=None, left_out=left_out)
     data = Data(source, frame, selection, roles, None, note, written, False, places)
     return whole(data, table, partial(_in_years, dates))

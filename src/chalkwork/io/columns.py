@@ -39,6 +39,16 @@ def as_column(x: Any, name: str, kind: Kind = "auto") -> Column:
     Levels are sorted, bar those of a pandas category, which keep their order.
     """
     name = own if isinstance(own := getattr(x, "name", None), str) and own else name
+    if hasattr(x, "to_frame") and not hasattr(x, "to_numpy"):
+        raise InputError(_("This needs “{column}” in memory: call compute() on it first.", column=name))
+    if kind != "numbers" and hasattr(x, "iloc") and x.ndim == 1 and x.dtype.name in ("str", "string"):
+        codes, found = x.factorize(sort=True)  # Far quicker than through Python's strings.
+        if len(found):
+            return Column(name, codes, found.tolist())
+    if type(x).__name__ in ("Categorical", "CategoricalIndex"):
+        from pandas import Series
+
+        x = Series(x)
     if kind != "numbers" and hasattr(x, "iloc") and hasattr(x, "cat"):
         # The bins that `pandas.cut` makes, and dates, go by their text.
         levels = [as_label(c if isinstance(c, Label) else str(c), name) for c in x.cat.categories.tolist()]

@@ -13,14 +13,16 @@ Interactions = Annotated[str, option("all (the default), none, or a list such as
 Degree = Annotated[int, option("The highest power of each numeric predictor (1).", "N")]
 Ridge = Annotated[float, option("The penalty on the squares of the standardised slopes (0).", "LAMBDA")]
 Categorical = Annotated[str | None, option("Predictors whose numbers are labels.", "A,B")]
+Predictors = Annotated[
+    str | None,
+    option("The predictors. By default, every suitable column.", "A,B", "--predictors", "--columns"),
+]
 
 
 @dataclass(frozen=True)
 class Terms:
-    response: Response
-    predictors: Annotated[str | None, option("The predictors. By default, every suitable column.", "A,B")] = (
-        None
-    )
+    response: Annotated[str, option("The column of numbers to explain.", "COLUMN", "--response", "--target")]
+    predictors: Predictors = None
     categorical: Categorical = None
     at: Annotated[str | None, option("Predict at these values, such as x=2.5,group=b.", "VALUES")] = None
     confidence: Confidence = 0.95

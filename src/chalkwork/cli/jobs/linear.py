@@ -64,7 +64,9 @@ def _typed_row(typed: str, data: Data) -> dict[str, list[Any]]:
     row: dict[str, list[Any]] = {}
     for entry in re.split(r",(?=[^,]*=)", plain_text(typed)):
         name, _equals, text = (piece.strip() for piece in entry.partition("="))
-        name, number = match_name(data.selection.features, name), spelled_fraction(text)
+        name, number = text and match_name(data.selection.features, name), spelled_fraction(text)
+        if not text or (number is None and is_number(data.frame[name])):
+            raise InputError(_("--at takes names with values, such as x=2.5, not “{text}”.", text=entry))
         row[name] = [float(number) if number is not None and is_number(data.frame[name]) else text]
     if absent := [name for name in data.selection.features if name not in row]:
         raise InputError(_("--at needs a value for every predictor: add {name}=…", name=absent[0]))

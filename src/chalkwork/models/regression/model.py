@@ -1,6 +1,5 @@
 """`chalkwork.stats.regress` as a scikit-learn estimator."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,11 +8,13 @@ from sklearn.base import RegressorMixin
 
 from chalkwork.engine.parallel import Sums, parallel_map
 from chalkwork.engine.parts import Rows, by_rows, is_outside, row_parts, spaced_rows
-from chalkwork.io.arrays import as_matrix, as_number, as_weights
-from chalkwork.io.columns import Column, as_columns
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_matrix
+from chalkwork.io.columns import Column, as_columns, complete
 from chalkwork.io.model_file import Contents
-from chalkwork.language import Message
+from chalkwork.language import Message, _
 from chalkwork.models.base import read_only
+from chalkwork.models.large import part_weights
 from chalkwork.models.supervised import as_target, refuse_flat
 from chalkwork.models.tabular import TableModel
 from chalkwork.stats.linear.anova import names_of
@@ -24,8 +25,10 @@ from chalkwork.stats.linear.regression import (
     SAMPLE,
     Fitted,
     Regression,
+    as_ridge,
     check_among,
     columns_for,
+    copied,
     degrees_of,
     fields_of,
     solved,
@@ -61,9 +64,14 @@ class LinearRegression(RegressorMixin, TableModel):
             columns = self._first_columns(rows.X) if fresh else self._columns(rows.X)
             degrees = degrees_of(self.degree if fresh else self._degrees, [column.name for column in columns])
             count = len(columns[0].values)
-            return Reduced.of([*columns, as_target(rows.y, count)], degrees, as_weights(rows.weights, count))
+            return Reduced.of(
+                [*columns, as_target(rows.y, count)],
+                degrees,
+                part_weights(rows.weights, count, parts.in_memory),
+            )
 
-        reduced = row_parts(X, y, weights).sum(reduce)
+        parts = row_parts(X, y, weights)
+        reduced = parts.sum(reduce)
         self._solve(reduced if fresh else self._solution.reduced + reduced)
         if fresh:
             names = [variable.name for variable in self._solution.design.variables]
@@ -71,14 +79,11 @@ class LinearRegression(RegressorMixin, TableModel):
         return self
 
     def _solve(self, reduced: Reduced) -> None:
-        self._ridge = as_number(self.ridge, "ridge", 0)
-        self._solution = solution = solved(reduced, self._ridge)
+        solution = solved(reduced, ridge := as_ridge(self.ridge))
         self.intercept_, self.coef_ = float(solution.coefficients[0]), read_only(solution.coefficients[1:])
-        self.terms_, self.n_used_, self.n_dropped_ = (
-            solution.design.names[1:],
-            reduced.n_used,
-            reduced.n_dropped,
-        )
+        self._solution, self._ridge = solution, ridge
+        self.terms_ = solution.design.names[1:]
+        self.n_used_, self.n_dropped_ = reduced.n_used, reduced.n_dropped
 
     def _first_columns(self, X: Any) -> list[Column]:
         if not _is_named(X):
@@ -124,18 +129,17 @@ class LinearRegression(RegressorMixin, TableModel):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the complete rows."""
         weight, total, squares, left = row_parts(X, y, sample_weight).sum(self._tally)
-        spread = squares - total**2 / weight if weight else math.nan
+        if not weight:
+            raise InputError(_("No row has a value in every column: leave out the columns with most gaps."))
+        spread = squares - total**2 / weight
         return float(left == 0) if spread <= 1e-15 * squares else float(1 - left / spread)
 
     def _tally(self, rows: Rows) -> Sums:
         fitted = self.predict(rows.X)
-        y, weights = as_target(rows.y, len(fitted)).values, as_weights(rows.weights, len(fitted))
+        y, weights = as_target(rows.y, len(fitted)).values, part_weights(rows.weights, len(fitted), False)
         used = ~np.isnan(y + fitted)
-        w, gap, left = (
-            np.ones(used.sum()) if weights is None else weights[used],
-            y[used] - self._solution.centre,
-            (y - fitted)[used],
-        )
+        w = np.ones(used.sum()) if weights is None else weights[used]
+        gap, left = y[used] - self._solution.centre, (y - fitted)[used]
         return Sums((w.sum(), w @ gap, w @ gap**2, w @ left**2))
 
     def _fitted(self, X: Any = None, y: Any = None, confidence: float = 0.95) -> Fitted:
@@ -144,7 +148,8 @@ class LinearRegression(RegressorMixin, TableModel):
         if X is not None and y is not None:
             X, y = spaced_rows(row_parts(X, y), SAMPLE)[:2] if is_outside(X) else (X, y)
             columns = self._columns(X)
-            columns.append(as_target(y, len(columns[0].values)))
+            columns = copied([*columns, as_target(y, len(columns[0].values))])
+            columns = columns if len(complete(columns)[0][0].values) else None
         return Fitted(self._solution, as_confidence(confidence), columns, self._ridge)
 
     def result(self, X: Any = None, y: Any = None, confidence: float = 0.95) -> Regression:
@@ -184,18 +189,13 @@ class LinearRegression(RegressorMixin, TableModel):
         return Contents({"design": design.to_plain(), "counts": counts, "ridge": self._ridge}, {"root": root})
 
     def _restore(self, contents: Contents) -> None:
-        design, (weight, used, dropped) = (
-            Design.from_plain(contents.header["design"]),
-            contents.header["counts"],
-        )
+        design = Design.from_plain(contents.header["design"])
+        weight, used, dropped = contents.header["counts"]
         if len(design.variables) != self.n_features_in_ + 1:
             raise ValueError("design")
         self.ridge = contents.header["ridge"]
-        self._solve(
-            Reduced(
-                design, contents.array("root", (design.width,) * 2), float(weight), int(used), int(dropped)
-            )
-        )
+        root = contents.array("root", (design.width,) * 2)
+        self._solve(Reduced(design, root, float(weight), int(used), int(dropped)))
         if self.degree == "by name":
             self.degree = self._degrees
 

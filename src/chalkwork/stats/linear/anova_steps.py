@@ -30,8 +30,7 @@ def working(analysis: Analysis) -> tuple[Message, list[Step]]:
         title = _("Welch's analysis of variance: {response} by {factors}", **names)
     sums = _one_way(analysis) if one_way else _terms(analysis)
     tests = _welch(analysis) if kind is None else [_tests(analysis)]
-    advice = _("Welch's test allows for that.") if one_way else _("A logarithm of the response often helps.")
-    checks = checks_step(analysis.checks(), advice)
+    checks = checks_step(analysis.checks(), _("Welch's test allows for that.") if one_way else None)
     opening = [rows_step(layout.n_used, layout.n_dropped), _groups(layout)]
     return title, [*opening, *sums, *tests, _size(analysis), checks, _conclusion(analysis)]
 

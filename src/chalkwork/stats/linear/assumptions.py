@@ -30,7 +30,7 @@ def checks(residuals: np.ndarray, groups: np.ndarray | None) -> dict[str, Test]:
     return found
 
 
-def checks_step(found: dict[str, Test], advice: Message) -> Conclusion:
+def checks_step(found: dict[str, Test], advice: Message | None = None) -> Conclusion:
     """``advice`` is for variances that differ."""
     notes = []
     if test := found.get("normality"):
@@ -51,7 +51,7 @@ def checks_step(found: dict[str, Test], advice: Message) -> Conclusion:
             else _(
                 "The residuals differ in spread ({p}), so p-values and intervals may be off. {advice}",
                 p=p,
-                advice=advice,
+                advice=advice or _("If the response is positive, its logarithm often helps."),
             )
         )
     return Conclusion(_("The rows must be independent, which only the study's design can tell."), *notes)

@@ -132,7 +132,12 @@ def _one_pair(pairs: Pairs) -> list[Step]:
         ),
         test,
         Step(
-            _("The interval holds the differences that this test would not reject."),
+            _(
+                "This test would just reject a difference of {reach} standard errors, so the interval "
+                "reaches "
+                "that far each way.",
+                reach=pairs.critical,
+            ),
             Equation(symbol("#", _("low")), difference - Number(pairs.critical) * error, columns["low"][at]),
             Equation(
                 symbol("#", _("high")), difference + Number(pairs.critical) * error, columns["high"][at]

@@ -43,6 +43,16 @@ class Variable:
             return [f"{self.name}={level}" for level in self.levels[1:]]
         return [self.name + f"^{power}" * (power > 1) for power in range(1, self.degree + 1)]
 
+    def check_size(self) -> None:
+        """Refuse numbers whose highest power could not be squared in a double."""
+        if self.high >= self.low and self.degree:
+            bound = 10 ** (140 / self.degree)
+            if max(-self.low, self.high) > bound or 0 < self.high - self.low < 1 / bound:
+                text = _(
+                    "Column “{column}” is too large or too small to square: rescale it.", column=self.name
+                )
+                raise InputError(text)
+
     def codes(self, column: Column) -> np.ndarray:
         """Each row's place among these levels, or -1 for a gap."""
         assert self.levels is not None

@@ -11,13 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from chalkwork.engine.parallel import Sums, map_reduce
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.columns import as_columns, complete
 from chalkwork.language import Message, _
+from chalkwork.stats.linear.design import Variable
 from chalkwork.stats.linear.least_squares import as_written
 
 Term = frozenset[int]
 _MOST_CROSSED, _MOST_COLUMNS, _MOST_CELLS = 6, 2000, 2 * 10**7
+_BLOCK = 2**16
 
 
 def _joint_codes(columns: Iterable[np.ndarray], count: int) -> np.ndarray:
@@ -60,22 +63,12 @@ class Layout:
                     _("“{name}” needs at least two levels in the complete rows.", name=factor.name)
                 )
         self.cells = _joint_codes((factor.values for factor in factors), self.n_used)
-        self.counts = np.bincount(self.cells)
+        self._add_up(y.values)
         if len(factors) == 1:
             self.factors = [factors[0]._replace(values=np.arange(len(self.counts)))]
         else:
             rows = _member(self.cells)
             self.factors = [factor._replace(values=factor.values[rows]) for factor in factors]
-        # Leading digits that all the values share would otherwise crowd out those that matter.
-        whole, unit = as_written(y.values)
-        self.origin, self.values = float(y.values[0]), whole - whole[0]
-        self.means = np.bincount(self.cells, self.values) / (self.counts * unit)
-        if unit > 1:
-            self.values /= unit
-        within = self.means.take(self.cells)
-        within -= self.values
-        self.within = float(within @ within)
-        self.mean = float(self.counts @ self.means) / self.n_used
         self._groups: dict[Term, np.ndarray] = {}
         self._fits: dict[frozenset[Term], Fit] = {}
         self.mains = [self._main(place) for place in range(len(factors))]
@@ -84,6 +77,28 @@ class Layout:
                 raise InputError(
                     _("“{a}” and “{b}” split the rows in the same way: leave one out.", a=a, b=b)
                 )
+
+    def _add_up(self, y: np.ndarray) -> None:
+        """The cells' counts and means, and the squares within them, in blocks that fit the cache."""
+        Variable(self.response, low=float(y.min()), high=float(y.max())).check_size()
+        self.origin, self.values, count = float(y[0]), np.empty(len(y)), self.cells.max() + 1
+        size = max(_BLOCK, 4 * count)
+        blocks = [slice(start, start + size) for start in range(0, len(y), size)]
+
+        def totals(rows: slice) -> Sums:
+            # Leading digits that all the values share would otherwise crowd out those that matter.
+            (whole, unit), cells = as_written(np.append(y[0], y[rows])), self.cells[rows]
+            gaps = np.subtract(whole[1:], whole[0], out=self.values[rows])
+            sums = np.bincount(cells, gaps, count) / unit
+            gaps /= unit
+            return Sums((np.bincount(cells, None, count), sums))
+
+        def squares(rows: slice) -> float:
+            return float(np.square(self.means.take(self.cells[rows]) - self.values[rows]).sum())
+
+        self.counts, sums = map_reduce(totals, blocks)
+        self.means, self.mean = sums / self.counts, float(sums.sum()) / len(y)
+        self.within = map_reduce(squares, blocks)
 
     @cached_property
     def variances(self) -> np.ndarray:

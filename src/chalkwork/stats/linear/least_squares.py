@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
+from chalkwork.engine.blas import serial_blas
 from chalkwork.engine.parallel import map_reduce, parallel_map
 from chalkwork.engine.parts import located
 from chalkwork.errors import InputError
@@ -23,6 +25,11 @@ _MOST_INFLATION = 1e4  # of any column's variance by the others, which costs as 
 def _blocks(count: int, width: int) -> list[slice]:
     size = max(_CELLS_PER_BLOCK // width, 8 * width)
     return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _one_pool(cells: int) -> AbstractContextManager[None]:
+    """NumPy's BLAS, SciPy's and our threads would otherwise fight for the cores."""
+    return serial_blas() if cells > _CELLS_PER_BLOCK // 4 else nullcontext()
 
 
 def _cut(columns: Sequence[Column], rows: slice) -> list[Column]:
@@ -90,7 +97,8 @@ class Reduced:
             matrix = design.matrix(_cut(columns, rows))
             return matrix if weights is None else matrix * np.sqrt(weights[rows, None])
 
-        return cls(design, _root(block, _blocks(count, design.width)), survey.weight, count, dropped)
+        with _one_pool(count * design.width):
+            return cls(design, _root(block, _blocks(count, design.width)), survey.weight, count, dropped)
 
     def __add__(self, other: "Reduced") -> "Reduced":
         """Each has its own centres and levels, so both move to those of all the rows."""
@@ -127,10 +135,12 @@ class Reduced:
         """``prior`` is a Gaussian prior on the coefficients, as made-up rows whose response is 0."""
         if not self.n_used:
             raise InputError(_("No row has a value in every column: leave out the columns with most gaps."))
+        self.design.variables[-1].check_size()
         last, root = self.design.width - 1, self.root
         if prior is not None:
             root = _triangle(np.vstack([root, np.pad(prior, ((0, 0), (0, 1)))]))
-        kept = _independent(root, self._noise())
+        with _one_pool(root.size):
+            kept = _independent(root, self._noise())
         is_exact = kept[-1] != last
         kept = kept if is_exact else kept[:-1]
         rank, unit = len(kept), self.design.variables[-1].scale
@@ -217,6 +227,8 @@ class Solution:
 
     @cached_property
     def _to_units(self) -> np.ndarray:
+        for variable in self.design.variables:
+            variable.check_size()
         change = self.design.to_units(self.scaled.dtype.type)
         if not (lost := self.skipped):
             return change
@@ -245,13 +257,11 @@ class Solution:
 
         def block(rows: slice) -> np.ndarray:
             matrix = located(rows.start, self.design.matrix, _cut(columns, rows))
-            return np.array(
-                [matrix @ scaled, ((matrix @ self.inverse) ** 2).sum(axis=1)]
-                if leverage
-                else [matrix @ scaled]
-            )
+            more = [np.einsum("ij,ij->i", spread := matrix @ self.inverse, spread)] if leverage else []
+            return np.array([matrix @ scaled, *more])
 
-        return np.hstack(parallel_map(block, _blocks(len(columns[0].values), self.design.width)))
+        with _one_pool((count := len(columns[0].values)) * self.design.width):
+            return np.hstack(parallel_map(block, _blocks(count, self.design.width)))
 
     def refined(self, columns: Sequence[Column]) -> "Solution":
         """Fit the residuals too, in long doubles and from the decimals as written, to win the last digits."""
@@ -268,7 +278,7 @@ class Solution:
 
 def as_written(values: np.ndarray) -> tuple[np.ndarray, float]:
     """Whole numbers and their denominator, if the values are decimals of 15 digits or fewer; else over 1."""
-    unit = 10.0 ** min(max(14 - math.floor(math.log10(np.abs(values).max() or 1)), 0), 22)
+    unit = 10.0 ** min(max(14 - math.floor(math.log10(max(values.max(), -values.min()) or 1)), 0), 22)
     for some in values[:8], values:
         if ((whole := np.rint(some * unit)) / unit != some).any():
             return values, 1.0

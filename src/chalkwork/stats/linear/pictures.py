@@ -69,7 +69,7 @@ def anova_picture(layout: Layout, terms: list[Term], lang: str | None) -> Drawin
             main.plot(np.arange(len(levels)) + offset, means, "D-" if count > 1 else "D", **style)
         ticks = range(0, len(levels), math.ceil(len(levels) / 12))
         main.set_xticks(ticks, [figure.words(levels[at]) for at in ticks])
-        main.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        figure.legend(loc="outside upper center", ncols=min(count, 3))
         _label(main, first.name, layout.response)
         fitted, residuals = layout.residuals(layout.fit(terms))
         _residuals(axes["b"], axes["c"], layout.origin + fitted, residuals)
@@ -138,7 +138,7 @@ def _slopes(axes: Any, fitted: Fitted) -> None:
 
 
 def predictions_picture(response: str, table: tuple[np.ndarray, ...], lang: str | None) -> Drawing:
-    mean, mean_low, mean_high, low, high = (column[:100] for column in table[:5])
+    mean, mean_low, mean_high, low, high = (column[:_MOST_BARS] for column in table[:5])
     rows = np.arange(1, len(mean) + 1)
     with drawing(lang, 3.2) as figure:
         axes = figure.subplots()
@@ -146,6 +146,6 @@ def predictions_picture(response: str, table: tuple[np.ndarray, ...], lang: str 
         axes.vlines(rows, mean_low, mean_high, colour(0), linewidth=3, label=figure.words(_("mean")))
         axes.plot(rows, mean, ".", color="black")
         axes.locator_params("x", integer=True)
-        axes.legend()
+        figure.legend(loc="outside upper right", ncols=2)
         _label(axes, _("row"), response)
     return figure

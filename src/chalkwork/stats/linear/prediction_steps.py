@@ -18,10 +18,11 @@ from chalkwork.working.steps import Conclusion, Step, Table
 _FIRST_ROWS = 10
 
 
-def fitted_value(fitted: Fitted, columns: Sequence[Column], row: int, value: float) -> Equation | None:
+def fitted_value(fitted: Fitted, columns: Sequence[Column], value: float) -> Equation | None:
+    """For the first row of ``columns``."""
     if (solution := fitted.solution).skipped:  # The centred and the plain terms then agree only on the data.
         return None
-    x = solution.design.plain.matrix([column._replace(values=column.values[[row]]) for column in columns])[0]
+    x = solution.design.plain.matrix([column._replace(values=column.values[:1]) for column in columns])[0]
     b = solution.coefficients
     terms = [b[0], *(Number(b[at]) * x[at] for at in solution.kept[1:])]
     blur = 1e-12 * (abs(b) @ abs(x) + math.sqrt(solution.explained + solution.misfit))
@@ -29,7 +30,7 @@ def fitted_value(fitted: Fitted, columns: Sequence[Column], row: int, value: flo
 
 
 def working(
-    fitted: Fitted, columns: Sequence[Column], leverage: np.ndarray, table: tuple[np.ndarray, ...]
+    fitted: Fitted, first: Sequence[Column], leverage: np.ndarray, table: tuple[np.ndarray, ...]
 ) -> tuple[Message, list[Step]]:
     (mean, _mean_low, mean_high, _low, high, outside), s = table, math.sqrt(fitted.solution.variance)
     used = np.flatnonzero(~np.isnan(mean))
@@ -38,7 +39,7 @@ def working(
         steps.append(
             Step(
                 _("Put the values of row {row} into the model.", row=row + 1),
-                fitted_value(fitted, columns, row, mean[row]),
+                fitted_value(fitted, first, mean[row]),
             )
         )
         h, reach, name = Number(leverage[row]), Number(fitted.critical) * s, symbol("#", _("high"))

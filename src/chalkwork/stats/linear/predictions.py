@@ -38,12 +38,10 @@ def predicted(fitted: "Fitted", columns: Sequence[Column]) -> Predictions:
         if variable.levels is None:
             outside |= (column.values < variable.low) | (column.values > variable.high)
     near, far = fitted.critical * math.sqrt(solution.variance) * np.sqrt([leverage, 1 + leverage])
-    table, dropped = (
-        (mean, mean - near, mean + near, mean - far, mean + far, outside),
-        int(np.isnan(mean).sum()),
-    )
+    table, used = (mean, mean - near, mean + near, mean - far, mean + far, outside), ~np.isnan(mean)
+    first = [column._replace(values=column.values[[used.argmax()]]) for column in columns]
     return Predictions(
-        *(len(mean) - dropped, dropped, *table),
-        _working=later("stats.linear.prediction_steps.working", fitted, columns, leverage, table),
+        *(int(used.sum()), int((~used).sum()), *table),
+        _working=later("stats.linear.prediction_steps.working", fitted, first, leverage, table),
         _picture=later("stats.linear.pictures.predictions_picture", fitted.response, table),
     )

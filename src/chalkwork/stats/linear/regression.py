@@ -121,7 +121,11 @@ class Fitted:
                     terms=first_few(lost),
                 )
             )
-        if not solution.df:
+        if not solution.df and solution.reduced.weight < solution.reduced.n_used:
+            notes.append(
+                _("A weight counts as that many rows, and these add up to too few to measure the noise.")
+            )
+        elif not solution.df:
             notes.append(_("There are no more rows than coefficients, so the noise cannot be measured."))
         return notes
 
@@ -169,9 +173,11 @@ class Regression(Test):
         return list(map(str, self._fitted.notes))
 
     def predict(self, frame: Any) -> "Predictions":
-        """The mean response at each row of ``frame``, with intervals for it and for a new observation."""
+        """The mean response at each row, with intervals for it and for a new value. A dict may be one row."""
         from chalkwork.stats.linear.predictions import predicted
 
+        if isinstance(frame, Mapping):
+            frame = {name: [value] if np.isscalar(value) else value for name, value in frame.items()}
         return predicted(self._fitted, columns_for(self._fitted.solution.design, frame))
 
     def to_dict(self) -> dict[str, Any]:
@@ -210,6 +216,11 @@ def columns_for(design: Design, frame: Any) -> list[Column]:
     return as_columns(frame, names, numbers=numbers, labels=names)
 
 
+def copied(columns: Sequence[Column]) -> list[Column]:
+    """Residuals are found lazily, when the caller's own arrays may have changed."""
+    return [column if column.levels else column._replace(values=column.values.copy()) for column in columns]
+
+
 def check_among(mentioned: Any, argument: str, names: Sequence[str]) -> None:
     if strangers := [name for name in names_of(mentioned) if name not in names]:
         raise InputError(
@@ -239,9 +250,13 @@ def reduced_table(
 
     parts = row_parts(frame)
     if parts.in_memory:
-        columns = read(Rows(frame))
+        columns = copied(read(Rows(frame)))
         return Reduced.of(columns, degrees), columns
     return parts.sum(lambda rows: Reduced.of(read(rows), degrees)), read(spaced_rows(parts, SAMPLE))
+
+
+def as_ridge(ridge: Any) -> float:
+    return as_number(ridge, "ridge", 0, 1e20)
 
 
 def solved(reduced: Reduced, ridge: float) -> Solution:
@@ -262,7 +277,7 @@ def regress(
 
     ``categorical`` names numbers that are labels. ``ridge`` penalises the squares of the standardised slopes.
     """
-    ridge, confidence = as_number(ridge, "ridge", 0), as_confidence(confidence)
+    ridge, confidence = as_ridge(ridge), as_confidence(confidence)
     reduced, columns = reduced_table(frame, response, predictors, degree, categorical)
     solution = solved(reduced, ridge)
     if not (ridge or is_dask(frame)) and reduced.n_used * reduced.design.width <= _MOST_REFINED:

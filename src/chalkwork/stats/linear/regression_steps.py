@@ -46,7 +46,7 @@ def working(fitted: Fitted) -> tuple[Message, list[Step]]:
     if solution.variance > 0:
         steps += [_errors(fitted), _share(fitted)]
     if fitted.checks:
-        steps.append(checks_step(fitted.checks, _("A logarithm of the response often helps.")))
+        steps.append(checks_step(fitted.checks))
     return _title(fitted), [*steps, _conclusion(fitted)]
 
 
@@ -123,7 +123,9 @@ def _solving(fitted: Fitted) -> list[Step]:
         "At the least sum, its derivative by each slope is 0. With X and y centred on their means, that "
         "gives the normal equations."
     )
-    how = _("The computation uses a QR factorisation of the centred columns, which loses fewer digits.")
+    how = _(
+        "The computation inverts no such matrix: it solves with a triangular factor of the scaled columns."
+    )
     if not 1 < len(solution.kept) <= MOST_COLUMNS:
         return [Step(why, how)]
     change, slopes = reduced.design.change(reduced.design.plain), solution.kept[1:]
@@ -160,7 +162,7 @@ def _residuals(fitted: Fitted) -> Step:
     ]
     return Step(
         _("A residual is a row's value less its fitted value. For the first row:"),
-        fitted_value(fitted, columns, 0, response[0] - residuals[0]),
+        fitted_value(fitted, columns, response[0] - residuals[0]),
         Table([_("row"), fitted.response, _("fitted"), _("residual")], rows),
         part_shown(len(rows), len(places)),
     )
