@@ -25,15 +25,15 @@ def rows() -> Iterator[Row]:
         x, y, z = np.random.default_rng(0).normal(size=(3, n))
         for name, peer, samples, settings in [
             ("t_test", stats.ttest_ind, (x, y), {"equal_var": False}),
+            ("t_test, paired", stats.ttest_rel, (x, y), {}),
             ("mann_whitney", stats.mannwhitneyu, (x, y), {}),
             ("wilcoxon", stats.wilcoxon, (x, y), {"correction": True}),
             ("kruskal_wallis", stats.kruskal, (x, y, z), {}),
             ("equal_variances", stats.levene, (x, y, z), {}),
             ("normality", stats.shapiro if n <= 5000 else stats.jarque_bera, (x,), {}),
         ]:
-            yield compared(
-                f"{name}: {n:,} a group", getattr(cw.stats, name), peer, samples, target, **settings
-            )
+            ours = partial(cw.stats.t_test, paired=True) if "paired" in name else getattr(cw.stats, name)
+            yield compared(f"{name}: {n:,} a group", ours, peer, samples, target, **settings)
     yield compared(
         "chi2_test: 2 × 3", cw.stats.chi2_test, stats.chi2_contingency, [[[20, 15, 9], [12, 18, 26]]], 1
     )

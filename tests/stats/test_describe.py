@@ -1,6 +1,7 @@
 import json
 import math
 import re
+import statistics
 from collections import Counter
 
 import dask.array as da
@@ -64,6 +65,26 @@ def test_gaps_modes_and_degenerate_columns():
     assert math.isnan(table["one"].sd) and math.isnan(table["none"].mean) and table.report().html()
 
 
+def test_a_rare_mode_is_found_or_said_to_be_uncounted():
+    x = np.append(np.arange(50_000.0), [1234, 1234, 77])
+    assert (describe(x).modes, describe(x).counts) == ([1234], {1234: 3, 77: 2})
+    outside = describe(da.from_array(x, 30_000))
+    assert outside.modes is None and "too rare" in str(outside.summary())
+    with pytest.raises(cw.InputError, match="no rows"):
+        describe({})
+
+
+def test_reading_decimals_moves_the_sd_no_more_than_rounding_does():
+    rng = np.random.default_rng(0)
+    whole = 10**10 + rng.integers(0, 90, 40)
+    for unit in 1, 10, 1000, 3, 7e5, 1024:
+        x = whole / unit
+        found = describe(x).sd
+        assert found == approx(statistics.stdev(whole.tolist()) / unit, rel=0, abs=np.spacing(x[0]))
+        for same_values in rng.permutation(x), da.from_array(x, ((1, 0, 39),)):
+            assert describe(same_values).sd == approx(found, rel=1e-13)
+
+
 def test_penguins():
     frame = cw.examples.load("penguins").assign(day=pd.date_range("2020", periods=344))
     found = describe(frame)
@@ -96,8 +117,12 @@ def same(found, expected):
     for one, other in zip(found.descriptions.values(), expected.descriptions.values(), strict=True):
         for name in FIGURES:
             assert getattr(one, name) == approx(getattr(other, name), rel=1e-9, nan_ok=True)
-        for name in "n_used", "n_dropped", "quantiles", "modes", "counts":
+        for name in "n_used", "n_dropped", "quantiles":
             assert getattr(one, name) == getattr(other, name)
+        if one.modes is None:
+            assert max(other.counts.values(), default=1) <= one.n_used / pieces.RAREST_MODE
+        else:
+            assert one.modes == other.modes and one.counts.items() <= other.counts.items()
     assert found.missing.to_dict() == expected.missing.to_dict()
     assert (found.missing._shares == expected.missing._shares).all()
 

@@ -254,6 +254,43 @@ def test_intervals_of_rank_effects_cover_the_truth():
         assert np.mean([one.low <= 2 * truth - 1 <= one.high for one in signed]) > 0.92
 
 
+def test_a_rare_outcome_gets_an_exact_p():
+    for rest in 300, 3000:  # The one 1 falls among the ten with chance 10/n.
+        samples, chance = ([0] * rest, [0] * 9 + [1]), 10 / (rest + 10)
+        for found in stats.mann_whitney(*samples, alternative="less"), stats.kruskal_wallis(*samples):
+            assert found.p_value == approx(chance) and found.explain().check()
+        assert stats.mann_whitney(*samples[::-1]).p_value == approx(2 * chance)
+
+
+@pytest.mark.parametrize(
+    ("draw", "truth"),
+    [
+        (lambda rng: stats.z_test(rng.normal(2, 1, 100)), 2),
+        (lambda rng: stats.mann_whitney(rng.normal(0, 5, 15), rng.normal(0, 1, 150)), 0.5),
+        (lambda rng: stats.mann_whitney(rng.random(400) < 0.05, rng.random(100) < 0.45), 0.3),
+        (lambda rng: stats.chi2_fit(rng.multinomial(600, [0.9, 0.1]), [99, 1]), 0.09 / math.sqrt(0.0099)),
+    ],
+)
+def test_intervals_cover_far_from_the_null_hypothesis(draw, truth):
+    rng = np.random.default_rng(1)
+    effects = [draw(rng).effect for _ in range(300)]
+    assert np.mean([one.low <= truth <= one.high for one in effects]) > 0.91
+
+
+def test_rounding_ties_single_precision_and_does_not_chain():
+    x, y = np.array([[3, 2, 7, 12, 9], [2, 1, 8, 11, 6]])
+    assert stats.wilcoxon(np.float32(x / 10), np.float32(y / 10)).statistic == 2.5 * 3 + 5
+    x, y = 1e12 + np.random.default_rng(0).normal(0, 0.01, (2, 2000))
+    kept = np.abs(x - y) > 8.9e-4  # Smaller differences count as 0.
+    expected = peer.wilcoxon(x[kept], y[kept], alternative="greater")
+    assert stats.wilcoxon(x[kept], y[kept]).statistic == approx(expected.statistic, rel=1e-4)
+
+
+def test_huge_counts():
+    table = [[10**12, 10**12], [10**12, 10**12 + 10**7]]
+    agree(stats.chi2_test(table), peer.chi2_contingency(table, correction=False), 1e-6)
+
+
 def test_gaps_and_forms_of_input():
     frame = pd.DataFrame({"v": [1, 4, None, 2, 8, 9, 7, 5], "g": [*"aaaabb", None, "b"]})
     long = stats.t_test(frame.v, by=frame.g)
@@ -262,6 +299,8 @@ def test_gaps_and_forms_of_input():
         assert other.p_value == approx(long.p_value)
     paired = stats.t_test([1, 2, None, 5], [3, 3, 3, 9], paired=True)
     assert (paired.n_used, paired.n_dropped) == (3, 1)
+    assert stats.t_test({"a": [1, 2, 5], "b": [3, 3, 9]}, paired=True).p_value == paired.p_value
+    assert stats.chi2_fit({"AA": 25, "aa": 25, "Aa": 50}, "1 1 2").statistic == 0
     penguins = cw.examples.load("penguins")
     labels = stats.chi2_test(penguins.species, penguins.sex)
     crossed = pd.crosstab(penguins.species, penguins.sex)
@@ -279,6 +318,13 @@ def test_gaps_and_forms_of_input():
         (lambda: stats.t_test([1]), "at least 2"),
         (lambda: stats.t_test([0.1] * 3, [0.7] * 3), "do not vary"),
         (lambda: stats.t_test([0.3, 0.2, 0.8], [0.2, 0.1, 0.7], paired=True), "do not vary"),
+        (lambda: stats.t_test([0.1 + 0.2, 0.3, 0.3]), "do not vary"),
+        (lambda: stats.t_test(None, [1, 2]), "x must be"),
+        (lambda: stats.z_test([1, 2, 3], [1]), "at least 2"),
+        (lambda: stats.proportion_test([[1], [2, 3]], trials=5), "whole number"),
+        (lambda: stats.chi2_test({}), "table must"),
+        (lambda: stats.chi2_test(pd.DataFrame({"a": [1, 2] * 5, "b": [1, 2] * 5})), "two of its columns"),
+        (lambda: stats.chi2_fit({"a": 30, "b": 20, "Total": 50}), "totals"),
         (lambda: stats.t_test([1, 2], [1, 2, 3], paired=True), "pair up"),
         (lambda: stats.t_test([1, 2, 3], by=[*"abc"]), "anova"),
         (lambda: stats.t_test([1, 2, 3], by=[*"aaa"]), "only a"),

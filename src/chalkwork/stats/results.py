@@ -1,11 +1,12 @@
 """What the results of statistics share."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_number
 from chalkwork.language import _
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 
 
@@ -41,6 +42,21 @@ class Test(Counted):
     statistic: float
     df: Any  # a number, a pair, or None
     p_value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Shown(Counted):
+    """``_steps`` and ``_drawn`` name functions of the result, in the package of its class."""
+
+    _steps: ClassVar[str]
+    _drawn: ClassVar[str]
+    _working: Any = field(default=lambda self: self._call(self._steps), init=False, repr=False)
+    _picture: Any = field(
+        default=lambda self, lang: self._call("pictures." + self._drawn, lang), init=False, repr=False
+    )
+
+    def _call(self, path: str, *arguments: Any) -> Any:
+        return later(".".join([*type(self).__module__.split(".")[1:-1], path]), self)(*arguments)
 
 
 def as_confidence(value: Any) -> float:

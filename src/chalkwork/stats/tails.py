@@ -13,6 +13,7 @@ from chalkwork.working.expressions import Expression, Number, symbol
 from chalkwork.working.writers import Writer
 
 ALTERNATIVES = ("two-sided", "less", "greater")
+ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "fontsize": 8.5, "borderaxespad": 0}  # for a legend
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Null:
         axes.axvline(shown, color=COLOURS[1], label="← " * (shown > statistic) + label)
         letter = {"Z": "z", "T": "t", "F": "F"}.get(self.letter, "χ²")
         axes.set(xlabel=letter, ylabel=words(_("density if the null hypothesis holds")))
-        axes.legend()
+        axes.legend(**ABOVE)
 
 
 @dataclass(frozen=True)

@@ -159,11 +159,12 @@ def mann_whitney(
     samples: Samples,
     exact: Exact = None,
     alternative: Alternative = "two-sided",
+    seed: o.Seed = 0,
     results: Results,
     source: Source,
 ) -> None:
     """Compare two groups by their ranks."""
-    _run("mann_whitney", samples, source, results, exact=exact, alternative=alternative)
+    _run("mann_whitney", samples, source, results, exact=exact, alternative=alternative, rng=seed)
 
 
 @command(stats, without=("save", "output", "group", "levels"))

@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from chalkwork.language import Message, _
-from chalkwork.stats.results import Effect, Test
-from chalkwork.stats.summaries.base import Shown
+from chalkwork.stats.results import Effect, Shown, Test
 from chalkwork.working.result import plain
 
 

@@ -20,7 +20,6 @@ from chalkwork.stats.significance.samples import (
     need_groups,
     need_size,
     no_variation,
-    read_differences,
     read_groups,
     summarised,
 )
@@ -52,7 +51,9 @@ class Normality(Significance):
 
 def normality(x: Any, *, confidence: float = 0.95) -> Normality:
     """Shapiro and Wilk's test, or past 5,000 values Jarque and Bera's. It needs 3 values that vary."""
-    column, _blur, dropped = read_differences(x, None)
+    (column, *others), dropped = read_groups([x], None)
+    if others:
+        raise InputError(_("{name} must be one column of values.", name="x"))
     return normality_of(summarised(column.name, column.values), dropped, as_confidence(confidence))
 
 

@@ -46,7 +46,7 @@ def working(test: Frequencies) -> tuple[Message, list[Step]]:
     root = call("√", test.statistic / (Number(n) * (min(observed.shape) - 1)))
     why = _("Cramér's V takes out the size of the table. It runs from 0, for independence, to 1.")
     steps.append(Step(why, Equation(symbol("V"), root, test.effect.value)))
-    if test.estimate and observed[0, 1] * observed[1, 0]:
+    if test.estimate and observed[0, 1] and observed[1, 0]:
         a, b, c, d = map(Number, observed.flat)
         why = _("The odds ratio divides the first row's odds of the first column by the second row's.")
         steps.append(Step(why, Equation(symbol("OR"), a * d / (b * c), test.estimate.value)))

@@ -38,7 +38,14 @@ class Frequencies(Significance):
     def effect(self) -> Effect:
         table = self.observed.ndim == 2
         scale = self.n_used * (min(self.observed.shape) - 1 if table else 1)
-        ends = chi2_noncentralities(self.statistic, self.df, self.confidence)
+        # Far from the null hypothesis, the statistic may vary more than the curve's 4λ: the delta method.
+        observed, ratios = self.observed, self.observed / self.expected
+        slopes = 2 * ratios
+        for axis in (0, 1) if table else ():
+            slopes -= (observed * ratios).sum(axis, keepdims=True) / observed.sum(axis, keepdims=True)
+        variance = (observed * (slopes - np.average(slopes, weights=observed)) ** 2).sum()
+        wider = max(float(variance) / (4 * max(self.statistic, self.df)), 1)
+        ends = [wider * end for end in chi2_noncentralities(self.statistic / wider, self.df, self.confidence)]
         value, low, high = (
             min(math.sqrt(end / scale), 1 if table else math.inf) for end in (self.statistic, *ends)
         )
@@ -133,9 +140,8 @@ def chi2_fit(
 
         def score(step: int, counts: np.ndarray) -> np.ndarray:
             """Past the statistic seen, the size no longer matters."""
-            return np.minimum((counts - n * rising[step]) ** 2 / (n * rising[step]) / unit, 2**41).astype(
-                np.int64
-            )
+            due = n * rising[step]
+            return np.minimum((counts - due) ** 2 / due / unit, 2**41).astype(np.int64)
 
         found = scores(Shares(np.array([n]), rising), score, rng)
         found = found._replace(values=found.values[:, 0])
@@ -154,7 +160,7 @@ def _with_shares(counts: Counts, expected: Any) -> tuple[Counts, np.ndarray]:
         counts, expected = counts._replace(cells=cells, labels=[list(expected)]), list(expected.values())
     given = [1] * len(counts.cells) if expected is None else typed_array(expected, "expected", 1)
     shares = as_numbers(given, "expected", 1)
-    if len(shares) != len(counts.cells) or shares.min() <= 0:
+    if len(shares) != len(counts.cells) or not 1e-50 < shares.min() <= shares.max() < 1e50:
         raise InputError(
             _(
                 "{name} needs a share above 0 for each of the {count} categories.",

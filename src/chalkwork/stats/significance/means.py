@@ -63,10 +63,12 @@ class Means(Significance):
 
     @cached_property
     def effect(self) -> Effect:
-        if self.df is None:
+        if self._known:
             ends = [self.statistic + side * normal_reach(self.confidence) for side in (-1, 1)]
         else:
-            ends = t_noncentralities(self.statistic, self.df, self.confidence)
+            ends = t_noncentralities(
+                self.statistic, self.df or _welch_df(self.sizes, self.sds), self.confidence
+            )
         value, low, high = (end * (self.standard_error / self._scale) for end in (self.statistic, *ends))
         return Effect("cohen_d", value, low, high, self.confidence)
 
@@ -76,7 +78,7 @@ class Means(Significance):
         found = [INDEPENDENCE, *normal_enough(self._samples, instead)]
         if self.method == "pooled_t":
             found.append(equally_spread(self._samples, "t_test"))
-        if self.df is None and self._known:
+        if self._known:
             note = _("The sd given must be the population's. If it came from the sample, use the t test.")
             found.append(Assumption("known_sd", None, note, "t_test"))
         elif self.df is None:
@@ -112,8 +114,7 @@ def t_test(
     if pooled:
         method, error = "pooled_t", _pooled_sd(sizes, sds) * math.sqrt(1 / sizes[0] + 1 / sizes[1])
     elif len(samples) == 2:
-        method, error = "welch_t", _error(sizes, sds)
-        df = 1 / sum(((sd / error) ** 2 / n) ** 2 / (n - 1) for n, sd in zip(sizes, sds, strict=True))
+        method, error, df = "welch_t", _error(sizes, sds), _welch_df(sizes, sds)
     else:
         method, error = "paired_t" if paired else "one_sample_t", _error(sizes, sds)
     return _result(samples, dropped, sds, error, df, method, mean, alternative, confidence)
@@ -136,6 +137,9 @@ def z_test(
     """
     samples, dropped = _samples(x, y, paired, by)
     sds = [sample.sd for sample in samples]
+    known = sd is not None or all(sample.centred is None for sample in samples)
+    for sample in [] if known else samples:
+        need_size(sample, 2)
     if sd is not None:
         given = as_numbers(typed_array(sd, "sd", 1), "sd", 1)
         if len(given) not in (1, len(samples)) or given.min() <= 0:
@@ -144,7 +148,7 @@ def z_test(
     elif not any(sds):
         raise no_variation(samples)
     method = "paired_z" if paired else "one_sample_z" if len(samples) == 1 else "two_sample_z"
-    error, known = _error([sample.n for sample in samples], sds), sd is not None or isinstance(x, Summary)
+    error = _error([sample.n for sample in samples], sds)
     return _result(samples, dropped, sds, error, None, method, mean, alternative, confidence, known)
 
 
@@ -163,10 +167,8 @@ def _samples(x: Any, y: Any, paired: bool, by: Any) -> tuple[list[Sample], int]:
                 samples.append(summarised(name, column.values))
         return samples, dropped
     if paired:
-        column, blur, dropped = read_differences(x, y, by)
-        sample = summarised(column.name, column.values)
-        # 0.3 − 0.2 and 0.2 − 0.1 differ only by rounding.
-        return [sample if (np.abs(sample.centred) > blur.max()).any() else sample._replace(sd=0.0)], dropped
+        column, blur, dropped = read_differences(x, y, by, lambda values: max(values.max(), -values.min()))
+        return [summarised(column.name, column.values, 1.5 * blur)], dropped
     groups, dropped = read_groups([x, y], by)
     need_groups(groups, 1 if by is None else 2, 2, "anova")
     spread = parallel_map if len(groups[0].values) > 100_000 else map
@@ -175,6 +177,11 @@ def _samples(x: Any, y: Any, paired: bool, by: Any) -> tuple[list[Sample], int]:
 
 def _error(sizes: Sequence[int], sds: Sequence[float]) -> float:
     return math.hypot(*(sd / math.sqrt(n) for n, sd in zip(sizes, sds, strict=True)))
+
+
+def _welch_df(sizes: Sequence[int], sds: Sequence[float]) -> float:
+    error = _error(sizes, sds)
+    return 1 / sum(((sd / error) ** 2 / n) ** 2 / (n - 1) for n, sd in zip(sizes, sds, strict=True))
 
 
 def _pooled_sd(sizes: Sequence[int], sds: Sequence[float]) -> float:

@@ -13,12 +13,11 @@ from chalkwork.stats.significance.counts import Frequencies
 from chalkwork.stats.significance.exact import Exact
 from chalkwork.stats.significance.means import Means
 from chalkwork.stats.significance.proportions import Proportions
-from chalkwork.stats.tails import Null
+from chalkwork.stats.tails import ABOVE, Null
 from chalkwork.stats.words import percent
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 _MOST_POINTS, _MOST_GROUPS = 300, 12
-_ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "fontsize": 8.5, "borderaxespad": 0}
 
 
 @contextmanager
@@ -56,7 +55,7 @@ def _draw_exact(axes: Any, null: Exact, seen: float, extreme: np.ndarray, name: 
     label = words(_("observed: {value}", value=f"{seen:.4g}"))
     axes.axvline(seen, color=colour(1), linestyle=":", label=label)
     axes.set(xlabel=words(name), ylabel=words(_("chance if the null hypothesis holds")), ylim=(0, None))
-    axes.legend()
+    axes.legend(**ABOVE)
 
 
 def _spaced(n: int) -> np.ndarray:
@@ -83,7 +82,7 @@ def _with_bars(axes: Any, bars: Sequence[Any], label: Any, null: float | None) -
     axes.plot(places, middles, "o", color="black", markersize=5, label=axes.figure.words(label))
     if null is not None:
         axes.axhline(null, color=GREY, linestyle="--", label=axes.figure.words(_("null hypothesis")))
-    axes.legend(**_ABOVE)
+    axes.legend(**ABOVE)
 
 
 def normality(test: Normality, lang: str | None) -> Drawing:
@@ -157,7 +156,7 @@ def counts(test: Frequencies, lang: str | None) -> Drawing:
             expected.ravel(), places.ravel() - width / 2, places.ravel() + width / 2, color="black"
         )
         labels = [*map(words, names[: len(bars)]), words(_("expected"))]
-        axes.legend([*bars, lines], labels, ncols=3, **_ABOVE)
+        axes.legend([*bars, lines], labels, ncols=3, **ABOVE)
         axes.set(ylabel=words(_("count")))
         _name_ticks(axes, test.labels[0][: observed.shape[1]])
     return axes.figure

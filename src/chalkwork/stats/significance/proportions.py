@@ -97,7 +97,10 @@ def proportion_test(
             for levels in [column.levels or []]
         ]
     else:
-        counts, sizes = _figures(np.ravel(x).tolist() if y is None else [x, y], np.ravel(trials).tolist())
+        given = (
+            np.array(numbers, object).ravel().tolist() for numbers in (x if y is None else [x, y], trials)
+        )
+        counts, sizes = _figures(*given)
         names, dropped = ["x", "y"][: len(counts)], 0
     if len(counts) == 2:
         if p is not None:
@@ -112,18 +115,8 @@ def proportion_test(
     error, null = math.sqrt(share * (1 - share) * sum(1 / n for n in sizes)), Null("Z")
     p_value = float(null.p_value(gap / error, as_choice(alternative, "alternative", ALTERNATIVES)))
     method = "one_proportion_z" if len(counts) == 1 else "two_proportion_z"
-    test = (
-        sum(sizes),
-        dropped,
-        gap / error,
-        None,
-        p_value,
-        method,
-        alternative,
-        as_confidence(confidence),
-        null,
-    )
-    return Proportions(*test, names, success, counts, sizes, share, error)
+    test = sum(sizes), dropped, gap / error, None, p_value, method, alternative
+    return Proportions(*test, as_confidence(confidence), null, names, success, counts, sizes, share, error)
 
 
 def _figures(counts: list[Any], sizes: list[Any]) -> tuple[list[int], list[int]]:
@@ -136,9 +129,9 @@ def _figures(counts: list[Any], sizes: list[Any]) -> tuple[list[int], list[int]]
 
 def _success(columns: list[Column], success: Any) -> Any:
     """The level that ``success`` spells, or else the one that plainly means it."""
-    levels = list(dict.fromkeys(level for column in columns for level in column.levels or ()))
+    levels: list[Any] = list(dict.fromkeys(level for column in columns for level in column.levels or ()))
     spelled = {str(level).lower(): level for level in levels}
-    if success in levels:
+    if np.isscalar(success) and success in levels:
         return levels[levels.index(success)]
     if success is not None and (str(success).lower() in spelled or len(levels) == 1):
         return spelled.get(str(success).lower(), success)

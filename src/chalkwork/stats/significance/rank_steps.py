@@ -17,16 +17,16 @@ from chalkwork.working.steps import Step, Table
 
 def _p_steps(test: Ranked, ways: Expression, mean: Any = None, variance: Any = None) -> list[Step]:
     """``ways`` counts the arrangements of the ranks."""
+    doubled = test.alternative == "two-sided" and test.p_value < 1
     if test.p_method == "simulated":
-        return [simulated_step(test.p_value)]
+        return [simulated_step(test.p_value, doubled)]
     if test.p_method == "exact":
         why = _(
             "Under the null hypothesis every arrangement of the ranks is as likely. Count those at least "
             "this extreme."
         )
         line: Any = Definition(symbol("p"), Number(test.p_value))
-        doubled = test.alternative == "two-sided" and test.p_value < 1
-        if (count := float(ways.evaluate(None))) < 1e12:
+        if test.n_used <= 1000 and (count := float(ways.evaluate(None))) < 1e12:
             share = Number(round(test.p_value * count / (1 + doubled))) / ways
             line = Equation(symbol("p"), 2 * share if doubled else share, test.p_value)
         return [Step(why, _("A two-sided test doubles the smaller tail.") if doubled else None, line)]
@@ -140,8 +140,7 @@ def signed(test: SignedRanks) -> tuple[Message, list[Step]]:
         Step(
             _(
                 "Take each difference from {centre}, and rank them by size, whatever their sign. Zeros "
-                "favour "
-                "neither side, and are set aside: {zeros} here.",
+                "favour neither side, and are set aside: {zeros} here.",
                 centre=Number(test.null_value),
                 zeros=test.n_zero,
             ),

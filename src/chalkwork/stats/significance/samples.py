@@ -1,7 +1,7 @@
 """Samples as they are given: apart, in long form, in pairs, typed, or as summary figures."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_number
-from chalkwork.io.columns import Column, Kind, as_column, complete, split_columns
+from chalkwork.io.columns import Column, Kind, as_column, as_columns, complete, split_columns
 from chalkwork.io.exact import typed_array
 from chalkwork.language import _
 from chalkwork.working.cells import first_few
@@ -45,11 +45,13 @@ class Sample(NamedTuple):
         return None if self.centred is None else self.centred + self.mean
 
 
-def summarised(name: str, values: np.ndarray) -> Sample:
+def summarised(name: str, values: np.ndarray, blur: float = 0.0) -> Sample:
     n, origin = len(values), float(values[0])
     centred = values - origin
     centred -= (offset := float(centred.sum()) / n)
-    return Sample(name, n, origin, offset, length(centred) / math.sqrt(n - 1) if n > 1 else 0.0, centred)
+    sd = length(centred) / math.sqrt(max(n - 1, 1))
+    # 0.3 − 0.2 and 0.2 − 0.1 differ only by rounding.
+    return Sample(name, n, origin, offset, sd if sd > max(blur, EPSILON * abs(origin)) else 0.0, centred)
 
 
 def from_figures(name: str, figures: Summary) -> Sample:
@@ -74,6 +76,8 @@ def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tupl
 
     They come apart, as the columns of one table, or as one column that ``by`` splits.
     """
+    if not samples or samples[0] is None:
+        raise InputError(_("{name} must be one column of values.", name="x"))
     samples = [sample for sample in samples if sample is not None]
     if by is not None:
         if len(samples) != 1:
@@ -87,8 +91,7 @@ def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tupl
         order = labels.values.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
         pieces = zip(labels.levels or (), np.split(column.values[order], sizes.cumsum()[:-1]), strict=True)
         return [Column(str(level), values, column.levels) for level, values in pieces], dropped
-    if len(samples) == 1 and (isinstance(samples[0], Mapping) or hasattr(samples[0], "columns")):
-        found = split_columns(samples[0])
+    if len(samples) == 1 and (found := _columns_of(samples[0])):
         columns = [read_column(x, name, kind)._replace(name=name) for name, x in found.items()]
     else:
         columns = _named(samples, kind)
@@ -96,6 +99,10 @@ def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tupl
     for column in kept:
         _need_values(column)
     return kept, sum(len(whole.values) - len(part.values) for whole, part in zip(columns, kept, strict=True))
+
+
+def _columns_of(x: Any) -> dict[str, Any]:
+    return split_columns(x) if isinstance(x, Mapping) or hasattr(x, "columns") else {}
 
 
 def _named(samples: Sequence[Any], kind: Kind) -> list[Column]:
@@ -133,17 +140,23 @@ def need_groups(groups: Sequence[Any], least: int, most: float, instead: str = "
         )
 
 
-def read_differences(x: Any, y: Any, by: Any = None) -> tuple[Column, np.ndarray, int]:
-    """x − y row by row, or x alone; how far rounding may have moved each; and the rows dropped."""
-    if by is not None:
+def read_differences(x: Any, y: Any, by: Any, size: Callable[[np.ndarray], Any]) -> tuple[Column, Any, int]:
+    """x − y row by row, or x alone; how far rounding moves values of that ``size``; the rows dropped."""
+    found = _columns_of(x) if y is None else {}
+    if by is not None or len(found) > 2:
         raise InputError(_("A paired test needs two columns, with each pair on one row."))
-    columns, dropped = complete(_named([x] if y is None else [x, y], "numbers"))
+    given = list(found.values()) or ([x] if y is None else [x, y])
+    columns, dropped = complete(as_columns(found, numbers=found) if found else _named(given, "numbers"))
     _need_values(first := columns[0])
-    blur = 2 * EPSILON * np.abs(first.values)
-    if y is None:
+    blur = sum(_rounding(one) * size(column.values) for one, column in zip(given, columns, strict=True))
+    if len(columns) == 1:
         return first, blur, dropped
-    blur += 2 * EPSILON * np.abs((second := columns[1]).values)
+    second = columns[1]
     return Column(f"{first.name} − {second.name}", first.values - second.values), blur, dropped
+
+
+def _rounding(x: Any) -> float:
+    return 2.0**-24 if str(getattr(x, "dtype", "")).lower() == "float32" else 2 * EPSILON
 
 
 def need_size(sample: Sample, least: int) -> None:

@@ -13,6 +13,7 @@ from chalkwork.io.labels import is_tally
 from chalkwork.language import _
 
 _MOST_CELLS = 10**7
+_TOTALS = ("total", "totals", "grand total", "sum", "all", "合计", "总计", "总数")
 
 
 class Counts(NamedTuple):
@@ -43,15 +44,19 @@ def read_counts(table: Any, y: Any) -> Counts:
     """Rows and columns that are all zeros are left out, since they say nothing."""
     labels: list[list[Any]] = []
     names, dropped = None, 0
-    if y is None and (isinstance(table, Mapping) or hasattr(table, "columns")):
+    if y is None and (isinstance(table, Mapping) or hasattr(table, "columns")) and len(table):
         columns = as_columns(table)
         if len(columns) == 2 and all(column.levels is not None for column in columns):
             return read_counts(*split_columns(table).values())
         rows = list(getattr(table, "index", range(1, len(columns[0].values) + 1)))
-        if (first := columns[0]).levels is not None:
+        if is_data := (first := columns[0]).levels is not None:
             rows, columns = [first.levels[code] if code >= 0 else "" for code in first.values], columns[1:]
-            if len(first.levels) < len(rows) or not columns or any(column.levels for column in columns):
-                raise InputError(_("This is no table of counts. To count its rows, give two of its columns."))
+            is_data = len(first.levels) < len(rows) or not columns
+        elif not isinstance(rows[0], str) and not any(getattr(getattr(table, "index", None), "names", ())):
+            # Unnamed rows that keep repeating are cases, with their labels coded as numbers.
+            is_data = 2 * len(set(zip(*(c.values.tolist() for c in columns), strict=True))) < len(rows) > 4
+        if is_data or any(column.levels for column in columns):
+            raise InputError(_("This is no table of counts. To count its rows, give two of its columns."))
         labels = [rows, [column.name for column in columns]]
         table = np.transpose([column.values for column in columns])
     if y is None:
@@ -63,17 +68,9 @@ def read_counts(table: Any, y: Any) -> Counts:
         (x, y), dropped = complete([as_column(table, "x", "labels"), as_column(y, "y", "labels")])
         labels, names = [x.levels or [], y.levels or []], [x.name, y.name]
         if (size := len(labels[0]) * len(labels[1])) > _MOST_CELLS:
-            raise LimitError(
-                _(
-                    "{name} is {value}, and the limit is {most}.",
-                    name=_("The number of cells"),
-                    value=size,
-                    most=_MOST_CELLS,
-                )
-            )
-        cells = np.bincount(x.values * len(labels[1]) + y.values, minlength=size).reshape(
-            len(labels[0]), len(labels[1])
-        )
+            slots = {"name": _("The number of cells"), "value": size, "most": _MOST_CELLS}
+            raise LimitError(_("{name} is {value}, and the limit is {most}.", **slots))
+        cells = np.bincount(x.values * len(labels[1]) + y.values, minlength=size).reshape([*map(len, labels)])
     used = [np.flatnonzero(cells.any(axis=axis)) for axis in (1, 0)]
     if min(map(len, used)) < 2:
         raise InputError(
@@ -87,7 +84,10 @@ def read_tally(given: Any) -> Counts:
     """Counts in a list, a dict or a tallied series. Words and categories are counted."""
     if isinstance(given, Mapping) or is_tally(given):
         labels, counts = zip(*given.items(), strict=True) if len(given) else ((), ())
-        return Counts(_whole(counts, "observed", 1), [list(labels)])
+        cells = _whole(counts, "observed", 1)
+        if str(labels[-1]).strip().lower() in _TOTALS:  # One sum may agree by chance, as in 25, 25, 50.
+            _refuse_total(labels, cells)
+        return Counts(cells, [list(labels)])
     if not isinstance(given, str) and (column := as_column(given, "observed")).levels:
         (column,), dropped = complete([column])
         return Counts(np.bincount(column.values), [column.levels or []], [column.name], dropped)

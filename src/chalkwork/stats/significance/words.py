@@ -23,7 +23,9 @@ _EFFECTS = {
     "cohen_w": _("Cohen's w"),
     "cramers_v": _("Cramér's V"),
     "odds_ratio": _("The odds ratio"),
-    "superiority": _("The chance that a value from the first group beats one from the second"),
+    "superiority": _(
+        "The chance that a value from the first group beats one from the second (a tie counts half)"
+    ),
     "rank_biserial": _("The rank-biserial correlation"),
     "epsilon_squared": _("The share of the ranks' variation that the groups explain"),
     "skewness": _("The skewness"),
@@ -114,12 +116,12 @@ def wilson_lines(name: Any, share: Effect, n: float) -> list[Equation]:
     ]
 
 
-def simulated_step(p_value: float) -> Step:
+def simulated_step(p_value: float, doubled: bool = False) -> Step:
     why = _(
         "The cases are too many to list, so draw {draws} at random under the null hypothesis. Count those at "
         "least this extreme, with the data as one more. The true p-value may be far below the least that "
         "this can give.",
         draws=DRAWS,
     )
-    hits = round(p_value * (DRAWS + 1)) - 1
-    return Conclusion(why, Equation(symbol("p"), (Number(hits) + 1) / (Number(DRAWS) + 1), p_value))
+    share = (Number(round(p_value / (1 + doubled) * (DRAWS + 1)) - 1) + 1) / (Number(DRAWS) + 1)
+    return Conclusion(why, Equation(symbol("p"), 2 * share if doubled else share, p_value))

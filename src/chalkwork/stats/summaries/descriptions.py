@@ -11,7 +11,7 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_number
 from chalkwork.io.exact import typed_array
 from chalkwork.language import _
-from chalkwork.stats.summaries.base import Shown
+from chalkwork.stats.results import Shown
 from chalkwork.stats.summaries.equations import MOST_TERMS
 from chalkwork.stats.summaries.gaps import Missing, gaps_in
 from chalkwork.stats.summaries.moments import moments
@@ -25,6 +25,7 @@ class Description(Shown):
     """``sd`` divides by n − 1; ``skewness`` and the excess ``kurtosis`` by n. Labels have NaN.
 
     ``counts`` has the 30 most frequent labels, or repeated numbers. If nothing repeats, there is no mode.
+    ``modes`` is None for data outside memory in which no value is frequent enough to be counted.
     """
 
     name: str
@@ -40,7 +41,7 @@ class Description(Shown):
     median: float
     maximum: float
     quantiles: dict[float, float]
-    modes: list[Any]
+    modes: list[Any] | None
     counts: dict[Any, int]
     _neighbours: np.ndarray = field(repr=False)  # the two sorted values that each quantile lies between
     _histogram: tuple[np.ndarray, np.ndarray] = field(repr=False)  # its edges, and the counts up to each
@@ -57,7 +58,7 @@ class TableDescription(Shown):
     _steps, _drawn = "steps.table", "table"
 
     def __getitem__(self, name: str) -> Description:
-        return self.descriptions[name]
+        return self.descriptions[str(name)]
 
     @property
     def table(self) -> Any:
@@ -106,8 +107,8 @@ def _survey(piece: Piece) -> _Survey:
 def describe(x: Any, quantiles: Any = ()) -> Any:
     """A `Description` of a column, or a `TableDescription` of a frame, a dict of columns or a matrix.
 
-    The quartiles are always given, beside any other ``quantiles``. Dask's data and mapped files get the same
-    answer, and stay where they are.
+    The quartiles are always given, beside any other ``quantiles``. Dask's data and mapped files stay where
+    they are.
     """
     x = typed_array(x, "x", 1) if isinstance(x, str) else x
     asked = typed_array(quantiles, "quantiles", 1)
@@ -155,7 +156,7 @@ def _bins(n: int, low: float, high: float) -> np.ndarray:
 def _description(
     shares: Any, survey: _Survey, places: Any, found: Any, figures: Any, histogram: Any, tally: Any
 ) -> Description:
-    n, (values, counts) = survey.numbers + survey.labels, tally
+    n, (values, counts, is_known) = survey.numbers + survey.labels, tally
     below, above = neighbours = found.reshape(2, -1)
     quantiles = dict(zip(shares.tolist(), (below + places % 1 * (above - below)).tolist(), strict=False))
     low, high = survey.span if survey.numbers else (math.nan, math.nan)
@@ -171,7 +172,7 @@ def _description(
         median=quantiles.get(0.5, math.nan),
         maximum=high,
         quantiles=quantiles,
-        modes=values[counts == counts.max(initial=min(n, 2))].tolist(),
+        modes=values[counts == counts.max(initial=2)].tolist() if is_known else None,
         counts=dict(zip(values[most].tolist(), counts[most].tolist(), strict=True)),
         _neighbours=neighbours,
         _histogram=histogram,

@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import Parts
-from chalkwork.stats.summaries.base import Shown
+from chalkwork.stats.results import Shown
 from chalkwork.stats.summaries.pieces import Piece, column_parts
 
 _STRETCHES = 200

@@ -9,10 +9,12 @@ import numpy as np
 
 from chalkwork.engine.parallel import Sums, parallel_map
 from chalkwork.engine.parts import Parts, Rows, row_parts
+from chalkwork.errors import InputError
 from chalkwork.io.columns import Column, as_columns, split_columns
+from chalkwork.language import _
 from chalkwork.stats.significance.ranking import tally
 
-RAREST_MODE = 10_000  # A mode is more than one in so many values, so that few candidates need be kept.
+RAREST_MODE = 10_000  # Outside memory, only values that are more than one in so many can be counted.
 _EDGES = 512
 
 
@@ -39,7 +41,8 @@ def column_parts(table: Any) -> Parts[list[Piece]]:
 
 
 def _pieces(rows: Rows) -> list[Piece]:
-    found = split_columns(rows.X)
+    if not (found := split_columns(rows.X)):
+        raise InputError(_("{name} has no rows.", name="x"))
     for name, x in found.items():
         if str(getattr(x, "dtype", "")).lower().startswith(("date", "time", "period", "duration")):
             from pandas import Series
@@ -118,26 +121,20 @@ def _recounted(piece: Piece, wanted: Any) -> np.ndarray:
     return np.array([own.get(value, 0) for value in wanted], dtype=int)
 
 
-def _spaced_tally(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
-    """A value that is frequent enough cannot slip between steps this short through the sorted values."""
-    if (step := len(piece.ordered) // RAREST_MODE) < 2:
+def _repeated(piece: Piece) -> tuple[np.ndarray, np.ndarray]:
+    if piece.column.levels is not None:
         return piece.tally()
-    wanted = np.unique(piece.ordered[::step])
-    return wanted, _recounted(piece, wanted)
+    values, counts = tally(piece.ordered[1:][piece.ordered[1:] == piece.ordered[:-1]])
+    return values, counts + 1
 
 
-def frequent(parts: Parts[list[Piece]], sizes: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each column's values that are more than one in `RAREST_MODE`, in order, and their counts."""
+def frequent(parts: Parts[list[Piece]], sizes: list[int]) -> list[tuple[np.ndarray, np.ndarray, bool]]:
+    """Each column's frequent values in order, their counts, and whether any modes must be among them."""
     if parts.in_memory:
-        found = list(parts.sum(each, _spaced_tally))
-    else:
-        wanted = [sorted(kept) for kept in parts.sum(each, lambda piece: _trimmed(*piece.tally()))]
-        found = list(
-            zip(
-                (np.array(kept, dtype=object) for kept in wanted),
-                parts.sum(each, _recounted, wanted),
-                strict=True,
-            )
-        )
-    common = [counts > n // RAREST_MODE for (_values, counts), n in zip(found, sizes, strict=True)]
-    return [(values[kept], counts[kept]) for (values, counts), kept in zip(found, common, strict=True)]
+        return [(values, counts, True) for values, counts in parts.sum(each, _repeated)]
+    wanted = [sorted(kept) for kept in parts.sum(each, lambda piece: _trimmed(*piece.tally()))]
+    found = []
+    for values, counts, n in zip(wanted, parts.sum(each, _recounted, wanted), sizes, strict=True):
+        kept = counts > n // RAREST_MODE
+        found.append((np.array(values, dtype=object)[kept], counts[kept], kept.any() or n < 2 * RAREST_MODE))
+    return found
