@@ -1,5 +1,6 @@
 """Mixtures, HMMs and k-means on Dask and on mapped files, against the same fits in memory."""
 
+import gc
 import tracemalloc
 
 import dask
@@ -203,6 +204,14 @@ def test_a_floor_does_not_depend_on_the_cuts():
     found, expected = (cw.Mixture(init=start, max_iter=4).fit(data) for data in (da.from_array(X, 1111), X))
     assert "floor" in " ".join(expected.notes_)
     assert_same(found, expected)
+
+
+def test_a_lazy_answer_keeps_a_persisted_frame_alive(cluster):
+    table = pd.DataFrame(regimes(), columns=["a", "b"]).assign(who=np.arange(600) // 250)
+    model = cw.HMM(2, random_state=0).fit(table, sequence="who")
+    path = model.predict(dd.from_pandas(table, npartitions=2).persist(), sequence="who")
+    gc.collect()
+    assert path.compute().tolist() == model.predict(table, sequence="who").tolist()
 
 
 def test_predictions_compute_nothing():

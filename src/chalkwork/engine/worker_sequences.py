@@ -126,7 +126,7 @@ def _from_frame(frame: pd.DataFrame, sequence: str, firsts: np.ndarray) -> tuple
 def lazy_answers(
     answer: Answer, no_rows: np.ndarray, X: Any, y: Any, lengths: Any, sequence: str | None
 ) -> dask.array.Array:
-    job, shape = _shipped(answer), no_rows.shape[1:]
+    job, shape = _shipped(answer, holding=(X, y)), no_rows.shape[1:]
     if sequence is not None:
         tasks, counts = (partitions(X), []) if y is None else counted(X)
         found = [

@@ -37,13 +37,19 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 class _Sealed:
     """Dask would search tuples and dataclasses for tasks, and rebuild them."""
 
-    def __init__(self, *contents: Any) -> None:
-        self.contents = contents
+    def __init__(self, *contents: Any, holding: Any = None) -> None:
+        self.contents, self.holding = contents, holding
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Sealed, self.contents
 
 
-def _shipped(*contents: Any) -> Delayed:
-    """One task, so that it is sent once and not with every part."""
-    return delayed(_Sealed(*contents), traverse=False)
+def _shipped(*contents: Any, holding: Any = None) -> Delayed:
+    """One task, so that it is sent once and not with every part.
+
+    ``holding`` stays alive on the client with it: workers drop a persisted frame that nothing refers to.
+    """
+    return delayed(_Sealed(*contents, holding=holding), traverse=False)
 
 
 class Scattered(Parts[T]):
@@ -220,7 +226,7 @@ def _rows(X: Any, y: Any, weights: Any, start: int) -> tuple[int, Rows]:
 
 def lazily(answer: Callable[[Any], np.ndarray], X: Any, no_rows: np.ndarray) -> dask.array.Array:
     """An array with a block for each partition of ``X``. Nothing is computed."""
-    X, job = _by_rows_only(X), _shipped(answer, no_rows)
+    X, job = _by_rows_only(X), _shipped(answer, no_rows, holding=X)
     tasks = partitions(X)  # For a frame, not always as many as it says.
     counts = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * len(tasks)
     starts = accumulate(counts, initial=0)
