@@ -322,6 +322,7 @@ def test_gaps_and_forms_of_input():
         (lambda: stats.t_test(None, [1, 2]), "x must be"),
         (lambda: stats.z_test([1, 2, 3], [1]), "at least 2"),
         (lambda: stats.proportion_test([[1], [2, 3]], trials=5), "whole number"),
+        (lambda: stats.chi2_test({"a": [3, 4], "b": [5, None]}), "Row 2 of column “b” is empty"),
         (lambda: stats.chi2_test({}), "table must"),
         (lambda: stats.chi2_test(pd.DataFrame({"a": [1, 2] * 5, "b": [1, 2] * 5})), "two of its columns"),
         (lambda: stats.chi2_fit({"a": 30, "b": 20, "Total": 50}), "totals"),

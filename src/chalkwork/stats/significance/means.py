@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.engine.parallel import parallel_map
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_number, as_numbers
 from chalkwork.io.exact import typed_array
@@ -171,8 +170,7 @@ def _samples(x: Any, y: Any, paired: bool, by: Any) -> tuple[list[Sample], int]:
         return [summarised(column.name, column.values, 1.5 * blur)], dropped
     groups, dropped = read_groups([x, y], by)
     need_groups(groups, 1 if by is None else 2, 2, "anova")
-    spread = parallel_map if len(groups[0].values) > 100_000 else map
-    return list(spread(lambda group: summarised(group.name, group.values), groups)), dropped
+    return [summarised(group.name, group.values) for group in groups], dropped
 
 
 def _error(sizes: Sequence[int], sds: Sequence[float]) -> float:

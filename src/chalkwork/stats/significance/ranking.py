@@ -24,12 +24,17 @@ def midranks(ties: np.ndarray) -> np.ndarray:
     return ties.cumsum() - (ties - 1) / 2
 
 
+def ranks_of(ties: np.ndarray, n: int) -> np.ndarray:
+    """Of all n values, in sorted order."""
+    return np.arange(1.0, n + 1) if len(ties) == n else midranks(ties).repeat(ties)
+
+
 def rank(values: np.ndarray) -> Ranking:
     """``values`` is flat and has no gaps."""
     order = values.argsort()
     ties = tally(values[order])[1]
     ranks = np.empty(len(values))
-    ranks[order] = np.arange(1.0, len(ties) + 1) if len(ties) == len(values) else midranks(ties).repeat(ties)
+    ranks[order] = ranks_of(ties, len(values))
     return Ranking(ranks, ties)
 
 

@@ -25,7 +25,7 @@ from chalkwork.stats.significance.exact import (
     wants_exact,
 )
 from chalkwork.stats.significance.intervals import chi2_noncentralities, wilson
-from chalkwork.stats.significance.ranking import midranks, tally, tie_sum
+from chalkwork.stats.significance.ranking import midranks, ranks_of, tally, tie_sum
 from chalkwork.stats.significance.samples import (
     EPSILON,
     need_groups,
@@ -218,9 +218,10 @@ def wilcoxon(
     differences, blur = differences[order], blur[order]
     if not (kept := np.abs(differences) > blur).any():
         raise InputError(_("Every difference is 0, so there is nothing to rank."))
-    differences, blur = differences[kept], blur[kept]
+    if not kept.all():
+        differences, blur = differences[kept], blur[kept]
     n, ties = len(differences), _near_ties(np.abs(differences), blur)
-    ranks, positive = midranks(ties).repeat(ties), differences > 0
+    ranks, positive = ranks_of(ties, n), differences > 0
     w, most, count = float(ranks @ positive), n * (n + 1) / 2, int(np.count_nonzero(positive))
     variance = most * (2 * n + 1) / 12 - tie_sum(ties) / 48
     counted = signed_sums(_doubled(ties)) if wants_exact(exact, n <= 50, n <= 500) else None

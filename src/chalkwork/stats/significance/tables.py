@@ -57,6 +57,9 @@ def read_counts(table: Any, y: Any) -> Counts:
             is_data = 2 * len(set(zip(*(c.values.tolist() for c in columns), strict=True))) < len(rows) > 4
         if is_data or any(column.levels for column in columns):
             raise InputError(_("This is no table of counts. To count its rows, give two of its columns."))
+        for column in (column for column in columns if column.gaps.any()):
+            slots: Any = {"row": int(column.gaps.argmax()) + 1, "column": column.name}
+            raise InputError(_("Row {row} of column “{column}” is empty: fill it in.", **slots))
         labels = [rows, [column.name for column in columns]]
         table = np.transpose([column.values for column in columns])
     if y is None:
