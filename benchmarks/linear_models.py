@@ -48,10 +48,11 @@ def analyses(n: int) -> Iterator[Row]:
     frame, target = groups(n), 2 if n > 100 else 1
     peers = {"SciPy": lambda: stats.f_oneway(*(y for _a, y in frame.groupby("a").y)).statistic}
     yield row(f"One-way ANOVA: {n:,} rows", lambda: cw.stats.anova(frame, "y", "a").statistic, peers, target)
-    frame = frame.assign(a=frame.a.astype(str), y=frame.y.round(2)).sample(frac=1, random_state=0)
-    work = f"One-way ANOVA: {n:,} rows of text and decimals"
-    yield row(work, lambda: cw.stats.anova(frame, "y", "a").statistic, peers, target)
-    frame = groups(min(2 * n, 100_000))
+    if n > 100:
+        frame = frame.assign(a=frame.a.astype(str), y=frame.y.round(2)).sample(frac=1, random_state=0)
+        work = f"One-way ANOVA: {n:,} rows of text and decimals"
+        yield row(work, lambda: cw.stats.anova(frame, "y", "a").statistic, peers, target)
+    frame = groups(min(2 * n, 20_000))
     peers = {
         "statsmodels": lambda: sm.stats.anova_lm(smf.ols("y ~ C(a) * C(b)", frame).fit(), typ=2).sum_sq.values
     }
@@ -66,6 +67,8 @@ def regressions(n: int, d: int) -> Iterator[Row]:
     frame = pd.DataFrame(X, columns=names).assign(y=y)
     peers = {"scikit-learn": lambda: LinearRegression().fit(X, y).coef_}
     yield row(f"LinearRegression: {n:,} × {d}", lambda: cw.LinearRegression().fit(X, y).coef_, peers, target)
+    if d > 10:  # statsmodels would take most of the benchmark's time.
+        return
     peers = {"statsmodels": lambda: sm.OLS(frame.y, sm.add_constant(frame[names])).fit().bse.values}
     yield row(
         f"regress: {n:,} × {d}", lambda: cw.stats.regress(frame, "y", names).standard_errors, peers, target
