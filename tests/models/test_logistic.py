@@ -185,6 +185,7 @@ def test_stopping_early_is_not_called_convergence():
     [
         ([1, 2, 3], [1, 1, 1], "one class"),
         ([1, 2, None], [1, 1, 0], "one class"),
+        ([[1, None], [2, None]], [0, 1], "column with the most gaps"),
         ([1, 2, 3], [0, 1], "2 entries"),
         ([1, np.inf, 3], [0, 1, 0], "Row 2 of column “x” is inf"),
         ([1, "two", 3], [0, 1, 0], "Row 2 of column “x” is “two”"),

@@ -65,7 +65,7 @@ def test_touching_is_not_separable(x, expected):
 
 
 @pytest.mark.parametrize(
-    ("y", "message"), [("aaa", "fewer than two"), ("abc", "positive"), ("ab", "2 entries")]
+    ("y", "message"), [("aaa", "one class"), ("abc", "positive"), ("ab", "2 entries")]
 )
 def test_bad_classes_are_named(y, message):
     with pytest.raises(cw.InputError, match=message):

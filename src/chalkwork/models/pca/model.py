@@ -70,6 +70,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartsModel, TableMo
         spread = tables.sum(spread_of, self.method == "svd" or n < d)
         if adding:
             spread, names = self._spread + spread, self._names
+        if not spread.count:
+            raise InputError(_("Every row has a missing value: leave out the column with the most gaps."))
         if spread.count < 2:
             raise InputError(_("PCA needs two rows without gaps, but n_samples={rows}.", rows=spread.count))
         most = min(spread.count, d)

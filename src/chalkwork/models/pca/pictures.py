@@ -63,7 +63,7 @@ def _biplot(figure: Drawing, axes: Axes, model: "PCA", scores: np.ndarray) -> No
             va="center",
             bbox=backing,
         )
-    axes.update_datalim([(0, 0), *(place * [1.7, 1.1] for place in taken)])
+    axes.update_datalim([(0, 0), *(place * [2, 1.1] for place in taken)])
     axes.axhline(0, color=GREY, linewidth=0.5)
     axes.axvline(0, color=GREY, linewidth=0.5)
     axes.autoscale_view()

@@ -151,6 +151,8 @@ def _moments(blocks: list[Block], k: int) -> Sums:
 def prepare(parts: Parts[Rows]) -> Prepared:
     tables = parts.map(_table, parts.in_memory)
     survey, levels, (names, *_others), used, dropped = tables.sum(_survey)
+    if dropped and not used:
+        raise InputError(_("Every row has a missing value: leave out the column with the most gaps."))
     if len(classes := label_array(sorted_labels(list(set(levels))))) < 2:
         raise InputError(
             _("The {rows} rows without gaps hold one class at most, and two are needed.", rows=used)

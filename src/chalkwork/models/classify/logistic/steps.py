@@ -40,7 +40,8 @@ def _has_odds(row: dict[str, Any]) -> bool:
 def _clearest(model: "Fitted") -> dict[str, Any] | None:
     """The slope that is farthest from 0 in standard errors."""
     rows = (row | {"place": place} for place, row in enumerate(model._rows(0.95)))
-    slopes = [row for row in rows if row["place"] % model._design.width and not np.isnan(row["z"])]
+    width = model._design.width
+    slopes = [row for row in rows if row["place"] % width and not np.isnan(row["z"])]
     return max(slopes, key=lambda row: abs(row["z"]), default=None)
 
 

@@ -57,7 +57,9 @@ def separable(X: Any, y: Any, positive: Label | None = None) -> Separability:
     classes = target.levels or []
     if len(classes) < 2:
         raise InputError(
-            _("The rows without gaps hold fewer than two classes, so there is nothing to separate.")
+            _("The {rows} rows without gaps hold one class at most, and two are needed.", rows=len(places))
+            if len(places)
+            else _("Every row has a missing value: leave out the column with the most gaps.")
         )
     if positive is None and len(classes) == 2:
         positive = classes[1]
