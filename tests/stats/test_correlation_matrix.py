@@ -102,6 +102,22 @@ def test_any_kind_of_table(method):
         assert_allclose(stats.correlation_matrix(table, method).matrix, expected)
 
 
+def test_a_category_of_numbers_keeps_its_order():
+    frame = pd.DataFrame(
+        {"a": pd.Categorical([1, 2, 3, 1, 2], [3, 2, 1], ordered=True), "b": [2, 3, 7, 1, 5]}
+    )
+    expected = frame.assign(a=frame.a.cat.codes).corr("spearman")
+    assert_allclose(stats.correlation_matrix(frame, "spearman").matrix, expected)
+
+
+def test_the_working_shows_no_numbers_that_came_later():
+    cells = gappy(20, 2, 0).to_numpy(copy=True)
+    found = stats.correlation_matrix(cells)
+    assert "The strongest is" in str(found.explain())
+    cells[0] = 12345
+    assert "12345" not in str(found.explain())
+
+
 def test_the_bits_do_not_depend_on_the_threads():
     frame, answers = gappy(30_000, 9, 0.02), []
     for threads in 1, 3, None:

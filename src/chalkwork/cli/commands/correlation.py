@@ -20,8 +20,7 @@ def correlation(
         str,
         option(
             "auto (the default), pearson, spearman or kendall; for two columns also point-biserial, "
-            "biserial, "
-            "phi or cramers-v.",
+            "biserial, phi or cramers-v.",
             "NAME",
         ),
     ] = "auto",

@@ -20,11 +20,11 @@ from chalkwork.working.later import later
 
 def kendall_w(frame: Any, *, confidence: float = 0.95) -> Correlation:
     """A row is an item and a column is a judge, whose scores or ranks it holds."""
-    (columns, dropped), confidence = complete(as_columns(frame)), as_confidence(confidence)
-    m, n = len(columns), len(columns[0].values)
-    if m < 2:
+    columns, confidence = as_columns(frame), as_confidence(confidence)
+    if (m := len(columns)) < 2:
         raise InputError(_("Kendall's W needs a column for each of two or more judges."))
-    need_rows(n, 2)
+    columns, dropped = complete(columns)
+    need_rows(n := len(columns[0].values), 2)
     rankings = [rank(as_scale(column, "kendall")) for column in columns]
     ranks, ties = np.array([one.ranks for one in rankings]), sum(tie_sum(one.ties) for one in rankings)
     if all(len(one.ties) == 1 for one in rankings):
@@ -34,12 +34,10 @@ def kendall_w(frame: Any, *, confidence: float = 0.95) -> Correlation:
     statistic, is_exact = m * (n - 1) * W, m <= exact.MOST_JUDGES.get(n, 0)
     p_value = exact.agreement_p_value(ranks) if is_exact else Null("χ^{2}", (n - 1,)).p_value(statistic)
     effect = Effect("kendall_w", W, *_interval(W, m, n, confidence), confidence)
-    result: Correlation = Correlation(
+    return Correlation(
         *(W, n, dropped, statistic, n - 1, float(p_value), "kendall_w", effect, is_exact),
-        _working=lambda: later("stats.association.set_steps.agreement")(columns, ranks, ties, spread, result),
         _picture=later("stats.association.pictures.agreement_picture", columns, ranks),
-    )
-    return result
+    )._shown("set_steps.agreement", columns, ranks, ties, spread)
 
 
 def _interval(W: float, m: int, n: int, confidence: float) -> tuple[float, float]:

@@ -15,8 +15,7 @@ from chalkwork.working.steps import Table
 
 _RANKS = _(
     "Rank correlation assumes independent rows, and nothing of the columns' shapes. It measures a steady "
-    "rise "
-    "or fall, straight or not, and can miss a relation that turns back."
+    "rise or fall, straight or not, and can miss a relation that turns back."
 )
 _PARTIAL = _(
     "Partial correlation assumes independent rows, and that the columns held fixed act in straight lines. "
@@ -34,13 +33,15 @@ ASSUMED = {
     ),
     "point_biserial": _(
         "The point-biserial r assumes independent rows, and a measurement that is roughly normal, with the "
-        "same "
-        "spread in both groups."
+        "same spread in both groups."
     ),
     "biserial": _(
         "The biserial r assumes independent rows, and that the two groups come from cutting a quantity that "
-        "is "
-        "normal, as the measurement is. It estimates the correlation with that quantity."
+        "is normal, as the measurement is. It estimates the correlation with that quantity."
+    ),
+    "eta": _(
+        "The correlation ratio assumes independent rows, and a measurement that is roughly normal, with the "
+        "same spread in every group."
     ),
     "kendall_w": _(
         "Kendall's W assumes that the judges work apart. Its interval is for these judges on other such "
@@ -61,12 +62,8 @@ def spread_doubts(pair: Pair) -> list[Message]:
     x, y = pair.scores
     with suppress(InputError):  # A group of one has no spread.
         if (p_value := equal_variances(y[x == x[0]], y[x != x[0]]).p_value) < _DOUBTFUL:
-            return [
-                _(
-                    "The groups differ in spread ({p}), so trust Welch's t test over this p.",
-                    p=p_words(p_value),
-                )
-            ]
+            p = p_words(p_value)
+            return [_("The groups differ in spread ({p}), so trust Welch's t test over this p.", p=p)]
     return []
 
 

@@ -7,8 +7,10 @@ import math
 from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import accumulate, combinations, permutations
+from typing import Any
 
 import numpy as np
+from scipy import special
 
 from chalkwork.stats.significance.ranking import midranks
 
@@ -22,10 +24,23 @@ def most_rows(method: str) -> int:
     return {"spearman": MOST_TIED_ROWS, "kendall": 33}.get(method, 0)
 
 
-def rank_p_value(method: str, x: Ties, y: Ties, r: float) -> float:
-    """The share of pairings whose coefficient is at least as far from 0 as ``r``."""
+def rank_p_value(method: str, x: Ties, y: Ties, r: Any) -> Any:
+    """The share of pairings whose coefficient is at least as far from 0 as ``r``, which may be an array."""
     sizes, shares = _tail(method, *sorted([min(x, x[::-1]), min(y, y[::-1])]))  # Mirror images count alike.
-    return shares[sizes.searchsorted(abs(r) - 1e-9)].item()
+    return shares[sizes.searchsorted(abs(r) - 1e-9)]
+
+
+def counted_p_value(method: str, r: float, x: np.ndarray, y: np.ndarray) -> float | None:
+    """If the rows are few enough, or in perfect order, where Spearman's t would give 0."""
+    if len(x) <= most_rows(method):
+        a, b = (tuple(map(side.count, sorted(set(side)))) for side in (x.tolist(), y.tolist()))
+        if len(x) <= MOST_TIED_ROWS or len(a) == len(b) == len(x):
+            return float(rank_p_value(method, a, b, r))
+    if method == "spearman" and abs(r) == 1:
+        ties = np.unique_counts(x).counts
+        share = math.exp(special.gammaln(ties + 1).sum() - special.gammaln(len(x) + 1))
+        return share * (1 + np.array_equal(ties, ties[::-1]))
+    return None
 
 
 @lru_cache(4096)
@@ -55,20 +70,28 @@ def _pairings(method: str, x: Ties, y: Ties) -> tuple[np.ndarray, np.ndarray]:
     for rank, tie in zip(xs.tolist(), x, strict=True):
         after: dict[Ties, int] = defaultdict(int)
         for free, polynomial in ways.items():
-            for taken, times in Counter(combinations(free, tie)).items():
-                left = list(free)
-                for one in taken:
-                    left.remove(one)
-                if method == "spearman":
-                    gain = rank * sum(taken)
-                else:
-                    gain = sum((later > one) - (later < one) for one in taken for later in left)
-                after[tuple(left)] += times * (
-                    polynomial << 32 * gain if gain > 0 else polynomial >> -32 * gain
-                )
+            for left, times, gain in _draws(method, free, tie):
+                bits = 32 * gain * (rank if method == "spearman" else 1)
+                moved = polynomial << bits if bits > 0 else polynomial >> -bits
+                after[left] += moved if times == 1 else times * moved
         ways = after
     counts = np.frombuffer(ways[()].to_bytes(4 * (1 - 2 * least), "little"), "<u4")
     return np.flatnonzero(counts) + least, counts[counts > 0].astype(float)
+
+
+@lru_cache(20_000)
+def _draws(method: str, free: Ties, count: int) -> list[tuple[Ties, int, int]]:
+    """For each choice of ``count`` ranks: those left, the ways to make it, and its part in the score."""
+    draws = []
+    for taken, times in Counter(combinations(free, count)).items():
+        left, gain = list(free), sum(taken)
+        for one in taken:
+            left.remove(one)
+        if method == "kendall":
+            gain = sum((later > one) - (later < one) for one in taken for later in left)
+            left = [left.index(one) for one in left]  # Only their order matters, so many states are one.
+        draws.append((tuple(left), times, gain))
+    return draws
 
 
 def agreement_p_value(ranks: np.ndarray) -> float:

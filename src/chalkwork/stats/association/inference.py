@@ -1,15 +1,14 @@
 """From a coefficient to its p-value and interval. The formulas take one pair, or a whole matrix at once."""
 
-from collections import Counter
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
-from chalkwork.stats.association import exact
 from chalkwork.stats.results import Effect, Test
 from chalkwork.stats.tails import Null
+from chalkwork.working.later import later
 from chalkwork.working.result import Valued
 
 
@@ -20,6 +19,11 @@ class Correlation(Test, Valued):
     method: str
     effect: Effect
     exact: bool
+    _working: Any = field(default=None, repr=False, kw_only=True)
+
+    def _shown(self, steps: str, *facts: Any) -> Self:
+        """With its working, which is given the facts and then this result. Unlike a closure, it pickles."""
+        return replace(self, _working=later(f"stats.association.{steps}", *facts, self))
 
 
 class Inference(NamedTuple):
@@ -49,19 +53,19 @@ def infer(method: str, r: Any, n: Any, confidence: float, ties: Any = None) -> I
     n = np.where(n > 2, n, np.nan)[()]
     with np.errstate(all="ignore"):
         if method == "kendall":
-            variance = (
-                4 * kendall_variance(ties) / (ties[..., 0] * (ties[..., 0] - 1) - ties[..., 1]).prod(-1)
-            )
+            untied = ties[..., 0] * (ties[..., 0] - 1) - ties[..., 1]
+            variance = 4 * kendall_variance(ties) / untied.prod(axis=-1)
             null, statistic = Null("Z"), r / np.sqrt(variance)
             # Fieller, Hartley and Pearson's, widened by as much as ties widen the null distribution.
             error = np.sqrt(0.437 / (n - 4) * variance * 9 * n * (n - 1) / (4 * n + 10))
         else:
             null, statistic = Null("T", (n - 2,)), r * np.sqrt((n - 2) / ((1 - r) * (1 + r)))
             error = np.sqrt((1 + r * r / 2 if method == "spearman" else 1) / (n - 3))  # Bonett and Wright's.
+        if ties is not None and ties[..., 1].any():
+            error = error * np.sqrt(_tie_widening(r, ties))
         # Ranks in perfect order do not show that the population's are.
-        error = np.where(
-            (error < np.inf) & ((abs(r) < 1) | (method not in ("spearman", "kendall"))), error, np.nan
-        )[()]
+        known = (error < np.inf) & ((abs(r) < 1) | (method not in ("spearman", "kendall")))
+        error = np.where(known, error, np.nan)[()]
         p_value = 2 * null.p_value(abs(statistic))
         return Inference(null, statistic, p_value, error, *fisher_interval(r, error, confidence))
 
@@ -71,14 +75,14 @@ def fisher_interval(r: Any, error: Any, confidence: float) -> tuple[Any, Any]:
     return (r - reach) / (1 - r * reach), (r + reach) / (1 + r * reach)
 
 
-def counted_p_value(method: str, r: float, x: np.ndarray, y: np.ndarray) -> float | None:
-    """The exact p-value of a rank correlation, if the rows are few enough."""
-    if len(x) > exact.most_rows(method):
-        return None
-    ties = [tuple(count for _value, count in sorted(Counter(side.tolist()).items())) for side in (x, y)]
-    if len(x) > exact.MOST_TIED_ROWS and min(map(len, ties)) < len(x):
-        return None
-    return exact.rank_p_value(method, ties[0], ties[1], r)
+def _tie_widening(r: Any, ties: np.ndarray) -> Any:
+    """Coarse scores make a strong relation less sure. For a 2 × 2 table this is near the delta method."""
+    n, r = ties[..., 0], abs(r)
+    tied = ties[..., 1] / (n * (n - 1))
+    skews = np.sqrt(np.maximum(4 * tied - 2, 0) / (1 - tied)).prod(axis=-1)
+    return 1 + (np.minimum(4 * tied.prod(axis=-1), 1) * r * r + skews * r * (1 - r / 2) / (1 + r)) / (
+        1 - r * r
+    )
 
 
 def multiple_interval(R: float, k: float, n: int, confidence: float) -> tuple[float, float]:
@@ -98,4 +102,4 @@ def multiple_interval(R: float, k: float, n: int, confidence: float) -> tuple[fl
         step = (high - low) / 64
         low = low + step * (below[1:] > tails).sum(axis=0)
         high = low + step
-    return low[0].item(), low[1].item()
+    return low[0].item(), max(low[1].item(), R)  # Else an R smaller than chance would give 0 to 0.

@@ -63,6 +63,14 @@ def usable(columns: Sequence[Column], least: int = 3) -> tuple[list[Column], int
     columns, dropped = complete(columns)
     need_rows(len(columns[0].values), least)
     for column in columns:
+        if len(column.levels or ()) == len(column.values) and not column.ordered:
+            raise InputError(
+                _(
+                    "Column “{column}” has another label in every row, so it would fit anything: leave it "
+                    "out, or if it holds numbers as text, convert them.",
+                    column=column.name,
+                )
+            )
         if column.values[0] == column.values[1] and (column.values == column.values[0]).all():
             raise InputError(
                 _(

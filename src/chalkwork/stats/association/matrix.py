@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -15,10 +15,10 @@ from chalkwork.io.arrays import as_count, default_names
 from chalkwork.io.columns import Column, as_columns
 from chalkwork.language import _
 from chalkwork.stats.association import exact
-from chalkwork.stats.association.inference import Correlation, counted_p_value, infer, tidied
+from chalkwork.stats.association.inference import infer, tidied
 from chalkwork.stats.association.kinds import as_scale, kind_of, suited
 from chalkwork.stats.association.pair import as_method, correlate
-from chalkwork.stats.association.pairwise import product_moments, rank_correlations, sorted_columns
+from chalkwork.stats.association.pairwise import Sorted, product_moments, rank_correlations, sorted_columns
 from chalkwork.stats.results import Counted, as_confidence
 from chalkwork.working.later import later
 from chalkwork.working.result import plain
@@ -38,11 +38,21 @@ class CorrelationMatrix(Counted):
     matrix: pd.DataFrame
     method: str
     confidence: float
-    _details: Callable[[], dict[str, np.ndarray]] = field(repr=False, kw_only=True)
+    _infer: Callable[[], dict[str, np.ndarray]] = field(repr=False)
+    _columns: Any = field(repr=False)  # or a plain table, as (columns, rows)
+    _working: Any = field(init=False, repr=False)
+    _picture: Any = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            _working=later("stats.association.matrix_steps.working", self),
+            _picture=later("stats.association.pictures.heat_map", self),
+        )
 
     def _frame(self, name: str) -> pd.DataFrame:
-        return pd.DataFrame(self._details()[name], self.matrix.index, self.matrix.columns)
+        return pd.DataFrame(self._details[name], self.matrix.index, self.matrix.columns)
 
+    _details = cached_property(lambda self: self._infer())
     p_values = cached_property(lambda self: self._frame("p_values"))
     low = cached_property(lambda self: self._frame("low"))
     high = cached_property(lambda self: self._frame("high"))
@@ -52,7 +62,7 @@ class CorrelationMatrix(Counted):
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """A row for each pair, strongest first. ``p_bonferroni`` allows for the number tested."""
-        values, names, details = self.matrix.to_numpy(), self.matrix.columns, self._details()
+        values, names, details = self.matrix.to_numpy(), self.matrix.columns, self._details
         i, j = np.triu_indices(len(values), 1)
         order = np.argsort(-np.abs(values[i, j]), kind="stable")
         i, j = i[order], j[order]
@@ -72,47 +82,40 @@ def correlation_matrix(frame: Any, method: str = "pearson", *, confidence: float
     names, table, columns = _read(frame, method)
     ranked = sorted_columns(table) if method in ("spearman", "kendall") else None
     r, counts, ties = rank_correlations(ranked, method) if ranked else (*product_moments(table), None)
-    codes = ranked.codes if ranked and counts.min() <= exact.most_rows(method) else None
     r = tidied(r)
     r.flat[:: len(r) + 1] = np.sign(r.diagonal())
     own = {} if columns is None else _by_kind(columns, r, confidence)
-
-    @cache
-    def details() -> dict[str, np.ndarray]:
-        usual = "pearson" if method == "auto" else method
-        i, j = np.triu_indices(len(r), 1)
-        test = infer(usual, r[i, j], counts[i, j], confidence, None if ties is None else ties[i, j])
-        found = np.full((3, *r.shape), np.nan)
-        found[:, i, j] = test.p_value, test.low, test.high
-        if codes is not None:
-            for a, b in np.argwhere((counts <= exact.most_rows(usual)) & (found[0] >= 0)).tolist():
-                x, y = codes[a], codes[b]
-                both = np.logical_and(x, y)
-                found[0, a, b] = counted_p_value(usual, r[a, b], x[both], y[both]) or found[0, a, b]
-        methods = np.full(r.shape, usual, object)
-        for (a, b), (name, *numbers) in own.items():
-            methods[a, b] = methods[b, a] = name
-            found[:, a, b] = numbers
-        found[:, j, i] = found[:, i, j]
-        return dict(zip(_FRAMES, [*found, counts, methods], strict=True))
-
-    def pair(i: int, j: int) -> Correlation:
-        x, y = (columns[at] if columns else Column(str(names[at]), table[at]) for at in (i, j))
-        return correlate(x, y, method, confidence)
-
+    details = partial(_details, "pearson" if columns else method, confidence, r, counts, ranked, ties, own)
     n = table.shape[1]
     used = n if counts.min() == n else int(np.count_nonzero(np.isnan(table).sum(0, np.uint16) < len(r) - 1))
-    result: CorrelationMatrix = CorrelationMatrix(
-        n_used=used,
-        n_dropped=n - used,
-        matrix=pd.DataFrame(r, names, names, copy=False),
-        method=method,
-        confidence=confidence,
-        _details=details,
-        _working=lambda: later("stats.association.matrix_steps.working")(result, pair),
-        _picture=lambda lang: later("stats.association.pictures.heat_map")(result, lang),
-    )
-    return result
+    matrix = pd.DataFrame(r, names, names, copy=True)
+    return CorrelationMatrix(used, n - used, matrix, method, confidence, details, columns or table)
+
+
+def _details(
+    method: str, confidence: float, r: Any, counts: Any, ranked: Sorted | None, ties: Any, own: dict
+) -> dict[str, np.ndarray]:
+    i, j = np.triu_indices(len(r), 1)
+    test = infer(method, r[i, j], counts[i, j], confidence, ties := ties and ties())
+    found = np.full((3, *r.shape), np.nan)
+    found[:, i, j] = test.p_value, test.low, test.high
+    if ranked:
+        is_few, is_tested = counts[i, j] <= exact.most_rows(method), test.p_value >= 0
+        is_plain = is_tested & is_few & ~ties[:, :, 1].any(axis=1)
+        for n in np.unique(counts[i, j][is_plain]).tolist():  # Without ties, one distribution serves many.
+            at = tuple(side[is_plain & (counts[i, j] == n)] for side in (i, j))
+            found[0][at] = exact.rank_p_value(method, (1,) * n, (1,) * n, r[at])
+        rest = is_tested & ~is_plain & ((counts[i, j] <= exact.MOST_TIED_ROWS) | (abs(r[i, j]) == 1))
+        for a, b in zip(i[rest], j[rest], strict=True):
+            x, y = ranked.codes[a], ranked.codes[b]
+            both = np.logical_and(x, y)
+            found[0, a, b] = exact.counted_p_value(method, r[a, b], x[both], y[both]) or found[0, a, b]
+    methods = np.full(r.shape, method, object)
+    for (a, b), (name, *numbers) in own.items():
+        methods[a, b] = methods[b, a] = name
+        found[:, a, b] = numbers
+    found[:, j, i] = found[:, i, j]
+    return dict(zip(_FRAMES, [*found, counts, methods], strict=True))
 
 
 def _read(frame: Any, method: str) -> tuple[pd.Index, np.ndarray, list[Column] | None]:
@@ -120,17 +123,18 @@ def _read(frame: Any, method: str) -> tuple[pd.Index, np.ndarray, list[Column] |
     table, columns, is_frame = None, None, isinstance(frame, pd.DataFrame)
     if method != "auto" and ((is_frame and frame.columns.is_unique) or type(frame) is np.ndarray):
         cells = frame.to_numpy() if is_frame else frame
-        if cells.dtype.kind in "fiub" and cells.ndim == 2 and cells.size and not np.isinf(cells).any():
-            table = cells.T.astype(float, copy=False)
+        # A category of numbers is still labels. A view of the frame holds none, and the look is slow.
+        is_plain = not (is_frame and cells.flags.writeable and "category" in map(str, set(frame.dtypes)))
+        if is_plain and cells.dtype.kind in "fiub" and cells.ndim == 2 and cells.size:
+            table = None if np.isinf(cells).any() else cells.T.astype(float, copy=False)
     if table is None:
         columns = as_columns(frame)
         scales = (c._replace(levels=[]) if method == "auto" and c.levels else c for c in columns)
         table = np.array([as_scale(column, method) for column in scales])
     if len(table) < 2:
         raise InputError(_("A correlation matrix needs at least two columns."))
-    as_count(
-        len(table), _("The number of columns"), 2, MOST_MIXED_COLUMNS if method == "auto" else MOST_COLUMNS
-    )
+    most = MOST_MIXED_COLUMNS if method == "auto" else MOST_COLUMNS
+    as_count(len(table), _("The number of columns"), 2, most)
     names = [column.name for column in columns] if columns else None
     index = frame.columns if is_frame else pd.Index(names or default_names(len(table)))
     return index, table, columns if method == "auto" else None

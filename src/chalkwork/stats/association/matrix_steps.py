@@ -1,14 +1,16 @@
 """The working of a correlation matrix."""
 
-from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
+from chalkwork.errors import InputError
+from chalkwork.io.columns import Column
 from chalkwork.language import Message, _
 from chalkwork.stats.association import words
 from chalkwork.stats.association.assumptions import ASSUMED
-from chalkwork.stats.association.inference import Correlation
 from chalkwork.stats.association.matrix import CorrelationMatrix
+from chalkwork.stats.association.pair import correlate
 from chalkwork.stats.words import percent, rows_step
 from chalkwork.working.cells import first_few, part_shown
 from chalkwork.working.expressions import Number
@@ -25,7 +27,22 @@ def _p(value: float) -> Number | str:
     return "—" if np.isnan(value) else Number(value) if value >= 1e-4 else "<0.0001"
 
 
-def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) -> tuple[Message, list[Step]]:
+def _worked(result: CorrelationMatrix, i: int, j: int) -> list[Step]:
+    """The table was not copied, so the pair is shown only if the caller has left it as it was."""
+    found = [(str(result.matrix.columns[at]), result._columns[at]) for at in (i, j)]
+    x, y = (cells if isinstance(cells, Column) else Column(name, cells) for name, cells in found)
+    with suppress(InputError):
+        if (
+            abs((pair := correlate(x, y, result.method, result.confidence)).value - result.matrix.iat[i, j])
+            < 1e-9
+        ):
+            title, own = pair._working()
+            why = _("Every pair is worked in the same way. The strongest is {title}.", title=title)
+            return [Step(why, *(Step(step.text, *step.content) for step in own if isinstance(step, Step)))]
+    return []
+
+
+def working(result: CorrelationMatrix) -> tuple[Message, list[Step]]:
     names, r, pairs = list(map(str, result.matrix.columns)), result.matrix.to_numpy(), result.pairs
     methods, level = list(pairs["method"].unique()), 1 - result.confidence
     steps: list[Step] = [rows_step(result.n_used, result.n_dropped)]
@@ -40,7 +57,7 @@ def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) 
     if result.method == "auto":
         why = _("Each pair has the coefficient that suits its kinds of column. V and R have no sign.")
         steps.append(Conclusion(why, *(words.REASONS[method] for method in methods)))
-    steps += [Step(ASSUMED[method]) for method in methods]
+    steps += [Step(ASSUMED[method.replace("multiple", "eta")]) for method in methods]
     if len(names) <= _MOST_COLUMNS:
         rows = [[f"{i + 1} {name}", *map(_cell, r[i])] for i, name in enumerate(names)]
         marked = frozenset((i, j + 1) for i, j in np.argwhere(result.p_values.to_numpy() < level).tolist())
@@ -54,12 +71,7 @@ def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) 
         steps.append(Conclusion(why))
     tested = pairs[pairs["p_value"].notna()]
     if len(tested):
-        best = tested.iloc[0]
-        title, own = pair(names.index(str(best["x"])), names.index(str(best["y"])))._working()
-        shown = (Step(step.text, *step.content) for step in own if isinstance(step, Step))
-        steps.append(
-            Step(_("Every pair is worked in the same way. The strongest is {title}.", title=title), *shown)
-        )
+        steps += _worked(result, *(names.index(str(name)) for name in tested.iloc[0][["x", "y"]]))
     table = [
         [f"{x} × {y}", words.NAMES[method], *map(_cell, sizes), n, _p(p), _p(adjusted)]
         for x, y, method, *sizes, n, p, adjusted in pairs[:_MOST_PAIRS].itertuples(index=False)
@@ -67,8 +79,7 @@ def working(result: CorrelationMatrix, pair: Callable[[int, int], Correlation]) 
     answer = Conclusion(
         _(
             "Pairs tested: {count}. With p under {level}: {alone}. Among many tests some pass by chance; "
-            "with p "
-            "multiplied by their number (Bonferroni): {adjusted}. The strongest, with {confidence} "
+            "with p multiplied by their number (Bonferroni): {adjusted}. The strongest, with {confidence} "
             "intervals:",
             count=len(tested),
             level=percent(level),

@@ -9,13 +9,15 @@ from scipy import special
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
-from chalkwork.io.columns import Column, as_column
+from chalkwork.io.columns import Column
 from chalkwork.language import _
-from chalkwork.stats.association.inference import Correlation, Inference, counted_p_value, infer, tidied
+from chalkwork.stats.association.exact import counted_p_value
+from chalkwork.stats.association.inference import Correlation, Inference, infer, tidied
 from chalkwork.stats.association.kinds import as_scale, kind_of, suited, usable
-from chalkwork.stats.association.pairwise import pearson, rank_scores, sorted_columns
+from chalkwork.stats.association.pairwise import pearson, rank_scores, sorted_columns, tie_sums
 from chalkwork.stats.results import Effect, as_confidence
 from chalkwork.stats.significance.ranking import rank
+from chalkwork.stats.significance.samples import read_column
 from chalkwork.working.later import later
 
 METHODS = ("auto", "pearson", "spearman", "kendall", "point_biserial", "biserial", "phi", "cramers_v")
@@ -37,15 +39,12 @@ def correlation(x: Any, y: Any, method: str = "auto", *, confidence: float = 0.9
     ``method`` is pearson, spearman, kendall (tau-b), point_biserial, biserial, phi or cramers_v; auto
     chooses by the columns' kinds.
     """
-    return correlate(
-        as_column(x, "x"), as_column(y, "y"), as_method(method, METHODS), as_confidence(confidence)
-    )
+    columns = read_column(x, "x", "auto"), read_column(y, "y", "auto")
+    return correlate(*columns, as_method(method, METHODS), as_confidence(confidence))
 
 
 def as_method(method: Any, choices: tuple[str, ...]) -> str:
-    return as_choice(
-        method.lower().replace("-", "_") if isinstance(method, str) else method, "method", choices
-    )
+    return as_choice(str(method).lower().replace("-", "_"), "method", choices)
 
 
 def correlate(x: Column, y: Column, method: str, confidence: float) -> Correlation:
@@ -69,15 +68,19 @@ def _by_method(columns: list[Column], method: str, confidence: float, dropped: i
         return multiple(sorted(columns, key=lambda column: column.levels is not None), confidence, dropped)
     if "biserial" in method:
         columns = _groups_first(columns)
-    scores, counts = np.array([as_scale(column, method) for column in columns]), None
+    scores, ties, extras = np.array([as_scale(column, method) for column in columns]), None, None
+    # The working must not see later changes to the caller's arrays.
+    columns = [c if c.levels else Column(c.name, own) for c, own in zip(columns, scores, strict=True)]
     if method == "kendall":
-        found = rank_scores(sorted_columns(scores), np.array([[0, 1]]), method)
-        r, counts = tidied(found.values[0]), (found.scores[0], found.ties[0])
+        (r,), (score,), (ties,) = rank_scores(sorted_columns(scores), np.array([[0, 1]]), method)
+        extras = score, ties
     else:
-        scores = np.array([rank(values).ranks for values in scores]) if method == "spearman" else scores
-        r = tidied(pearson(scores))
-    n = len(scores[0])
-    pair = Pair(columns, scores, float(r), infer(method, r, n, confidence, counts and counts[1]), counts)
+        if method == "spearman":
+            ranks, repeats = zip(*map(rank, scores), strict=True)
+            scores, ties = np.array(ranks), np.array([tie_sums(one) for one in repeats])
+        r = pearson(scores)
+    r = tidied(r)
+    pair = Pair(columns, scores, float(r), infer(method, r, len(scores[0]), confidence, ties), extras)
     return pair_result(pair, method, confidence, dropped, counted_p_value(method, r, *scores))
 
 
@@ -91,13 +94,11 @@ def pair_result(
     low, high = (min(max(float(end) * factor, -bound), bound) for end in (test.low, test.high))
     df = int(test.null.df[0]) if test.null.df and exact is None else None
     p_value = float(test.p_value) if exact is None else exact
-    result: Correlation = Correlation(
+    return Correlation(
         *(value, len(x), dropped, float(test.statistic), df, p_value, method),
         *(Effect(method, value, low, high, confidence), exact is not None),
-        _working=lambda: later("stats.association.pair_steps.working")(pair, result),
         _picture=later("stats.association.pictures.pair_picture", pair, method),
-    )
-    return result
+    )._shown("pair_steps.working", pair)
 
 
 def biserial_factor(share: float) -> float:

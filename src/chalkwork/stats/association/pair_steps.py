@@ -17,8 +17,8 @@ from chalkwork.stats.significance.counts import Frequencies
 from chalkwork.stats.tails import Null
 from chalkwork.stats.words import rows_step
 from chalkwork.working.cells import first_few, part_shown
-from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import Expression, Number, call, resolving, symbol, total
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import Number, call, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step, Table
 
 
@@ -29,10 +29,9 @@ def working(pair: Pair, result: Correlation) -> words.Steps:
         calculation, doubts = _two_groups(pair, result), spread_doubts(pair)
         claim = _("the mean of “{y}” differs between the groups of “{x}”", x=x.name, y=y.name)
     else:
-        calculation = (
-            _partial(pair, method) if fixed else _kendall(pair) if pair.extras else _plain(pair, method)
-        )
+        calculation = (_partial if fixed else _kendall if method == "kendall" else _plain)(pair, method)
         claim = _("“{x}” and “{y}” are correlated", x=x.name, y=y.name)
+    direction = _direction(x, y, pair.r, method)
     if fixed:
         claim = _("{claim} with {names} held fixed", claim=claim, names=first_few([c.name for c in fixed]))
     return words.title(method, x.name, y.name), [
@@ -41,17 +40,13 @@ def working(pair: Pair, result: Correlation) -> words.Steps:
         *calculation,
         words.exact_step(result) if result.exact else _test(pair, result),
         *_interval(pair, result),
-        words.conclusion(
-            result, claim, _direction(x, y, pair.r, method), words.strength(result.value), *doubts
-        ),
+        words.conclusion(result, claim, direction, words.strength(result.value), *doubts),
     ]
 
 
 def table_working(groups: list[Column], test: Frequencies, result: Correlation) -> words.Steps:
     (x, y), direction = groups, None
-    steps = [
-        step for step in test._working()[1] if isinstance(step, Step) and not isinstance(step, Conclusion)
-    ]
+    steps = [one for one in test._working()[1] if isinstance(one, Step) and not isinstance(one, Conclusion)]
     if result.method == "phi":
         a, b, c, d = map(Number, test.observed.flat)
         formula = (a * d - b * c) / call("√", (a + b) * (c + d) * (a + c) * (b + d))
@@ -74,19 +69,13 @@ def _direction(x: Column, y: Column, r: float, method: str) -> Message | None:
         return None
     x, up = as_groups(x) if "biserial" in method else x, r > 0
     first = _("“{name}” is higher", name=x.name)
-    second = (
-        _("“{name}” tends to be higher", name=y.name) if up else _("“{name}” tends to be lower", name=y.name)
-    )
+    lower = _("“{name}” tends to be lower", name=y.name)
+    second = _("“{name}” tends to be higher", name=y.name) if up else lower
     if x.levels and len(x.levels) == 2:
         first = _("“{name}” is {value}", name=x.name, value=str(x.levels[1]))
     if y.levels and len(y.levels) == 2:
         second = _("“{name}” is {value} more often than elsewhere", name=y.name, value=str(y.levels[int(up)]))
     return _("In these rows, where {first}, {second}.", first=first, second=second)
-
-
-def few_terms(terms: np.ndarray) -> Expression:
-    """The last term stands for all that the table leaves out."""
-    return total(terms if len(terms) <= FIRST_ROWS else [*terms[:3], terms[3:].sum()])
 
 
 def _numbers(values: np.ndarray) -> list[Number]:
@@ -117,7 +106,7 @@ def _plain(pair: Pair, method: str) -> list[Step]:
         Step(why, table, part_shown(len(rows), n)),
         Step(
             _("With no ties, Pearson's r of the ranks needs only the differences d between them."),
-            Equation(symbol("∑d^{2}"), few_terms(squares), squares.sum()),
+            *words.sums({"∑d^{2}": squares}),
             Equation(symbol("ρ"), 1 - Number(6) * squares.sum() / (n * (Number(n) ** 2 - 1)), pair.r, rule),
         ),
     ]
@@ -131,33 +120,24 @@ def _moments(pair: Pair, letter: str) -> list[Step]:
     dx, dy = np.where(abs(moved) < 1e-13 * reach, 0.0, moved / np.where(abs(np.log10(reach)) > 140, reach, 1))
     terms = {"S_{xy}": dx * dy, "S_{xx}": dx * dx, "S_{yy}": dy * dy}
     xy, xx, yy = (Number(one.sum()) for one in terms.values())
-    rows = [list(row) for row in zip(_numbers(a), _numbers(b), dx, dy, dx * dy, strict=False)]
-    means = [0 if pair.extras else resolving(values.mean(), np.ptp(values) / 10) for values in (a, b)]
+    shown = {"x": _numbers(a), "y": _numbers(b), "Δx": dx, "Δy": dy, "Δx·Δy": dx * dy}
+    x, y = (resolving(values.mean(), np.ptp(values) / 10) for values in (a, b))
+    why = _(
+        "Measure each row from the means, {x} and {y}. Its product is positive where both lie on the same "
+        "side of their means.",
+        x=x,
+        y=y,
+    )
+    if pair.extras:
+        shown = {"x": dx[:FIRST_ROWS], "y": dy, "x·y": dx * dy}
+        why = _("What is left has mean 0. A row's product is positive where both fits miss on the same side.")
+    rows = [list(row) for row in zip(*shown.values(), strict=False)]
+    rule = symbol("S_{xy}") / call("√", symbol("S_{xx}") * symbol("S_{yy}"))
+    ratio = Equation(symbol(letter), xy / call("√", xx * yy), pair.r, rule, blur=1e-12)
+    how = _("Add the products, and divide by the most that they could add up to. That takes out the units.")
     return [
-        Step(
-            _(
-                "Measure each row from the means, {x} and {y}. Its product is positive where both lie on the "
-                "same side of their means.",
-                x=means[0],
-                y=means[1],
-            ),
-            Table([symbol(name) for name in ("x", "y", "Δx", "Δy", "Δx·Δy")], rows),
-            part_shown(len(rows), len(a)),
-        ),
-        Step(
-            _(
-                "Add the products, and divide by the most that they could add up to. That takes out the "
-                "units."
-            ),
-            *(Equation(symbol(name), few_terms(one), one.sum()) for name, one in terms.items()),
-            Equation(
-                symbol(letter),
-                xy / call("√", xx * yy),
-                pair.r,
-                symbol("S_{xy}") / call("√", symbol("S_{xx}") * symbol("S_{yy}")),
-                blur=1e-12,
-            ),
-        ),
+        Step(why, Table(list(map(symbol, shown)), rows), part_shown(len(rows), len(a))),
+        Step(how, *words.sums(terms), ratio),
     ]
 
 
@@ -194,44 +174,28 @@ def _two_groups(pair: Pair, result: Correlation) -> list[Step]:
         for level, part, mean in zip(groups.levels or (), parts, (low, high), strict=True)
     ]
     rule = (symbol("M_{1}") - symbol("M_{0}")) / symbol("s") * call("√", symbol("p") * symbol("q"))
-    steps = [
-        Step(
-            _(
-                "Code the groups as 0 and 1. Pearson's r is then the gap between their means, in standard "
-                "deviations s of all the rows (dividing by n), scaled by the groups' shares p and q."
-            ),
-            Table([groups.name, symbol("n"), _("mean")], rows),
-            Equation(
-                symbol("r"),
-                (high - low) / sd * call("√", p * q),
-                pair.r,
-                rule,
-                blur=1e-14 * (1 + abs(y[0]) / sd),
-            ),
-        )
-    ]
+    why = _(
+        "Code the groups as 0 and 1. Pearson's r is then the gap between their means, in standard deviations "
+        "s of all the rows (dividing by n), scaled by the groups' shares p and q."
+    )
+    formula, blur = (high - low) / sd * call("√", p * q), 1e-14 * (1 + abs(y[0]) / sd)
+    table = Table([groups.name, symbol("n"), _("mean")], rows)
+    steps = [Step(why, table, Equation(symbol("r"), formula, pair.r, rule, blur=blur))]
     if result.method == "biserial":
         normal = Null("Z").distribution
         height = float(normal.prob(normal.quantile(p.value)))
         rule = symbol("r") * call("√", symbol("p") * symbol("q")) / symbol("h")
         why = _(
-            "Cutting a normal quantity in two weakens its correlations by a known factor, so undo that. h "
-            "is the "
-            "height of the normal density at the cut."
+            "Cutting a normal quantity in two weakens its correlations by a known factor, so undo that. h is "
+            "the height of the normal density at the cut."
         )
-        steps.append(
-            Step(
-                why, Equation(symbol("r_{b}"), Number(pair.r) * call("√", p * q) / height, result.value, rule)
-            )
-        )
-        if abs(result.value) > 1:
-            steps[-1].content.append(
-                _("A value beyond 1 means that the quantity behind the groups is not normal.")
-            )
+        undone = Equation(symbol("r_{b}"), Number(pair.r) * call("√", p * q) / height, result.value, rule)
+        beyond = _("A value beyond 1 means that the quantity behind the groups is not normal.")
+        steps.append(Step(why, undone, beyond if abs(result.value) > 1 else None))
     return steps
 
 
-def _kendall(pair: Pair) -> list[Step]:
+def _kendall(pair: Pair, _method: str) -> list[Step]:
     (score, ties), (x, y), n = pair.extras, pair.scores, len(pair.scores[0])
     every, tied = n * (n - 1) // 2, ties[:, 1] / 2
     twins = np.unique(x + 1j * y, return_counts=True)[1]
@@ -247,8 +211,7 @@ def _kendall(pair: Pair) -> list[Step]:
         Step(
             _(
                 "Compare each row with every row below it. Two rows are concordant if both columns put them "
-                "in "
-                "the same order, and discordant if in opposite orders. In all, C = {C} and D = {D}.",
+                "in the same order, and discordant if in opposite orders. In all, C = {C} and D = {D}.",
                 C=int(C),
                 D=int(D),
             ),
@@ -293,20 +256,22 @@ def _interval(pair: Pair, result: Correlation) -> list[Step]:
     if math.isnan(test.low) or abs(pair.r) == 1:
         return []
     centre, critical = math.atanh(pair.r), Null("Z").critical(result.effect.confidence)
-    error: Definition | Equation = Definition(symbol("SE"), Number(test.error))
     if test.null.df:
-        top = 1 + r**2 / 2 if "spearman" in result.method else Number(1)
-        error = Equation(symbol("SE"), call("√", top / (Number(test.null.df[0] + 2) - 3)), test.error)
-    reach = Number(critical) * test.error
+        top, n, less = 1 + r**2 / 2 if "spearman" in result.method else Number(1), test.null.df[0] + 2, 3
+    else:
+        top, n, less = Number(0.437), result.n_used, 4
+    error, reach = call("√", top / (Number(n) - less)), Number(critical) * test.error
+    widening = test.error / float(error.evaluate(None))
+    is_tied = abs(widening - 1) > 1e-9
     return [
         Step(
             _(
                 "A correlation's errors are lopsided near ±1, but those of Fisher's transform of it are "
-                "nearly "
-                "normal. So take the interval there, and turn its ends back."
+                "nearly normal. So take the interval there, and turn its ends back."
             ),
             Equation(symbol("ζ"), call("ln", (1 + r) / (1 - r)) / 2, centre, blur=1e-15),
-            error,
+            Equation(symbol("SE"), error * widening if is_tied else error, test.error),
+            _("The last factor of SE allows for the ties.") if is_tied else None,
             Equation(symbol("#", _("low")), call("tanh", centre - reach), test.low, blur=1e-12),
             Equation(symbol("#", _("high")), call("tanh", centre + reach), test.high, blur=1e-12),
             _("The same factor as before takes these ends to the biserial scale.")

@@ -3,13 +3,14 @@
 A table here is (columns, rows), with NaN for a gap.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from chalkwork.engine.parallel import parallel_map
-from chalkwork.stats.significance.ranking import midranks
+from chalkwork.stats.significance.ranking import midranks, tie_sum
 
 _BLOCK = 1 << 16  # cells
 _SAMPLE = 31
@@ -29,7 +30,7 @@ def product_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # Sums about one centre lose a pair whose own rows lie far from it, or whose squares overflow.
         lost = ~((spreads > 1e-4 * squares) & (spreads > 1e-280) & (spreads < np.inf))
     if lost.any():
-        reach = np.fmax.reduce(table, axis=1) - np.fmin.reduce(table, axis=1)
+        reach = np.fmax.reduce(table, axis=1) / 2 - np.fmin.reduce(table, axis=1) / 2
         flat = (reach == 0)[:, None] | ((squares == 0) & (reach > 1e-100)[:, None])
         lost = lost | lost.T
         r = np.where(lost, np.nan, r)
@@ -44,11 +45,8 @@ def _sums(table: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, ...]:
     width, n = table.shape
     # BLAS's threads cost more than they give on a narrow table, so its products stay too small for them.
     step = min(2**18 // width**2 if width <= 40 else 4096, _BLOCK // 2, n)
-    products, margins, scratch = (
-        np.zeros((width, width)),
-        np.zeros((3 * width, 1)),
-        np.empty(3 * width * step),
-    )
+    products, margins = np.zeros((width, width)), np.zeros((3 * width, 1))
+    scratch = np.empty(3 * width * step)
     for start in range(0, n, step):
         cells = table[:, start : start + step]
         powers = scratch[: 3 * cells.size].reshape(3 * width, -1)
@@ -63,13 +61,19 @@ def _sums(table: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def pearson(two: np.ndarray) -> float:
-    """For two columns with no gaps. Long ones go block by block, which keeps them in the cache."""
-    return unit(two[0]) @ unit(two[1]) if two.size < 20_000 else product_moments(two)[0][0, 1]
+    """For two columns with no gaps. `unit` is slower, but copes with any units and origin."""
+    with np.errstate(all="ignore"):
+        means = two.mean(axis=1, keepdims=True)
+        blocks = (two[:, start : start + 8192] - means for start in range(0, two.shape[1], 8192))
+        products = sum(np.vecdot(block[:, None], block) for block in blocks) / two.shape[1]
+        x, y = sds = np.sqrt(products.diagonal())
+    is_safe = ((sds > 1e-7 * abs(means.ravel()) + 1e-140) & (sds < 1e140)).all()
+    return products[0, 1] / (x * y) if is_safe else unit(two[0]) @ unit(two[1])
 
 
 def unit(values: np.ndarray) -> np.ndarray:
     """Centred and of length 1, in any units; NaN if the values are all equal."""
-    moved = np.subtract(values, values[0], dtype=float)
+    moved = values / 2 - values[0] / 2  # Halves cannot overflow.
     moved /= np.abs(moved).max() or np.nan
     moved -= moved.sum() / len(moved)
     return moved / np.sqrt(moved @ moved)
@@ -115,20 +119,19 @@ def sorted_columns(table: np.ndarray) -> Sorted:
     return Sorted(codes, orders, counts, sizes)
 
 
+def tie_sums(ties: np.ndarray) -> tuple[float, float, float]:
+    """As `loops.rerank` gives them, from how often each value occurs."""
+    repeats = ties[ties > 1].astype(float)
+    return float(ties.sum()), repeats @ (repeats - 1), tie_sum(repeats)
+
+
 def _batches(count: int, cells_each: int) -> list[slice]:
     step = _BLOCK // cells_each + 1
     return [slice(start, start + step) for start in range(0, count, step)]
 
 
-class Scores(NamedTuple):
-    """For some pairs of columns. ``ties`` is (pair, side, 3), as `loops.rerank` gives it."""
-
-    values: np.ndarray
-    scores: np.ndarray  # Spearman: four times the sum of products of centred ranks. Kendall: C − D.
-    ties: np.ndarray
-
-
-def rank_scores(table: Sorted, pairs: np.ndarray, method: str) -> Scores:
+def rank_scores(table: Sorted, pairs: np.ndarray, method: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For these pairs of columns: the coefficients, and the scores and (pair, side, 3) ties of `loops`."""
     from chalkwork.stats.association.loops import scorer
 
     n, pairs = table.codes.shape[1], pairs.astype(np.uint32, order="C")
@@ -139,14 +142,14 @@ def rank_scores(table: Sorted, pairs: np.ndarray, method: str) -> Scores:
     t, squares, cubes = ties.T
     x, y = (t * (t - 1) * (t + 1) - cubes) / 3 if method == "spearman" else (t * (t - 1) - squares) / 2
     with np.errstate(all="ignore"):
-        return Scores(scores / np.sqrt(x * y), scores, ties)
+        return scores / np.sqrt(x * y), scores, ties
 
 
-def rank_correlations(table: Sorted, method: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The coefficients, the rows behind each, and for Kendall's each pair's ties."""
+def rank_correlations(table: Sorted, method: str) -> tuple[np.ndarray, np.ndarray, Callable[[], np.ndarray]]:
+    """The coefficients, the rows behind each, and what gives the ties of the pairs above the diagonal."""
     width, n = table.codes.shape
     r, counts = np.diag(np.where(table.sizes > 2, 1.0, np.nan)), np.diag(n - table.counts[:, 0].astype(int))
-    wanted, ties = np.tri(width, k=-1, dtype=bool), None
+    wanted, ties = ~np.tri(width, dtype=bool), np.empty((0, 2, 3))
     if method == "spearman":
         # Columns with the same gaps keep their own ranks, and a matrix product is quickest.
         kinds: dict[bytes, list[int]] = {}
@@ -156,13 +159,16 @@ def rank_correlations(table: Sorted, method: str) -> tuple[np.ndarray, np.ndarra
             if len(same) > 1:
                 block = np.ix_(same, same)
                 (r[block], counts[block]), wanted[block] = product_moments(table.ranks(same)), False
-    else:
-        ties = np.zeros((width, width, 2, 3))
     i, j = wanted.nonzero()
     if len(i):
-        found = rank_scores(table, np.column_stack([i, j]), method)
-        r[i, j] = r[j, i] = found.values
-        counts[i, j] = counts[j, i] = found.ties[:, 0, 0]
-        if ties is not None:
-            ties[i, j] = ties[j, i] = found.ties
-    return r, counts, ties
+        values, _scores, ties = rank_scores(table, np.column_stack([i, j]), method)
+        r[i, j] = r[j, i] = values
+        counts[i, j] = counts[j, i] = ties[:, 0, 0]
+    return r, counts, partial(_all_ties, table.counts, wanted, ties)
+
+
+def _all_ties(counts: np.ndarray, reranked: np.ndarray, found: np.ndarray) -> np.ndarray:
+    i, j = np.triu_indices(len(counts), 1)
+    ties = np.array([tie_sums(column[1:]) for column in counts])[np.column_stack([i, j])]
+    ties[reranked[i, j]] = found
+    return ties

@@ -15,7 +15,7 @@ from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 if TYPE_CHECKING:
     from chalkwork.stats.association.matrix import CorrelationMatrix
-    from chalkwork.stats.association.sets import CanonicalCorrelation, Span
+    from chalkwork.stats.association.sets import Span
 
 _MOST_POINTS, _MOST_NAMES, _MOST_NUMBERED = 2000, 40, 14
 
@@ -30,9 +30,7 @@ def _scatter(figure: Drawing, axes: Axes, x: Column, y: Column, *, line: bool = 
         axis.set_label_text(figure.words(column.name))
         if column.levels and len(column.levels) <= _MOST_NAMES:
             axis.set_ticks(range(len(column.levels)), [figure.words(level) for level in column.levels])
-    axes.scatter(
-        places[0], places[1], s=26 if len(rows) < 100 else 10, alpha=0.65, color=colour(0), linewidths=0
-    )
+    axes.scatter(places[0], places[1], 26 if len(rows) < 100 else 10, colour(0), alpha=0.65, linewidths=0)
     if len(rows) < len(x.values):
         axes.set_title(figure.words(_("{shown} of the {count} rows", shown=len(rows), count=len(x.values))))
     if x.levels and not y.levels and not x.ordered:
@@ -50,16 +48,11 @@ def pair_picture(pair: Pair, method: str, lang: str | None) -> Drawing:
         panels = figure.subplots(1, 1 + ("partial" in method or method == "spearman"), squeeze=False)[0]
         _scatter(figure, panels[0], as_groups(x) if "biserial" in method else x, y, line="pearson" in method)
         if len(panels) > 1:
-            names = [
-                _("rank of {name}", name=c.name)
-                if method == "spearman"
-                else _("what is left of {name}", name=c.name)
-                for c in (x, y)
-            ]
-            a, b = (
-                Column(name.render(figure.lang), values)
-                for name, values in zip(names, pair.scores, strict=True)
-            )
+            if method == "spearman":
+                names = [_("rank of {name}", name=c.name).render(figure.lang) for c in (x, y)]
+            else:
+                names = [_("what is left of {name}", name=c.name).render(figure.lang) for c in (x, y)]
+            a, b = map(Column, names, pair.scores)
             _scatter(figure, panels[1], a, b, line=True)
     return figure
 
@@ -74,24 +67,18 @@ def multiple_picture(columns: Sequence[Column], fitted: np.ndarray, lang: str | 
     return figure
 
 
-def canonical_picture(spans: "Sequence[Span]", result: "CanonicalCorrelation", lang: str | None) -> Drawing:
+def canonical_picture(spans: "Sequence[Span]", frames: dict[str, Any], lang: str | None) -> Drawing:
     with drawing(lang, 3.8) as figure:
         left, right = figure.subplots(1, 2)
-        sides = zip(("U₁", "V₁"), (result.x_weights, result.y_weights), spans, strict=True)
-        u, v = (
-            Column(name, a[1].to_numpy() @ span.units * (result.n_used - 1) ** 0.5) for name, a, span in sides
-        )
-        _scatter(figure, left, u, v, line=True)
-        for side, frame in enumerate((result.x_loadings, result.y_loadings)):
-            shown = frame[1].loc[frame[1].abs().nlargest(10).index]
-            right.barh(
-                [figure.words(name) for name in shown.index],
-                shown,
-                color=colour(2 * side),
-                label=("U₁", "V₁")[side],
-            )
+        sums = []
+        for place, (name, side, span) in enumerate(zip(("U₁", "V₁"), "xy", spans, strict=True)):
+            weights, loadings = frames[f"{side}_weights"][1].to_numpy(), frames[f"{side}_loadings"][1]
+            sums.append(Column(name, weights @ span.units * (span.units.shape[1] - 1) ** 0.5))
+            shown = loadings[loadings.abs().nlargest(10).index]
+            right.barh(list(map(figure.words, shown.index)), shown, color=colour(2 * place), label=name)
+        _scatter(figure, left, sums[0], sums[1], line=True)
         right.axvline(0, color=GREY, linewidth=0.8)
-        right.set(xlim=(-1, 1), xlabel=figure.words(_("loading")))
+        right.set(xlim=(-1, 1), xticks=[-1, 0, 1], xlabel=figure.words(_("loading")))
         right.invert_yaxis()
         right.legend()
     return figure
@@ -103,19 +90,9 @@ def agreement_picture(columns: Sequence[Column], ranks: np.ndarray, lang: str | 
     with drawing(lang, 3.8) as figure:
         axes, places = figure.subplots(), np.arange(len(order))
         for number, (column, own) in enumerate(zip(columns[:10], ranks, strict=False)):
-            style = "o-" if len(order) <= _MOST_NAMES else "."
-            axes.plot(
-                places,
-                own[order],
-                style,
-                color=colour(number),
-                linewidth=0.8,
-                alpha=0.7,
-                label=" " + figure.words(column.name),
-            )
-        axes.plot(
-            places, ranks.mean(axis=0)[order], color="black", linewidth=2, label=figure.words(_("mean"))
-        )
+            style, label = "o-" if len(order) <= _MOST_NAMES else ".", " " + figure.words(column.name)
+            axes.plot(places, own[order], style, color=colour(number), lw=0.8, alpha=0.7, label=label)
+        axes.plot(places, ranks.mean(axis=0)[order], color="black", lw=2, label=figure.words(_("mean")))
         axes.set_xticks(*((places, order + 1) if len(order) <= _MOST_NAMES else ([],)))
         axes.set(xlabel=figure.words(_("items, by their mean rank")), ylabel=figure.words(_("rank")))
         figure.legend(loc="outside right upper")
@@ -136,10 +113,8 @@ def heat_map(result: "CorrelationMatrix", lang: str | None) -> Drawing:
             level = 1 - result.confidence
             marked = result.p_values.to_numpy() < level
             for i, j in np.argwhere(r == r):
-                text, ink = (
-                    f"{r[i, j]:.2f}" + "*" * int(marked[i, j]),
-                    "white" if abs(r[i, j]) > 0.6 else "black",
-                )
+                text = f"{r[i, j]:.2f}" + "*" * int(marked[i, j])
+                ink = "white" if abs(r[i, j]) > 0.6 else "black"
                 axes.text(j, i, text, ha="center", va="center", color=ink, fontsize=9 if len(r) < 10 else 7)
             axes.set_title(f"* p < {level:.10g}", loc="right", fontsize=9)
         axes.spines[:].set_visible(False)

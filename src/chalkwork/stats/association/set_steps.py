@@ -11,18 +11,17 @@ from chalkwork.language import _
 from chalkwork.stats.association import words
 from chalkwork.stats.association.assumptions import ASSUMED
 from chalkwork.stats.association.inference import Correlation
-from chalkwork.stats.association.pair_steps import few_terms
 from chalkwork.stats.association.sets import CanonicalCorrelation, MultipleCorrelation, Root, Span, rao_power
 from chalkwork.stats.tails import Null
 from chalkwork.stats.words import rows_step
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import Matrix, Number, Transposed, call, symbol
+from chalkwork.working.expressions import Matrix, Number, Transposed, abridged, call, symbol
 from chalkwork.working.steps import Block, Step, Table
 
 
-def _opening(result: Correlation, *spans: Span) -> list[Step]:
-    steps = [rows_step(result.n_used, result.n_dropped), Step(ASSUMED[result.method])]
+def _opening(result: Correlation, *spans: Span, kind: str = "") -> list[Step]:
+    steps = [rows_step(result.n_used, result.n_dropped), Step(ASSUMED[kind or result.method])]
     for span in spans:
         if len(span.basis) < len(span.names):
             why = _(
@@ -49,21 +48,19 @@ def multiple(
     weights, alone, R2 = span.basis @ y @ span.weights, span.units @ y, result.r_squared
     rows = [list(row) for row in zip(span.names, alone, weights, strict=True)][:MOST_ROWS]
     R, r, n = symbol("R^{2}"), _among(span.units, y[None]), result.n_used
-    share = Equation(
-        R, few_terms(weights * alone), R2, symbol("∑β·r"), blur=1e-14 * abs(span.weights).max() ** 2
-    )
+    blur = 1e-14 * abs(span.weights).max() ** 2
+    share = Equation(R, abridged(weights * alone, MOST_ROWS), R2, symbol("∑β·r"), blur=blur)
     inverted = None
     if _can_invert(span):
         product = Transposed(r) * _among(span.units, span.units) ** -1 * r
         inverted = Equation(R, product, R2, symbol("r^{T}·R_{xx}^{-1}·r"), blur=1e-12)
     return words.title("multiple", name, others), [
-        *_opening(result, span),
+        *_opening(result, span, kind="eta" if len(columns) == 2 and columns[1].levels else ""),
         Step(
             _(
                 "Standardise the columns, and find by least squares the weights β that best predict "
-                "“{name}”. "
-                "r is each predictor's own correlation with it. Labels enter as a column of 0 and 1 for each "
-                "level but the first.",
+                "“{name}”. r is each predictor's own correlation with it. Labels enter as a column of 0 and "
+                "1 for each level but the first.",
                 name=name,
             ),
             Table(["", symbol("r"), symbol("β")], rows),
@@ -104,8 +101,7 @@ def multiple(
 
 _INTERVAL = _(
     "Fitted weights flatter a correlation, so its interval leans below it. The interval holds each true "
-    "value "
-    "under which the one seen would be no surprise, by an F approximation."
+    "value under which the one seen would be no surprise, by an F approximation."
 )
 
 
@@ -117,52 +113,31 @@ def canonical(
 ) -> words.Steps:
     (x, y), first, shown = spans, roots[0], min(len(roots), 3)
     names = [first_few([column.name for column in columns]) for columns in sets]
-    a, b = (Matrix(frame.to_numpy()[:, :1]) for frame in (result.x_weights, result.y_weights))
+    a = Matrix(result.x_weights.to_numpy()[:, :1])
     header = [symbol("#_{#}", what, j + 1) for j in range(shown) for what in (_("weight"), _("loading"))]
-    tables = [
-        Table(
-            [symbol(letter), *header],
-            [
-                [name, *(f.iloc[i, j] for j in range(shown) for f in frames)]
-                for i, name in enumerate(span.names[:MOST_ROWS])
-            ],
-        )
-        for letter, span, frames in (
-            ("U", x, (result.x_weights, result.x_loadings)),
-            ("V", y, (result.y_weights, result.y_loadings)),
-        )
-    ]
+    tables, sides = [], [(result.x_weights, result.x_loadings), (result.y_weights, result.y_loadings)]
+    for letter, span, frames in zip("UV", spans, sides, strict=True):
+        cells = np.stack(frames, axis=2)[:MOST_ROWS, :shown]
+        rows = [[name, *row.flat] for name, row in zip(span.names, cells, strict=False)]
+        tables.append(Table([symbol(letter), *header], rows))
     identities: list[Block] = []
     if _can_invert(x, y):
         xy = _among(x.units, y.units)
         chain = _among(x.units, x.units) ** -1 * xy * _among(y.units, y.units) ** -1 * Transposed(xy) * a
+        rule = symbol("R_{xx}^{-1}·R_{xy}·R_{yy}^{-1}·R_{yx}·a")
         identities = [
             _("The first weights a are an eigenvector, whose eigenvalue is the correlation squared."),
-            Equation(
-                symbol("ρ_{1}^{2}·a"),
-                chain,
-                a.entries * first.value**2,
-                symbol("R_{xx}^{-1}·R_{xy}·R_{yy}^{-1}·R_{yx}·a"),
-                blur=1e-10,
-            ),
-            Equation(
-                symbol("ρ_{1}"), Transposed(a) * xy * b, first.value, symbol("a^{T}·R_{xy}·b"), blur=1e-10
-            ),
+            Equation(symbol("ρ_{1}^{2}·a"), chain, a.entries * first.value**2, rule, blur=1e-10),
         ]
     power = Number(first.wilks_lambda) ** Number(-1 / rao_power(len(x.basis), len(y.basis)))
-    rows = [
-        [j, r.value, r.low, r.high, r.wilks_lambda, r.F, r.p_value]
-        for j, r in enumerate(roots[:MOST_ROWS], 1)
-    ]
+    rows = [[j, r.value, r.low, r.high, r.p_value] for j, r in enumerate(roots[:MOST_ROWS], 1)]
     return _("Canonical correlation: {x} with {y}", x=names[0], y=names[1]), [
         *_opening(result, x, y),
         Step(
             _(
                 "Standardise the columns, and find the weighted sum U of the first set and V of the second "
-                "that "
-                "are most correlated; then the next such pair, uncorrelated with those before. A loading is "
-                "a "
-                "column's correlation with its sum."
+                "that are most correlated; then the next such pair, uncorrelated with those before. A "
+                "loading is a column's correlation with its sum."
             ),
             *tables,
             *identities,
@@ -181,7 +156,7 @@ def canonical(
             result,
             _("the two sets of columns are related"),
             _("Each p tests whether that pair's correlation and all after it are 0."),
-            Table(["", symbol("ρ"), _("low"), _("high"), *map(symbol, "ΛFp")], rows),
+            Table(["", symbol("ρ"), _("low"), _("high"), symbol("p")], rows),
         ),
     ]
 
@@ -218,11 +193,10 @@ def agreement(
         Step(
             _(
                 "S adds the squared distances of the sums from their mean, {mean}. W is its share of what "
-                "full "
-                "agreement would give, where T adds t³ − t over ties of t items.",
+                "full agreement would give, where T adds t³ − t over ties of t items.",
                 mean=Number(m * (n + 1) / 2),
             ),
-            Equation(symbol("S"), few_terms((sums - sums.mean()) ** 2), spread),
+            *words.sums({"S": (sums - sums.mean()) ** 2}),
             Equation(symbol("W"), formula, W, rule),
         ),
         words.exact_step(result) if result.exact else test,

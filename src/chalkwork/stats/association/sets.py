@@ -36,13 +36,17 @@ class Span(NamedTuple):
 
 def _span(columns: Sequence[Column]) -> Span:
     for column in columns:
-        as_count(
-            len(column.levels or ()), _("The number of labels in “{name}”", name=column.name), 0, _MOST_LEVELS
-        )
+        what = _("The number of labels in “{name}”", name=column.name)
+        as_count(len(column.levels or ()), what, 0, _MOST_LEVELS)
     design = Survey.of(columns).design()
     units = design.matrix(columns).T[1:]
     units -= units.mean(axis=1, keepdims=True)
     units /= np.sqrt(np.vecdot(units, units))[:, None]
+    if units.shape[1] > 1000:  # A tall SVD is slow, and columns that are far from collinear need none.
+        squares, turn = np.linalg.eigh(units @ units.T)
+        if squares[0] > 1e-3:
+            weights = (turn / np.sqrt(squares)).T
+            return Span(design.names[1:], units, weights @ units, weights)
     basis, sizes, turn = svd(units.T, full_matrices=False, check_finite=False)
     # A column is only as exact as a double of its size, which may be far more than its spread.
     blur = max(max(abs(v.low), abs(v.high)) / v.scale if v.levels is None else 1 for v in design.variables)
@@ -57,11 +61,15 @@ def _read(frame: Any, *sets: Names) -> tuple[list[list[Column]], int]:
     if not all(named):
         raise InputError(_("Each set of columns needs at least one name."))
     if len(set(every)) < len(every):
-        raise InputError(
-            _("Column “{name}” is named twice: give it one part.", name=max(every, key=every.count))
-        )
+        twice = max(every, key=every.count)
+        raise InputError(_("Column “{name}” is named twice: give it one part.", name=twice))
     columns, dropped = usable(as_columns(frame, every))
     return [[columns[every.index(name)] for name in names] for names in named], dropped
+
+
+def _kept(columns: Sequence[Column]) -> list[Column]:
+    """For a picture, which must not see later changes to the caller's arrays."""
+    return [column._replace(values=column.values.copy()) for column in columns]
 
 
 def partial_correlation(
@@ -89,7 +97,7 @@ def partial_correlation(
         )
     r = tidied(left[0] @ left[1] / lengths.prod())
     test = infer(method, r, n - len(span.basis), confidence)
-    pair = Pair([first, second, *fixed], left * math.sqrt(n - 1), float(r), test, (units, span))
+    pair = Pair([*_kept([first, second]), *fixed], left * math.sqrt(n - 1), float(r), test, (units, span))
     return pair_result(pair, f"partial_{method}", confidence, dropped)
 
 
@@ -117,14 +125,12 @@ def multiple(columns: Sequence[Column], confidence: float, dropped: int) -> Mult
     left = float(np.square(y - fitted).sum()) if R < 1 else 0.0
     F = R * R / k / (left / (n - k - 1)) if left else math.inf
     df, effect = (k, n - k - 1), Effect("multiple", R, *multiple_interval(R, k, n, confidence), confidence)
-    result: MultipleCorrelation = MultipleCorrelation(
+    return MultipleCorrelation(
         *(R, n, dropped, F, df, float(Null("F", df).p_value(F)), "multiple", effect, False),
         r_squared=R * R,
         adjusted_r_squared=1 - left * (n - 1) / df[1],
-        _working=lambda: later("stats.association.set_steps.multiple")(columns, span, y, left, result),
-        _picture=later("stats.association.pictures.multiple_picture", columns, fitted),
-    )
-    return result
+        _picture=later("stats.association.pictures.multiple_picture", _kept(columns[:3]), fitted),
+    )._shown("set_steps.multiple", columns, span, y, left)
 
 
 class Root(NamedTuple):
@@ -174,27 +180,15 @@ def canonical_correlation(
         for what, matrices in (("weights", weights), ("loadings", loadings))
         for side, matrix, span in zip("xy", matrices, spans, strict=True)
     }
-    first = roots[0]
-    effect = Effect("canonical", first.value, first.low, first.high, confidence)
-    result: CanonicalCorrelation = CanonicalCorrelation(
-        *(
-            first.value,
-            n,
-            dropped,
-            first.F,
-            (first.df1, first.df2),
-            first.p_value,
-            "canonical",
-            effect,
-            False,
-        ),
+    value, low, high, _wilks, F, *df, p_value = roots[0]
+    effect = Effect("canonical", value, low, high, confidence)
+    return CanonicalCorrelation(
+        *(value, n, dropped, F, tuple(df), p_value, "canonical", effect, False),
         correlations=cosines,
         table=pd.DataFrame(roots, numbers),
         **frames,
-        _working=lambda: later("stats.association.set_steps.canonical")(sets, spans, roots, result),
-        _picture=lambda lang: later("stats.association.pictures.canonical_picture")(spans, result, lang),
-    )
-    return result
+        _picture=later("stats.association.pictures.canonical_picture", spans, frames),
+    )._shown("set_steps.canonical", sets, spans, roots)
 
 
 def rao_power(p: int, q: int) -> float:
@@ -210,6 +204,4 @@ def _root(cosines: np.ndarray, place: int, p: int, q: int, n: int, confidence: f
         F = float(np.expm1(-log / power) * df2 / df1)
     value, p_value = float(cosines[place]), float(Null("F", (df1, df2)).p_value(F))
     low, high = multiple_interval(value, p + q - 2 * place - 1, n - place, confidence)
-    return Root(
-        value, low if p_value < (1 - confidence) / 2 else 0.0, high, math.exp(log), F, df1, df2, p_value
-    )
+    return Root(value, low * (p_value < (1 - confidence) / 2), high, math.exp(log), F, df1, df2, p_value)

@@ -12,7 +12,6 @@ from chalkwork.stats.association.inference import Correlation, fisher_interval, 
 from chalkwork.stats.association.kinds import as_groups
 from chalkwork.stats.results import Effect
 from chalkwork.stats.significance.counts import chi2_test
-from chalkwork.working.later import later
 
 _MOST_CODES = 30
 
@@ -34,12 +33,8 @@ def table_correlation(columns: list[Column], method: str, confidence: float, dro
     test = chi2_test(series[0], series[1], confidence=confidence)
     effect = _phi(test.observed, confidence) if method == "phi" else test.effect
     figures = test.n_used, dropped, test.statistic, test.df, test.p_value
-    result: Correlation = Correlation(
-        *(effect.value, *figures, method, effect, test.p_method == "exact"),
-        _working=lambda: later("stats.association.pair_steps.table_working")(groups, test, result),
-        _picture=test.plot,
-    )
-    return result
+    result = Correlation(effect.value, *figures, method, effect, test.p_method == "exact", _picture=test.plot)
+    return result._shown("pair_steps.table_working", groups, test)
 
 
 def _phi(cells: np.ndarray, confidence: float) -> Effect:
@@ -55,8 +50,7 @@ def _phi(cells: np.ndarray, confidence: float) -> Effect:
 
     value, n = float(tidied(moments(cells)[0])), cells.sum()
     padded, variance = moments(cells + 0.5)  # An empty cell would make the error far too small.
-    error = (
-        math.sqrt(max(variance / (1 - padded**2) ** 2, 1) / (n - 3)) if n > 3 and abs(value) < 1 else math.nan
-    )
+    spare = n - 3 if n > 3 and abs(value) < 1 else math.nan
+    error = math.sqrt(max(variance / (1 - padded**2) ** 2, 1) / spare)
     low, high = map(float, fisher_interval(value, error, confidence))
     return Effect("phi", value, low, high, confidence)

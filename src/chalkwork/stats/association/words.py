@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from chalkwork.io.columns import Column
 from chalkwork.language import Message, _
 from chalkwork.stats.association.inference import Correlation
-from chalkwork.stats.words import effect_words, verdict
-from chalkwork.working.equations import Definition
-from chalkwork.working.expressions import Number, symbol
+from chalkwork.stats.words import effect_words, p_words, verdict
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import Number, symbol, total
 from chalkwork.working.steps import Block, Conclusion, Step
 
 Steps = tuple[Message, list[Step]]
@@ -65,14 +67,25 @@ def title(method: str, x: object, y: object) -> Message:
     return _("{name}: {x} and {y}", name=NAMES[method], x=x, y=y)
 
 
+def sums(terms: dict[str, np.ndarray]) -> list[Block]:
+    """An equation for each named sum."""
+    is_long = len(next(iter(terms.values()))) > FIRST_ROWS
+    shown = (total([*one[:3], one[3:].sum()] if is_long else one) for one in terms.values())
+    equations = map(Equation, map(symbol, terms), shown, map(np.sum, terms.values()))
+    return [*equations, *[_("In a long sum, the last term stands for all the rest.")] * is_long]
+
+
 def exact_step(result: Correlation) -> Step:
+    p, every = symbol("p"), math.factorial(min(result.n_used, 13))
+    is_counted = result.method != "kendall_w" and result.n_used < 13
     return Step(
         _(
-            "So few rows need no approximation. Were the columns unrelated, every pairing of their ranks "
-            "would "
+            "This p needs no approximation. Were the columns unrelated, every pairing of their ranks would "
             "be as likely, and p is the share of pairings that give a coefficient at least this far from 0."
         ),
-        Definition(symbol("p"), Number(result.p_value)),
+        Equation(p, Number(round(result.p_value * every)) / every, result.p_value)
+        if is_counted
+        else p_words(result.p_value),
     )
 
 
@@ -93,7 +106,7 @@ def strength(value: float) -> Message:
     """By Cohen's conventions."""
     sizes = (0.5, _("strong")), (0.3, _("moderate")), (0.1, _("weak")), (0, _("negligible"))
     return _(
-        "The relation seen is {size}, by the usual marks of 0.1, 0.3 and 0.5. It does not show that "
-        "one thing causes another.",
+        "The relation seen is {size}, by the usual marks of 0.1, 0.3 and 0.5. It does not show that one "
+        "thing causes another.",
         size=next(size for least, size in sizes if abs(value) >= least),
     )
