@@ -6,14 +6,10 @@
 # we are told that it shows an odd number?
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.probability import bayes, probability
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
-show(probability("1..6", "x > 3", given="x mod 2 = 1").explain())
+cw.show(probability("1..6", "x > 3", given="x mod 2 = 1").explain())
 
 # %% [markdown]
 # ## From the effect back to the cause
@@ -25,7 +21,7 @@ show(probability("1..6", "x > 3", given="x mod 2 = 1").explain())
 # %%
 positive = {"illness": "90%", "health": "5%"}
 first = bayes({"illness": "1%", "health": "99%"}, positive, observation="a positive")
-show(first.explain())
+cw.show(first.explain())
 first.plot()
 
 # %% [markdown]
@@ -37,7 +33,7 @@ first.plot()
 # of the first, another positive takes the chance to about 77%.
 
 # %%
-show(bayes(first.posterior, positive, observation="a second positive").summary())
+cw.show(bayes(first.posterior, positive, observation="a second positive").summary())
 
 # %% [markdown]
 # ## Which penguin is it?
@@ -48,12 +44,12 @@ show(bayes(first.posterior, positive, observation="a second positive").summary()
 
 # %%
 penguins = cw.examples.load("penguins")
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 
 prior = penguins["species"].value_counts(normalize=True)
 on_biscoe = (penguins["island"] == "Biscoe").groupby(penguins["species"]).mean()
 bird = bayes(prior, on_biscoe, observation="Biscoe")
-show(bird.explain())
+cw.show(bird.explain())
 bird.plot()
 
 # %% [markdown]
@@ -64,7 +60,7 @@ bird.plot()
 # its keep when we have the prior and the likelihood, but no such table.
 
 # %%
-show(probability(penguins, "species = Gentoo", given="island = Biscoe").explain())
+cw.show(probability(penguins, "species = Gentoo", given="island = Biscoe").explain())
 
 # %% [markdown]
 # ## Things to try

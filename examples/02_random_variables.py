@@ -6,15 +6,11 @@
 # where the distribution balances, and the variance how far it spreads.
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.probability import central_limit, chebyshev_bound, large_numbers, random_variable
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 total = random_variable("a, b = 1..6", "a + b")
-show(total.explain())
+cw.show(total.explain())
 total.plot()
 
 # %% [markdown]
@@ -25,7 +21,7 @@ total.plot()
 # chance of 35/96 that the total is 4 or more away from 7, where the truth is 1/6.
 
 # %%
-show(chebyshev_bound(total, 4).explain())
+cw.show(chebyshev_bound(total, 4).explain())
 
 # %% [markdown]
 # ## Averages settle
@@ -36,7 +32,7 @@ show(chebyshev_bound(total, 4).explain())
 
 # %%
 throws = large_numbers("1..6", 1000, rng=0)
-show(throws.explain())
+cw.show(throws.explain())
 throws.plot()
 
 # %% [markdown]
@@ -48,10 +44,10 @@ throws.plot()
 
 # %%
 mass = cw.examples.load("penguins")["body_mass_g"]
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 
 pairs = central_limit(mass, 2, rng=0)
-show(pairs.summary())
+cw.show(pairs.summary())
 pairs.plot()
 
 # %% [markdown]
@@ -61,7 +57,7 @@ pairs.plot()
 
 # %%
 thirties = central_limit(mass, 30, rng=0)
-show(thirties.explain())
+cw.show(thirties.explain())
 thirties.plot()
 
 # %% [markdown]

@@ -6,16 +6,12 @@
 # likeliest.
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.distributions import Bernoulli, estimate
 from chalkwork.information import entropy, mutual_information
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 coin = estimate(Bernoulli, [1, 1, 0, 1, 1, 0, 1, 1, 0, 1])
-show(coin.explain())
+cw.show(coin.explain())
 coin.plot()
 
 # %% [markdown]
@@ -30,11 +26,11 @@ coin.plot()
 
 # %%
 penguins = cw.examples.load("penguins")
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 
 adelie = penguins[penguins["species"] == "Adelie"]
 gap = cw.stats.t_test(adelie["body_mass_g"], by=adelie["sex"])
-show(gap.explain())
+cw.show(gap.explain())
 gap.plot()
 
 # %% [markdown]
@@ -49,7 +45,7 @@ gap.plot()
 # average.
 
 # %%
-show(entropy("1/2 1/4 1/4").explain())
+cw.show(entropy("1/2 1/4 1/4").explain())
 
 # %% [markdown]
 # Mutual information is the uncertainty that one variable removes from another. A penguin's species
@@ -58,8 +54,8 @@ show(entropy("1/2 1/4 1/4").explain())
 
 # %%
 island = mutual_information(penguins["species"], penguins["island"])
-show(island.explain())
-show(mutual_information(penguins["species"], penguins["sex"]).summary())
+cw.show(island.explain())
+cw.show(mutual_information(penguins["species"], penguins["sex"]).summary())
 island.plot()
 
 # %% [markdown]

@@ -6,16 +6,12 @@
 # rain half of the time. It is raining: what of the day after tomorrow?
 
 # %%
-import builtins
-
 import numpy as np
 
 import chalkwork as cw
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 weather = cw.MarkovChain("0.9 0.1; 0.5 0.5", states=["sun", "rain"])
-show(weather.n_step(2, start="rain").explain())
+cw.show(weather.n_step(2, start="rain").explain())
 weather.plot()
 
 # %% [markdown]
@@ -26,7 +22,7 @@ weather.plot()
 
 # %%
 later = weather.n_step(10, start="rain")
-show(later.summary())
+cw.show(later.summary())
 later.plot()
 
 # %% [markdown]
@@ -35,7 +31,7 @@ later.plot()
 # for each wet one: shares of 5/6 and 1/6.
 
 # %%
-show(weather.stationary().explain())
+cw.show(weather.stationary().explain())
 
 # %% [markdown]
 # ## Good quarters and bad
@@ -45,11 +41,11 @@ show(weather.stationary().explain())
 
 # %%
 economy = cw.examples.load("macrodata")
-show(cw.examples.credit("macrodata"))
+cw.show(cw.examples.credit("macrodata"))
 
 quarters = np.where(economy["realgdp"].diff().dropna() > 0, "grows", "shrinks")
 cycle = cw.MarkovChain().fit(quarters)
-show(cycle.explain(quarters))
+cw.show(cycle.explain(quarters))
 cycle.plot()
 
 # %% [markdown]
@@ -58,7 +54,7 @@ cycle.plot()
 # the chain says how long a run lasts: 1.6 quarters on average.
 
 # %%
-show(cycle.hitting(["grows"]).explain())
+cw.show(cycle.hitting(["grows"]).explain())
 
 # %% [markdown]
 # ## Things to try

@@ -9,16 +9,12 @@
 # u's.
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.distributions import Beta
 from chalkwork.sampling import integrate, inverse_cdf, rejection
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 ramp = inverse_cdf("2x", 1000, bounds=(0, 1), rng=0)
-show(ramp.explain())
+cw.show(ramp.explain())
 ramp.plot()
 
 # %% [markdown]
@@ -30,7 +26,7 @@ ramp.plot()
 
 # %%
 hump = rejection("x(1 - x)", 1000, bounds=(0, 1), rng=0)
-show(hump.explain())
+cw.show(hump.explain())
 hump.plot()
 
 # %% [markdown]
@@ -41,7 +37,7 @@ hump.plot()
 # standard error is 0.016.
 
 # %%
-show(integrate("x^2 + y^2 < 1", (-1, 1), rng=0).explain())
+cw.show(integrate("x^2 + y^2 < 1", (-1, 1), rng=0).explain())
 
 # %% [markdown]
 # ## A dry year on the Nile
@@ -55,11 +51,11 @@ show(integrate("x^2 + y^2 < 1", (-1, 1), rng=0).explain())
 
 # %%
 flow = cw.examples.load("nile")["volume"]
-show(cw.examples.credit("nile"))
+cw.show(cw.examples.credit("nile"))
 
 dry = int((flow < 700).sum())
 risk = integrate("1 - (1 - p)^10", Beta(1 + dry, 1 + len(flow) - dry), rng=0)
-show(risk.explain())
+cw.show(risk.explain())
 risk.plot()
 
 # %% [markdown]

@@ -10,18 +10,14 @@
 # them, and you have the forward algorithm. Keep the best, and you have Viterbi's.
 
 # %%
-import builtins
-
 import chalkwork as cw
-
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
 
 weather = cw.HMM.from_parameters(
     start={"rain": 0.6, "sun": 0.4},
     transition={"rain": {"rain": 0.7, "sun": 0.3}, "sun": {"rain": 0.4, "sun": 0.6}},
     emissions={"rain": {"wet": 0.9, "dry": 0.1}, "sun": {"wet": 0.2, "dry": 0.8}},
 )
-show(weather.explain(["wet", "dry", "wet"]))
+cw.show(weather.explain(["wet", "dry", "wet"]))
 
 # %% [markdown]
 # Look at day 2 in the last table. On the day itself, the dry post left rain a chance of 0.20. After
@@ -36,11 +32,11 @@ show(weather.explain(["wet", "dry", "wet"]))
 
 # %%
 nile = cw.examples.load("nile")
-show(cw.examples.credit("nile"))
+cw.show(cw.examples.credit("nile"))
 
 flow = nile[["volume"]]
 river = cw.HMM(2, random_state=0).fit(flow)
-show(river.summary())
+cw.show(river.summary())
 river.plot(flow, time=nile["year"])
 
 # %% [markdown]
@@ -53,7 +49,7 @@ river.plot(flow, time=nile["year"])
 
 # %%
 low = nile.assign(filtered=river.filter(flow)[:, 0], smoothed=river.smooth(flow)[:, 0])
-show(low.set_index("year").loc[1896:1902].round(2))
+cw.show(low.set_index("year").loc[1896:1902].round(2))
 
 # %% [markdown]
 # With hindsight, 1899 was in the low state with probability 0.95. From the flows up to that year it

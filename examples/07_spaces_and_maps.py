@@ -7,15 +7,12 @@
 # we reduce it.
 
 # %%
-import builtins
-
 from sklearn.datasets import load_digits
 
+import chalkwork as cw
 from chalkwork.linalg import coordinates, linear_map, rank, span, subspaces
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
-show(span("1 1 1; 1 -1 1", "3 -1 3").explain())
+cw.show(span("1 1 1; 1 -1 1", "3 -1 3").explain())
 
 # %% [markdown]
 # ## Coordinates are a recipe
@@ -26,7 +23,7 @@ show(span("1 1 1; 1 -1 1", "3 -1 3").explain())
 
 # %%
 turned = coordinates("4 5", "1 1; -1 1")
-show(turned.explain())
+cw.show(turned.explain())
 turned.plot()
 
 # %% [markdown]
@@ -37,7 +34,7 @@ turned.plot()
 
 # %%
 shear = linear_map("1 1; 0 1", vector="1 2")
-show(shear.explain())
+cw.show(shear.explain())
 shear.plot()
 
 # %% [markdown]
@@ -47,7 +44,7 @@ shear.plot()
 
 # %%
 flat = linear_map("1 2; 2 4")
-show(flat.summary())
+cw.show(flat.summary())
 flat.plot()
 
 # %% [markdown]
@@ -60,11 +57,11 @@ flat.plot()
 
 # %%
 digits = load_digits().data
-show(digits.shape)
-show(rank(digits).explain())
+cw.show(digits.shape)
+cw.show(rank(digits).explain())
 
 unused = subspaces(digits).null_space.round(6).any(axis=0)
-show(unused.reshape(8, 8).astype(int))
+cw.show(unused.reshape(8, 8).astype(int))
 
 # %% [markdown]
 # The rank is 61, so 3 directions are never used. The grid marks the pixels that make up the null

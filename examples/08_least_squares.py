@@ -6,17 +6,13 @@
 # angle to the line, and that one fact is all of least squares.
 
 # %%
-import builtins
-
 import numpy as np
 
 import chalkwork as cw
 from chalkwork.linalg import dot, least_squares, project
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 shadow = project("2 6", "2 1")
-show(shadow.explain())
+cw.show(shadow.explain())
 shadow.plot()
 
 # %% [markdown]
@@ -31,7 +27,7 @@ shadow.plot()
 
 # %%
 line = least_squares("1 0; 1 1; 1 2", "1 2 4")
-show(line.explain())
+cw.show(line.explain())
 line.plot()
 
 # %% [markdown]
@@ -39,8 +35,8 @@ line.plot()
 # ones, that says that they add up to 0. For the other, it says that no trend is left in them.
 
 # %%
-show(dot(line.residual, "1 1 1").summary())
-show(dot(line.residual, "0 1 2").summary())
+cw.show(dot(line.residual, "1 1 1").summary())
+cw.show(dot(line.residual, "0 1 2").summary())
 
 # %% [markdown]
 # ## Weighing a penguin with a ruler
@@ -50,10 +46,10 @@ show(dot(line.residual, "0 1 2").summary())
 
 # %%
 penguins = cw.examples.load("penguins").dropna(subset="body_mass_g")
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 
 A = np.column_stack([np.ones(len(penguins)), penguins["flipper_length_mm"]])
-show(least_squares(A, penguins["body_mass_g"]).explain())
+cw.show(least_squares(A, penguins["body_mass_g"]).explain())
 
 # %% [markdown]
 # Each further millimetre of flipper goes with about 50 g more penguin. The intercept is negative,
@@ -65,7 +61,7 @@ show(least_squares(A, penguins["body_mass_g"]).explain())
 
 # %%
 fit = cw.stats.regress(penguins, "body_mass_g", ["flipper_length_mm"])
-show(fit.summary())
+cw.show(fit.summary())
 fit.plot()
 
 # %% [markdown]

@@ -8,15 +8,11 @@
 # equation for λ alone, and then each λ gives its v.
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.linalg import eig, power_iteration
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 found = eig("2 1; 1 2")
-show(found.explain())
+cw.show(found.explain())
 found.plot()
 
 # %% [markdown]
@@ -29,7 +25,7 @@ found.plot()
 
 # %%
 repeated = power_iteration("2 1; 1 2", start="1 0")
-show(repeated.explain())
+cw.show(repeated.explain())
 repeated.plot()
 
 # %% [markdown]
@@ -38,7 +34,7 @@ repeated.plot()
 # one wet. The other eigenvalue, 2/5, is how much of today's news is left a day later.
 
 # %%
-show(eig("0.9 0.5; 0.1 0.5").summary())
+cw.show(eig("0.9 0.5; 0.1 0.5").summary())
 
 # %% [markdown]
 # ## The axes of a cloud of points
@@ -49,10 +45,10 @@ show(eig("0.9 0.5; 0.1 0.5").summary())
 
 # %%
 lengths = cw.examples.load("penguins")[["bill_length_mm", "flipper_length_mm"]]
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 
 axes = eig(lengths.cov())
-show(axes.explain())
+cw.show(axes.explain())
 cw.distributions.MultivariateNormal(lengths.mean(), lengths.cov()).ellipse(0.95).plot()
 
 # %% [markdown]

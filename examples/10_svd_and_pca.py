@@ -7,17 +7,13 @@
 # axes themselves.
 
 # %%
-import builtins
-
 from sklearn.datasets import load_digits
 
 import chalkwork as cw
 from chalkwork.linalg import low_rank, svd
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 parts = svd("3 0; 4 5")
-show(parts.explain())
+cw.show(parts.explain())
 parts.plot()
 
 # %% [markdown]
@@ -27,7 +23,7 @@ parts.plot()
 # other matrix of that rank comes nearer, and the error is just the singular value that we dropped.
 
 # %%
-show(low_rank("3 0; 4 5", 1).summary())
+cw.show(low_rank("3 0; 4 5", 1).summary())
 
 # %% [markdown]
 # ## Four measurements in one picture
@@ -40,10 +36,10 @@ show(low_rank("3 0; 4 5", 1).summary())
 
 # %%
 sizes = cw.examples.load("penguins").filter(regex="_mm|_g")
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 
 birds = cw.PCA(2, standardize=True).fit(sizes)
-show(birds.explain())
+cw.show(birds.explain())
 birds.plot(sizes)
 
 # %% [markdown]
@@ -62,7 +58,7 @@ birds.plot(sizes)
 # %%
 digits = load_digits().data
 writing = cw.PCA(0.9).fit(digits)
-show(writing.summary())
+cw.show(writing.summary())
 
 # %% [markdown]
 # ## Things to try

@@ -6,16 +6,12 @@
 # shrinks.
 
 # %%
-import builtins
-
 import numpy as np
 
 import chalkwork as cw
 from chalkwork.calculus import derivative, secant, tangent, taylor
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
-show(secant("x^2", 3, "3 + h").explain())
+cw.show(secant("x^2", 3, "3 + h").explain())
 
 # %% [markdown]
 # The slope is h + 6, so it closes in on 6. Near 3, the curve and the line with that slope are hard to
@@ -23,7 +19,7 @@ show(secant("x^2", 3, "3 + h").explain())
 
 # %%
 line = tangent("x^2", 3)
-show(line.summary())
+cw.show(line.summary())
 line.plot()
 
 # %% [markdown]
@@ -32,7 +28,7 @@ line.plot()
 # multiply.
 
 # %%
-show(derivative("ln(1 + x^2)").explain())
+cw.show(derivative("ln(1 + x^2)").explain())
 
 # %% [markdown]
 # ## Better than a line
@@ -43,7 +39,7 @@ show(derivative("ln(1 + x^2)").explain())
 
 # %%
 series = taylor("ln(1 + x)", order=3, radius="1/4")
-show(series.explain())
+cw.show(series.explain())
 series.plot()
 
 # %% [markdown]
@@ -59,13 +55,13 @@ series.plot()
 
 # %%
 growth = cw.examples.load("macrodata")["realgdp"].pct_change().dropna()
-show(cw.examples.credit("macrodata"))
-show(f"The largest change is {growth.abs().max():.2%}.")
+cw.show(cw.examples.credit("macrodata"))
+cw.show(f"The largest change is {growth.abs().max():.2%}.")
 
-show(taylor("ln(1 + x)", order=1, radius="0.04").summary())
+cw.show(taylor("ln(1 + x)", order=1, radius="0.04").summary())
 error = np.log(1 + growth) - growth
-show(f"The worst error of order 1 is {error.abs().max():.6f}.")
-show(f"The worst error of order 2 is {(error + growth**2 / 2).abs().max():.6f}.")
+cw.show(f"The worst error of order 1 is {error.abs().max():.6f}.")
+cw.show(f"The worst error of order 2 is {(error + growth**2 / 2).abs().max():.6f}.")
 
 # %% [markdown]
 # Without seeing the data, the bound promised an error under 0.00087. The worst of all the quarters is

@@ -6,15 +6,11 @@
 # which points the steepest way up.
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.calculus import critical_points, directional_derivative, gradient, hessian
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 uphill = gradient("x^2 + 3y^2", at="1, 1")
-show(uphill.explain())
+cw.show(uphill.explain())
 uphill.plot()
 
 # %% [markdown]
@@ -22,7 +18,7 @@ uphill.plot()
 # along (3, −1), and the ground is level. That is why the gradient crosses the contours squarely.
 
 # %%
-show(directional_derivative("x^2 + 3y^2", "1, 1", "3, -1").summary())
+cw.show(directional_derivative("x^2 + 3y^2", "1, 1", "3, -1").summary())
 
 # %% [markdown]
 # ## Level ground
@@ -34,7 +30,7 @@ show(directional_derivative("x^2 + 3y^2", "1, 1", "3, -1").summary())
 
 # %%
 level = critical_points("x^3 - 3x + y^2")
-show(level.explain())
+cw.show(level.explain())
 level.plot()
 
 # %% [markdown]
@@ -47,17 +43,17 @@ level.plot()
 
 # %%
 r = cw.examples.load("penguins").filter(regex="_mm|_g").corr().round(2)
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 
 flipper = r.loc["flipper_length_mm", "body_mass_g"]
 bill = r.loc["bill_length_mm", "body_mass_g"]
 shared = r.loc["flipper_length_mm", "bill_length_mm"]
 error = f"1 + a^2 + b^2 - 2({flipper}a + {bill}b - {shared}a b)"
-show(error)
+cw.show(error)
 
 best = critical_points(error)
-show(best.explain())
-show({name: round(float(weight), 2) for name, weight in best.points[0].point.items()})
+cw.show(best.explain())
+cw.show({name: round(float(weight), 2) for name, weight in best.points[0].point.items()})
 best.plot()
 
 # %% [markdown]
@@ -69,7 +65,7 @@ best.plot()
 # same news. Such valleys are what make lesson 14's descent slow.
 
 # %%
-show(cw.linalg.eig(hessian(error).expression).summary())
+cw.show(cw.linalg.eig(hessian(error).expression).summary())
 
 # %% [markdown]
 # ## Things to try

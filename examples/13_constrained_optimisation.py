@@ -6,15 +6,11 @@
 # so we look there.
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.optimize import lagrange, minimize
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 pen = cw.calculus.critical_points("x(20 - 2x)")
-show(pen.explain())
+cw.show(pen.explain())
 pen.plot()
 
 # %% [markdown]
@@ -27,7 +23,7 @@ pen.plot()
 
 # %%
 fenced = lagrange("x y", "2x + y = 20")
-show(fenced.explain())
+cw.show(fenced.explain())
 fenced.plot()
 
 # %% [markdown]
@@ -42,11 +38,11 @@ fenced.plot()
 
 # %%
 flow = cw.examples.load("nile")["volume"]
-show(cw.examples.credit("nile"))
+cw.show(cw.examples.credit("nile"))
 
 typical = minimize(lambda guess: (flow - guess).abs().mean(), (400, 1400), method="golden")
-show(typical.explain())
-show(f"The middle two readings: {sorted(flow)[49:51]}")
+cw.show(typical.explain())
+cw.show(f"The middle two readings: {sorted(flow)[49:51]}")
 typical.plot()
 
 # %% [markdown]
@@ -57,8 +53,8 @@ typical.plot()
 # counts as best depends on the cost that you choose.
 
 # %%
-show(minimize(lambda guess: ((flow - guess) ** 2).mean(), (400, 1400), method="golden").summary())
-show(f"The mean is {flow.mean():g}.")
+cw.show(minimize(lambda guess: ((flow - guess) ** 2).mean(), (400, 1400), method="golden").summary())
+cw.show(f"The mean is {flow.mean():g}.")
 
 # %% [markdown]
 # ## Things to try

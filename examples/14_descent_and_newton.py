@@ -6,18 +6,14 @@
 # times as curved across as along.
 
 # %%
-import builtins
-
 import numpy as np
 
 import chalkwork as cw
 from chalkwork.optimize import compare, minimize
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 valley = "x^2 + 10y^2"
 walk = minimize(valley, [10, 1], method="gradient", rate=0.09)
-show(walk.explain())
+cw.show(walk.explain())
 walk.plot()
 
 # %% [markdown]
@@ -27,7 +23,7 @@ walk.plot()
 # and the flattest then sets the pace.
 
 # %%
-show(minimize(valley, [10, 1], method="gradient", rate=0.11).summary())
+cw.show(minimize(valley, [10, 1], method="gradient", rate=0.11).summary())
 
 # %% [markdown]
 # ## Use the curvature
@@ -37,7 +33,7 @@ show(minimize(valley, [10, 1], method="gradient", rate=0.11).summary())
 # step is enough.
 
 # %%
-show(minimize(valley, [10, 1], method="newton").explain())
+cw.show(minimize(valley, [10, 1], method="newton").explain())
 
 # %% [markdown]
 # ## Training a classifier
@@ -48,7 +44,7 @@ show(minimize(valley, [10, 1], method="newton").explain())
 
 # %%
 penguins = cw.examples.load("penguins").dropna()
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 sign = np.where(penguins["sex"] == "male", 1, -1)
 mass = penguins["body_mass_g"].to_numpy() / 1000
 
@@ -59,7 +55,7 @@ def loss(weights: np.ndarray, x: np.ndarray) -> float:
 
 start = {"intercept": 0, "slope": 0}
 race = compare(lambda weights: loss(weights, mass), start, ["gradient", "newton"])
-show(race.summary())
+cw.show(race.summary())
 race.plot()
 
 # %% [markdown]
@@ -73,7 +69,7 @@ race.plot()
 
 # %%
 centred = compare(lambda weights: loss(weights, mass - mass.mean()), start, ["gradient", "newton"])
-show(centred.summary())
+cw.show(centred.summary())
 centred.plot()
 
 # %% [markdown]

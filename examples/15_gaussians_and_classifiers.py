@@ -7,15 +7,11 @@
 # variance falls from 2 to 1.5.
 
 # %%
-import builtins
-
 import chalkwork as cw
 from chalkwork.distributions import MultivariateNormal
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 cut = MultivariateNormal("0 0", "2 1; 1 2").condition({1: 2})
-show(cut.explain())
+cw.show(cut.explain())
 cut.plot()
 
 # %% [markdown]
@@ -27,7 +23,7 @@ cut.plot()
 
 # %%
 small = cw.GaussianDiscriminant("tied").fit([[1], [2], [3], [5], [6], [7]], list("aaabbb"))
-show(small.explain([[3.5]]))
+cw.show(small.explain([[3.5]]))
 
 # %% [markdown]
 # The squares cancelled, and left log-odds that are a straight line in x. That suggests a short cut.
@@ -40,18 +36,18 @@ show(small.explain([[3.5]]))
 
 # %%
 penguins = cw.examples.load("penguins").dropna()
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 adelie = penguins[penguins["species"] == "Adelie"]
 X, sex = adelie[["bill_depth_mm", "body_mass_g"]], adelie["sex"]
 
 generative = cw.GaussianDiscriminant("tied").fit(X, sex)
-show(generative.summary())
-show(generative.coef_[1] - generative.coef_[0])  # the slopes of its log-odds
+cw.show(generative.summary())
+cw.show(generative.coef_[1] - generative.coef_[0])  # the slopes of its log-odds
 generative.plot(X, y=sex)
 
 # %%
 discriminative = cw.LogisticRegression().fit(X, sex)
-show(discriminative.summary())
+cw.show(discriminative.summary())
 discriminative.plot(X, y=sex)
 
 # %% [markdown]
@@ -63,7 +59,7 @@ discriminative.plot(X, y=sex)
 past = adelie["year"] < 2009
 for model in cw.GaussianDiscriminant("tied"), cw.LogisticRegression():
     right = model.fit(X[past], sex[past]).predict(X[~past]) == sex[~past]
-    show(f"{type(model).__name__}: {right.sum()} of {len(right)} right")
+    cw.show(f"{type(model).__name__}: {right.sum()} of {len(right)} right")
 
 # %% [markdown]
 # Each gets 43 of the 52 right, so there is nothing to choose here. The generative model assumes more,

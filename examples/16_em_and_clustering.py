@@ -6,18 +6,14 @@
 # turns. Neither turn can raise the sum of squared distances, so it must come to rest.
 
 # %%
-import builtins
-
 import pandas as pd
 
 import chalkwork as cw
 from chalkwork.distributions import Normal
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 points = [[1], [2], [4], [7], [8]]
-show(cw.KMeans(2, init=[[1], [4]]).fit(points).explain(points))
-show(cw.KMeans(2, init=[[1], [8]]).fit(points).summary())
+cw.show(cw.KMeans(2, init=[[1], [4]]).fit(points).explain(points))
+cw.show(cw.KMeans(2, init=[[1], [8]]).fit(points).summary())
 
 # %% [markdown]
 # At rest is not the same as best. From the first start, the 4 ends up with 7 and 8, at an inertia of
@@ -31,7 +27,7 @@ show(cw.KMeans(2, init=[[1], [8]]).fit(points).summary())
 
 # %%
 guess = cw.Mixture.from_parameters([0.5, 0.5], [Normal(2, 2), Normal(7, 2)])
-show(guess.explain(points))
+cw.show(guess.explain(points))
 
 # %% [markdown]
 # ## Finding species without being told
@@ -41,11 +37,11 @@ show(guess.explain(points))
 
 # %%
 penguins = cw.examples.load("penguins").dropna(subset="bill_length_mm")
-show(cw.examples.credit("penguins"))
+cw.show(cw.examples.credit("penguins"))
 X = penguins[["bill_length_mm", "flipper_length_mm"]]
 
 hard = cw.KMeans(3, random_state=0).fit(X)
-show(pd.crosstab(penguins["species"], hard.labels_, colnames=["cluster"], margins=True))
+cw.show(pd.crosstab(penguins["species"], hard.labels_, colnames=["cluster"], margins=True))
 hard.plot(X)
 
 # %% [markdown]
@@ -58,8 +54,8 @@ hard.plot(X)
 
 # %%
 soft = cw.Mixture(random_state=0).fit(X)
-show(soft.summary())
-show(pd.crosstab(penguins["species"], soft.predict(X), colnames=["component"], margins=True))
+cw.show(soft.summary())
+cw.show(pd.crosstab(penguins["species"], soft.predict(X), colnames=["component"], margins=True))
 soft.plot(X)
 
 # %% [markdown]

@@ -10,18 +10,14 @@
 # places 0, 1 and 3. What is the height at 2?
 
 # %%
-import builtins
-
 import numpy as np
 
 import chalkwork as cw
 from chalkwork.sampling import metropolis
 
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
-
 curve = cw.GaussianProcess("gaussian(length=1, variance=1)", noise_variance=0.01, mean=0)
 curve.fit([[0], [1], [3]], [1, 2, 0])
-show(curve.explain([2]))
+cw.show(curve.explain([2]))
 curve.plot()
 
 # %% [markdown]
@@ -39,7 +35,7 @@ curve.plot()
 
 # %%
 coin = metropolis("p^7 (1 - p)^3", 0.5, 2000, log=False, bounds=(0, 1), step=0.3, rng=0)
-show(coin.explain())
+cw.show(coin.explain())
 coin.plot()
 
 # %% [markdown]
@@ -51,11 +47,11 @@ coin.plot()
 
 # %%
 nile = cw.examples.load("nile")
-show(cw.examples.credit("nile"))
+cw.show(cw.examples.credit("nile"))
 years, flow = nile[["year"]], nile["volume"]
 
 river = cw.GaussianProcess("matern").fit(years, flow)
-show(river.summary())
+cw.show(river.summary())
 river.plot()
 
 # %% [markdown]
@@ -74,7 +70,7 @@ def log_posterior(sd: np.ndarray) -> float:
 
 
 split = metropolis(log_posterior, {"curve": 100, "noise": 100}, 1000, bounds=(1, 500), rng=0)
-show(split.summary())
+cw.show(split.summary())
 split.plot()
 
 # %% [markdown]

@@ -11,16 +11,12 @@
 # ringing.
 
 # %%
-import builtins
-
 import chalkwork as cw
-
-show = getattr(builtins, "display", lambda part: print(part, end="\n\n"))  # a notebook has display
 
 house = cw.BayesNet.example("burglary")
 ringing = house.query("burglary", {"alarm": "yes"})
-show(ringing.explain())
-show(house.query("burglary", {"alarm": "yes", "earthquake": "yes"}).summary())
+cw.show(ringing.explain())
+cw.show(house.query("burglary", {"alarm": "yes", "earthquake": "yes"}).summary())
 ringing.plot()
 
 # %% [markdown]
@@ -38,7 +34,7 @@ ringing.plot()
 gauge = cw.KalmanFilter(
     transition=1, observation=1, transition_cov=1, observation_cov=4, initial_mean=10, initial_cov=4
 )
-show(gauge.filter([12, 14]).explain())
+cw.show(gauge.filter([12, 14]).explain())
 
 # %% [markdown]
 # For the Nile, the fit learns how much of each year's change is drift and how much is noise. The
@@ -47,11 +43,11 @@ show(gauge.filter([12, 14]).explain())
 
 # %%
 nile = cw.examples.load("nile")
-show(cw.examples.credit("nile"))
+cw.show(cw.examples.credit("nile"))
 flow = nile[["volume"]]
 
 river = cw.KalmanFilter.local_level().fit(flow)
-show(river.summary())
+cw.show(river.summary())
 river.plot(flow, time=nile["year"])
 
 # %% [markdown]
@@ -68,7 +64,7 @@ tags = [["DET", "NOUN", "VERB"], ["NOUN", "VERB"], ["DET", "NOUN", "VERB"]]
 features = [[{"word": word} for word in sentence] for sentence in sentences]
 
 tagger = cw.CRF(c2=0.1).fit(features, tags)
-show(tagger.explain(features, y=tags))
+cw.show(tagger.explain(features, y=tags))
 tagger.plot(features)
 
 # %% [markdown]

@@ -40,6 +40,6 @@ from .models.particle.filtering import particle_filter as particle_filter
 from .models.pca.model import PCA as PCA
 from .models.regression.model import LinearRegression as LinearRegression
 from .models.spelling.model import SpellingCorrector as SpellingCorrector
-from .working.steps import Working as Working
+from .working.steps import Working as Working, show as show
 
 __version__: str

@@ -34,9 +34,7 @@ def waves(n=60, d=2, seed=0, noise=0.1):
     return X, np.sin(2 * X[:, 0]) + 0.3 * X[:, -1] ** 2 + noise * rng.normal(size=n)
 
 
-@parametrize_with_checks(
-    [cw.GaussianProcess()], expected_failed_checks=lambda _model: {"check_fit1d": "a flat x is one column"}
-)
+@parametrize_with_checks([cw.GaussianProcess()])
 @pytest.mark.filterwarnings("ignore::chalkwork.FitWarning")
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
@@ -50,7 +48,7 @@ def test_it_works_in_a_pipeline_and_a_search():
 
 def test_wide_units_need_no_help():
     x = np.linspace(0, 6000, 30)
-    model = cw.GaussianProcess().fit(x, 50 + 10 * np.sin(x / 1000))
+    model = cw.GaussianProcess().fit(x[:, None], 50 + 10 * np.sin(x / 1000))
     assert model.predict([1550]) == pytest.approx(50 + 10 * np.sin(1.55), abs=1e-3)
     assert "least noise" in str(model.summary())
     assert model.explain([1550]).check() > 5
@@ -275,6 +273,6 @@ def test_a_lone_number_and_dates_as_text_are_understood():
     model = cw.GaussianProcess("linear").fit(pd.DataFrame({"day": days.astype(str)}), np.arange(20))
     assert [*model.predict(["2020-02-01"]), *model.predict(20200301)] == pytest.approx([31, 60])
     with pytest.raises(cw.InputError, match="holds times"):
-        cw.GaussianProcess().fit(np.arange(20), np.arange(20)).predict(days)
+        cw.GaussianProcess().fit(np.arange(20)[:, None], np.arange(20)).predict(days)
     with pytest.raises(cw.InputError, match="sample_weight has 2 entries"):
         model.score(days, np.arange(20), [1, 2])

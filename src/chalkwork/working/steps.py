@@ -1,5 +1,6 @@
 """The record of working."""
 
+import builtins
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -141,6 +142,14 @@ class Working:
         content = formats.get(Path(path).suffix.lower(), self.html)()
         with replacing(path) as draft:
             draft.write_text(content, encoding="utf-8")
+
+
+def show(working: Working) -> None:
+    """Typeset in a notebook, and printed anywhere else."""
+    if hasattr(builtins, "display"):  # IPython puts it there.
+        builtins.display(working)
+    else:
+        print(working, end="\n\n")
 
 
 def check_name(path: str | os.PathLike[str]) -> None:

@@ -26,7 +26,7 @@ def frame_rows(count: int) -> np.ndarray:
 
 def stepping(
     model: Any,
-    problem: Problem[Any],
+    posed: Callable[[], Problem[Any]],
     fitted: Any,
     *,
     at_start: float,
@@ -47,7 +47,7 @@ def stepping(
 
     @cache
     def states() -> dict[int, tuple[Any, float]]:
-        run = Run(problem, model._start, last, model.tol)
+        run = Run(problem := posed(), model._start, last, model.tol)
         found = {i: (run.climb(i).parameters, run.objective) for i in early}
         return found | {last: (fitted, problem.objective(fitted))}
 

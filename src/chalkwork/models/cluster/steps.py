@@ -184,7 +184,7 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
     )
     frames = stepping(
         model,
-        lloyd,
+        lambda: lloyd,
         model._centres,
         at_start=-before,
         work=chunks[-1].stop * start.size,

@@ -19,7 +19,7 @@ from chalkwork.models.gp.search import MOST_ITERATIONS, Space, search
 from chalkwork.models.similarity.algebra import MOST_ROWS, Kernel
 from chalkwork.models.similarity.base import KernelModel, as_rows, dated_rows, refuse_tiny, whole_rows
 from chalkwork.models.similarity.typed import as_kernel
-from chalkwork.models.supervised import as_target
+from chalkwork.models.supervised import as_target, refuse_flat
 from chalkwork.stats.results import as_confidence
 from chalkwork.working.later import later
 from chalkwork.working.result import Valued
@@ -57,6 +57,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
         self.mean = mean
 
     def fit(self, X: Any, y: Any) -> Self:
+        refuse_flat(X)
         kernel, noise = as_kernel(self.kernel), self._given_noise()
         rows, dates = dated_rows(as_matrix(X, labels=True))
         rows, target, name, dropped = _pairs(rows, y)

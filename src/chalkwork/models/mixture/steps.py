@@ -1,5 +1,6 @@
 """The working of a mixture."""
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -80,6 +81,12 @@ def findings(model: "Mixture", X: Any, time: Any, sample_weight: Any = None) -> 
     ]
 
 
+def _posed_again(model: "Mixture", chunks: Any) -> MixtureProblem:
+    """A model from a file lacks the floors and units that its fit took from the data."""
+    (family := copy.copy(model._family)).calibrate(chunks)
+    return MixtureProblem(family, chunks)
+
+
 def working(model: "Mixture", X: Any, sample_weight: Any = None) -> list[Section]:
     trace = traced(model, chunks := model._read(X, sample_weight))
     if model._record is None:
@@ -107,7 +114,7 @@ def working(model: "Mixture", X: Any, sample_weight: Any = None) -> list[Section
         Section(_("The M-step: better parameters"), [*_m_step(model, trace), _bound(trace)]),
         *stepping(
             model,
-            MixtureProblem(model._family, chunks),
+            lambda: _posed_again(model, chunks),
             model._parameters,
             at_start=trace.before.log_likelihood,
             work=trace.n_rows * model.n_parameters_,

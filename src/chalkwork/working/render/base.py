@@ -68,7 +68,7 @@ class Renderer(ABC):
                 for cell in column
             )
             for column in zip(*table.rows, strict=True)
-        ]
+        ] or [False] * len(table.header)
         return self.table([self.inline(cell) for cell in table.header], rows, numeric)
 
     def inline(self, value: Any) -> str:
