@@ -285,3 +285,16 @@ def test_a_small_file_loads_no_other_reader(tmp_path):
     assert (
         subprocess.check_output([sys.executable, "-c", script, tmp_path / "t.csv"], text=True).strip() == "[]"
     )
+
+
+@pytest.mark.parametrize("stray", ['"Hi" she said', '"Never closed'])
+def test_a_stray_quote_late_in_tab_separated_messages(read, stray):
+    messages = ['She said "no"', *(f"message number {n}" for n in range(3000)), stray, "the end"]
+    assert read("".join(f"ham\t{text}\n" for text in messages), header=False)["column2"] == messages
+
+
+def test_messages_may_differ_only_in_case_but_labels_may_not(read):
+    for messages in ["Win cash now", "win cash now", "See you at lunch"], ["免费领取大奖。", "免费领取大奖"]:
+        assert read("n,text\n" + "".join(f"1,{text}\n" for text in messages))["text"] == messages
+    with pytest.raises(InputError, match="differs from"):
+        read("n,degree\n" + "1,Master of Arts\n" * 5 + "2,master of arts\n")

@@ -199,7 +199,8 @@ class Column:
             truth = np.array([text.lower() == "true" for text in self.texts])
             return (np.where(gap, np.nan, truth.astype(object)) if gap.any() else truth)[self.codes]
         self._refuse_units(np.flatnonzero(word)[:1000])
-        if len(levels) <= max(20, len(self.codes) // 2):  # Free text may differ as it likes.
+        repeats = len(levels) <= max(20, len(self.codes) // 2)
+        if repeats and not is_prose([self.texts[index] for index in levels], len(self.codes)):
             self._refuse_near_twins(levels)
         labels = self.as_written()
         labels.iloc[self.cells.rows[gap[self.codes]]] = np.nan
@@ -233,6 +234,14 @@ class Column:
                         other=_short(other),
                     )
                 )
+
+
+def is_prose(distinct: Sequence[str], cells: int) -> bool:
+    """Whether a column holds messages, which may differ as they like. Labels are short, or they repeat."""
+    some = distinct[:: len(distinct) // 100 + 1]
+    # A Chinese word has about two characters.
+    words = sum(max(len(text.split()), sum(sign >= "\u3040" for sign in text) / 2) for text in some)
+    return words > len(some) * (2 if len(distinct) > min(cells / 2, 1000) else 6)
 
 
 def untouched(cells: Cells) -> pd.Series:

@@ -3,6 +3,7 @@
 import csv
 from collections import deque
 from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,10 +24,11 @@ class Survey(NamedTuple):
     lines: int
     unusual: bytes  # the first stretch that is not plain ASCII
     lookalikes: bool  # whether it may hold 1_2 or +-1, which DuckDB would take for numbers
+    quotes: bool
 
 
 def survey(path: Path) -> Survey:
-    feeds, returns, unusual, lookalikes = 0, 0, b"", False
+    feeds, returns, unusual, lookalikes, quotes = 0, 0, b"", False, False
     with path.open("rb", buffering=0) as file:
         while block := file.read(BLOCK_BYTES):
             if not unusual and (not block.isascii() or b"\0" in block):
@@ -36,9 +38,10 @@ def survey(path: Path) -> Survey:
                     unusual = b"\n".join(line for line in block.splitlines() if not line.isascii()) + b"\n"
             body = block if feeds else block.partition(b"\n")[2]
             lookalikes = lookalikes or b"_" in body or (b"+" in body and b"+-" in body)
+            quotes = quotes or b'"' in block
             feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             returns += 0 if feeds else block.count(b"\r")
-    return Survey(feeds or returns, unusual, lookalikes)
+    return Survey(feeds or returns, unusual, lookalikes, quotes)
 
 
 def read_delimited(
@@ -46,8 +49,10 @@ def read_delimited(
 ) -> Grid:
     found = survey(path)
     codec = find_encoding(found.unusual, encoding)
-    dialect = find_dialect(list(islice(read_lines(path, codec), 5 * HEAD_ROWS)), separator, decimal)
-    with closing(dialect.records(read_lines(path, codec))) as records:
+    lines = partial(read_lines, path, codec)
+    first = list(islice(lines(), 5 * HEAD_ROWS))
+    dialect = find_dialect(first, separator, decimal, lines if found.quotes else None)
+    with closing(dialect.records(lines())) as records:
         head = list(islice(records, HEAD_ROWS))
         while sum(not is_blank(record.cells) for record in head[-HEAD_ROWS:]) < 2 and (
             more := list(islice(records, HEAD_ROWS))

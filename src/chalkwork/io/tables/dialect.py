@@ -3,9 +3,10 @@
 import codecs
 import csv
 import re
-from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from chalkwork.errors import InputError
@@ -115,8 +116,13 @@ class Dialect:
                 raise csv.Error
 
 
-def find_dialect(lines: Sequence[str], separator: str | None, decimal: str | None) -> Dialect:
-    """The dialect of a file that starts with these lines."""
+def find_dialect(
+    lines: Sequence[str],
+    separator: str | None,
+    decimal: str | None,
+    whole: Callable[[], Iterable[str]] | None,
+) -> Dialect:
+    """The dialect of a file that starts with these lines. ``whole`` gives them all, if any has a quote."""
     declared = re.match(r'"?sep=(.)"?[\s,;]*$', lines[0], re.IGNORECASE) if lines else None
     filled = [line for line in lines[bool(declared) :] if line.strip()]
     separator = separator or (declared[1] if declared else _find_separator(filled, decimal))
@@ -130,12 +136,17 @@ def find_dialect(lines: Sequence[str], separator: str | None, decimal: str | Non
         )
     dialect = Dialect(separator, declared=bool(declared))
     # Tab-separated files often use quotation marks as ordinary text.
-    if separator == "\t" and len({line.count("\t") for line in filled}) == 1 and '"' not in filled[0]:
+    if whole and separator == "\t" and _has_even_tabs(filled) and '\t"' not in "\t" + filled[0]:
         try:
-            list(dialect.records(lines))
+            deque(dialect.records(whole()), 0)
         except InputError:
-            return Dialect(separator, quoted=False, declared=bool(declared))
+            if _has_even_tabs(islice(whole(), bool(declared), None)):
+                return Dialect(separator, quoted=False, declared=bool(declared))
     return dialect
+
+
+def _has_even_tabs(lines: Iterable[str]) -> bool:
+    return len({line.count("\t") for line in lines if line.strip()}) == 1
 
 
 def _find_separator(lines: Sequence[str], decimal: str | None) -> str:

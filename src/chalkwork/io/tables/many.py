@@ -11,6 +11,7 @@ import pandas as pd
 
 from chalkwork.errors import EmptyTable, InputError
 from chalkwork.io.tables.column_roles import is_number
+from chalkwork.io.tables.column_values import is_prose
 from chalkwork.io.tables.columns import match_name
 from chalkwork.io.tables.limits import check_shape
 from chalkwork.io.tables.reading import OpenTable, open_table
@@ -153,8 +154,9 @@ def _disagreeing(surveys: Sequence[Survey], name: str) -> list[Path]:
 
 def _refuse_lookalikes(values: pd.Series) -> None:
     seen: dict[str, str] = {}
-    for label in values.dropna().unique():
-        if isinstance(label, str) and (other := seen.setdefault(fold(label), label)) != label:
+    labels = [label for label in values.unique() if isinstance(label, str)]
+    for label in () if is_prose(labels, len(values)) else labels:
+        if (other := seen.setdefault(fold(label), label)) != label:
             raise InputError(
                 _(
                     "Column “{column}” has “{first}” in one file and “{second}” in another: spell them "
