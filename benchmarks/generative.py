@@ -11,7 +11,7 @@ from harness import Row, fastest, timed
 from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import chalkwork as cw
@@ -38,6 +38,26 @@ def numbers(n: int, d: int, k: int) -> Iterator[Row]:
     linear, quadratic = LinearDiscriminantAnalysis("lsqr"), QuadraticDiscriminantAnalysis(solver="eigen")
     yield from compared(f"Tied, {shape}", cw.GaussianDiscriminant("tied"), {"scikit-learn": linear}, X, y)
     yield from compared(f"Full, {shape}", cw.GaussianDiscriminant(), {"scikit-learn": quadratic}, X, y)
+
+
+def tables(n: int, d: int) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 6, (n, d)), rng.integers(0, 2, n)
+    for family, peer in ("categorical", CategoricalNB()), ("multinomial", MultinomialNB()):
+        work = f"Dense {family}, {n:,} × {d}"
+        yield from compared(work, cw.NaiveBayes(family), {type(peer).__name__: peer}, X, y)
+
+
+def chinese(n: int) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    points = 0x4E00 + (3000 ** rng.random((n, 30))).astype(int)
+    messages, y = ["".join(map(chr, row)) for row in points.tolist()], rng.integers(0, 2, n)
+    peers = {
+        "CountVectorizer and MultinomialNB": make_pipeline(
+            CountVectorizer(analyzer="char", ngram_range=(1, 2)), MultinomialNB()
+        )
+    }
+    yield from compared(f"Chinese messages, {n:,}", cw.NaiveBayes(), peers, messages, y)
 
 
 def prose(rng: np.random.Generator, shape: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -96,4 +116,7 @@ def rows() -> Iterator[Row]:
         yield from numbers(*shape)
     for size in (100, 2), (300_000, 2), (300_000, 20):
         yield from texts(*size)
+    for n in 100, 200_000:
+        yield from tables(n, 20)
+    yield from chinese(5000)
     yield from spelling()

@@ -51,11 +51,37 @@ def test_scikit_learn_s_checks(estimator, check):
 def test_weights_and_gaps(covariance, d, small_chunks):
     (X, y), rng = clouds(d=d, seed=d), np.random.default_rng(0)
     weights, holed = rng.random(900), np.where(rng.random(X.shape) < 0.1, np.nan, X)
-    whole = ~np.isnan(holed).any(axis=1)
-    model = cw.GaussianDiscriminant(covariance).fit(holed, y, weights)
-    assert (model.n_used_, model.n_dropped_) == (whole.sum(), (~whole).sum())
-    expected = by_the_book(X[whole], y[whole], weights[whole], covariance, holed[-40:])
+    model, used = cw.GaussianDiscriminant(covariance).fit(X, y, weights), ~np.isnan(holed).all(axis=1)
+    expected = by_the_book(X, y, weights, covariance, holed[-40:])
     assert_allclose(model.predict_proba(holed)[-40:], expected, atol=1e-10)
+
+    model.fit(holed, y, weights)
+    assert (model.n_used_, model.n_dropped_, model.notes_) == (used.sum(), (~used).sum(), [])
+    assert_allclose(model.priors_, np.bincount(y, weights * used) / (weights @ used))
+    # At the maximum, the likelihood of the observed cells has no slope.
+    by_mean, by_covariance = np.zeros((3, d)), np.zeros((3, d, d))
+    for row, j, weight in zip(holed[used], y[used], weights[used], strict=True):
+        seen = ~np.isnan(row)
+        precision = np.linalg.inv(model.covariances_[j][np.ix_(seen, seen)])
+        pull = precision @ (row - model.means_[j])[seen]
+        by_mean[j, seen] += weight * pull
+        by_covariance[j][np.ix_(seen, seen)] += weight * (np.outer(pull, pull) - precision)
+    assert_allclose(by_mean, 0, atol=1e-4)
+    assert_allclose(by_covariance if covariance == "full" else by_covariance.sum(axis=0), 0, atol=1e-3)
+
+
+@either
+def test_no_row_is_whole(covariance, tmp_path):
+    X, y = clouds(d=5)
+    holed = np.where(np.arange(900)[:, None] % 5 == np.arange(5), np.nan, X)
+    model = cw.GaussianDiscriminant(covariance)
+    best = model.fit(X, y).score(X, y)
+    model.fit(holed, y).save(tmp_path / "m.cw")
+    twin = cw.load(tmp_path / "m.cw")
+    assert twin.score(X, y) > best - 0.03 and "Too few rows are whole" in twin.notes_[0]
+    assert "have a gap: 900" in str(twin.summary()) and twin.explain(holed, "zh").check()
+    with pytest.raises(cw.InputError, match="“x6” has no values"):
+        model.fit(np.c_[X, np.full(900, np.nan)], y)
 
 
 def test_the_linear_form():
@@ -102,12 +128,13 @@ def test_batches_files_and_dask(covariance, tmp_path, cluster):
     X, y = clouds()
     X, y = X[np.argsort(y)] + 1e4, np.sort(y)
     X[5:9, 0] = np.nan
+    exactly = 1e-9 if covariance == "full" else 1e-3  # Later batches do not refill earlier gaps.
     expected = cw.GaussianDiscriminant(covariance).fit(X, y).predict_proba(X)
     first = cw.GaussianDiscriminant(covariance).partial_fit(X[:500], y[:500], classes=[0, 1, 2])
     assert not first.predict_proba(X)[:, 2].any()
     first.save(tmp_path / "first.cw")
     assert_allclose(
-        cw.load(tmp_path / "first.cw").partial_fit(X[500:], y[500:]).predict_proba(X), expected, atol=1e-9
+        cw.load(tmp_path / "first.cw").partial_fit(X[500:], y[500:]).predict_proba(X), expected, atol=exactly
     )
     parts = da.from_array(X, ((5, 4, 0, 700, 191), 3))
     found = cw.GaussianDiscriminant(covariance).fit(parts, da.from_array(y, 400)).predict_proba(parts)

@@ -104,6 +104,41 @@ def test_against_scikit_learn(k, small_chunks, monkeypatch):
         assert_allclose(found, peer.fit(X.astype(float), y, weights).predict_proba(X), atol=1e-9)
 
 
+@pytest.mark.parametrize("kind", [int, float, np.float32, np.uint8, bool])
+def test_whole_matrices_with_odd_cells(kind, small_chunks):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 3, (900, 4)).astype(kind), rng.integers(0, 3, 900)
+    for family, peer, odd in [
+        ("categorical", naive_bayes.CategoricalNB(), [np.nan, -1, 0.5, 9]),
+        ("multinomial", naive_bayes.MultinomialNB(), [np.nan, 0, -0.0, np.nan]),
+    ]:
+        model, expected = cw.NaiveBayes(family).fit(X, y), peer.fit(X, y).predict_proba(X)
+        assert_allclose(model.predict_proba(pd.DataFrame(X)), expected, atol=1e-6)
+        for cell in odd:
+            found = model.predict_proba(np.r_[X, [[cell] * 4]])
+            assert_allclose(found, np.r_[expected, [np.bincount(y) / 900]], atol=1e-6)
+    with pytest.raises(cw.InputError, match="Row 901 of column “x2” is -1"):
+        model.predict(np.r_[X, [[0, -1, 0, 0]]])
+
+
+def test_a_label_is_the_same_as_text_or_as_a_number():
+    for known, asked in (["1", "2"], [2, 1]), ([1, 2], ["2", "1"]):
+        assert cw.NaiveBayes("categorical").fit(known, ["a", "b"]).predict(asked).tolist() == ["b", "a"]
+
+
+def test_text_that_never_repeats_is_not_taken_for_labels():
+    links = cw.NaiveBayes().fit(["a.com/win/cash", "b.org/lunch"], ["spam", "ham"])
+    assert links.predict(["c.net/win", "c.net/lunch"]).tolist() == ["spam", "ham"]
+
+
+def test_reasons_add_up_to_the_log_odds():
+    X, y = customers()
+    model = cw.NaiveBayes(NAMED).fit(X, y)
+    ranked = np.argsort(-(logs := np.log(by_the_book(X, y, X))))
+    logs = np.take_along_axis(logs - np.log(model.priors_), ranked, 1)
+    assert_allclose([sum(own.values()) for own in model.reasons(X)], logs[:, 0] - logs[:, 1], atol=1e-5)
+
+
 def test_the_sms_error_counts(shared):
     labels, messages = (column.tolist() for _name, column in shared("text/sms_spam.tsv").items())
     assert (labels.count("ham"), labels.count("spam")) == (4827, 747)
@@ -195,6 +230,8 @@ def test_columns_that_do_not_vary():
         (lambda: cw.NaiveBayes(alpha=-1).fit([[1]], [0]), "alpha"),
         (lambda: cw.NaiveBayes("poisson").fit([[1], [2], [0.5]], [1, 0, 0]), "Row 3 of column “x” is 0.5"),
         (lambda: cw.NaiveBayes().fit(sparse.csr_array([[0, 1], [0, -1]]), [0, 1]), "Row 2 of column “x2”"),
+        (lambda: cw.NaiveBayes().fit(sparse.csr_array([[1j]]), [0]), "Complex"),
+        (lambda: cw.NaiveBayes().partial_fit([[1]], [0], classes=3), "classes must be"),
         (lambda: cw.NaiveBayes().fit([[1], ["two"]], [0, 1]), "Row 2 of column “x” is “two”"),
         (lambda: cw.NaiveBayes().fit([[1], [2]], [None, None]), "No row is left"),
         (lambda: cw.NaiveBayes().fit({"a": [1], "b": []}, [0]), "equal length"),
@@ -219,6 +256,7 @@ def test_the_commands(chalkwork):
     assert "免费" in chalkwork("fit naive-bayes sms.csv --target label --save m.cw --lang zh")
     assert "decided by" in chalkwork("apply m.cw new.csv --output out.csv --explain")
     assert cw.read_table("out.csv").predicted.tolist() == ["垃圾", "正常"]
+    assert [words[:3] for words in cw.read_table("out.csv").decided_by] == ["免费,", "一起,"]
     facts = chalkwork("fit naive-bayes --example penguins --target species --family Body_Mass_G=gamma --json")
     assert facts["cross_validation"]["accuracy"] > 0.95 and facts["groups"][2]["family"] == "gamma"
 
@@ -229,9 +267,10 @@ def test_the_command_reads_the_sms_file_as_it_is(chalkwork, shared_path):
     assert facts["cross_validation"]["accuracy"] > 0.98
 
 
-@given(st.lists(st.text("abAB1 _.\n\0", max_size=60), min_size=1))
+@given(st.lists(st.text("abAB1 _.\n\0", max_size=60) | st.text("aBé 好的𠀀，。😀", max_size=60), min_size=1))
 def test_words_are_those_of_the_usual_pattern(messages):
     bounds, places, words = numbered_words(messages)
-    found = [[words[place] for place in places[start:stop]] for start, stop in pairwise(bounds)]
-    assert found == [re.findall("[a-z0-9]+", text.lower()) for text in messages]
+    for text, (start, stop) in zip(messages, pairwise(bounds), strict=True):
+        expected = re.findall("[a-z0-9é]+|[好的𠀀]", text.lower()) + re.findall("(?=([好的𠀀]{2}))", text)
+        assert sorted(words[place] for place in places[start:stop]) == sorted(expected)
     assert len(set(words)) == len(words)

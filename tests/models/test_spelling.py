@@ -44,7 +44,9 @@ def test_candidates_are_all_the_words_within_two_slips(seed):
     model = cw.SpellingCorrector().fit(words[:120])
     for typed in words[120:]:
         found = {one.word: one for one in model.correct(typed).candidates}
-        assert set(found) == {word for word in words[:120] if distance(word, typed) <= 2}
+        assert set(found) == {
+            word for word in words[:120] if distance(word, typed) <= 2 and {*word} & {*typed}
+        }
         assert sum(one.probability for one in found.values()) == pytest.approx(1)
         for word, one in found.items():
             assert one.prior == words[:120].count(word) / 120
@@ -66,6 +68,17 @@ def test_case_is_kept_and_what_cannot_be_mended_is_left():
     typed = ["whael", "Whael", "WHAEL", "wh4le", "cafe", "wail", "don't", "42", "xylophone", "x" * 10**5]
     model = cw.SpellingCorrector().fit(TEXT)
     assert model.predict(typed) == ["whale", "Whale", "WHALE", "whale", "café", *typed[5:]]
+
+
+def test_a_word_of_the_text_stays_however_common_its_neighbour():
+    found = cw.SpellingCorrector().fit("the " * 50_000 + "tie").correct("Tie")
+    assert (found.value, found.candidates[0].word) == ("Tie", "the")
+    assert "left as it is" in str(found.summary()) and found.explain("zh").check()
+
+
+def test_apostrophes_and_other_alphabets():
+    model = cw.SpellingCorrector().fit("We don’t go to a ship.")
+    assert model.predict("Dont dno't ship's don’t 我们") == ["Don't", "don't", "ship's", "don’t", "我们"]
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
@@ -115,8 +128,10 @@ def test_moby_dick(shared_path):
     model = cw.SpellingCorrector().fit(
         gzip.decompress(shared_path("text/moby_dick.txt.gz").read_bytes()).decode()
     )
-    assert (model.n_words_, len(model.counts_), model.counts_["whale"]) == (218381, 16946, 1226)
-    assert set("".join(model.counts_)) == set(string.ascii_lowercase)
+    runs = {word: count for word, count in model.counts_.items() if "'" not in word}
+    assert (sum(runs.values()), len(runs), runs["whale"]) == (218381, 16946, 1226)
+    assert set("".join(runs)) == set(string.ascii_lowercase)
+    assert model.predict(list(runs)) == list(runs)
     assert model.predict("recieve harpon captian") == ["receive", "harpoon", "captain"]
     lines = shared_path("text/wikipedia_misspellings.txt").read_text().lower().splitlines()
     typed, meant = np.char.strip([line.split("->") for line in lines]).T

@@ -17,8 +17,8 @@ UNITS = {
     "words": _("words"),
     "chinese": _("Chinese characters"),
 }
-_HAN = re.compile("[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
-_UNSPACED = re.compile(_HAN.pattern + "{9}")
+HAN = re.compile("[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+_UNSPACED = re.compile(HAN.pattern + "{9}")
 
 
 def symbols_of(text: str, unit: str, name: str) -> Column:
@@ -57,7 +57,7 @@ def _only_letters(text: str, unit: str) -> str:
 
     def is_kept(character: str) -> bool:
         return (
-            bool(_HAN.match(character)) if unit == "chinese" else unicodedata.category(character)[0] in "LM"
+            bool(HAN.match(character)) if unit == "chinese" else unicodedata.category(character)[0] in "LM"
         )
 
     if text.isascii():  # Only then is translate quick.

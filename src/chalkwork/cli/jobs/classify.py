@@ -90,7 +90,8 @@ def _predictions(model: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:
     classes, shares = chosen(model, X), np.full((len(X), len(names)), np.nan)
     if names and rows.any():
         shares[rows] = model.predict_proba(X[rows])
-    return {"predicted": classes} | {f"p_{name}": p for name, p in zip(names, shares.T, strict=True)}
+    more = model._more_columns(X) if hasattr(model, "_more_columns") else {}
+    return {"predicted": classes} | {f"p_{name}": p for name, p in zip(names, shares.T, strict=True)} | more
 
 
 def _delivered(

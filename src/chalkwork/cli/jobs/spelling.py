@@ -44,7 +44,8 @@ def apply(model: SpellingCorrector, source: Source, results: Results) -> str:
         if value is not None and name not in ("file", "encoding"):
             raise unused(name, type(model).__name__)
     counts = Counter(words_in(_text(source)))
-    found = [one for one in map(model.correct, counts) if one.value != one.typed]
+    pairs = zip(counts, model.predict(counts), strict=True)
+    found = [model.correct(typed) for typed, value in pairs if value != typed]
     rows = [[one.typed, one.value, one.candidates[0].probability, counts[one.typed]] for one in found]
     step = Step(
         _("Words to change: {count}, of {whole} different ones.", count=len(found), whole=len(counts)),

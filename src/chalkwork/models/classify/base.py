@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassifierMixin
 
+from chalkwork.engine.kernel import kernel
 from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import Rows, by_rows, is_dask, row_parts
 from chalkwork.errors import InputError
@@ -37,6 +38,15 @@ def class_codes(column: Column, classes: np.ndarray) -> np.ndarray:
     return np.array([*(places.get(level, -2) for level in column.levels or ()), -1])[column.values]
 
 
+@kernel
+def first_highest(scores: np.ndarray, best: np.ndarray) -> None:
+    """Down each column, where NumPy's argmax would first transpose the matrix. Overwrites the first row."""
+    for j in range(1, len(scores)):
+        for t in range(len(best)):
+            best[t] = j if scores[j, t] > scores[0, t] else best[t]
+            scores[0, t] = max(scores[0, t], scores[j, t])
+
+
 class Classifier(ClassifierMixin, TableModel):
     classes_: np.ndarray
     n_used_: int
@@ -51,10 +61,14 @@ class Classifier(ClassifierMixin, TableModel):
     def _best(self, X: Any) -> np.ndarray:
         """Each row's place in ``classes_``, or -1 if its scores are NaN."""
         scores = self._scores(X)
-        is_pair = scores.shape[1] == 2  # NumPy's argmax is slow along short rows.
-        best = (scores[:, 1] > scores[:, 0]).astype(np.intp) if is_pair else scores.argmax(axis=1)
-        if self._NEEDS_WHOLE_ROWS:
-            best[np.isnan(scores[:, 0])] = -1
+        gaps = np.isnan(scores[:, 0]) if self._NEEDS_WHOLE_ROWS else []
+        if scores.shape[1] == 2:  # NumPy's argmax is slow along short rows.
+            best = (scores[:, 1] > scores[:, 0]).astype(np.intp)
+        elif scores.flags.f_contiguous:
+            first_highest(scores.T, best := np.zeros(len(scores), np.intp))
+        else:
+            best = scores.argmax(axis=1)
+        best[gaps] = -1
         return best
 
     def predict(self, X: Any) -> np.ndarray:
@@ -66,7 +80,7 @@ class Classifier(ClassifierMixin, TableModel):
             classes = np.append(classes, np.array(np.nan if classes.dtype.kind in "iuf" else None))
         if is_dask(best):
             return best.map_blocks(partial(np.take, classes), meta=classes[:0])
-        return classes[best]
+        return classes.take(best)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows classed rightly, among those that have a class and get one."""

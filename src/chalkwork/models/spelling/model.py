@@ -1,5 +1,6 @@
 """The corrector: a word's prior is its share of the user's text, and its likelihood is the typist's."""
 
+import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LEAST_ALPHABET = 26  # A short text does not use every key.
+_JOINED = re.compile(r"\b[^\W\d_]+(?:'[^\W\d_]+)+")
 
 
 class Candidate(NamedTuple):
@@ -37,7 +39,7 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Correction(Pictured):
-    """``value`` is the likeliest of the ``candidates``, which come best first; with none, what was typed."""
+    """``value`` is the likeliest of the ``candidates``, which come best first, or else what was typed."""
 
     typed: str
     value: str
@@ -83,11 +85,8 @@ class SpellingCorrector(Model):
 
     def correct(self, word: str) -> Correction:
         """The word that was likeliest meant, in the same letter case."""
-        self._check_fitted()
-        if not isinstance(word, str) or not word.strip():
-            raise InputError(_("word must be a word, not “{value}”.", value=word))
-        candidates = self._candidates(unicodedata.normalize("NFC", word.strip()).lower())
-        value = _cased(candidates[0].word, word.strip()) if candidates else word
+        candidates = self._candidates(typed := self._plain(word))
+        value = _cased(candidates[0].word, word.strip()) if candidates and typed not in self.counts_ else word
         facts = word, value, candidates
         counts = [self.counts_[candidate.word] for candidate in candidates]
         return Correction(
@@ -96,15 +95,23 @@ class SpellingCorrector(Model):
             _picture=later("models.spelling.steps.chances", candidates),
         )
 
+    def _plain(self, word: str) -> str:
+        self._check_fitted()
+        if not isinstance(word, str) or not word.strip():
+            raise InputError(_("word must be a word, not “{value}”.", value=word))
+        return _folded(word.strip())
+
     def _candidates(self, typed: str) -> list[Candidate]:
-        # The text was split at anything but a letter, so "don't" and "42" are no words of it, yet are right.
+        # "42" and "whale's" may be no words of the text, and yet be right.
         runs = [typed] if typed.isalpha() else words_in(typed, "")
-        if runs != [typed] and all(run in self.counts_ for run in runs):
+        stems = sorted(runs, key=len, reverse=True)[:1] if "'" in typed else runs
+        if runs != [typed] and all(stem in self.counts_ for stem in stems):
             return []
+        letters = set(typed)
         found = [
             (word, self.counts_[word] / self.n_words_, *way)
             for word in self._index.near(typed)
-            if (way := self._typist.likeliest(word, typed))
+            if not letters.isdisjoint(word) and (way := self._typist.likeliest(word, typed))
         ]
         evidence = sum(prior * likelihood for _word, prior, likelihood, _slips in found)
         candidates = [
@@ -115,7 +122,10 @@ class SpellingCorrector(Model):
 
     def predict(self, words: Any) -> list[str]:
         """The correction of each word of a list, or of a string."""
-        return [self.correct(word).value for word in as_words(words)]
+        typed = as_words(words)
+        unknown = {word for word in typed if self._plain(word) not in self.counts_}
+        mended = {word: self.correct(word).value for word in unknown}
+        return [mended.get(word, word) for word in typed]
 
     def _notes(self) -> list[Message]:
         return []
@@ -150,7 +160,14 @@ def _counted(text: Any) -> Counter[str]:
         pieces = list(text)
         text = "\n".join(pieces) if all(isinstance(piece, str) for piece in pieces) else pieces
     words = symbols_of(text, "words", "text")
-    return Counter(dict(zip(words.levels, words.counts.tolist(), strict=True)))
+    counts = Counter(dict(zip(words.levels, words.counts.tolist(), strict=True)))
+    # Without these, "dont" would become "don".
+    counts.update(_JOINED.findall(" ".join(run for run in _folded(text).split() if "'" in run)))
+    return counts
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
 
 
 def words_in(text: str, inner: str = "'’") -> list[str]:
@@ -160,8 +177,6 @@ def words_in(text: str, inner: str = "'’") -> list[str]:
 
 
 def _cased(word: str, typed: str) -> str:
-    if word == typed.lower():
-        return typed
-    return (
-        word.upper() if typed.isupper() and len(typed) > 1 else word.title() if typed[0].isupper() else word
-    )
+    if typed.isupper() and len(typed) > 1:
+        return word.upper()
+    return word.capitalize() if typed[0].isupper() else word

@@ -91,11 +91,24 @@ def correction(
     evidence = best.prior * best.likelihood / best.probability
     slips = [_("{names}", names=[*map(_named, one.slips)] or _("no slip")) for one in candidates[:_LISTED]]
     rows = [
-        [one.word, made, one.prior, one.likelihood, one.prior * one.likelihood, share(one.probability)]
+        [one.word, one.prior, one.likelihood, one.prior * one.likelihood, share(one.probability), made]
         for one, made in zip(candidates, slips, strict=False)
     ]
-    header = [_("word"), _("slips"), _("prior"), _("likelihood"), _("prior × likelihood"), _("posterior")]
-    slots = {"typed": typed, "word": value, "chance": Number(best.probability, 3)}
+    header = [_("word"), _("prior"), _("likelihood"), _("prior × likelihood"), _("posterior"), _("slips")]
+    slots = {
+        "typed": typed,
+        "word": best.word if value == typed else value,
+        "chance": Number(best.probability, 3),
+    }
+    verdict = _("“{typed}” likeliest stands for “{word}”, with probability {chance}.", **slots)
+    if not best.slips:
+        verdict = _("“{typed}” is likeliest right as it is, with probability {chance}.", **slots)
+    elif value == typed:
+        verdict = _(
+            "“{typed}” is a word of the text, so it is left as it is. Only its context could show that the "
+            "commoner “{word}” was meant.",
+            **slots,
+        )
     return title, [
         Step(
             _(
@@ -122,9 +135,7 @@ def correction(
             Equation(symbol("P(# | #)", best.word, typed), joints[0] / evidence, best.probability),
         ),
         Conclusion(
-            _("“{typed}” is likeliest right as it is, with probability {chance}.", **slots)
-            if not best.slips
-            else _("“{typed}” likeliest stands for “{word}”, with probability {chance}.", **slots),
+            verdict,
             Table(header, rows, frozenset({(0, 0)})),
             part_shown(len(rows), len(candidates)),
         ),

@@ -7,10 +7,11 @@ import numpy as np
 
 from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.engine.parts import Parts, Rows, located
-from chalkwork.io.arrays import as_choice, as_matrix
+from chalkwork.io.arrays import as_choice, as_count, as_matrix
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import read_only
+from chalkwork.models.classify.discriminant.gaps import Gappy, with_gaps
 from chalkwork.models.classify.generative.densities import Densities, class_moments
 from chalkwork.models.classify.generative.model import GenerativeClassifier, check_size, class_tally
 from chalkwork.models.classify.generative.tally import Tally
@@ -18,13 +19,14 @@ from chalkwork.working.cells import first_few
 
 
 class GaussianDiscriminant(GenerativeClassifier):
-    """Gaussian discriminant analysis, by maximum likelihood. Rows with gaps are classed, but not fitted.
+    """Gaussian discriminant analysis, by maximum likelihood. A row counts through the cells that it has.
 
     Args:
         covariance: "full" gives each class its own (quadratic), and "tied" all the same one (linear).
     """
 
     _STEPS = "chalkwork.models.classify.discriminant.steps"
+    _n_completed, _is_settled = 0, True  # of the rows with gaps
 
     def __init__(self, covariance: str = "full") -> None:
         self.covariance = covariance
@@ -33,7 +35,8 @@ class GaussianDiscriminant(GenerativeClassifier):
         return GaussianFamily(self.columns_, as_choice(self.covariance, "covariance", ("full", "tied")))
 
     def _plan(self, parts: Parts[Rows]) -> None:
-        self._set_columns(*parts.collect(_columns)[0])
+        self._set_columns(*parts.first(_columns))
+        self._n_completed, self._is_settled = 0, True
 
     def _counted(self, rows: Rows) -> Tally:
         cells = self._matrix(rows.X).cells
@@ -43,6 +46,21 @@ class GaussianDiscriminant(GenerativeClassifier):
         if not tally.n_used:
             return tally
         return replace(tally, groups=(class_moments(self._family(), cells, codes, weights, k),))
+
+    def _gappy(self, rows: Rows) -> Gappy:
+        cells = self._matrix(rows.X).cells
+        gaps = np.isnan(cells).sum(axis=1)
+        tally, codes, weights = class_tally(rows, len(cells), (gaps == 0) | (gaps == cells.shape[1]))
+        return Gappy(replace(tally, n_dropped=-tally.n_used), cells, codes, weights)  # Dropped by `_counted`.
+
+    def _added(self, before: Tally, parts: Parts[Rows]) -> Tally:
+        whole = super()._added(before, parts)
+        if whole.n_dropped == before.n_dropped:
+            return whole
+        tally, is_settled = with_gaps(whole, parts.map(self._gappy), self._family())
+        self._n_completed += tally.n_used - whole.n_used
+        self._is_settled &= is_settled
+        return tally
 
     def _estimate(self, tally: Tally) -> None:
         family, d = self._family(), self.n_features_in_
@@ -76,15 +94,18 @@ class GaussianDiscriminant(GenerativeClassifier):
             return self._by_density(cells)
         # Centring costs a copy, so it is done only where the origin is far enough to cost digits.
         far = (np.abs(self._slopes) @ np.abs(self._centre)).max() > 1e4
+        slopes, heights = self._slopes - self._slopes[0], self._heights + self._log_priors
+        scores = np.zeros((len(slopes), len(cells)))
+        # Only differences count, so the first class needs no sum.
+        rest = slice(len(slopes) > 1, None)
         with np.errstate(all="ignore"):
-            scores = self._slopes @ (cells - self._centre if far else cells).T
-            scores += (self._heights + self._log_priors if far else self.intercept_)[:, None]
-            if (
-                not np.isfinite(scores.sum())
-                and (odd := ~np.isfinite(scores[self.priors_ > 0]).all(axis=0)).any()
-            ):
-                rows = np.flatnonzero(odd)
-                scores[:, rows] = located(rows, self._by_density, cells[rows]).T
+            np.dot(slopes[rest], (cells - self._centre if far else cells).T, out=scores[rest])
+            is_plain = np.isfinite(scores[rest].sum())
+        odd = np.zeros(0, int) if is_plain else np.flatnonzero(~np.isfinite(scores).all(axis=0))
+        scores[:, odd] = 0.0
+        scores += (heights if far else self.intercept_)[:, None]
+        if len(odd):
+            scores[:, odd] = located(odd, self._by_density, cells[odd]).T
         return scores.T
 
     def _by_density(self, cells: np.ndarray) -> np.ndarray:
@@ -104,7 +125,12 @@ class GaussianDiscriminant(GenerativeClassifier):
                 classes=names,
             )
         )
-        return self._densities.idle_notes() + [flat] * bool(names)
+        unsettled = _(
+            "Too few rows are whole to settle the covariances, so the fit is rough: leave out the columns "
+            "with "
+            "most gaps, or use naive Bayes."
+        )
+        return self._densities.idle_notes() + [flat] * bool(names) + [unsettled] * (not self._is_settled)
 
     def _title(self) -> Message:
         return _("Linear discriminant analysis") if self._is_tied else _("Quadratic discriminant analysis")
@@ -113,7 +139,14 @@ class GaussianDiscriminant(GenerativeClassifier):
         common = {"model": "discriminant", **super().to_dict(), **self._fitted_with}
         return {**common, "means": self.means_.tolist(), "covariances": self.covariances_.tolist()}
 
+    def _contents(self) -> Contents:
+        contents = super()._contents()
+        contents.header.update(n_completed=self._n_completed, settled=self._is_settled)
+        return contents
+
     def _restore(self, contents: Contents) -> None:
+        self._n_completed = as_count(contents.header.get("n_completed", 0), "n_completed", 0)
+        self._is_settled = bool(contents.header.get("settled", True))
         self._restore_tally(contents, [(self.n_features_in_, self.n_features_in_)])
 
 

@@ -22,8 +22,17 @@ def _table(model: GaussianDiscriminant) -> list[Block]:
     return parameter_table(model._densities.family, model._densities.components, leading)
 
 
+def _gaps(model: GaussianDiscriminant) -> list[Step]:
+    why = _(
+        "Rows used that have a gap: {count}. Each gap takes the value that the class's Gaussian expects from "
+        "the rest of its row, and its uncertainty joins the scatter. Filling and fitting take turns (EM).",
+        count=model._n_completed,
+    )
+    return [Step(why)] * bool(model._n_completed)
+
+
 def summary(model: GaussianDiscriminant) -> list[Step]:
-    return [*shared.fit_steps(model), Step(_("Each class's Gaussian:"), *_table(model))]
+    return [*shared.fit_steps(model), *_gaps(model), Step(_("Each class's Gaussian:"), *_table(model))]
 
 
 def parameters(model: GaussianDiscriminant) -> list[Step]:
@@ -47,6 +56,7 @@ def parameters(model: GaussianDiscriminant) -> list[Step]:
     is_plain = family.d <= _LARGEST_MATRIX and not model._notes()
     return [
         *shared.fit_steps(model),
+        *_gaps(model),
         shared.priors_step(model),
         Step(
             _("The rows of each class are taken to be Gaussian, about the mean of that class."),

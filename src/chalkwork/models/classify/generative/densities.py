@@ -1,7 +1,7 @@
 """Numeric columns under one family, with a component for each class."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
@@ -11,7 +11,7 @@ import numpy as np
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.gaussian import GaussianFamily, joint_moments
 from chalkwork.distributions.families.moments import Moments
-from chalkwork.engine.chunks import Chunk, cut, even_bounds, rows_per_chunk
+from chalkwork.engine.chunks import cut, even_bounds, rows_per_chunk
 from chalkwork.engine.parallel import parallel_map
 from chalkwork.engine.parts import located
 from chalkwork.errors import InputError
@@ -34,9 +34,17 @@ def placed(array: np.ndarray, places: Iterable[int], k: int) -> np.ndarray:
 
 
 def class_moments(
-    family: Family, cells: np.ndarray, codes: np.ndarray, weights: np.ndarray | None, k: int
+    family: Family,
+    cells: np.ndarray,
+    codes: np.ndarray,
+    weights: np.ndarray | None,
+    k: int,
+    current: Components | None = None,
 ) -> Moments:
-    """Rows are sorted by class first, so that the work does not grow with the number of classes."""
+    """Rows are sorted by class first, so that the work does not grow with the number of classes.
+
+    A joint family completes a row's gaps as its class's ``current`` component expects.
+    """
     order = np.argsort(codes.astype(np.min_scalar_type(-k)), kind="stable")
     edges, most = np.bincount(codes + 1, minlength=k + 1).cumsum().tolist(), rows_per_chunk(family.d, 1)
     pieces = [
@@ -51,9 +59,9 @@ def class_moments(
         own = cells.T.take(rows, axis=1).T if cells.flags.f_contiguous else _rows_of(cells, rows)
         shares = None if weights is None else weights[rows]
         (chunk,) = located(rows, cut, own, shares, (0, len(rows)), family.prepare)
-        if _is_joint(family):
+        if _is_joint(family) and current is None:
             return joint_moments(chunk.values, chunk.weights[None])
-        return family.statistics(chunk, chunk.weights[None], None)
+        return family.statistics(chunk, chunk.weights[None], current and current.take([piece[0]]))
 
     sums: dict[int, Moments] = {}
     for (j, _rows), part in zip(pieces, parallel_map(one, pieces), strict=True):
@@ -61,6 +69,18 @@ def class_moments(
     return Moments(
         *(placed(np.concatenate(each), sums, k) for each in zip(*map(arrays_of, sums.values()), strict=True))
     )
+
+
+def by_pieces(score: Callable[[np.ndarray], np.ndarray], cells: np.ndarray, k: int) -> np.ndarray:
+    """A new matrix of (classes, rows), from pieces of ``cells`` that fit the cache."""
+    out = np.empty((k, len(cells)))
+
+    def one(bounds: tuple[int, int]) -> None:
+        start, stop = bounds
+        out[:, start:stop] = located(start, score, cells[start:stop])
+
+    parallel_map(one, list(pairwise(even_bounds(0, len(cells), rows_per_chunk(cells.shape[1], k)))))
+    return out
 
 
 def _rows_of(cells: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -133,21 +153,14 @@ class Densities:
             cells[:, self.idle] = self.family.means(self.components)[0, self.idle] if is_joint else np.nan
         return cells
 
-    def _chunk(self, cells: np.ndarray) -> Chunk:
-        return cut(self.muted(cells), None, (0, len(cells)), self.family.prepare)[0]
-
     def log_likelihoods(self, cells: np.ndarray) -> np.ndarray:
         """A new matrix of (classes, rows)."""
-        out = np.empty((self.components.k, len(cells)))
 
-        def one(bounds: tuple[int, int]) -> None:
-            start, stop = bounds
-            chunk = located(start, self._chunk, cells[start:stop])
-            out[:, start:stop] = self.family.log_density(self.components, chunk)[:, : chunk.size]
+        def one(piece: np.ndarray) -> np.ndarray:
+            (chunk,) = cut(self.muted(piece), None, (0, len(piece)), self.family.prepare)
+            return self.family.log_density(self.components, chunk)[:, : chunk.size]
 
-        most = rows_per_chunk(self.family.d, self.components.k)
-        parallel_map(one, list(pairwise(even_bounds(0, len(cells), most))))
-        return out
+        return by_pieces(one, cells, self.components.k)
 
     def idle_notes(self) -> list[Message]:
         names = first_few([self.family.columns[a] for a in self.idle])

@@ -1,17 +1,17 @@
 """A classifier whose fit is one pass over the rows, which sums each class's statistics."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from chalkwork.distributions.families.moments import Moments
-from chalkwork.engine.kernel import kernel
-from chalkwork.engine.parts import Parts, Rows, by_rows, row_parts
+from chalkwork.engine.parts import Parts, Rows, row_parts
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_count, as_weights
+from chalkwork.io.columns import as_column
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import _
@@ -29,15 +29,6 @@ if TYPE_CHECKING:
 
 _MOMENTS = ("rows", "weight", "mean", "scatter")
 _MOST_NUMBERS = 2**28
-
-
-@kernel
-def first_highest(scores: np.ndarray, best: np.ndarray) -> None:
-    """Down each column, where NumPy's argmax would first transpose the matrix. Overwrites the first row."""
-    for j in range(1, len(scores)):
-        for t in range(len(best)):
-            best[t] = j if scores[j, t] > scores[0, t] else best[t]
-            scores[0, t] = max(scores[0, t], scores[j, t])
 
 
 class GenerativeClassifier(ProbabilityClassifier, PartsModel):
@@ -72,19 +63,22 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
         if afresh:
             draft._plan(parts)
             refuse_flat(X)
-        tally = parts.sum(draft._counted)
-        if not afresh:
-            tally = self._statistics + tally
+        before = Tally([], np.zeros(0)) if afresh else self._statistics
         if classes is not None:
-            coming = as_classes(classes, len(classes)).levels or []
-            tally += Tally(coming, np.zeros(len(coming)))
+            coming = as_column(list(classes) if isinstance(classes, Set) else classes, "classes", "labels")
+            before += Tally(coming.levels or [], np.zeros(len(coming.levels or ())))
+        tally = draft._added(before, parts)
         draft._settle(tally)
         self.__dict__ = draft.__dict__
         return self
 
+    def _added(self, before: Tally, parts: Parts[Rows]) -> Tally:
+        tally = parts.sum(self._counted)
+        return before + tally if before.classes else tally
+
     def _settle(self, tally: Tally) -> None:
         if not tally.groups or not tally.rows.any():
-            raise InputError(_("No row is left to fit: each has a gap, no class or zero weight."))
+            raise InputError(_("No row is left to fit: each has no value, no class or zero weight."))
         self._statistics, self._fitted_with = tally, self.get_params()
         self.classes_, self.n_used_, self.n_dropped_ = (
             label_array(tally.classes),
@@ -107,13 +101,6 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
                 )
             )
         return log_likelihoods.T
-
-    @by_rows(lambda model: model.classes_[:0])
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self._scores(X).T
-        best = np.zeros(scores.shape[1], np.intp)
-        first_highest(scores, best)
-        return self.classes_[best]
 
     def plot(self, X: Any = None, lang: str | None = None, y: Any = None) -> "Figure":
         """What tells the classes apart. Rows ``X`` take the colours of ``y``, or of their predictions."""
@@ -162,8 +149,7 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
 
 def class_tally(rows: Rows, count: int, gaps: Any = None) -> tuple[Tally, np.ndarray, np.ndarray | None]:
     """A tally with no groups yet; each row's place among its classes, or -1; and the rows' weights."""
-    y = rows.y if rows.y is None or np.iterable(rows.y) else np.asarray(rows.y)
-    column, weights = as_classes(y, count), rows.weights
+    column, weights = as_classes(rows.y, count), rows.weights
     codes, classes = column.values if gaps is None else np.where(gaps, -1, column.values), column.levels or []
     if weights is not None:  # One part may have no weight, though the whole may not.
         weightless = np.asarray(weights).shape == (count,) and not np.asarray(weights).any()

@@ -18,6 +18,8 @@ from chalkwork.models.classify.generative.tally import Occurrences
 
 _LOG_ZERO = -1e160  # So that 0 · log 0 is 0.
 _ENTRIES_PER_PIECE = 2**18
+_MOST_CODES = 256
+_MOST_BITS = np.array(1e140).view(np.uint64)
 
 
 class Bags(NamedTuple):
@@ -42,7 +44,7 @@ def counted_bags(X: Any, columns: Sequence[str] | None) -> Bags:
         (n, d), times = X.shape, X.ravel()
         bounds, places = np.arange(n + 1) * d, np.tile(np.arange(d, dtype=np.int32), n)
     times = times if times.dtype in (np.int64, np.float64) else times.astype(float)
-    if len(times) and not (times.min() >= 0 and (times.dtype.kind == "i" or times.max() < 1e140)):
+    if not _are_counts(times):
         if (bad := (times < 0) | (times >= 1e140)).any():
             at = int(bad.argmax())
             raise InputError(
@@ -56,6 +58,12 @@ def counted_bags(X: Any, columns: Sequence[str] | None) -> Bags:
             )
         times = np.nan_to_num(times)
     return Bags(bounds, places, np.ascontiguousarray(times), None)
+
+
+def _are_counts(cells: np.ndarray) -> bool:
+    if cells.dtype == float:  # One pass does for two: as bits, a negative number or NaN is huge.
+        return bool(cells.view(np.uint64).max(initial=0) < _MOST_BITS)
+    return bool(cells.min(initial=0) >= 0 and (cells.dtype.kind != "f" or np.isfinite(cells.max())))
 
 
 @kernel
@@ -132,17 +140,61 @@ class Frequencies:
     def _places(self) -> dict[Any, int]:
         return {symbol: place for place, symbol in enumerate(self.seen.symbols or ())}
 
+    @cached_property
+    def _places_by_text(self) -> dict[str, int]:
+        return {str(symbol): place for symbol, place in self._places.items()}
+
     def known(self, symbols: Sequence[Any]) -> np.ndarray:
-        """Each symbol's place here, or -1."""
+        """Each symbol's place here, or -1. The label 7 may be a number in one table, and text in another."""
+        if symbols and self.seen.symbols and type(symbols[0]) is not type(self.seen.symbols[0]):
+            by_text = self._places_by_text
+            return np.array([self._places.get(one, by_text.get(str(one), -1)) for one in symbols])
         return np.fromiter(map(self._places.get, symbols, repeat(-1)), np.intp, len(symbols))
 
     def log_likelihoods(self, bags: Bags) -> np.ndarray:
         """A new matrix of (classes, rows)."""
-        logs = self._logs if bags.symbols is None else self._logs[self.known(bags.symbols)]
-        out = np.empty((logs.shape[1], len(bags.bounds) - 1))
+        logs = self._logs if bags.symbols is None else self._logs.take(self.known(bags.symbols), axis=0)
+        return _summed(bags, logs)[: len(self.seen.counts)]
 
-        def one(piece: tuple[int, int]) -> None:
-            add_logs(bags.bounds[piece[0] : piece[1] + 1], *bags[1:3], logs, piece[0], out)
+    def of_matrix(self, cells: np.ndarray) -> np.ndarray | None:
+        """The log likelihoods of a dense matrix, or None if it needs a closer look."""
+        if not (self.alpha and _are_counts(cells)):
+            return None
+        return (cells.astype(float, copy=False) @ self._logs[:-1]).T[: len(self.seen.counts)]
 
-        parallel_map(one, bags.pieces(_ENTRIES_PER_PIECE))
-        return out[: len(self.seen.counts)]
+
+def _summed(bags: Bags, logs: np.ndarray) -> np.ndarray:
+    out = np.empty((logs.shape[1], len(bags.bounds) - 1))
+
+    def one(piece: tuple[int, int]) -> None:
+        add_logs(bags.bounds[piece[0] : piece[1] + 1], *bags[1:3], logs, piece[0], out)
+
+    parallel_map(one, bags.pieces(_ENTRIES_PER_PIECE))
+    return out
+
+
+class Codes(NamedTuple):
+    """Columns whose labels are all small whole numbers, which need no hashing."""
+
+    logs: np.ndarray  # (columns, codes, classes)
+    k: int
+
+    @classmethod
+    def of(cls, factors: Sequence[Frequencies]) -> "Codes | None":
+        labels = [label for factor in factors for label in factor._places]
+        if not labels or not all(isinstance(label, int) and 0 <= label < _MOST_CODES for label in labels):
+            return None
+        codes = range(max(labels) + 1)
+        return cls(np.array([one._logs[one.known(codes)] for one in factors]), len(factors[0].seen.counts))
+
+    def of_matrix(self, cells: np.ndarray) -> np.ndarray | None:
+        """As `Frequencies.of_matrix`."""
+        d, width, _k = self.logs.shape
+        if not (cells.min() >= 0 and cells.max() < width):
+            return None
+        codes = cells.astype(np.intp, copy=False)
+        if cells.dtype.kind == "f" and (codes != cells).any():
+            return None
+        places = (codes + np.arange(d) * width).ravel()
+        bags = Bags(np.arange(len(cells) + 1) * d, places, np.ones(cells.size), None)
+        return _summed(bags, self.logs.reshape(d * width, -1))[: self.k]

@@ -37,6 +37,13 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
+def is_numeric(X: Any) -> bool:
+    """Whether ``X`` is a NumPy array or a pandas frame of numbers."""
+    if isinstance(X, np.ndarray):
+        return X.dtype.kind in "fiub"
+    return hasattr(X, "iloc") and X.ndim == 2 and all(kind.kind in "fiu" for kind in X.dtypes)
+
+
 def as_table(X: Any) -> Any:
     """A lone message is one row. NumPy, left to itself, would pad every message to the longest."""
     if isinstance(X, Mapping) and not is_sparse(X):

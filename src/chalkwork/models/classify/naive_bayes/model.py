@@ -14,11 +14,11 @@ from chalkwork.io.arrays import as_matrix, as_number
 from chalkwork.io.columns import split_columns
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
-from chalkwork.models.classify.generative.densities import Densities, class_moments
+from chalkwork.models.classify.generative.densities import Densities, by_pieces, class_moments
 from chalkwork.models.classify.generative.model import GenerativeClassifier, check_size, class_tally
 from chalkwork.models.classify.generative.tally import Tally
 from chalkwork.models.classify.naive_bayes import columns
-from chalkwork.models.classify.naive_bayes.bags import Bags, Frequencies, counted_bags, occurrences
+from chalkwork.models.classify.naive_bayes.bags import Bags, Codes, Frequencies, counted_bags, occurrences
 from chalkwork.models.classify.naive_bayes.columns import OF_LABELS, Group, as_table, is_sparse
 from chalkwork.working.cells import first_few
 from chalkwork.working.later import later
@@ -36,6 +36,7 @@ class NaiveBayes(GenerativeClassifier):
 
     _STEPS = "chalkwork.models.classify.naive_bayes.steps"
     _groups: list[Group]
+    _direct: Any
 
     def __init__(self, family: Any = "auto", alpha: float = 1.0) -> None:
         self.family = family
@@ -74,7 +75,7 @@ class NaiveBayes(GenerativeClassifier):
         X, (first, *others) = as_table(X), self._groups
         if not others and first.family == "multinomial":
             if is_sparse(X):
-                self._matrix(np.broadcast_to(0.0, X.shape))  # Checks the shape.
+                self._matrix(np.broadcast_to(np.zeros((), X.dtype), X.shape))  # Checks the shape and type.
             return [counted_bags(X if is_sparse(X) else self._matrix(X).cells, self._names)]
         if not others and first.family not in OF_LABELS:
             return [self._matrix(X).cells]
@@ -117,6 +118,10 @@ class NaiveBayes(GenerativeClassifier):
             else Densities.estimated(self._family(group), _smoothed(group.family, seen, alpha))
             for group, seen in zip(self._groups, tally.groups, strict=True)
         ]
+        # What can score a whole matrix of numbers at once, if anything can.
+        self._direct = self._factors[0] if names == ["multinomial"] else None
+        if set(names) == {"categorical"}:
+            self._direct = Codes.of(self._factors)
 
     def _log_likelihoods(self, read: list[Any]) -> np.ndarray:
         total = self._factors[0].log_likelihoods(read[0])
@@ -125,7 +130,22 @@ class NaiveBayes(GenerativeClassifier):
         return total
 
     def _scores(self, X: Any) -> np.ndarray:
-        return self._with_priors(self._log_likelihoods(self._read(X)))
+        self._check_fitted()
+        if self._direct is None or not columns.is_numeric(X):
+            return self._with_priors(self._log_likelihoods(self._read(X)))
+
+        def one(piece: np.ndarray) -> np.ndarray:
+            logs = self._direct.of_matrix(piece)
+            return self._log_likelihoods(self._read(piece)) if logs is None else logs
+
+        cells = self._matrix(X).cells
+        return self._with_priors(by_pieces(one, cells, len(self.classes_)))
+
+    def _more_columns(self, X: Any) -> dict[str, Any]:
+        """For a command's --output."""
+        if all(group.family != "words" for group in self._groups):
+            return {}
+        return {"decided_by": later("models.classify.naive_bayes.trace.deciding", self)(X)}
 
     def reasons(self, X: Any) -> list[dict[str, float]]:
         """For each row, what each word or column adds to the log odds of its class against the runner-up."""

@@ -95,31 +95,37 @@ def telling_bars(model: NaiveBayes, lang: str | None) -> Any:
     return later("models.bars.bars")(values, _("log odds"), lang, groups, classes)
 
 
-def _product(found: list[Clue], j: int) -> Expression:
+def _product(found: list[Clue], logs: list[float]) -> Expression:
+    pairs = [(clue.times, log) for clue, log in zip(found, logs, strict=True)]
     factors = [
-        from_log(clue.logs[j]) ** clue.times if clue.times != 1 else from_log(clue.logs[j]) for clue in found
+        from_log(log) ** times if times != 1 else from_log(log) for times, log in pairs[: _FACTORS + 1]
     ]
     if len(found) > _FACTORS + 1:
-        factors[_FACTORS:] = [from_log(sum(clue.times * clue.logs[j] for clue in found[_FACTORS:]))]
+        factors[_FACTORS:] = [from_log(sum(times * log for times, log in pairs[_FACTORS:]))]
     return reduce(mul, factors)
 
 
-def _one_row(model: NaiveBayes, row: int, found: list[Clue], logs: np.ndarray) -> Section:
+def _one_row(model: NaiveBayes, read: list[Any], row: int, found: list[Clue], logs: np.ndarray) -> Section:
     title, bayes = _("Classing row {row}", row=row + 1), shared.bayes_steps(model, row, logs)
     if not found:
         return Section(title, [Step(_("The model knows nothing in this row, so the priors decide.")), *bayes])
     classes, (best, rival) = model.classes_.tolist(), shared.leading(logs + model._log_priors)
-    pair = list(dict.fromkeys((best, rival)))
-    names = [clue.name if clue.times == 1 else [clue.name, "×", clue.times] for clue in found[:_CLUES]]
+    pair = {best: [clue.best for clue in found], rival: [clue.rival for clue in found]}
     rows = [
-        [name, *map(from_log, c.logs[pair]), c.odds(best, rival)]
-        for name, c in zip(names, found, strict=False)
+        [
+            clue.name if clue.times == 1 else [clue.name, "×", clue.times],
+            *(from_log(own[at]) for own in pair.values()),
+            clue.odds,
+        ]
+        for at, clue in enumerate(found[:_CLUES])
     ]
     header = [_("evidence"), *(symbol("p(· | #)", classes[j]) for j in pair), _("log odds")]
     densities = []
-    if (number := next((clue for clue in found if clue.source), None)) and number.source:
-        (factor, cells), name = number.source, symbol("p(# | #)", number.name, classes[best])
-        densities = density_equations(factor.family, factor.components, best, cells, name, with_rule=True)
+    if number := next((clue for clue in found if not model._groups[clue.group].is_bags), None):
+        factor, cells = model._factors[number.group], read[number.group][row]
+        alone = np.where(np.arange(len(cells)) == number.place, cells.astype(float), np.nan)
+        name = symbol("p(# | #)", number.name, classes[best])
+        densities = density_equations(factor.family, factor.components, best, alone, name, with_rule=True)
     weighing = Step(
         _(
             "Ask how likely each word or cell is in the likeliest classes. Positive log odds speak for "
@@ -133,7 +139,10 @@ def _one_row(model: NaiveBayes, row: int, found: list[Clue], logs: np.ndarray) -
     rest = _("The last factor holds the other {count}.", count=len(found) - _FACTORS)
     product = Step(
         _("They are taken to be independent, so a class's likelihood is their product."),
-        *(Equation(symbol("p(x | #)", classes[j]), _product(found, j), from_log(logs[j])) for j in pair),
+        *(
+            Equation(symbol("p(x | #)", classes[j]), _product(found, pair[j]), from_log(logs[j]))
+            for j in pair
+        ),
         rest if len(found) > _FACTORS + 1 else None,
     )
     return Section(title, [weighing, product, *bayes])
@@ -142,12 +151,10 @@ def _one_row(model: NaiveBayes, row: int, found: list[Clue], logs: np.ndarray) -
 def working(model: NaiveBayes, X: Any, y: Any = None, sample_weight: Any = None) -> list[Section]:
     log_likelihoods = model._log_likelihoods(read := model._read(X))
     scores = model._with_priors(log_likelihoods.copy())
-    found = {row: clues(model, read, row, scores[row]) for row in shared.listed_rows(scores)}
-    deciding = [
-        _listed([clue.name for clue in own if clue.odds(*shared.leading(scores[row])) > 0][:5])
-        for row, own in found.items()
-    ]
+    rows = np.array(shared.listed_rows(scores))
+    worked = zip(rows[:2].tolist(), clues(model, read, scores, rows[:2]), strict=True)
+    deciding = [_listed([clue.name for clue in own]) for own in clues(model, read, scores, rows, True)]
     return [
-        *(_one_row(model, row, found[row], log_likelihoods[:, row]) for row in list(found)[:2]),
-        shared.rows_section(model, scores, list(found), (_("decided by"), deciding)),
+        *(_one_row(model, read, row, found, log_likelihoods[:, row]) for row, found in worked),
+        shared.rows_section(model, scores, rows.tolist(), (_("decided by"), deciding)),
     ]

@@ -1,33 +1,36 @@
 """The factors of a row's likelihood, one for each of its words or cells."""
 
-from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from chalkwork.models.classify.generative.densities import Densities
-from chalkwork.models.classify.generative.steps import leading
 from chalkwork.models.classify.naive_bayes.bags import Bags
 from chalkwork.models.classify.naive_bayes.model import NaiveBayes
 
-_TELLING = 10
+_TELLING, _DECIDING = 10, 5
+_CELLS_AT_ONCE = 2**20
 
 
 class Clue(NamedTuple):
     name: str
+    odds: float  # what it adds to the log odds of the row's class against the runner-up
     times: float
-    logs: np.ndarray  # of its likelihood in each class, for one occurrence
-    source: tuple[Densities, np.ndarray] | None = None  # of a number: the row, with its other cells as gaps
-
-    def odds(self, first: int, second: int) -> float:
-        one, other = self.logs[[first, second]].tolist()
-        return 0.0 if one == other else self.times * (one - other)
+    best: float  # the log likelihood of one occurrence in the row's class
+    rival: float  # and in the runner-up
+    group: int
+    place: int
 
 
 def symbol_name(model: NaiveBayes, group: int, place: int) -> str:
     """A word alone; but beside other columns, or for a label, with its column's name."""
-    (family, places), symbols = model._groups[group], model._factors[group].seen.symbols
+    (family, places), factor = model._groups[group], model._factors[group]
+    if isinstance(factor, Densities):
+        return factor.family.columns[place]
+    symbols = factor.seen.symbols
     at = places[place if symbols is None else 0]
     column = model.feature_names_in_[at] if hasattr(model, "feature_names_in_") else f"x{at + 1}"
     if symbols is None:
@@ -37,45 +40,67 @@ def symbol_name(model: NaiveBayes, group: int, place: int) -> str:
     return f"{column} = {symbols[place]}"
 
 
-def _of_bag(model: NaiveBayes, group: int, bags: Bags, row: int) -> Iterator[Clue]:
-    factor, entries, times = model._factors[group], slice(*bags.bounds[row : row + 2]), Counter[int]()
-    places = bags.places[entries]
-    if bags.symbols is not None:
-        places = factor.known([bags.symbols[place] for place in places])
-    for place, count in zip(places.tolist(), bags.times[entries].tolist(), strict=True):
-        times[place] += count * (place >= 0)
-    for place, count in (+times).items():
-        with np.errstate(divide="ignore"):
-            logs = np.log(factor.probabilities[:, place])
-        yield Clue(symbol_name(model, group, place), count, logs)
+def _of_bags(model: NaiveBayes, group: int, bags: Bags, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each known symbol of these rows: its place in ``rows``, its own place, and its count."""
+    factor = model._factors[group]
+    width = factor.probabilities.shape[1]
+    places = bags.places if bags.symbols is None else factor.known(bags.symbols)[bags.places] % (width + 1)
+    counts = csr_array((bags.times, places, bags.bounds), (len(bags.bounds) - 1, width + 1))[rows][:, :width]
+    counts.sum_duplicates()
+    counts.eliminate_zeros()
+    return np.arange(len(rows)).repeat(np.diff(counts.indptr)), counts.indices, counts.data
 
 
-def _of_numbers(densities: Densities, cells: np.ndarray) -> Iterator[Clue]:
-    (row,) = densities.muted(cells[None].astype(float))
-    observed = np.flatnonzero(~np.isnan(row))
-    for start in range(0, len(observed), 256):
-        some = observed[start : start + 256]
-        alone = np.where(some[:, None] == np.arange(len(row)), row, np.nan)
-        for a, lone, logs in zip(some, alone, densities.log_likelihoods(alone).T, strict=True):
-            yield Clue(densities.family.columns[a], 1, logs, (densities, lone))
+def _of_numbers(densities: Densities, cells: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each cell that counts: its row, its column, and its log likelihood in every class."""
+    cells, d = densities.muted(cells.astype(float)), cells.shape[1]
+    rows, places = np.nonzero(~np.isnan(cells))
+    logs = np.empty((densities.components.k, len(rows)))
+    for start in range(0, len(rows), size := _CELLS_AT_ONCE // d + 1):
+        some = slice(start, start + size)
+        alone = np.where(places[some, None] == np.arange(d), cells[rows[some]], np.nan)
+        logs[:, some] = densities.log_likelihoods(alone)
+    return rows, places, logs
 
 
-def clues(model: NaiveBayes, read: list[Any], row: int, scores: np.ndarray) -> list[Clue]:
-    """Those that weigh most between the row's two likeliest classes come first."""
-    found, pair = list[Clue](), leading(scores)
+def clues(
+    model: NaiveBayes, read: list[Any], scores: np.ndarray, rows: np.ndarray, deciding: bool = False
+) -> Iterator[list[Clue]]:
+    """Each row's, the weightiest first. Those ``deciding`` are the first few that speak for its class."""
+    pairs, found = np.argsort(-scores[rows], kind="stable")[:, :2][:, [0, -1]].T, []
     for group, (factor, data) in enumerate(zip(model._factors, read, strict=True)):
-        found += (
-            _of_bag(model, group, data, row) if isinstance(data, Bags) else _of_numbers(factor, data[row])
-        )
-    return sorted(found, key=lambda clue: -abs(clue.odds(*pair)))
+        if isinstance(data, Bags):
+            at, places, times = _of_bags(model, group, data, rows)
+            with np.errstate(divide="ignore"):
+                logs = np.log(factor.probabilities[pairs[:, at], places])
+        else:
+            at, places, logs = _of_numbers(factor, data[rows])
+            times, logs = np.ones(len(at)), np.take_along_axis(logs, pairs[:, at], 0)
+        used, which = np.unique(places, return_inverse=True)
+        names = np.array([symbol_name(model, group, place) for place in used.tolist()], object)[which]
+        odds = times * np.subtract(logs[0], logs[1], out=np.zeros(len(at)), where=logs[0] != logs[1])
+        found.append((at, names, odds, times, *logs, np.full(len(at), group), places))
+    at, *fields = map(np.concatenate, zip(*found, strict=True))
+    # On a tie the longer name leads, as a Chinese word does its characters.
+    order = np.lexsort((-np.fromiter(map(len, fields[0]), int, len(at)), -abs(fields[1]), at))
+    if deciding:
+        order = order[fields[1][order] > 0]
+        order = order[np.arange(len(order)) - at[order].searchsorted(at[order]) < _DECIDING]
+    every = map(Clue._make, zip(*(field[order].tolist() for field in fields), strict=True))
+    return (list(islice(every, count)) for count in np.bincount(at[order], minlength=len(rows)).tolist())
+
+
+def _of_all(model: NaiveBayes, X: Any, deciding: bool) -> Iterator[list[Clue]]:
+    scores = model._with_priors(model._log_likelihoods(read := model._read(X)))
+    return clues(model, read, scores, np.arange(len(scores)), deciding)
 
 
 def reasons(model: NaiveBayes, X: Any) -> list[dict[str, float]]:
-    read = model._read(X)
-    return [
-        {clue.name: clue.odds(*leading(scores)) for clue in clues(model, read, row, scores)}
-        for row, scores in enumerate(model._with_priors(model._log_likelihoods(read)))
-    ]
+    return [{clue.name: clue.odds for clue in own} for own in _of_all(model, X, False)]
+
+
+def deciding(model: NaiveBayes, X: Any) -> np.ndarray:
+    return np.array([", ".join([clue.name for clue in own]) for own in _of_all(model, X, True)], object)
 
 
 def telling(model: NaiveBayes, group: int, j: int) -> dict[str, float]:
@@ -90,8 +115,9 @@ def telling(model: NaiveBayes, group: int, j: int) -> dict[str, float]:
     if isinstance(factor, Densities):
         typical = factor.family.means(factor.components)[j]
         typical = typical.round() if factor.family.name in ("poisson", "bernoulli") else typical
-        odds = {c.name: c.logs[j] - c.logs[others > 0].max() for c in _of_numbers(factor, typical)}
-        return {name: value for name, value in odds.items() if 0 < value < np.inf}
+        _rows, places, logs = _of_numbers(factor, typical[None])
+        odds = zip(places, logs[j] - logs[others > 0].max(axis=0), strict=True)
+        return {symbol_name(model, group, place): value for place, value in odds if 0 < value < np.inf}
     table = np.maximum(factor.probabilities, 1e-12)
     ratios = np.log(table[j] / (others @ table / others.sum()))
     order = np.argsort(-(table[j] * np.maximum(ratios, 0) ** 2), kind="stable")[:_TELLING].tolist()

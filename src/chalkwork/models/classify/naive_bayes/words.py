@@ -4,90 +4,94 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice, repeat
-from operator import add
 
 import numpy as np
 
 from chalkwork.engine.kernel import kernel
-from chalkwork.information.symbols import _HAN
+from chalkwork.information.symbols import HAN
 
-_UNSPACED = re.compile(f"(?:{_HAN.pattern}|[\u3041-\u30fa\u30fc])+")  # with Japanese kana
-_SIGNS = re.compile(r"[^\w\x00-\x7f]")
-# Lower-cases UTF-8 and blanks its punctuation, as far as those are ASCII.
-_PLAIN = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
-_SPACE, _END = 32, 255  # No UTF-8 has the byte that ends a message.
+_UNSPACED = re.compile(f"(?:{HAN.pattern}|[\u3041-\u30fa\u30fc])+")  # with Japanese kana
+_WIDE_SIGNS = re.compile("[，！？：；（）～…]")  # Normalising is ten times as quick without these.
+_GAP, _LETTER, _ALONE = 1, 2, 3
+_KINDS = np.zeros(0x110000, np.uint8)  # of each code point, filled in when it is first met
+_SPACE = ord(" ")
 _MANY = 1000
 
 
-@cache
-def _blanked(sign: str) -> str:
+def _kind(sign: str) -> int:
     """An accent or a vowel sign is part of its word, though a selector of an emoji's style is not."""
-    return sign if unicodedata.category(sign)[0] == "M" and sign not in "\ufe0e\ufe0f" else " "
-
-
-def _pieces(found: re.Match[str]) -> str:
-    run = found[0]
-    return " ".join(["", *map(add, run, run[1:]), *run, ""])
-
-
-def _spaced(message: str) -> str:
-    message = _SIGNS.sub(lambda found: _blanked(found[0]), unicodedata.normalize("NFKC", message).lower())
-    return _UNSPACED.sub(_pieces, message)
+    is_mark = unicodedata.category(sign)[0] == "M" and sign not in "\ufe0e\ufe0f"
+    return _ALONE if _UNSPACED.match(sign) else _LETTER if sign.isalnum() or is_mark else _GAP
 
 
 @kernel
 def number_words(
     text: np.ndarray,
+    kinds: np.ndarray,
     slots: np.ndarray,
     spelled: np.ndarray,
     starts: np.ndarray,
     places: np.ndarray,
     bounds: np.ndarray,
 ) -> int:
-    """A space follows every word. Each new one is copied to ``spelled``, whose used length is returned.
+    """Each new word is copied to ``spelled`` with a space after it, and the length used is returned.
 
+    ``bounds`` come in counting characters, and go out counting words. A space ends each message.
     ``slots`` is a hash table of the words' places, plus 1. It spares a Python object for each word.
     """
-    row, used, distinct, start, code = 0, 0, 0, 0, 0
-    for at in range(len(text)):
-        byte = int(text[at])
-        if byte != _SPACE and byte != _END:
-            code = ((code ^ byte) * 16777619) & 0xFFFFFFFF
-            continue
-        if byte == _END:
-            row += 1
-            bounds[row] = used
-        elif start < at:
-            slot, size = (code ^ (code >> 15)) & (len(slots) - 1), at + 1 - start
-            while slots[slot]:
-                known, same = starts[slots[slot] - 1], 0
-                while same < size and spelled[known + same] == text[start + same]:
-                    same += 1
-                if same == size:
-                    break
-                slot = (slot + 1) & (len(slots) - 1)
-            if not slots[slot]:
-                for offset in range(size):
-                    spelled[starts[distinct] + offset] = text[start + offset]
-                distinct += 1
-                slots[slot], starts[distinct] = distinct, starts[distinct - 1] + size
-            places[used] = slots[slot] - 1
-            used += 1
-        start, code = at + 1, 0
+    used, distinct, at = 0, 0, 0
+    for row in range(1, len(bounds)):
+        while at < bounds[row]:
+            start, kind = at, kinds[at]
+            at += 1
+            if kind == _GAP:
+                continue
+            while kind == _LETTER and kinds[at] == _LETTER:
+                at += 1
+            for stop in range(at + (kind == kinds[at]), at - 1, -1):  # A pair, then its first character.
+                code, size = 0, stop - start
+                for offset in range(np.uint64(start), np.uint64(stop)):
+                    code = ((code ^ int(text[offset])) * 2654435761) & 0x7FFFFFFF
+                slot = (code ^ (code >> 15)) & (len(slots) - 1)
+                while slots[slot]:
+                    known, same = starts[slots[slot] - 1], 0
+                    while same < size and spelled[known + same] == text[start + same]:
+                        same += 1
+                    if same == size and spelled[known + same] == _SPACE:
+                        break
+                    slot = (slot + 1) & (len(slots) - 1)
+                if not slots[slot]:
+                    for same in range(size):
+                        spelled[starts[distinct] + same] = text[start + same]
+                    spelled[starts[distinct] + size] = _SPACE
+                    distinct += 1
+                    slots[slot], starts[distinct] = distinct, starts[distinct - 1] + size + 1
+                places[used] = slots[slot] - 1
+                used += 1
+        bounds[row] = used
     return starts[distinct]
 
 
 def numbered_words(messages: Sequence[str]) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Where each message's words start and end, each word's place among the distinct ones, and those."""
-    texts = [(one if one.isascii() else _spaced(one)).encode() for one in messages]
-    text = np.frombuffer(bytearray([_SPACE, _END]).join([*texts, b""]).translate(_PLAIN), np.uint8)
-    most, spelled = int(np.count_nonzero(text == _SPACE)), np.empty_like(text)
+    texts = [
+        (one if one.isascii() else unicodedata.normalize("NFKC", _WIDE_SIGNS.sub(" ", one))).lower()
+        for one in messages
+    ]
+    joined = " ".join([*texts, ""])
+    codec, unit = ("ascii", "u1") if joined.isascii() else ("utf-32-le", "<u4")
+    text = np.frombuffer(joined.encode(codec, "replace"), unit)
+    if not (kinds := _KINDS[text]).all():
+        new = np.flatnonzero(np.bincount(text[kinds == 0]))
+        _KINDS[new] = [_kind(chr(point)) for point in new.tolist()]
+        kinds = _KINDS[text]
+    alone = int(np.count_nonzero(kinds == _ALONE))
+    most, spelled = int(np.count_nonzero(kinds == _GAP)) + 3 * alone, np.empty(len(text) + 5 * alone, unit)
     slots, starts = np.zeros(2 << most.bit_length(), np.int32), np.zeros(most + 1, np.int64)
-    places, bounds = np.empty(most, np.int32), np.zeros(len(texts) + 1, np.int64)
-    size = number_words(text, slots, spelled, starts, places, bounds)
-    return bounds, places[: bounds[-1]], spelled[:size].tobytes().decode().split(" ")[:-1]
+    places, bounds = np.empty(most, np.int32), np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1)
+    size = number_words(text, kinds, slots, spelled, starts, places, bounds)
+    return bounds, places[: bounds[-1]], spelled[:size].tobytes().decode(codec).split(" ")[:-1]
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,7 @@ class Look:
     def family(self, alone: bool) -> str:
         """Labels are short and repeat. Taking them for messages does less harm than the reverse."""
         repeats = not alone and len(self.distinct) < min(self.cells / 2, _MANY)
-        if self.words > self.cells * (2.5 if repeats else 1.25):
+        all_differ = alone and len(self.distinct) == min(self.cells, _MANY) > 0  # As labels they say nothing.
+        if all_differ or self.words > self.cells * (2.5 if repeats else 1.25):
             return "words"
         return "categorical" if self.is_labels else "gaussian"
