@@ -14,7 +14,7 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers
 from chalkwork.io.exact import typed_array
 from chalkwork.language import _
-from chalkwork.working.expressions import symbol
+from chalkwork.working.expressions import Expression, Listed, symbol
 
 _DOUBLE = np.dtype(float)
 
@@ -91,6 +91,10 @@ class Independent(Several):
         self._set("parts", tuple(self.parts))
         if len({type(part) for part in self.parts}) != 1 or not isinstance(self.parts[0], Univariate):
             raise InputError(_("parts must be distributions of one column each, all of one family."))
+
+    def written(self) -> Expression:
+        shown = [part.written() for part in self.parts[:3]] + [symbol("…")] * (len(self.parts) > 3)
+        return Listed("Independent", tuple(shown))
 
     def _of_each(self, name: str) -> np.ndarray:
         return np.array([getattr(part, name) for part in self.parts])

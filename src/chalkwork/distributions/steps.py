@@ -8,6 +8,7 @@ import numpy as np
 from chalkwork.distributions import textbook
 from chalkwork.distributions.base import Distribution
 from chalkwork.distributions.categorical import Categorical
+from chalkwork.distributions.several_steps import at_a_point
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
@@ -126,11 +127,12 @@ def _several(distribution: Any) -> list[Step]:
     parts = map(distribution.marginal_of, range(min(len(names), MOST_ROWS)))
     rows = [[name, part.written(), part.mean, part.sd] for name, part in zip(names, parts, strict=False)]
     return [
+        *at_a_point(distribution, tolerance(distribution)),
         Conclusion(
             _("Each value on its own has this distribution."),
             Table(["", _("marginal"), _("mean"), _("sd")], rows),
             part_shown(len(rows), len(names)),
-        )
+        ),
     ]
 
 

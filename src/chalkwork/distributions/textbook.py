@@ -41,6 +41,15 @@ _RULES = {
     "Multinomial": symbol("n!") * (symbol("∏ p_{j}") ** symbol("x_{j}") / symbol("∏ x_{j}!")),
     "Dirichlet": symbol("Γ(∑ α_{j})") / symbol("∏ Γ(α_{j})") * symbol("∏ x_{j}") ** (symbol("α_{j}") - 1),
     "MultivariateNormal": 1 / call("√", (2 * PI) ** _D * symbol("det Σ")) * call("exp", -(_SQUARED / 2)),
+    "MultivariateT": call("Γ", (_DF + _D) / 2)
+    / (call("Γ", _DF / 2) * call("√", (_DF * PI) ** _D * symbol("det Σ")))
+    * (1 + _SQUARED / _DF) ** -((_DF + _D) / 2),
+    "DirichletMultinomial": symbol("n! Γ(∑ α_{j})")
+    / symbol("Γ(n + ∑ α_{j})")
+    * (symbol("∏ Γ(x_{j} + α_{j})") / symbol("∏ (x_{j}! Γ(α_{j}))")),
+    "Independent": symbol("∏ f_{j}(x_{j})"),
+    "NormalInverseGamma": symbol("Normal(μ; m, σ/√κ)") * symbol("InverseGamma(σ^{2}; a, b)"),
+    "NormalInverseWishart": symbol("MultivariateNormal(μ; m, Σ/κ)") * symbol("InverseWishart(Σ; ν, Ψ)"),
     "InverseWishart": symbol("(det Ψ)") ** (_DF / 2)
     / (2 ** (_DF * _D / 2) * symbol("Γ_{d}(ν/2)"))
     * symbol("(det x)") ** -((_DF + _D + 1) / 2)

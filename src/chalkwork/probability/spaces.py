@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.reading import as_names, product, tabled
 from chalkwork.probability.rows import counted
 from chalkwork.probability.sources import as_outcomes
-from chalkwork.probability.tables import MOST_LISTED, as_grid, listing, product_rule, sum_rule
+from chalkwork.probability.tables import MOST_LISTED, MOST_TERMS, as_grid, listing, product_rule, sum_rule
 from chalkwork.probability.variables import Variable, as_variable, spelled
-from chalkwork.working.equations import Definition
-from chalkwork.working.expressions import symbol
+from chalkwork.working.equations import Definition, Equation
+from chalkwork.working.expressions import symbol, total
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
 from chalkwork.working.steps import Conclusion, Step
@@ -107,12 +109,22 @@ def _described(space: Outcomes) -> Space:
     return Space(space, _working=lambda: _working(space), _picture=picture)
 
 
+def _adding_up(space: Outcomes) -> Step:
+    shown = space.likeliest(MOST_TERMS)
+    rest = [space.chance(np.delete(np.arange(len(space)), shown))] if len(space) > len(shown) else []
+    return Step(
+        _("Exactly one of the outcomes happens, so their probabilities add up to 1."),
+        Equation(symbol("P(Ω)"), total([*map(space.chance, shown), *rest]), 1),
+        _("The last term stands for all the rest.") if rest else None,
+    )
+
+
 def _working(space: Outcomes) -> tuple[Message, list[Step]]:
     names = list(space.columns)
     steps = [sum_rule(space, {name: space.columns[name]}) for name in names[:3] if len(names) > 1]
     answer = Conclusion(_("The distribution of {names}:", names=names), *listing(space))
     if not (grid := as_grid(space)):
-        return _("Probability space"), [*steps, answer]
+        return _("Probability space"), [*(steps or [_adding_up(space)]), answer]
     given = _("In each row, the distribution of {second} given {first}:", first=names[0], second=names[1])
     rows = Conclusion(given, grid.given_side())
     return _("Joint distribution"), [*steps, answer, product_rule(space), rows]
