@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.main import get_command
 
 from chalkwork import __version__
 from chalkwork.cli import options as o
@@ -100,13 +101,18 @@ def apply(
     )
 
 
+program = get_command(app)
+
+
 def _usage(error: typer.TyperException) -> str:
     """An option that only other models take is no slip of the pen."""
     name, context = getattr(error, "option_name", None), getattr(error, "ctx", None)
     models = getattr(context and context.parent and context.parent.command, "commands", {})
+    others = (getattr(model, "whole", model) for model in models.values())
     if (
         context
-        and any(name in parameter.opts for model in models.values() for parameter in model.params)
+        and name
+        and any(name in parameter.opts for model in others for parameter in model.params)
         and not any(name in parameter.opts for parameter in context.command.params)
     ):
         return str(
@@ -126,7 +132,7 @@ def run(arguments: list[str]) -> int:
     """The exit status: 2 for bad input, with one line on standard error, and 130 after Ctrl-C."""
     language = os.environ.get("CHALKWORK_LANG")
     try:
-        status = app(arguments or ["--help"], prog_name="chalkwork", standalone_mode=False) or 0
+        status = program(arguments or ["--help"], prog_name="chalkwork", standalone_mode=False) or 0
         sys.stdout.flush()
         return status
     except InputError as error:

@@ -6,12 +6,14 @@ import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, is_dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand
+from typer.main import get_command
 from typer.models import ArgumentInfo
 
 from chalkwork.errors import chosen_language
@@ -132,14 +134,23 @@ def _is_text_argument(annotation: Any) -> bool:
     return isinstance(about, ArgumentInfo) and Path not in (kind, *get_args(kind))
 
 
-def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], None]:
-    """Add a command to ``app``. A parameter that is a dataclass stands for its fields, bar ``without``."""
+class Command(TyperCommand):
+    """Reads its options off its function only once it is called, which keeps every start quick."""
 
-    def add(function: Callable[..., None]) -> None:
-        own = inspect.signature(function).parameters.values()
+    function: Callable[..., None]
+    without: tuple[str, ...]
+
+    def make_context(self, *arguments: Any, **settings: Any) -> Any:
+        return self.whole.make_context(*arguments, **settings)
+
+    @cached_property
+    def whole(self) -> Any:
+        own = inspect.signature(self.function).parameters.values()
         fields = {
             bundle: [
-                f for f in inspect.signature(bundle.annotation).parameters.values() if f.name not in without
+                field
+                for field in inspect.signature(bundle.annotation).parameters.values()
+                if field.name not in self.without
             ]
             for bundle in own
             if isinstance(bundle.annotation, type) and is_dataclass(bundle.annotation)
@@ -156,12 +167,22 @@ def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Cal
                     from chalkwork.cli.cluster import connected
 
                     stack.enter_context(connected(source.scheduler))
-                function(**given)
+                self.function(**given)
 
         flat = [item.replace(kind=item.KEYWORD_ONLY) for one in own for item in fields.get(one, [one])]
         vars(call)["__signature__"] = inspect.Signature(flat)
         call.__annotations__ = {item.name: item.annotation for item in flat}
         kind = _TypedCommand if any(_is_text_argument(item.annotation) for item in flat) else TyperCommand
-        app.command(function.__name__.replace("_", "-"), help=function.__doc__, cls=kind)(call)
+        alone = group("")
+        alone.command(self.name, help=self.help, cls=kind)(call)
+        return get_command(alone)
+
+
+def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], None]:
+    """Add a command to ``app``. A parameter that is a dataclass stands for its fields, bar ``without``."""
+
+    def add(function: Callable[..., None]) -> None:
+        kind = type("Command", (Command,), {"function": staticmethod(function), "without": without})
+        app.command(function.__name__.replace("_", "-"), help=function.__doc__, cls=kind)(lambda: None)
 
     return add
