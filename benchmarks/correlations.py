@@ -73,11 +73,7 @@ def sets(n: int) -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     for method, target in TARGETS.items():
         yield matrix(method, target, 100_000, 20, 0.02)
-        yield matrix(method, 2, 30_000, 12)
         yield matrix(method, 2, 30_000, 12, 0.1, tied=True)
-        yield matrix(method, 2, 300, 200, 0.02)
         yield matrix(method, 1, 100, 5, 0.02)
-        yield pair(method, 100)
         yield pair(method, 1_000_000)
-    yield from sets(100)
     yield from sets(500_000)
