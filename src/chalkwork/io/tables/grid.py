@@ -1,7 +1,7 @@
 """What every file format is turned into before its cells are given a meaning."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,14 @@ class Grid:
             tail=rows[-TAIL_ROWS:],
             separator=separator,
         )
+
+    def only(self, kept: Sequence[int]) -> "Grid":
+        def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
+            found = self.fetch({kept[index]: hint for index, hint in hints.items()})
+            return {index: found[kept[index]] for index in hints}
+
+        head, tail = ([[row[at] for at in kept] for row in rows] for rows in (self.head, self.tail))
+        return replace(self, names=[self.names[at] for at in kept], fetch=fetch, head=head, tail=tail)
 
 
 HEAD_ROWS = 200

@@ -126,10 +126,20 @@ class _Top:
             apart = self.lines[row] - self.lines[row - 1] > 1 or self._is_sentence(row - 1)
             if apart and self.valued and all(self.kinds[row][at] == "word" for at in self.used):
                 return row
+            if header is None and self._heads_labels(row):
+                return row
         if start == 0 or (header is not False and self.is_header(start) is not False):
             return start
         # No header follows, so these rows may be a header with names missing, or sparse data.
         return next((row for row in range(start) if not self._is_lone_title(row)), start)
+
+    def _heads_labels(self, row: int) -> bool:
+        """Whether, after a blank line, this word never comes again in a single column of labels that do."""
+        above, line, *below = self.lines[row - 1 : row + 2]
+        if len(self.used) > 1 or line - above == 1 or below != [line + 1]:
+            return False
+        name, *labels = (texts[self.used[0]] for texts in self.texts[row:])
+        return kind_of(name) == "word" and name not in labels and len(set(labels)) <= len(labels) / 2
 
     def _is_title(self, row: int) -> bool:
         filled = self.filled[row]
