@@ -64,8 +64,19 @@ class Null:
         x = draw_density(axes, null, span=(min(low, 1.1 * shown), max(high, 1.1 * shown)))
         extreme = self.p_value(x, alternative) <= self.p_value(statistic, alternative)
         axes.fill_between(x, null.prob(x), where=extreme, color=COLOURS[1], alpha=0.4, linewidth=0)
-        label = words(_("observed: {value}", value=f"{statistic:.4g}")) + " →" * (shown < statistic)
-        axes.axvline(shown, color=COLOURS[1], label="← " * (shown > statistic) + label)
+        label = words(_("observed: {value}", value=f"{statistic:.4g}"))
+        if shown == statistic:
+            axes.axvline(shown, color=COLOURS[1], label=label)
+        else:  # It lies off the picture, where an arrowhead points.
+            axes.plot(
+                shown,
+                0,
+                ">" if shown < statistic else "<",
+                color=COLOURS[1],
+                ms=9,
+                clip_on=False,
+                label=label,
+            )
         letter = {"Z": "z", "T": "t", "F": "F"}.get(self.letter, "χ²")
         axes.set(xlabel=letter, ylabel=words(_("density if the null hypothesis holds")))
         axes.legend(**ABOVE)

@@ -62,7 +62,7 @@ def _chances(figure: Drawing, axes: Axes, model: "LogisticRegression", X: Any, y
         sizes = np.bincount(groups)
         means = [np.bincount(groups, values[usable])[sizes > 0] / sizes[sizes > 0] for values in (x, codes)]
         axes.plot(*means, "s", color=GREY, label=figure.words(_("share in each tenth")))
-        axes.legend(frameon=True, loc="center right" if scores[high, 1] > scores[low, 1] else "center left")
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     axes.set(
         xlabel=figure.words(model.terms_[0] if is_lone else _("log-odds")),
         ylabel=figure.words(_("probability of {name}", name=model.classes_.tolist()[1])),
