@@ -160,7 +160,7 @@ class Frequencies:
         """The log likelihoods of a dense matrix, or None if it needs a closer look."""
         if not (self.alpha and _are_counts(cells)):
             return None
-        return (cells.astype(float, copy=False) @ self._logs[:-1]).T[: len(self.seen.counts)]
+        return self._logs[:-1, : len(self.seen.counts)].T @ cells.astype(float, copy=False).T
 
 
 def _summed(bags: Bags, logs: np.ndarray) -> np.ndarray:

@@ -139,7 +139,9 @@ class NaiveBayes(GenerativeClassifier):
             return self._log_likelihoods(self._read(piece)) if logs is None else logs
 
         cells = self._matrix(X).cells
-        return self._with_priors(by_pieces(one, cells, len(self.classes_)))
+        # Doubles need no copy, and BLAS has threads of its own.
+        is_whole = cells.dtype == float and isinstance(self._direct, Frequencies)
+        return self._with_priors(one(cells) if is_whole else by_pieces(one, cells, len(self.classes_)))
 
     def _more_columns(self, X: Any) -> dict[str, Any]:
         """For a command's --output."""
