@@ -19,7 +19,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 COMMANDS = {
     "chalkwork": ("", ["chalkwork"]),
     "python": ("", ["python"]),
-    "pytest": ("test", ["pytest"]),
+    "pytest": ("test", ["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]),
     "ruff": ("lint", ["ruff"]),
     "mypy": ("lint", ["mypy"]),
     "lint-imports": ("lint", ["lint-imports"]),

@@ -1,6 +1,7 @@
 """Times chalkwork beside its peers and compares the answers: python run.py benchmark [WORD ...]
 
-Each WORD picks the groups whose name contains it. The exit status is 1 if a target is missed.
+Each WORD picks the groups whose name contains it. --quick repeats each job for a fifth as long.
+The exit status is 1 if a target is missed.
 """
 
 import os
@@ -50,7 +51,9 @@ def main() -> int:
 
     import harness
 
-    words = sys.argv[1:]
+    words = [word for word in sys.argv[1:] if word != "--quick"]
+    if "--quick" in sys.argv:
+        harness.window = 0.3
     chosen = [home for name, home in GROUPS.items() if not words or any(word in name for word in words)]
     return harness.run([getattr(import_module(module), function) for module, function in chosen])
 

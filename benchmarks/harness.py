@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+window = 1.5  # seconds
+
 
 class Row(NamedTuple):
     work: str
@@ -24,11 +26,11 @@ class Row(NamedTuple):
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
-    """The least time of the warm runs that fill a second and a half: at least three, unless they are slow."""
+    """The least time of the warm runs that fill the window: at least three, unless they are slow."""
     time.sleep(0.3)  # Lets the last library's threads stop spinning.
     job()
     least, spent, runs = math.inf, 0.0, 0
-    while spent < 1.5 or (runs < 3 and spent < 8):
+    while spent < window or (runs < 3 and spent < 8):
         start = time.perf_counter()
         result = job()
         taken = time.perf_counter() - start
