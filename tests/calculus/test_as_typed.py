@@ -118,3 +118,22 @@ def test_what_has_no_real_derivative_is_refused():
 
 def test_a_limit_beyond_float64_is_not_taken_for_infinity():
     assert calculus.integral("x", 0, "10^400").value in (None, sp.Integer(10) ** 800 / 2)
+
+
+@pytest.mark.parametrize("f", ["ln(-x^2-1)", "sqrt(x-2) + sqrt(1-x)", "asin(x^2+2)", "ln(sin x - 2)"])
+def test_a_formula_with_no_real_values_is_refused(f):
+    for job in calculus.derivative, calculus.integral, calculus.gradient:
+        with pytest.raises(cw.InputError, match="no real values"):
+            job(f)
+
+
+def test_a_narrow_domain_is_not_taken_for_none():
+    assert calculus.derivative("sqrt(x - 7.001) + sqrt(7.002 - x)").expression.has(x)
+
+
+def test_the_working_is_a_textbooks():
+    assert "∂/∂x (x²·y)" in str(calculus.gradient("x^2 y").explain())
+    assert "1185/1411 ≈ 0.8398" in str(calculus.critical_points("1411x^2 - 2370x").summary())
+    assert "Substitute" not in str(calculus.integral("x ln x").explain())
+    assert str(calculus.integral("ln x / x").explain()).count("Substitute") == 1
+    assert "u = t" in str(calculus.integral("e^sqrt(x)").explain())

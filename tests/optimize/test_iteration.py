@@ -233,3 +233,17 @@ def test_a_search_by_values_speaks_of_its_interval_and_of_no_gradient():
 def test_the_picture_draws_no_error_finer_than_the_rounding_of_f():
     figure = minimize("100 + x^2 + 10y^2", [10, 1], method="gradient").plot()
     assert figure.axes[-1].lines[0].get_ydata().min() == pytest.approx(-13)
+
+
+@pytest.mark.parametrize(
+    ("f", "start", "rate"),
+    [("x^2 + 10y^2", [10, 1], 0.1), ("|x|", 1, 0.3), ("sqrt(1 + x^2)", 9, 3), ("(x^2 - 1)^2", 0.5, 0.3)],
+)
+def test_a_rate_that_swings_for_ever_is_stopped_and_blamed(f, start, rate):
+    found = minimize(f, start, "gradient", rate=rate)
+    assert found.status == "cycle" and found.iterations <= 1000
+    assert "smaller rate" in str(found.summary())
+
+
+def test_a_swing_that_dies_away_is_left_to_converge():
+    assert minimize(lambda x: x * x, 1, "gradient", gradient=lambda x: 2 * x, rate=0.995).converged

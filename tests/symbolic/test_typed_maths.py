@@ -1,4 +1,5 @@
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -171,3 +172,13 @@ def test_an_inner_deadline_ends_only_its_own_work():
             pass
 
     assert attempt(lambda: [attempt(spin, 0.01), attempt(lambda: 7)], 30) == [None, 7]
+
+
+def test_degrees():
+    assert parse("sin 30° + cos(60°)") == 1 and parse("2x°") == sp.pi * x / 90
+    with pytest.raises(cw.InputError, match="two numbers"):
+        parse("30°15")
+
+
+def test_time_off_the_processor_is_not_counted():
+    assert attempt(lambda: [time.sleep(0.01) for _turn in range(20)], 0.1) == [None] * 20

@@ -56,16 +56,31 @@ def antiderivative(
 
 def _mend(rule: Any, integrand: Any) -> None:
     """SymPy's rules may record another integrand than their parent gave them; and where it has a choice it
-    takes the first, which may be u = exp(−x²) and not u = −x²."""
+    takes the first, which may be u = 1/x for ln(x)/x, or u = exp(−x²) and not u = −x²."""
     rule.integrand = given = rule.integrand if integrand is None else integrand
-    if isinstance(rule, manual.AlternativeRule):
-        rule.alternatives.sort(key=lambda way: isinstance(getattr(way, "u_func", None), sp.exp))
-    else:
+    if not (is_choice := isinstance(rule, manual.AlternativeRule)):
         given = rule.other if isinstance(rule, manual.ConstantTimesRule) else getattr(rule, "rewritten", None)
-    for value in vars(rule).values():
-        for part in value if isinstance(value, list) else [value]:
-            if isinstance(part, manual.Rule):
-                _mend(part, given)
+    for part in _parts(rule):
+        _mend(part, given)
+    if is_choice:
+        rule.alternatives.sort(
+            key=lambda way: (isinstance(getattr(way, "u_func", None), sp.exp), len(_route(way)))
+        )
+
+
+def _parts(rule: Any) -> list[Any]:
+    values = (
+        part for value in vars(rule).values() for part in (value if isinstance(value, list) else [value])
+    )
+    return [part for part in values if isinstance(part, manual.Rule)]
+
+
+def _route(rule: Any) -> list[Any]:
+    """The rules that the working will show, apart from taking out constants."""
+    if isinstance(rule, manual.AlternativeRule):
+        return _route(rule.alternatives[0])
+    own = [] if isinstance(rule, manual.ConstantTimesRule) else [rule]
+    return own + [inner for part in _parts(rule) for inner in _route(part)]
 
 
 def is_not_elementary(f: Any, x: Any) -> bool:
@@ -138,7 +153,8 @@ def _method(
             return Method("power" if f.has(x) else "constant", claim)
         return method("multiple", rule.constant * left(rule.substep), [rule.substep])
     if isinstance(rule, manual.URule):
-        u, inner = letter("u w t s"), rule.u_func.xreplace(names)
+        needs_u = any(isinstance(part, manual.PartsRule | manual.CyclicPartsRule) for part in _route(rule))
+        u, inner = letter("t w s" if needs_u else "u w t s"), rule.u_func.xreplace(names)
         named = [(u, inner), (("d", u), slope(inner, x))]
         return method("substitution", left(rule.substep), [rule.substep], named, (rule.u_var, u, inner))
     if isinstance(rule, manual.TrigSubstitutionRule):

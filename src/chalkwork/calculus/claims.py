@@ -43,10 +43,16 @@ def at_point(point: Point) -> Expression:
     return Joined(sides[0], " ≈ " if any(v.has(sp.Float) for v in point.values()) else " = ", sides[1])
 
 
-def with_decimal(value: Any) -> Expression:
-    """``π/4 ≈ 0.7854``, but ``1/2`` alone."""
-    is_plain = value.is_Float or value.is_infinite or (value.is_Rational and 10**4 % value.q == 0)
-    return Formula(value) if is_plain or not value.is_number else Joined(value, " ≈ ", sp.N(value, 20))
+def with_decimal(*values: Any) -> Expression:
+    """``π/4 ≈ 0.7854``, but ``1/2`` alone. Several values are a point."""
+
+    def point(entries: Sequence[Any]) -> Expression:
+        return of("", *entries) if len(entries) > 1 else Formula(entries[0])
+
+    is_plain = [x.is_Float or x.is_infinite or (x.is_Rational and 10**4 % x.q == 0) for x in values]
+    if all(is_plain) or not all(x.is_number for x in values):
+        return point(values)
+    return Joined(point(values), " ≈ ", point([x if x.is_Integer else sp.N(x, 20) for x in values]))
 
 
 def primes(order: int) -> str:

@@ -118,8 +118,9 @@ def critical_working(survey: Survey) -> tuple[Message, list[Step]]:
     steps += [_point_step(item, survey, names) for item in found[:_MOST_WORKED]]
     content: list[Any] = []
     if found:
-        rows = [[at_point(item.point), with_decimal(item.value), item.label] for item in found[:MOST_ROWS]]
-        content += [Table([_("point"), symbol("f"), _("kind")], rows), part_shown(len(rows), len(found))]
+        rows = [[with_decimal(*c.point.values()), with_decimal(c.value), c.label] for c in found[:MOST_ROWS]]
+        place = of("", *first.variables) if len(first.variables) > 1 else Formula(first.variables[0])
+        content += [Table([place, symbol("f"), _("kind")], rows), part_shown(len(rows), len(found))]
     for family in survey.families:
         tied = [at_point({x: value}) for x, value in family.items() if value != x]
         content.append(

@@ -8,12 +8,13 @@ from typing import Any
 import sympy as sp
 
 from chalkwork.calculus.claims import Agreement, of, primes
-from chalkwork.calculus.inputs import in_order, in_time, one_variable, whole_order
+from chalkwork.calculus.inputs import in_time, one_variable, whole_order
 from chalkwork.calculus.rules import Rule, differentiate, tidied
 from chalkwork.calculus.values import JOINED
 from chalkwork.language import Message, _
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula
+from chalkwork.symbolic.grammar import in_order
 from chalkwork.working.equations import Definition
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured

@@ -8,11 +8,13 @@ from typing import Any, ParamSpec, TypeVar
 
 import sympy as sp
 
+from chalkwork.calculus.values import trial_points, value_at
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
+from chalkwork.symbolic.domains import is_nowhere_real
 from chalkwork.symbolic.formulas import Formula
-from chalkwork.symbolic.grammar import parse_expression, parse_list
+from chalkwork.symbolic.grammar import in_order, parse_expression, parse_list
 from chalkwork.symbolic.matrices import parse_vector
 from chalkwork.working.expressions import DIGITS
 from chalkwork.working.writers import TextWriter
@@ -60,11 +62,6 @@ def _symbols(names: Sequence[str]) -> list[Any]:
     return symbols
 
 
-def in_order(symbols: Any) -> list[Any]:
-    """By name, with x2 before x10."""
-    return sorted(symbols, key=lambda x: re.sub(r"[0-9]+", lambda found: found[0].zfill(9), x.name))
-
-
 def one_variable(f: Any, variable: Any, *, letters: bool = True) -> tuple[Any, Any]:
     """The formula and its variable: the one given, or the only one, or x. Other ``letters`` are constants."""
     formulas, names = _formulas(f, _names(variable))
@@ -88,7 +85,15 @@ def _formulas(f: Any, names: list[str]) -> tuple[list[Any], list[str]]:
         parse_expression(f)  # It is an equation, which this refuses.
     if any(part.is_infinite for part in sp.Tuple(*formulas).atoms()):
         raise InputError(_("f cannot have infinity in it."))
+    if any(map(_has_no_values, formulas)):
+        raise InputError(_("f has no real values at all: look for a root or a logarithm of a negative."))
     return formulas, names or arguments
+
+
+def _has_no_values(formula: Any) -> bool:
+    if any(value_at(formula, point, 15) is not None for point in trial_points([formula])):
+        return False
+    return bool(attempt(lambda: is_nowhere_real(formula), 1))
 
 
 def need_numbers(expressions: Sequence[Any], variables: Sequence[Any]) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from time import monotonic
+from time import thread_time
 from typing import Any
 
 import sympy as sp
@@ -105,7 +105,7 @@ def _inside(x: Any, low: Any, high: Any) -> list[dict[Any, Any]]:
 
 def _pieces(function: Any, x: Any, a: Any, b: Any) -> tuple[list[Piece], bool]:
     inner, sure = cuts(function, x, a, b)
-    finish, pieces = monotonic() + _SECONDS, list[Piece]()
+    finish, pieces = thread_time() + _SECONDS, list[Piece]()
     failed: set[Any] = set()
     for low, high in pairwise([a, *inner, b]):
         points = _inside(x, low, high)
@@ -120,7 +120,7 @@ def _pieces(function: Any, x: Any, a: Any, b: Any) -> tuple[list[Piece], bool]:
         # Unless every cut is known, a piece may have joins that its few points do not show.
         formula = resolved(function, points, 50) if sure else unfenced(function)
         method = None
-        if formula not in failed and (seconds := min(finish - monotonic(), 5)) > 0:
+        if formula not in failed and (seconds := min(finish - thread_time(), 5)) > 0:
             method = antiderivative(formula, x, points, seconds)
         failed |= set() if method else {formula}
         found = _by_antiderivative(formula, x, low, high, method, sure) if method else None
@@ -180,7 +180,7 @@ def _without_antiderivative(f: Any, x: Any, low: Any, high: Any, finish: float) 
     estimate = quadrature(f, x, low, high) if converges else None
     if estimate is None:
         return Piece(f, low, high, "unsolved")
-    seconds = min(finish - monotonic(), 2)
+    seconds = min(finish - thread_time(), 2)
     value = attempt(lambda: sp.integrate(f, (x, low, high)), seconds) if seconds > 0 else None
     if value is not None and _is_tidy(value) and _confirms(estimate, value):
         return Piece(f, low, high, "exact", value, estimate=estimate[0])

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy as sp
 
-from chalkwork.calculus.inputs import in_order, written
+from chalkwork.calculus.inputs import written
 from chalkwork.calculus.values import real_roots_written_out, value_at
 from chalkwork.language import _
+from chalkwork.symbolic.grammar import in_order
 from chalkwork.symbolic.numeric import as_function
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import sympy as sp
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
-from chalkwork.symbolic.grammar import parse_expression, parse_list
+from chalkwork.symbolic.grammar import in_order, parse_expression, parse_list
 
 
 def _differences(equation: Any) -> list[Any]:
@@ -22,16 +22,11 @@ def _differences(equation: Any) -> list[Any]:
     return [equation.lhs - equation.rhs]
 
 
-def _in_order(letter: Any) -> tuple[str, int, str]:
-    stem = letter.name.rstrip("0123456789")
-    return stem, len(letter.name), letter.name
-
-
 def form_matrix(typed: str) -> Any:
     """The symmetric matrix of a quadratic form, with the unknowns in alphabetical order."""
     if not re.search(r"[^\W\d]", typed) or not (form := parse_expression(typed, "A")).free_symbols:
         return typed
-    letters = sorted(form.free_symbols, key=_in_order)
+    letters = in_order(form.free_symbols)
     if not attempt(lambda: all(sum(powers) == 2 for powers in sp.Poly(form, letters).monoms())):
         raise InputError(_("Each term of a quadratic form must have degree 2, as in “x^2 + 4xy + y^2”."))
     return sp.hessian(sp.expand(form), letters) / 2
@@ -43,11 +38,11 @@ def linear_system(typed: Any) -> tuple[Any, Any, list[str]]:
         typed = re.sub(r"[,\s]*[;；\n][,;\s]*", ", ", typed.strip().strip(";；,"))
     # In a + b + c + d + e = 1, e is an unknown.
     sides = [side for one in parse_list(typed, "A", variables=["e"]) for side in _differences(one)]
-    unknowns = sorted(set().union(*(side.free_symbols for side in sides)), key=_in_order)
+    unknowns = in_order(sp.Tuple(*sides).free_symbols)
     if not unknowns:
         raise InputError(_("The equations have no unknown left in them."))
     # In x + k·y = 1, k is a parameter.
-    usual = [letter for letter in unknowns if _in_order(letter)[0].rstrip("_") in tuple("wxyz")]
+    usual = [letter for letter in unknowns if re.fullmatch("[w-z]_?[0-9]*", letter.name)]
     for letters in unknowns, usual or unknowns:
         if system := attempt(lambda x=letters: sp.linear_eq_to_matrix(list(map(sp.expand, sides)), x)):  # type: ignore[misc]
             return system[0], system[1], list(map(str, letters))

@@ -25,9 +25,7 @@ class Curvature(NamedTuple):
     axes: np.ndarray  # in columns
 
     @classmethod
-    def of(
-        cls, run: Run, point: Iterate, hessian: np.ndarray | None = None, to_step: bool = False
-    ) -> "Curvature":
+    def of(cls, run: Run, point: Iterate, hessian: np.ndarray | None = None) -> "Curvature":
         hessian = run.objective.hessian(point.x, point.value) if hessian is None else hessian
         if not np.isfinite(hessian).all():
             hessian = np.nan_to_num(hessian, posinf=0, neginf=0)
@@ -36,22 +34,26 @@ class Curvature(NamedTuple):
             # Where f is straight, let a step go as far again as the run has come.
             slope = np.sqrt(np.abs(np.nan_to_num(point.gradient, posinf=0, neginf=0)) / _reach(run, point))
             scale = np.where(scale > 0, scale, np.where(slope > 0, slope, 1.0))
-        scaled = (hessian / scale / scale[:, None]).clip(-1e100, 1e100)
-        if to_step and len(scale) > _FEW:  # Any conjugate axes give the same step, and these come quicker.
-            with suppress(np.linalg.LinAlgError):
-                if (factor := np.linalg.cholesky(scaled)).diagonal().min() > 1e-5:
-                    return cls(hessian, np.ones(len(scale)), np.linalg.inv(factor).T / scale[:, None])
-        bends, axes = np.linalg.eigh(scaled)
+        bends, axes = np.linalg.eigh((hessian / scale / scale[:, None]).clip(-1e100, 1e100))
         return cls(hessian, bends, axes / scale[:, None])
-
-    @property
-    def is_positive(self) -> bool:
-        return bool(self.bends[0] > 1e-14)
 
     def step(self, gradient: np.ndarray) -> np.ndarray:
         """Newton's step with each curvature taken as positive, so that it points downhill."""
         bends = np.abs(self.bends)
         return self.axes @ (-(gradient @ self.axes) / np.where(bends > 1e-14, bends, 1.0))
+
+
+def _newton(run: Run, hessian: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Newton's step from the last point, the Hessian, and whether that curves up on every axis."""
+    here = run.path[-1]
+    hessian = run.objective.hessian(here.x, here.value) if hessian is None else hessian
+    if len(here.x) > _FEW:  # Where it plainly does, the step needs no axes.
+        scale = np.sqrt(hessian.diagonal())
+        with suppress(np.linalg.LinAlgError):
+            if np.linalg.cholesky(scaled := hessian / scale / scale[:, None]).diagonal().min() > 1e-5:
+                return np.linalg.solve(scaled, -here.gradient / scale) / scale, hessian, True
+    curvature = Curvature.of(run, here, hessian)
+    return curvature.step(here.gradient), curvature.hessian, bool(curvature.bends[0] > 1e-14)
 
 
 def noise(point: Iterate) -> float:
@@ -169,14 +171,13 @@ class Descent:
             estimate = ((here.gradient - run.path[-2].gradient) / (here.x - run.path[-2].x))[None]
         elif self.hessian is not None and here.kind == "newton" and run.iterations % len(here.x):
             estimate = _updated(self.hessian, run.path[-2], here)
-        curvature, self.hessian = Curvature.of(run, here, estimate, to_step=True), None
-        grow = not curvature.is_positive or run.iterations >= 50
-        if point := search(run, curvature.step(here.gradient), 1.0, grow):
-            point.kind = run.method if curvature.is_positive else "safeguarded"
+        (step, hessian, is_positive), self.hessian = _newton(run, estimate), None
+        if point := search(run, step, 1.0, grow=not is_positive or run.iterations >= 50):
+            point.kind = run.method if is_positive else "safeguarded"
             if len(here.x) <= _FEW:
-                point.detail = curvature.hessian
+                point.detail = hessian
             elif not (run.objective.given_hessian or self.idle):
-                self.hessian = curvature.hessian
+                self.hessian = hessian
         elif estimate is not None and run.method == "newton":
             return self._curved(run)
         return point
@@ -186,7 +187,7 @@ class Descent:
         if run.rescaled_at is None and run.iterations >= PLAIN_STEPS:
             run.rescaled_at = run.iterations
         if run.rescaled_at is not None:
-            point = search(run, Curvature.of(run, here, to_step=True).step(here.gradient), 1.0, grow=True)
+            point = search(run, _newton(run)[0], 1.0, grow=True)
         elif self.length:
             point = search(run, -here.gradient, 2 * self.length)
         else:

@@ -10,6 +10,7 @@ import numpy as np
 from chalkwork.optimize.objective import EPS, Objective
 
 FAR = 1e24  # A run that keeps going past this many times the size of its start has gone off to infinity.
+SWINGS = 500  # How often a run at a fixed rate is checked for going to and fro, over so many steps.
 
 
 @dataclass(slots=True)
@@ -81,7 +82,8 @@ def drive(run: Run, method: Method, judge: Callable[[Run, str], str | Iterate | 
             reach = distance.max()
             # Small steps prove nothing, so they only prompt a look, and ever more seldom.
             is_slow = run.iterations >= next_look and (np.abs(point.x - last.x) <= run.allowed(point.x)).all()
-            event = "slow" if is_slow or run.iterations == run.max_iter else ""
+            is_due = run.iterations == run.max_iter or (run.rate and not run.iterations % SWINGS)
+            event = "slow" if is_slow or is_due else ""
             if not math.isfinite(point.value + reach) or reach > 1.2 * before > far:
                 event = "gone"
             before, point = reach, None

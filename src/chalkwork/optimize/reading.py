@@ -1,7 +1,7 @@
 """The caller's f and start, checked. SymPy is loaded only for typed maths."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
@@ -14,11 +14,6 @@ from chalkwork.language import _
 from chalkwork.optimize.objective import Objective
 
 MOST_TYPED_VARIABLES, MOST_VARIABLES = 20, 200
-
-
-def in_order(symbols: Iterable[Any]) -> list[Any]:
-    """Alphabetical, with x2 before x10."""
-    return sorted(symbols, key=lambda x: re.sub("[0-9]+", lambda digits: digits[0].zfill(9), x.name))
 
 
 def wrong_start(names: list[str]) -> InputError:
@@ -55,7 +50,7 @@ def _typed(f: Any, names: list[str], scalar: bool, seeks_root: bool) -> Objectiv
 
     formula = grammar.parse(f, variables=names)
     formula = formula.lhs - formula.rhs if seeks_root and isinstance(formula, sp.Eq) else formula
-    if not (own := in_order(grammar.parse_expression(formula).free_symbols)):
+    if not (own := grammar.in_order(grammar.parse_expression(formula).free_symbols)):
         raise InputError(_("f has no variable in it: type a formula such as x^2 + 1."))
     symbols = [grammar.parse_expression(name, "start", variables=names) for name in names] or own
     if set(symbols) != set(own) or (scalar and len(own) > 1):

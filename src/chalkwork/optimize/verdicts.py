@@ -8,7 +8,7 @@ to rise on both sides along every principal axis.
 import numpy as np
 
 from chalkwork.optimize.descent import Curvature, lengthened
-from chalkwork.optimize.driver import FAR, Iterate, Run
+from chalkwork.optimize.driver import FAR, SWINGS, Iterate, Run
 from chalkwork.optimize.probing import WEAK, Probe
 
 
@@ -21,6 +21,8 @@ def judge_minimum(run: Run, event: str) -> str | Iterate | None:
     curvature = Curvature.of(run, here)
     remaining, allowed = np.abs(curvature.step(here.gradient)), run.allowed(here.x)
     if not stuck and not (remaining <= allowed).all():
+        if run.rate and _swings(run):
+            return "cycle" if here.value < run.path[0].value else "diverged"
         return _at_limit(run) if run.iterations == run.max_iter else None
     can_rescale = run.method in ("gradient", "steepest") and not run.rate and run.rescaled_at is None
     if can_rescale and (remaining > np.maximum(allowed, run.tol * run.span)).any():
@@ -70,11 +72,27 @@ def _recedes(run: Run, noise: float | None = None) -> bool:
     return len(steps) > 60 and bool((is_moving & (b - a > 0.06 * c)).any())
 
 
+def _swings(run: Run) -> bool:
+    """Whether the latest steps cover the same ground as those before, and are no shorter."""
+    if (count := min(run.iterations, SWINGS) // 4 * 2) < 10:
+        return False
+    halves = np.array([point.x for point in run.path[-2 * count :]]).reshape(2, count, -1)
+    low, high, allowed = halves.min(axis=1), halves.max(axis=1), run.allowed(run.path[-1].x)
+    before, after = np.abs(np.diff(halves, axis=1)).mean(axis=1)
+    stays = np.ptp(low, axis=0) + np.ptp(high, axis=0) <= 0.05 * (high - low)[1] + allowed
+    return bool(stays.all() and ((after > 100 * allowed) & (after > (1 - 1e-9) * before)).any())
+
+
 def _at_limit(run: Run) -> str | None:
     early, middle, late = (run.path[run.iterations // part].value for part in (4, 2, 1))
     if run.iterations >= 1000 and _recedes(run):
         return "unbounded" if middle - late > early - middle else "unreached"
-    return "diverged" if run.rate and late >= run.path[0].value else None
+    if not run.rate:
+        return None
+    if late >= run.path[0].value:
+        return "diverged"
+    rises = np.diff([point.value for point in run.path[-100:]]) > 1e-6 * (run.path[0].value - late)
+    return "cycle" if rises.sum() >= 20 else None  # More steps would not mend a rate that overshoots.
 
 
 def _ran_away(run: Run) -> str:

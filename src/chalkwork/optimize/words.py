@@ -61,6 +61,7 @@ ENDINGS = {
     "unbounded": _("The run did not converge: f is unbounded below, as far as it could be followed."),
     "unreached": _("The run did not converge: f levels off, so its infimum may never be reached."),
     "diverged": _("The run diverged: its steps overshoot, so f does not fall. Try a smaller rate."),
+    "cycle": _("The run did not converge: its steps overshoot, and swing to and fro. Try a smaller rate."),
     "edge": _("The run did not converge: f is still falling at the edge of its domain, or of the interval."),
     "rough": _("The run did not converge: it stopped at a corner or a jump, where slopes say nothing."),
     "level": _("The run did not converge: f is level all round the start, so there is no way to go."),

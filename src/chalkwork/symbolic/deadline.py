@@ -1,4 +1,7 @@
-"""SymPy may run for ever, so all work on a user's formula has a time limit."""
+"""SymPy may run for ever, so all work on a user's formula has a time limit.
+
+The time is the processor's, so that a busy machine gives the same answers as an idle one, only later.
+"""
 
 import ctypes
 import sys
@@ -6,6 +9,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from chalkwork.errors import InputError
@@ -47,18 +51,19 @@ class _Watch:
 
     def __init__(self) -> None:
         self.deadlines: dict[type[_Expired], float] = {}
+        self.clock: Callable[[], float] = time.process_time
+        if hasattr(time, "pthread_getcpuclockid"):  # macOS and Windows show no thread's clock to another.
+            self.clock = partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
         self.lock, self.finished = threading.Lock(), threading.Event()
         threading.Thread(target=self._run, args=[ctypes.c_ulong(threading.get_ident())], daemon=True).start()
 
     def _run(self, thread: ctypes.c_ulong) -> None:
         while not self.finished.wait(_TICK):
             with self.lock:
-                now = time.monotonic()
-                if late := [error for error, due in self.deadlines.items() if due <= now]:
+                if late := [error for error, due in self.deadlines.items() if due <= self.clock()]:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(late[0]))
-                    self.deadlines[late[0]] = (
-                        now + 0.25
-                    )  # Again, in case a finaliser or a bare except took it.
+                    # Again, in case a finaliser or a bare except took it.
+                    self.deadlines[late[0]] = self.clock() + 0.25
 
     def end(self, depth: int) -> None:
         with self.lock:
@@ -81,7 +86,7 @@ def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = F
     try:
         try:
             with watch.lock:
-                _local.watch, watch.deadlines[Expired] = watch, time.monotonic() + seconds
+                _local.watch, watch.deadlines[Expired] = watch, watch.clock() + seconds
             return work()
         finally:
             watch.end(depth)

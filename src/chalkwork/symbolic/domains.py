@@ -32,6 +32,15 @@ def _needs(node: Any) -> Iterator[Any]:
         yield u >= 1
 
 
+def is_nowhere_real(expression: Any) -> bool:
+    """Whether its conditions are proved to rule out every point. It may take long."""
+    needs = sp.And(*_needs(expression))
+    waves = dict.fromkeys(needs.atoms(sp.sin, sp.cos), sp.AccumBounds(-1, 1))
+    if any(isinstance(need, sp.Ge) and need.xreplace(waves) == sp.false for need in sp.And.make_args(needs)):
+        return True
+    return needs == sp.false or (len(needs.free_symbols) == 1 and needs.as_set() == sp.EmptySet)
+
+
 def fenced(value: Any, parts: Sequence[Any]) -> Any:
     """``value``, as one piece with a condition if it has lost what the ``parts`` that made it need."""
     lost = set(_needs(sp.Tuple(*parts))) - {*_needs(value), sp.true}

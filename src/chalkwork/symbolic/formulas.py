@@ -32,6 +32,10 @@ def _symbol(name: str, writer: Writer) -> str:
     return writer.notation(GREEK.get(found[1], found[1]) + f"_{{{found[2]}}}" * bool(found[2]), ())
 
 
+def _is_partial(derivative: Any) -> bool:
+    return len({*derivative.expr.free_symbols, *derivative.variables}) > 1
+
+
 class _Shared:
     def __init__(self, writer: Writer, **settings: Any) -> None:
         super().__init__(settings)  # type: ignore[call-arg]
@@ -56,9 +60,9 @@ class _Shared:
 class _Latex(_Shared, LatexPrinter):
     def _print_Derivative(self, derivative: Any) -> str:
         """SymPy leaves a product bare, as if only its first factor were differentiated."""
-        written, body = super()._print_Derivative(derivative), self._print(derivative.expr)
-        is_bare = derivative.expr.is_Mul and written.endswith(body)
-        return written.removesuffix(body) + rf"\left({body}\right)" if is_bare else written
+        d, body = r"\partial" if _is_partial(derivative) else "d", derivative.expr
+        orders = "".join(rf"\frac{{{d}}}{{{d} {self._print(x)}}} " for x in derivative.variables)
+        return orders + self.parenthesize(body, PRECEDENCE["Mul"], is_neg=body.could_extract_minus_sign())
 
     def _print_Piecewise(self, pieces: Any) -> str:
         if len(pieces.args) == 1:  # Left open, its condition would run into a following = sign.
@@ -149,7 +153,8 @@ class _Text(_Shared, StrPrinter):
         )
 
     def _print_Derivative(self, derivative: Any) -> str:
-        orders = "".join(f"d/d{self._print(x)} " * int(count) for x, count in derivative.variable_count)
+        d = "∂" if _is_partial(derivative) else "d"
+        orders = "".join(f"{d}/{d}{self._print(x)} " for x in derivative.variables)
         return f"{orders}({self._print(derivative.expr)})"
 
     def _limits(self, sign: str, operator: Any) -> str:

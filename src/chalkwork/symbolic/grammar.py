@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from numbers import Real
@@ -39,7 +39,7 @@ start: item (_COMMA item)*
 ?signed: factor | (PLUS | MINUS) signed -> sign
 ?factor: raised{atom} | bare
 ?raised{base}: postfix{base} | postfix{base} _POWER signed -> power
-?postfix{base}: base | postfix{base} _BANG -> factorial
+?postfix{base}: base | postfix{base} _BANG -> factorial | postfix{base} _DEGREE -> degrees
 ?atom: simple | _OPEN item _CLOSE | head _OPEN item (_COMMA item)* _CLOSE -> call
 ?simple: NUMBER -> number | NAME -> name | _LEFT_BAR sum _RIGHT_BAR -> absolute
 ?bare: head argument -> call
@@ -48,7 +48,7 @@ start: item (_COMMA item)*
 head: FUNCTION | FUNCTION _POWER order | FUNCTION _POWER _OPEN order _CLOSE
 ?order: NUMBER -> number | MINUS order -> sign
 %declare NUMBER NAME FUNCTION RELATION PLUS MINUS _TIMES _OVER _MOD _POWER _BANG _COMMA _OPEN _CLOSE
-%declare _LEFT_BAR _RIGHT_BAR _AND _OR _NOT _IF _ELSE
+%declare _DEGREE _LEFT_BAR _RIGHT_BAR _AND _OR _NOT _IF _ELSE
 """
 _GREEK_NAMES = {letter: name for name, letter in GREEK.items()}
 _RELATIONS = {"=": sp.Eq, "==": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
@@ -70,6 +70,11 @@ def _parser() -> Lark:
 def variable(name: str) -> Any:
     """The symbol that a typed name stands for."""
     return sp.Symbol(re.sub(r"^(\w+?)_([0-9]+)$", r"\1\2", name), real=True)
+
+
+def in_order(symbols: Iterable[Any]) -> list[Any]:
+    """By name, with x2 before x10."""
+    return sorted(symbols, key=lambda x: re.sub("[0-9]+", lambda digits: digits[0].zfill(9), x.name))
 
 
 def _values(*operands: Any) -> tuple[Any, ...]:
@@ -127,6 +132,9 @@ class _Builder(Transformer):
 
     def factorial(self, value: Any) -> Any:
         return vocabulary.factorial(*_values(value))
+
+    def degrees(self, value: Any) -> Any:
+        return _values(value)[0] * sp.pi / 180
 
     def absolute(self, value: Any) -> Any:
         return sp.Abs(*_values(value))

@@ -29,6 +29,7 @@ _KINDS = {"+": "PLUS", "-": "MINUS", "*": "_TIMES", "/": "_OVER", "^": "_POWER",
 _KINDS |= {
     ",": "_COMMA",
     "%": "_MOD",
+    "°": "_DEGREE",
     "&": "_AND",
     **dict.fromkeys("([{", "_OPEN"),
     **dict.fromkeys(")]}", "_CLOSE"),
@@ -36,7 +37,7 @@ _KINDS |= {
 _KINDS |= dict.fromkeys(("=", "==", "!=", "<", "<=", ">", ">="), "RELATION")
 _KINDS |= {word: f"_{word.upper()}" for word in ("and", "or", "not", "if", "else", "mod")}
 _KINDS |= {"且": "_AND", "或": "_OR"}
-_ENDS_A_VALUE = ("NUMBER", "NAME", "_CLOSE", "_RIGHT_BAR", "_BANG")
+_ENDS_A_VALUE = ("NUMBER", "NAME", "_CLOSE", "_RIGHT_BAR", "_BANG", "_DEGREE")
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
     r"|(?P<word>log10|log2|atan2|[^\W\d_]+(?:_?[0-9]+|_[^\W_]+)?)|\*\*|[<>!=]=|\S"
@@ -128,7 +129,7 @@ def tokens(text: str, declared: Collection[str]) -> Iterator[Token]:
             parts = [piece]
         for part in parts:
             if part[0] in ".0123456789" and part != ".":
-                if last == "NUMBER" and before != "function's power":
+                if last in ("NUMBER", "_DEGREE") and before != "function's power":
                     raise unreadable(text, place, _("two numbers need a sign between them"))
                 kind = "NUMBER"
             elif part == "|":
@@ -145,7 +146,7 @@ def tokens(text: str, declared: Collection[str]) -> Iterator[Token]:
             is_bare = (
                 part not in ("sqrt", "cbrt")
                 if kind == "FUNCTION"
-                else is_bare and (kind == "NUMBER" or part == "pi")
+                else is_bare and (kind in ("NUMBER", "_DEGREE") or part == "pi")
             )
             # In sin^2 3x, the 2 belongs to the function.
             raised = kind in ("_POWER", "MINUS", "NUMBER") and before and last != "NUMBER"

@@ -50,7 +50,7 @@ class Census:
     """Solves for each choice of which inequalities are tight: strict ones only if ``closed``."""
 
     def __init__(self, problem: Problem, seconds: float, closed: bool) -> None:
-        self.problem, self.deadline = problem, time.monotonic() + seconds
+        self.problem, self.deadline = problem, time.thread_time() + seconds
         self.signs = "≥>" if closed else "≥"
         self.found: list[Candidate] = []
         self.unseen: list[Any] = []  # the values on families that may have a feasible part
@@ -98,7 +98,7 @@ class Census:
                 self._solve([*formulas, *minors], [], "edge" if held is None else "irregular", {})
 
     def _solve(self, equations: list[Any], weights: list[Any], kind: str, own: dict[int, Any]) -> None:
-        symbols, left = self.problem.symbols, self.deadline - time.monotonic()
+        symbols, left = self.problem.symbols, self.deadline - time.thread_time()
         # Where elimination will work, the multipliers go first, so that a family is told in the variables.
         is_rational = all(sp.S(side).is_rational_function() for side in equations)
         unknowns = [*weights, *symbols] if is_rational else [*symbols, *weights]

@@ -10,8 +10,7 @@ import sympy as sp
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
 from chalkwork.language import _
-from chalkwork.optimize.reading import in_order
-from chalkwork.symbolic.grammar import parse_expression, parse_list
+from chalkwork.symbolic.grammar import in_order, parse_expression, parse_list
 
 MOST_VARIABLES, MOST_CONSTRAINTS = 8, 10
 _SMOOTH = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf)

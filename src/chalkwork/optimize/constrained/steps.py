@@ -4,6 +4,7 @@ from typing import Any
 
 import sympy as sp
 
+from chalkwork.calculus.claims import with_decimal
 from chalkwork.language import Message, _
 from chalkwork.optimize.constrained.candidates import Candidate, Verdict, sign_at
 from chalkwork.optimize.constrained.problem import Problem
@@ -11,7 +12,7 @@ from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.formulas import Formula, Rewriting
 from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Definition
-from chalkwork.working.expressions import Expression, Listed, Number, symbol
+from chalkwork.working.expressions import Expression, Listed, symbol
 from chalkwork.working.steps import Block, Conclusion, Step, Table
 
 EXTREMES = _("least value"), _("greatest value")
@@ -128,10 +129,9 @@ def _conclusion(problem: Problem, extreme: Message, verdict: Verdict) -> Conclus
     doubt = _("Could not tell whether there is a {extreme}.", extreme=extreme)
     if not verdict.best:
         return Conclusion(doubt, *lines)
-    best, places = verdict.best[0], dict.fromkeys(_tuple(each.point.values()) for each in verdict.best)
-    where = {"f": Formula(best.value), "x": _tuple(problem.symbols), "points": first_few(list(places), 8)}
-    if not (best.value.is_Rational or best.value.is_Float):
-        lines.append(Definition(symbol("f"), Number(float(best.value))))
+    best, places = verdict.best[0], dict.fromkeys(tuple(each.point.values()) for each in verdict.best)
+    points = first_few([with_decimal(*place) for place in places], 8)
+    where = {"f": with_decimal(best.value), "x": _tuple(problem.symbols), "points": points}
     if best.multipliers and all(each.multipliers == best.multipliers for each in verdict.best):
         lines.append(Definition(_tuple(problem.multipliers), _tuple(best.multipliers)))
     if verdict.exists:
