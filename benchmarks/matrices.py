@@ -30,8 +30,25 @@ def rows() -> Iterator[Row]:
         "pinv, half rank": (lambda: ours.pseudo_inverse(low).matrix, lambda: linalg.pinv(low)),
         "svdvals, half rank": (lambda: ours.rank(low).value, lambda: (linalg.svdvals(low) > 1e-10).sum()),
     }
+    wide, tall = rng.normal(size=(50, 20 * N)), rng.normal(size=(20 * N, 50))
+    jobs |= {
+        "lstsq, shortest": (
+            lambda: ours.least_norm(wide, b[:50]).solution,
+            lambda: linalg.lstsq(wide, b[:50])[0],
+        ),
+        "pinv": (lambda: ours.pseudo_inverse(tall).matrix, lambda: linalg.pinv(tall)),
+    }
+    shapes = {"lstsq, shortest": "50 × 20,000", "pinv": "20,000 × 50"}
     for name, (job, peer) in jobs.items():
         (time, found), (theirs, expected) = timed(job), timed(peer)
         error = np.abs(found - expected).max() / np.abs(expected).max()
         answer = f"within {error:.0e}"
-        yield Row(f"Matrix: {N} × {N}", f"SciPy {name}", theirs, time, 0.91, answer, error < 1e-8)
+        yield Row(
+            f"Matrix: {shapes.get(name, f'{N} × {N}')}",
+            f"SciPy {name}",
+            theirs,
+            time,
+            0.91,
+            answer,
+            error < 1e-8,
+        )

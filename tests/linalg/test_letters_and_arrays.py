@@ -10,6 +10,7 @@ import sympy as sp
 from numpy.testing import assert_allclose
 
 from chalkwork import linalg as la
+from chalkwork.symbolic.matrices import parse_matrix
 
 K = sp.Symbol("k", real=True)
 
@@ -98,3 +99,42 @@ def test_working_that_a_teacher_expects():
 def test_a_shift_at_a_repeated_eigenvalue_is_moved_far_enough():
     A = (np.array([[0, -4, 2], [0, -2, 1], [0, -4, 2]]) / 7).astype("f4")
     assert abs(la.inverse_iteration(A).value) < 1e-6
+
+
+@pytest.mark.parametrize(
+    "typed", ["1 k; k 1", "0 1; k 0", "1 k; 0 1", "k 1 0; 0 k 0; 0 0 2", "1-k k; 1/2 1/2"]
+)
+def test_eigenvalues_with_a_letter_agree_with_lapack_at_each_value(typed):
+    general = sound(la.eig(typed))
+    for k in -2, 0, 2, 3:
+        is_special = any(factor.subs(K, k) == 0 for factor in general.nonzero)
+        found = general.cases[f"k = {k}"] if is_special else general
+        A, values, vectors = (
+            np.array(sp.Matrix(M).subs(K, k), dtype=complex)
+            for M in (parse_matrix(typed), found.values.tolist(), found.vectors.tolist())
+        )
+        assert_allclose(np.poly(values.ravel()), np.poly(A), atol=1e-9)
+        assert_allclose(A @ vectors, vectors * values.T, atol=1e-9)
+        spaces = sum(len(A) - np.linalg.matrix_rank(A - x * np.eye(len(A)), 1e-9) for x in set(values.flat))
+        assert np.linalg.matrix_rank(vectors) == spaces
+
+
+def test_several_right_hand_sides():
+    A, B = np.split(np.random.default_rng(0).normal(size=(30, 34)), [30], axis=1)
+    assert_allclose(sound(la.solve(A, B)).solution, np.linalg.solve(A, B))
+    assert sound(la.solve("2 1 | 1 0; 5 3 | 0 1")).solution.tolist() == [[3, -1], [-5, 2]]
+    found = sound(la.solve("1 2; 2 4", "3 1; 6 k"))
+    assert found.status == "none" and found.cases["k = 2"].solution.tolist() == [[3, 1], [0, 0]]
+
+
+def test_long_arrays_are_worked_and_checked_in_linear_memory():
+    rng = np.random.default_rng(0)
+    wide, b = rng.normal(size=(3, 100_000)), rng.normal(size=3)
+    expected = np.linalg.pinv(wide)
+    assert_allclose(sound(la.least_norm(wide, b)).solution, expected @ b, atol=1e-15)
+    assert_allclose(la.least_squares(wide, b).solution, expected @ b, atol=1e-15)
+    assert la.rank(wide).nullity == 99_997
+    for A, X in (wide, expected), (wide.T, expected.T):
+        assert_allclose((found := la.pseudo_inverse(A)).matrix, X, atol=1e-15)
+        assert found.rank == 3 and found.explain().check() == 2
+    assert la.length(wide[0]).explain().check() == 2

@@ -1,5 +1,6 @@
 """One arithmetic for two kinds of array: objects that are SymPy numbers, and doubles."""
 
+import math
 from collections.abc import Callable
 from contextvars import ContextVar
 from importlib import import_module
@@ -87,7 +88,9 @@ def root(x: Any) -> Any:
 def norm(v: np.ndarray) -> Any:
     if is_exact(v):
         return root((v * v).sum())
-    largest = float(np.abs(v).max(initial=0))  # The squares alone could overflow.
+    if 1e-200 < (square := np.vdot(v, v).real) < 1e200:
+        return math.sqrt(square)
+    largest = float(np.abs(v).max(initial=0))  # The squares alone overflow or vanish.
     return largest and largest * root(np.sum(np.abs(v / largest) ** 2))
 
 

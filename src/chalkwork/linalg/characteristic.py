@@ -1,5 +1,6 @@
 """Eigenvalues of an exact matrix, from the factors of its characteristic polynomial."""
 
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import mpmath
@@ -7,8 +8,19 @@ import numpy as np
 import sympy as sp
 
 from chalkwork.language import _
-from chalkwork.linalg.arithmetic import Untidy, doubles, identity, is_rational, root, signs, tidy, whole
+from chalkwork.linalg.arithmetic import (
+    Untidy,
+    doubles,
+    has_letters,
+    identity,
+    is_rational,
+    root,
+    signs,
+    tidy,
+    whole,
+)
 from chalkwork.linalg.elimination import Reduction, reduced
+from chalkwork.linalg.letters import factors_of
 from chalkwork.linalg.row_steps import reduction_steps
 from chalkwork.linalg.shown import Claim, Det, Value, column, is_small
 from chalkwork.symbolic.grammar import variable
@@ -55,9 +67,12 @@ def _tidy_roots(factor: Any) -> list[Any] | None:
     if len(rest) == 1:
         return [-rest[0]]
     middle, square = -rest[0] / 2, tidy(rest[0] ** 2 / 4 - rest[1])
-    reach = sp.I * root(-square) if square < 0 else root(square)
+    square = sp.factor(square) if square.free_symbols else square
+    is_turn = square.is_nonpositive if square.free_symbols else square < 0
+    # Both signs are taken, so |k| may as well be k.
+    reach = (sp.I * root(-square) if is_turn else root(square)).replace(sp.Abs, sp.Id)
     roots = [tidy(middle + reach), tidy(middle - reach)]
-    return roots if len(str(roots[0])) <= _LONGEST_TIDY else None
+    return roots if len(str(roots[0])) <= _LONGEST_TIDY * (1 + bool(factor.free_symbols_in_domain)) else None
 
 
 def _numeric_roots(factor: Any) -> list[complex]:
@@ -72,14 +87,17 @@ def _numeric_roots(factor: Any) -> list[complex]:
 
 
 def eigenspaces(A: np.ndarray, found: Characteristic) -> list[Eigenspace]:
-    """Greatest first. Their dimensions are exact even where their vectors are not."""
+    """Greatest first, if they are numbers. Their dimensions are exact even where their vectors are not."""
     spaces = []
     for factor, power in found.factors:
         if (roots := _tidy_roots(factor)) is not None:
             for value in roots:
                 reduction = reduced(tidy(A - identity(len(A), A) * value))
                 basis = np.array([whole(v) for v in reduction.null_space])
-                spaces.append(Eigenspace(value, power, basis * signs(basis.T)[:, None], reduction))
+                if not len(basis):
+                    raise Untidy  # SymPy missed a zero.
+                flips = 1 if has_letters(basis) else signs(basis.T)[:, None]
+                spaces.append(Eigenspace(value, power, basis * flips, reduction))
         elif is_rational(A):
             # The roots of one factor have eigenspaces of one dimension.
             count = 1 if power == 1 else len(reduced(at_matrix(factor, A)).free) // factor.degree()
@@ -91,7 +109,15 @@ def eigenspaces(A: np.ndarray, found: Characteristic) -> list[Eigenspace]:
     values = [space.value for space in spaces if space.reduction]
     if any(tidy(a - b) == 0 for i, a in enumerate(values) for b in values[:i]):
         raise Untidy  # SymPy missed a repeated factor.
+    if has_letters(np.array(values, dtype=object)):
+        return spaces
     return sorted(spaces, key=lambda space: (-complex(space.value).real, -complex(space.value).imag))
+
+
+def assumed_nonzero(spaces: tuple[Eigenspace, ...]) -> list[Any]:
+    """With letters, the eigenspaces may change where a pivot is 0 or two eigenvalues meet."""
+    pivots = [x for space in spaces if space.reduction for x in space.reduction.nonzero]
+    return factors_of(pivots + [tidy(a.value - b.value) for a, b in combinations(spaces, 2)])
 
 
 def polynomial_step(A: np.ndarray, found: Characteristic, name: str = "A") -> Step:

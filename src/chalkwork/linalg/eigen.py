@@ -4,11 +4,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import diagonal, doubles, exactly, is_exact, is_symmetric, signs, unit
-from chalkwork.linalg.results import Found, picture
+from chalkwork.linalg.arithmetic import (
+    diagonal,
+    doubles,
+    has_letters,
+    in_cases,
+    is_exact,
+    is_symmetric,
+    signs,
+    unit,
+)
+from chalkwork.linalg.results import Conditional, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, given, quoted, the_rest
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -16,7 +27,7 @@ if TYPE_CHECKING:
     from chalkwork.linalg.characteristic import Characteristic, Eigenspace
 
 
-class Eigen(Found, Pictured):
+class Eigen(Conditional, Pictured):
     """Greatest first, with a column of ``vectors`` for each. One that is short of vectors repeats one."""
 
     values: np.ndarray
@@ -94,7 +105,10 @@ def shortages(found: Spectrum) -> list[Any]:
 
 
 def eig(A: Any) -> Eigen:
-    return exactly(_eig, inputs.square(A))
+    A = inputs.square(A, letters=True)
+    if has_letters(A) and any(x.name == "lambda" for entry in A.flat for x in entry.free_symbols):
+        raise InputError(_("λ stands for the eigenvalue here: give A itself, or use another letter."))
+    return in_cases(_eig, A)
 
 
 def _eig(A: np.ndarray) -> Eigen:
@@ -103,8 +117,12 @@ def _eig(A: np.ndarray) -> Eigen:
     polynomial = found.characteristic and found.characteristic.polynomial
 
     def working() -> Any:
-        rounded = doubles(values)
-        is_long = is_exact(values) and not all(part.is_Rational for x in values for part in x.as_real_imag())
+        rounded = np.zeros(0) if has_letters(values) else doubles(values)
+        is_long = (
+            len(rounded)
+            and is_exact(values)
+            and not all(c.is_Rational for x in values for c in x.as_real_imag())
+        )
         answer = Conclusion(
             _("A only scales each eigenvector, by its eigenvalue."),
             None if polynomial is None else quoted("p(λ)", polynomial),
@@ -117,4 +135,6 @@ def _eig(A: np.ndarray) -> Eigen:
         )
         return _("Eigenvalues and eigenvectors"), [given(A=A), *spectrum_steps(A, found), answer]
 
-    return Eigen(values, vectors, polynomial, _working=working, _picture=picture("eigen", A, values, vectors))
+    nonzero = later("linalg.characteristic.assumed_nonzero")(found.spaces) if has_letters(A) else []
+    drawn = picture("grid", A) if has_letters(A) else picture("eigen", A, values, vectors)
+    return Eigen(values, vectors, polynomial, nonzero=nonzero, _working=working, _picture=drawn)

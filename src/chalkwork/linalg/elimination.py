@@ -56,7 +56,7 @@ class Reduction:
         """A row for each free variable, which is 1 there while the others are 0."""
         free = self.free
         basis = zeros((len(free), self.width), self.matrix)
-        basis[:, free] = identity(len(free), basis)
+        basis[range(len(free)), free] = identity(1, basis)[0]
         basis[:, self.pivots] = 0 - self.matrix[: self.rank, free].T
         return basis
 
@@ -112,15 +112,13 @@ def solved(A: np.ndarray, B: np.ndarray) -> tuple[Reduction, np.ndarray | None]:
     if factors := floating.clear_lu(A):
         return _full(A), floating.lapack.dgetrs(*factors, B, trans=1)[0]
     found, scaled = _by_svd(A)
-    # B has usually been through more arithmetic than A, so it is allowed more rounding.
-    if found.rank < len(A) and floating.balanced(np.hstack([A, B]), 100, vectors=False).rank > found.rank:
-        return found, None
     if found.rank:
         rows, columns = scaled.rows[:, None], scaled.columns[found.pivots]
-        C = rows * A[:, found.pivots] * columns
-        Y = floating.fitted(C, rows * B)
-        # A second pass, since rounding from a large equation can swamp an unrelated small one.
-        X[found.pivots] = (Y + floating.fitted(C, rows * B - C @ Y)) * columns[:, None]
+        X[found.pivots] = floating.fitted(rows * A[:, found.pivots] * columns, rows * B) * columns[:, None]
+    # B has usually been through more arithmetic than A, so it is allowed more rounding.
+    is_met = found.rank == len(A) or (np.abs(A @ X - B) <= floating.tolerance(A, 100) * np.abs(B)).all()
+    if not is_met and floating.balanced(np.hstack([A, B]), 100, vectors=False).rank > found.rank:
+        return found, None
     return found, X
 
 

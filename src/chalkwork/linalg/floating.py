@@ -63,12 +63,12 @@ def has_clear_columns(A: np.ndarray) -> bool:
     return is_clear_triangle(linalg.qr(A, mode="raw", check_finite=False)[1])
 
 
-def _unit_free(A: np.ndarray) -> np.ndarray:
+def _unit_free(sizes: np.ndarray) -> np.ndarray:
     """Column scales that, with the best row scales, bring the logarithms of the entries nearest to 0."""
-    present = A != 0
-    logs = np.log2(np.abs(A), where=present, out=np.zeros(A.shape))
-    if present.all():
-        return np.exp2((logs.mean() - logs.mean(axis=0)).clip(-500, 500))
+    if (present := sizes > 0).all():
+        means = np.log2(sizes).mean(axis=0)
+        return np.exp2((means.mean() - means).clip(-500, 500))
+    logs = np.log2(sizes, where=present, out=np.zeros(sizes.shape))
     shares = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
     normal = np.diag(present.sum(axis=0) + 1e-9) - shares.T @ present
     scales = np.linalg.solve(normal, shares.T @ logs.sum(axis=1) - logs.sum(axis=0))
@@ -89,9 +89,9 @@ def _scalings(A: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         first = np.full(len(A), first[0].min()), np.ones(A.shape[1])
     yield first
     if len(A) < A.shape[1]:
-        columns, rows = _evened(sizes.T, _unit_free(A.T))
+        columns, rows = _evened(sizes.T, _unit_free(sizes.T))
     else:
-        rows, columns = _evened(sizes, _unit_free(A))
+        rows, columns = _evened(sizes, _unit_free(sizes))
     if np.ptp(np.log2(rows) - np.log2(first[0])) + np.ptp(np.log2(columns) - np.log2(first[1])) > 8:
         yield rows, columns
 
@@ -99,7 +99,10 @@ def _scalings(A: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def balanced(A: np.ndarray, slack: float = 1, *, vectors: bool = True) -> Balanced:
     found = []
     for rows, columns in _scalings(A):
-        parts = linalg.svd(rows[:, None] * A * columns, False, vectors, check_finite=False)
+        scaled = rows[:, None] * A
+        scaled *= columns
+        # The transpose has the same values, and is in LAPACK's order already.
+        parts = linalg.svd(scaled if vectors else scaled.T, False, vectors, True, check_finite=False)
         u, values, vt = parts if vectors else (A[:0], parts, A[:0])
         rank = int((values > tolerance(A, slack) * values[0]).sum())
         found.append(Balanced(rows, columns, values, rank, u[:, :rank], vt[:rank]))
@@ -139,13 +142,34 @@ def echelon(A: np.ndarray, scaled: Balanced) -> tuple[np.ndarray, list[int]]:
 
 
 def fitted(C: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """Least squares, where C has independent columns. Heavy rows go first, for accuracy."""
+    """Least squares, where C has independent columns."""
+    order, Q, R, pivots = _heavy_first(C)
+
+    def fit(B: np.ndarray) -> np.ndarray:
+        return linalg.solve_triangular(R, Q.T @ B[order], check_finite=False)[np.argsort(pivots)]
+
+    # A second pass, since rounding from a large equation can swamp an unrelated small one.
+    return (Y := fit(B)) + fit(B - C @ Y)
+
+
+def _heavy_first(C: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The order of the rows that is most accurate, and their QR factors and pivots."""
     order = np.argsort(-np.abs(C).max(axis=1), kind="stable")
-    rotated, R, pivots = linalg.qr_multiply(C[order], B[order].T, pivoting=True)
-    return linalg.solve_triangular(R, rotated.T)[np.argsort(pivots)]
+    return order, *linalg.qr(C[order], mode="economic", pivoting=True, check_finite=False)
+
+
+def shortest(A: np.ndarray, B: np.ndarray) -> np.ndarray | None:
+    """The shortest X with A·X = B, if A is wide and its rows are plainly independent."""
+    if len(A) >= A.shape[1]:
+        return None
+    (reflections, scales), R = linalg.qr(A.T, mode="raw", check_finite=False)
+    if not is_clear_triangle(R):
+        return None
+    X = np.zeros((A.shape[1], B.shape[1]), order="F")
+    X[: len(A)] = linalg.solve_triangular(R, B, trans="T", check_finite=False)
+    return lapack.dormqr("L", "N", reflections, scales, X, 64 * (B.shape[1] + 65), overwrite_c=True)[0]
 
 
 def left_inverse(C: np.ndarray) -> np.ndarray:
-    order = np.argsort(-np.abs(C).max(axis=1), kind="stable")
-    Q, R, pivots = linalg.qr(C[order], mode="economic", pivoting=True, check_finite=False)
+    order, Q, R, pivots = _heavy_first(C)
     return linalg.solve_triangular(R, Q[np.argsort(order)].T, check_finite=False)[np.argsort(pivots)]

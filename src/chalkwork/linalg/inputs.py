@@ -106,7 +106,21 @@ def square(value: Any, name: str = "A", *, letters: bool = False) -> np.ndarray:
 
 
 def vector(value: Any, name: str, size: int | None = None, *, letters: bool = False) -> np.ndarray:
-    v = matrix(value, name, letters=letters)
+    return flat(matrix(value, name, letters=letters), name, size)
+
+
+def sides(b: np.ndarray, size: int) -> np.ndarray:
+    """One right-hand side as a vector, or several as columns."""
+    if len(b) == size and b.shape[1] > 1:
+        return b
+    if 1 not in b.shape:
+        raise InputError(
+            _("b must have a row for each of the {size} equations, not {count}.", size=size, count=len(b))
+        )
+    return flat(b, "b", size)
+
+
+def flat(v: np.ndarray, name: str, size: int | None) -> np.ndarray:
     if 1 not in v.shape:
         raise InputError(_("{name} must be a vector such as “1 2 3”, not a matrix.", name=name))
     if size not in (None, v.size):

@@ -24,7 +24,12 @@ def nonzero_factors(found: Reduction) -> list[Any]:
     """The pivots multiply to a minor, and the reduced form is right wherever that is not 0."""
     assumed = [tidy(math.prod(done.detail for done in found.operations if done.kind == "scale") * sp.S.One)]
     unmet = [x for x in found.matrix[found.rank :].flat if x != 0]
-    assumed += sorted(unmet, key=lambda x: len(x.free_symbols))[:1] * (len(found.matrix.T) == found.width + 1)
+    assumed += sorted(unmet, key=lambda x: len(x.free_symbols))[:1]
+    return factors_of(assumed)
+
+
+def factors_of(assumed: list[Any]) -> list[Any]:
+    """What must not be 0, for none of these to be."""
     factors = {part.as_base_exp()[0] for x in assumed for part in sp.Mul.make_args(sp.factor(sp.numer(x)))}
     return sorted({min(x, -x, key=_minuses) for x in factors if x.free_symbols and not x.is_nonzero}, key=str)
 

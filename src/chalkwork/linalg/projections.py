@@ -10,11 +10,11 @@ from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import exactly, is_exact, norm, tidy, zeros
 from chalkwork.linalg.elimination import Reduction, inverted, reduced, solved
 from chalkwork.linalg.results import Found, picture
-from chalkwork.linalg.row_steps import rank_steps, reduction_steps
+from chalkwork.linalg.row_steps import counted_steps, rank_steps, reduction_steps
 from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
 from chalkwork.linalg.systems import AUGMENTED, read_system, status_of, unknowns, unsolved
 from chalkwork.linalg.vectors import combining_step
-from chalkwork.working.expressions import symbol
+from chalkwork.working.expressions import Expression, Product, symbol
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
@@ -83,6 +83,10 @@ def pseudo_inverted(found: Reduction) -> np.ndarray:
     return tidy(_left_inverse(R.T).T @ _left_inverse(C))
 
 
+def _shortest(A: np.ndarray, B: np.ndarray) -> np.ndarray | None:
+    return None if is_exact(A) else later("linalg.floating.shortest")(A, B)
+
+
 def _nearest(A: np.ndarray, b: np.ndarray) -> _Nearest:
     if is_exact(A):
         normal, X = solved(tidy(A.T @ A), tidy(A.T @ b)[:, None])
@@ -95,6 +99,8 @@ def _nearest(A: np.ndarray, b: np.ndarray) -> _Nearest:
         if is_clear_triangle(R):
             x = linalg.solve_triangular(R, rotated, check_finite=False)
             return _Nearest(x, np.einsum("ij,j", A, x), len(x), None)
+    if (X := _shortest(A, b[:, None])) is not None:
+        return _Nearest(X[:, 0], A @ X[:, 0], len(A), None)
     found = reduced(A)
     x = pseudo_inverted(found) @ b
     return _Nearest(x, A @ x, found.rank, None)
@@ -194,23 +200,34 @@ def least_norm(A: Any, b: Any = None) -> Shortest:
 
 
 def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
-    found, X = solved(A, b[:, None])
-    x = size = None
-    if X is not None and not found.doubtful:
-        gram, Y = solved(tidy(A @ A.T), b[:, None]) if is_exact(A) else (found, None)
-        x = tidy(A.T @ Y)[:, 0] if Y is not None else pseudo_inverted(found) @ b if found.free else X[:, 0]
-        size = norm(x)
+    found = Y = x = None
+    if (X := _shortest(A, b[:, None])) is not None:
+        status, x = "infinite", X[:, 0]
+    else:
+        found, X = solved(A, b[:, None])
+        status = status_of(found, X)
+        if X is not None and not found.doubtful:
+            gram, Y = solved(tidy(A @ A.T), b[:, None]) if is_exact(A) else (found, None)
+            x = (
+                tidy(A.T @ Y)[:, 0]
+                if Y is not None
+                else pseudo_inverted(found) @ b
+                if found.free
+                else X[:, 0]
+            )
+    size = None if x is None else norm(x)
 
     def working() -> Any:
         title, steps = _("Least-norm solution"), [given(A=A, b=b)]
         if x is None:
+            assert found
             return title, [*steps, *reduction_steps(found, AUGMENTED), unsolved(found)]
         why = _(
             "A part in the null space adds length and does nothing else, so the shortest solution is a "
             "combination of the rows."
         )
         if Y is None:
-            middle = [Step(why), *reduction_steps(found, why)]
+            middle = [Step(why), *(rank_steps(found) if found else counted_steps(None))]
         else:
             middle = [
                 Step(
@@ -224,20 +241,32 @@ def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
         answer = Conclusion(_("The shortest solution:"), *unknowns(names, x), quoted("‖x‖", size))
         return title, [*steps, *middle, checked("A·x", Value(A) * column(x), "b", column(b)), answer]
 
-    return Shortest(status_of(found, X), x, size, _working=working, _picture=picture("lines", A, b, x, names))
+    return Shortest(status, x, size, _working=working, _picture=picture("lines", A, b, x, names))
 
 
 def pseudo_inverse(A: Any) -> PseudoInverse:
     return exactly(_pseudo_inverse, inputs.matrix(A))
 
 
+def _sandwich(A: np.ndarray, X: np.ndarray) -> Expression:
+    """A·X·A, by way of the smaller square."""
+    return (
+        Value(A) * Value(X) * Value(A)
+        if len(A) <= max(len(X), 100)
+        else Product((Value(A), Value(X) * Value(A)))
+    )
+
+
 def _pseudo_inverse(A: np.ndarray) -> PseudoInverse:
-    found = reduced(A)
-    X = pseudo_inverted(found)
+    found, is_tall = None, len(A) > A.shape[1]
+    if (X := _shortest(A.T if is_tall else A, np.eye(min(A.shape)))) is None:
+        X = pseudo_inverted(found := reduced(A))
+    elif is_tall:
+        X = X.T
 
     def working() -> Any:
-        steps = [given(A=A), *rank_steps(found)]
-        if is_exact(A) and found.rank:
+        steps = [given(A=A), *(rank_steps(found) if found else counted_steps(None))]
+        if is_exact(A) and found and found.rank:
             C, R = A[:, found.pivots], found.row_space
             why = _("A is its pivot columns C times its reduced rows R. Undo each by least squares.")
             rule = symbol("R^{T}·(R·R^{T})^{−1}·(C^{T}·C)^{−1}·C^{T}")
@@ -246,12 +275,12 @@ def _pseudo_inverse(A: np.ndarray) -> PseudoInverse:
             )
         return _("Pseudo-inverse"), [
             *steps,
-            checked("A·A^{+}·A", Value(A) * Value(X) * Value(A), "A", Value(A)),
-            checked("A^{+}·A·A^{+}", Value(X) * Value(A) * Value(X), "A^{+}", Value(X)),
+            checked("A·A^{+}·A", _sandwich(A, X), "A", Value(A)),
+            checked("A^{+}·A·A^{+}", _sandwich(X, A), "A^{+}", Value(X)),
             Conclusion(
                 _("The pseudo-inverse takes any b to the shortest least-squares solution."),
                 quoted("A^{+}", X),
             ),
         ]
 
-    return PseudoInverse(X, found.rank, _working=working)
+    return PseudoInverse(X, found.rank if found else min(A.shape), _working=working)

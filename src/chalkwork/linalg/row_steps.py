@@ -75,7 +75,7 @@ def _why(operation: Operation) -> Message:
 def counted_steps(scaled: "Balanced | None") -> list[Step]:
     if scaled is None:
         return [
-            Step(_("In floating point, LAPACK factors the matrix and finds its columns far from dependent."))
+            Step(_("In floating point, LAPACK factors the matrix, and finds that it plainly has full rank."))
         ]
     near = scaled.values[max(scaled.rank - 1, 0) : scaled.rank + 1] / (scaled.values[0] or 1)
     why = _(

@@ -22,6 +22,7 @@ from chalkwork.working.writers import Writer
 
 MOST_SHOWN = 8  # rows or columns
 _CORNER, _PRECISION = 4, 50
+_IN_DOUBLES = 17  # as the digits to evaluate to
 
 
 def _precise(x: Any) -> Any:
@@ -59,7 +60,7 @@ class Value(Expression):
         return Expression.binding if np.ndim(self.value) else _scalar(self.value, DIGITS).binding
 
     def evaluate(self, digits: int | None) -> Any:
-        is_bulk = np.ndim(self.value) and not is_exact(self.value)
+        is_bulk = (np.ndim(self.value) or digits == _IN_DOUBLES) and not is_exact(self.value)
         return self.value if is_bulk else np.frompyfunc(_precise, 1, 1)(self.value)
 
     def write(self, writer: Writer, digits: int) -> str:
@@ -85,7 +86,7 @@ class Root(Expression):
     inner: Expression
 
     def evaluate(self, digits: int | None) -> Any:
-        return mpmath.sqrt(self.inner.evaluate(digits))
+        return mpmath.sqrt(self.inner.evaluate(None))
 
     def write(self, writer: Writer, digits: int) -> str:
         return writer.call("√", [self.inner.write(writer, digits)])
@@ -135,8 +136,10 @@ def _size(part: Expression) -> Any:
 
 
 def _gap(first: Expression, second: Expression) -> float:
+    # One precise number would make every entry of a large array precise, and slow.
+    digits = _IN_DOUBLES if max(map(np.size, _leaves([first, second])), default=0) > 1000 else None
     with mpmath.workdps(_PRECISION):
-        a, b = first.evaluate(None), second.evaluate(None)
+        a, b = first.evaluate(digits), second.evaluate(digits)
         if np.shape(a) != np.shape(b):
             return math.inf
         error = np.max(np.abs(a - b), initial=0)

@@ -154,8 +154,9 @@ def _rank(A: np.ndarray) -> Rank:
     if found is None:
         from chalkwork.linalg import floating
 
-        scaled = None if floating.has_clear_columns(A) else floating.balanced(A, vectors=False)
-    value = found.rank if found else scaled.rank if scaled else A.shape[1]
+        is_full = floating.has_clear_columns(A if len(A) >= A.shape[1] else A.T)
+        scaled = None if is_full else floating.balanced(A, vectors=False)
+    value = found.rank if found else scaled.rank if scaled else min(A.shape)
     nullity = A.shape[1] - value
 
     def working() -> Any:

@@ -1,6 +1,7 @@
 """Row reduction, linear systems and the inverse."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -63,8 +64,11 @@ def _row_reduce(A: np.ndarray) -> Echelon:
     return Echelon(found.matrix, found.rank, found.pivots, nonzero=found.nonzero, _working=working)
 
 
-def read_system(A: Any, b: Any, *, letters: bool = False) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """From A and b, or from typed equations or an augmented matrix alone."""
+def read_system(A: Any, b: Any, *, general: bool = False) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """From A and b, or from typed equations or an augmented matrix alone.
+
+    A ``general`` one may have letters, and several right-hand sides as the columns of b.
+    """
     names = None
     typed = [A] if isinstance(A, str) else A if isinstance(A, list | tuple) else []
     if b is None and any(isinstance(line, str) and {"=", "＝"} & set(line) for line in typed):
@@ -76,20 +80,21 @@ def read_system(A: Any, b: Any, *, letters: bool = False) -> tuple[np.ndarray, n
             raise InputError(
                 _("Give b too, or type the system as “1 1 | 1; 1 -1 | 3” or “x + y = 1, x - y = 3”.")
             )
-        whole = inputs.matrix(A, letters=letters)
+        whole = inputs.matrix(A, letters=general)
         left = re.split(r"[|｜]", A)[0].rstrip(" ,，")  # of the first row
         while sum(map(left.count, "([（")) > sum(map(left.count, ")]）")):
             left = left.strip()[1:]
-        if inputs.matrix(left, letters=letters).size != whole.shape[1] - 1:
-            raise InputError(_("Put one column after the bar. For several, use row_reduce."))
-        A, b = whole[:, :-1], whole[:, -1]
+        width = inputs.matrix(left, letters=general).size
+        if not 0 < whole.shape[1] - width <= (whole.size if general else 1):
+            raise InputError(_("Put one column after the bar. For several, use solve."))
+        A, b = whole[:, :width], whole[:, width:]
     elif hasattr(A, "columns") and all(isinstance(name, str) for name in A.columns):
         names = list(A.columns)
     if hasattr(A, "loc") and hasattr(b, "loc") and b.index.is_unique and set(A.index) == set(b.index):
         b = b.loc[A.index]
-    A = inputs.matrix(A, letters=letters)
+    A, b = inputs.matrix(A, letters=general), inputs.matrix(b, "b", letters=general)
     names = names or [f"x{j + 1}" for j in range(A.shape[1])]
-    return A, inputs.vector(b, "b", len(A), letters=letters), names
+    return A, inputs.sides(b, len(A)) if general else inputs.flat(b, "b", len(A)), names
 
 
 def status_of(found: Reduction, X: np.ndarray | None) -> str:
@@ -108,27 +113,31 @@ def unsolved(found: Reduction) -> Conclusion:
                 "least squares."
             )
         )
-    row = next(i for i in range(found.rank, len(found.matrix)) if found.matrix[i, -1] != 0)
-    facts = {"row": row + 1, "value": Value(found.matrix[row, -1])}
+    rest = found.matrix[found.rank :]
+    row, j = np.argwhere(rest != 0)[0].tolist()
+    facts = {"row": found.rank + row + 1, "value": Value(rest[row, j])}
     return Conclusion(_("No solution exists: row {row} reduces to 0 = {value}, which is false.", **facts))
 
 
 def unknowns(names: list[str], x: np.ndarray) -> list[Any]:
-    if len(x) > MOST_SHOWN:
+    if len(x) > MOST_SHOWN or x.ndim > 1:
         return [quoted("x", x)]
     return [quoted(symbol("#", name), value) for name, value in zip(names, x, strict=True)]
 
 
 def solve(A: Any, b: Any = None) -> Solution:
-    """A·x = b. Without ``b``, ``A`` is typed equations or an augmented matrix with its bar."""
-    A, b, names = read_system(A, b, letters=True)
+    """A·x = b. Without ``b``, ``A`` is typed equations or an augmented matrix with its bar.
+
+    If ``b`` is a matrix, the solution has a column for each of its columns.
+    """
+    A, b, names = read_system(A, b, general=True)
     return in_cases(partial(_solve, names), A, b)
 
 
 def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
-    found, X = solved(A, b[:, None])
+    found, X = solved(A, B := b.reshape(len(A), -1))
     status, null = status_of(found, X), found.null_space
-    x = None if X is None or found.doubtful else X[:, 0]
+    x = None if X is None or found.doubtful else X.reshape(-1, *b.shape[1:])
 
     def working() -> Any:
         steps = [
@@ -138,15 +147,18 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
             ),
             *reduction_steps(found, AUGMENTED),
         ]
-        if x is None:
+        if x is None or X is None:
             return _("Linear system"), [*steps, unsolved(found)]
-        steps.append(checked("A·x", Value(A) * column(x), "b", column(b)))
+        steps.append(checked("A·x", Value(A) * Value(X), "b", Value(B)))
         if status == "unique":
             why = _("Every unknown has a pivot, so there is exactly one solution.")
             return _("Linear system"), [*steps, Conclusion(why, *unknowns(names, x))]
         free = first_few([names[j] for j in found.free])
-        terms = [symbol("t_{#}", i) * column(v) for i, v in enumerate(null[:MOST_SHOWN], 1)]
-        general = total([column(x), *terms, *[symbol("…")] * (len(null) > MOST_SHOWN)])
+        terms = [
+            symbol("t_{#}", i) * column(v) if x.ndim == 1 else column(v) * symbol("t_{#}^{T}", i)
+            for i, v in enumerate(null[:MOST_SHOWN], 1)
+        ]
+        general = total([Value(X), *terms, *[symbol("…")] * (len(null) > MOST_SHOWN)])
         return _("Linear system"), [
             *steps,
             null_step(A, null, free),
@@ -156,7 +168,7 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
             ),
         ]
 
-    drawn = picture("lines", A, b, x, names)
+    drawn = picture("lines", A, B[:, 0], x if x is None or x.ndim == 1 else x[:, 0], names)
     return Solution(status, x, null, names, nonzero=found.nonzero, _working=working, _picture=drawn)
 
 
@@ -191,4 +203,5 @@ def _inverse(A: np.ndarray) -> Inverse:
         steps.append(checked("A·A^{−1}", Value(A) * Value(X), "I", Value(identity(len(A), A))))
         return _("Inverse"), [*steps, Conclusion(_("The inverse:"), quoted("A^{−1}", X))]
 
-    return Inverse(X, None if found.doubtful else X is not None, nonzero=found.nonzero, _working=working)
+    nonzero = replace(found, matrix=found.matrix[:, : len(A)]).nonzero  # What is left of I is no condition.
+    return Inverse(X, None if found.doubtful else X is not None, nonzero=nonzero, _working=working)
