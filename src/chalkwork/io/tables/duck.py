@@ -16,6 +16,7 @@ from chalkwork.io.tables.interrupt import interruptibly
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
+    "enable_external_file_cache": False,
     "temp_directory": "",
 }
 
@@ -35,7 +36,8 @@ class Database:
 
 @contextmanager
 def connection() -> Iterator[Database]:
-    with duckdb.connect(config=SETTINGS) as native:
+    """Connections that are open at the same time share a database, which takes 30 ms to start."""
+    with duckdb.connect(f":memory:chalkwork{os.getpid()}", config=SETTINGS) as native:
         database = Database(native)
         # With the default buffer, the reading threads spend half their time waiting for Python.
         database.rows("SET streaming_buffer_size = '4GB'; SET enable_progress_bar = false")

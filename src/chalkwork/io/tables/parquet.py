@@ -16,23 +16,43 @@ from chalkwork.io.tables.spelling import tidy
 from chalkwork.language import _
 
 
-def read_parquet(path: Path) -> Grid:
+def read_parquet(path: Path, rows: range | None = None) -> Grid:
     with _opened(path) as (database, source):
         schema = [row[:2] for row in database.rows(f"DESCRIBE FROM {source}")]
-        (count,) = database.rows(f"SELECT count(*) FROM {source}")[0]
+        count = len(rows) if rows else database.rows(f"SELECT count(*) FROM {source}")[0][0]
     if not count:
         raise EmptyTable(_("The file is empty: save the table in it again."))
     check_shape(count, len(schema))
+
+    first = rows.start if rows else 0
+    among = f" WHERE file_row_number BETWEEN {first} AND {rows[-1]}" if rows else ""
 
     def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
         terms = [
             f"{_term(schema[index][0], schema[index][1], hint)} AS v{index}" for index, hint in hints.items()
         ]
         with _opened(path) as (database, source):
-            found = database.columns(f"SELECT {', '.join(terms)} FROM {source}")
+            found = database.columns(f"SELECT {', '.join(terms)} FROM {source}{among}")
         return {index: _cells(found[f"v{index}"]) for index in hints}
 
-    return Grid([tidy(name) for name, _type in schema], fetch, lambda row: _("row {row}", row=row + 1))
+    return Grid(
+        [tidy(name) for name, _type in schema], fetch, lambda row: _("row {row}", row=first + row + 1)
+    )
+
+
+def stretches(path: Path, cells: int) -> list[range]:
+    """The file's rows in whole row groups, with about so many ``cells`` in each stretch."""
+    with _opened(path) as (database, _source), plain_name(path) as name:
+        groups = database.rows(
+            "SELECT max(row_group_num_rows), count(*), bool_or(lower(path_in_schema) = 'file_row_number') "
+            f"FROM parquet_metadata({name}) GROUP BY row_group_id ORDER BY row_group_id"
+        )
+    found: list[range] = []
+    for count, width, hides_row_numbers in groups:
+        start = found[-1].stop if found else 0
+        is_joined = found and (hides_row_numbers or (len(found[-1]) + count) * width <= cells)
+        found.append(range(found.pop().start if is_joined else start, start + count))
+    return list(filter(None, found))
 
 
 @contextmanager
