@@ -1,6 +1,7 @@
 """DBSCAN, hierarchical clustering and the silhouette, against scikit-learn, SciPy and brute force."""
 
 import json
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from chalkwork.io import model_file
 from chalkwork.models.cluster.dbscan.trace import waves
 from chalkwork.models.cluster.neighbours.tree import Tree
 from chalkwork.models.cluster.silhouette.widths import widths
+from chalkwork.working.figures import drawing, inline_svg
 from chalkwork.working.steps import Frames
 
 pytestmark = pytest.mark.filterwarnings("ignore::chalkwork.FitWarning")
@@ -112,6 +114,37 @@ def test_the_suggested_eps_finds_shapes_among_noise():
     assert cw.DBSCAN(min_samples=3).fit(np.arange(50) / 10).sizes_.tolist() == [50]
 
 
+@pytest.mark.parametrize("seed", range(10, 13))
+def test_the_suggested_eps_bridges_most_gaps_in_rings_but_not_between_wide_blobs(seed):
+    rng = np.random.default_rng(seed)
+    angles, truth = rng.uniform(0, 2 * np.pi, 4000), np.arange(4000) % 2
+    rings = np.c_[np.cos(angles), np.sin(angles)] * (1 + truth[:, None])
+    assert cw.DBSCAN().fit(rings).n_clusters_ <= 8  # The 5-distance would give dozens.
+    wide = rng.normal(size=(400, 20)) + 9 * truth[:400, None] * np.eye(1, 20)
+    assert adjusted_rand_score(truth[:400], cw.DBSCAN().fit_predict(wide)) > 0.9
+
+
+def test_dbscan_tells_other_rows_from_its_own_though_the_core_points_agree():
+    model = cw.DBSCAN(1, 3).fit(own := [0, 0, 0, 9])
+    assert "Row 4 is noise" in str(model.explain(own))
+    assert "Placing new rows" in str(model.explain([0, 0, 0, 0.5]))
+
+
+@both_models
+def test_predictions_are_lazy_and_outlast_edits_to_the_labels(model):
+    array, (X, _truth) = pytest.importorskip("dask.array"), blobs()
+    expected = model.fit_predict(X).copy()
+    model.labels_[:] = 7
+    assert_array_equal(model.predict(array.from_array(X, (40, 2))).compute(), expected)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_silhouette_that_chose_k_is_that_of_the_clusters_returned(seed):
+    X = np.random.default_rng(seed).random((80, 4))
+    model = cw.KMeans("auto", random_state=seed).fit(X)
+    assert max(model.silhouettes_.values()) == pytest.approx(silhouette_samples(X, model.labels_).mean())
+
+
 def test_waves_count_the_steps_from_the_first_core_point():
     X = make_moons(200, noise=0.05, random_state=0)[0]
     model = cw.DBSCAN(0.25, 1).fit(X)
@@ -172,7 +205,8 @@ def test_silhouette_takes_words_and_drops_gaps():
     assert_allclose(found.widths, expected.reindex(range(3000)))
     assert found.by_cluster == pytest.approx(expected.groupby(labels).mean().to_dict())
     assert (found.n_used, found.n_dropped) == (2998, 2)
-    assert cw.silhouette(np.zeros(4), [0, 0, 1, 1]).report().check() > 0
+    noisy = cw.silhouette(np.zeros(4), [0, 0, -1, -1]).report()
+    assert noisy.check() > 0 and "-1 counts as a cluster" in str(noisy)
 
 
 @both_models
@@ -193,6 +227,7 @@ def test_rows_with_gaps_are_dropped(model):
         (lambda x: cw.DBSCAN(min_samples=11).fit(x), cw.InputError, "too few rows"),
         (lambda x: cw.DBSCAN(1).fit([1, np.nan, np.inf]), cw.InputError, "Row 3"),
         (lambda x: cw.DBSCAN(1e-200).fit(x * 1e-200), cw.InputError, "smaller units"),
+        (lambda x: cw.DBSCAN().fit(np.c_[x, x * np.nan]), cw.InputError, "“x2” has no values"),
         (lambda x: cw.Hierarchical(11).fit(x), cw.InputError, "too few rows"),
         (lambda x: cw.Hierarchical(linkage="median").fit(x), cw.InputError, "choose from single"),
         (lambda x: cw.Hierarchical().fit(np.zeros(20_001)), cw.LimitError, "20000"),
@@ -264,7 +299,7 @@ def test_the_commands(chalkwork):
 
 @pytest.mark.parametrize("kind", [cw.KMeans, cw.Mixture])
 def test_a_page_steps_through_the_fit_s_own_iterations(kind):
-    X = np.random.default_rng(0).normal(size=(300, 3))
+    X = np.random.default_rng(0).normal(size=(300, 2))
     model = kind(3, random_state=0).fit(X)
 
     def frames(rows):
@@ -275,6 +310,20 @@ def test_a_page_steps_through_the_fit_s_own_iterations(kind):
 
     (found,) = frames(X)
     assert found.labels[:3] == [0, 1, 2] and found.labels[-1] == model.n_iter_ and len(found.labels) <= 8
-    titles = [picture.draw("en").axes[0].get_title("right") for picture in found.pictures]
-    assert_allclose([float(title.split()[-1]) for title in titles], model.history_[found.labels], rtol=1e-5)
+    drawn = [picture.draw("en").axes[0].lines for picture in found.pictures]
+    crosses = [next(line for line in lines if line.get_marker() == "X").get_xydata() for lines in drawn]
+    if kind is cw.KMeans:
+        inertias = [cdist(X, centres, "sqeuclidean").min(axis=1).sum() for centres in crosses]
+        assert_allclose(inertias, model.history_[found.labels])
+    else:
+        assert_allclose(crosses[-1], [part.mean for part in model.components_])
+        assert len({centres.tobytes() for centres in crosses}) == len(crosses)
+    assert "button" not in str(model.explain(X))
     assert not frames(X[:200])
+
+
+def test_a_page_says_the_style_of_its_dots_once():
+    with drawing("en", 2) as figure:
+        figure.subplots().plot(*blobs()[0].T, "o", color="#123456")
+    (dots,) = re.findall(r'<g style="fill: #123456[^>]*>(.*?)</g>', svg := inline_svg(figure))
+    assert dots.count("<use") == 150 and svg.count("fill: #123456") == 1

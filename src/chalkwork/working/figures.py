@@ -50,6 +50,7 @@ _CHINESE_FONTS = (
     "SimHei",
     "WenQuanYi Zen Hei",
 )
+_MARKERS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:\s*<use [^>]*\1/>)+')
 
 
 def colour(number: int) -> str:
@@ -102,5 +103,11 @@ def inline_svg(figure: Figure) -> str:
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    svg = buffer.getvalue()
+    svg = _MARKERS.sub(_shortened, buffer.getvalue())
     return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
+
+
+def _shortened(markers: re.Match[str]) -> str:
+    """A run of markers with their style said once, and their places to a hundredth of a point."""
+    bare = re.sub(r' style="[^"]*"|\s+(?=<)', "", markers[0])
+    return f"<g{markers[1]}>" + re.sub(r"(\.\d\d)\d+", r"\1", bare) + "</g>"

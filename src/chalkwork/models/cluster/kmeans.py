@@ -29,7 +29,7 @@ from chalkwork.models.base import is_auto
 from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.sampling import weighted_sample
 from chalkwork.models.cluster.seeding import Seeder
-from chalkwork.models.cluster.silhouette.choice import MOST_K, best_k, silhouettes
+from chalkwork.models.cluster.silhouette.choice import MOST_K, by_silhouette, without_gaps
 from chalkwork.models.large import LargeModel, part_weights, refuse_no_weight
 from chalkwork.models.outside import UNFINISHED, CheckpointPath
 
@@ -107,12 +107,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
                     if isinstance(blocks, Whole)
                     else weighted_sample(blocks, (k, d), rng, partial(_chunks, matrix.columns, k))
                 )
-                if auto:
-                    k = best_k(scores := silhouettes(chunks, rng))
-                seeder = Seeder(chunks, k, rng)
-                # Many clusters gain more from being rearranged than from a fresh start.
-                run = seeder.best(k, tries or (3 if k < 8 or n < 1000 else 1), max_iter, tol)
-                if seeder.sampled or not is_all:
+                seeder = Seeder(without_gaps(chunks) if auto else chunks, k, rng)
+
+                def search(k: int) -> Run[np.ndarray]:
+                    # Many clusters gain more from being rearranged than from a fresh start.
+                    return seeder.best(k, tries or (3 if k < 8 or n < 1000 else 1), max_iter, tol)
+
+                run, scores = by_silhouette(seeder, search) if auto else (search(k), scores)
+                if seeder.sampled or not is_all or (auto and lloyd.has_gaps):
                     run = climb(run.parameters).climb()
         self._adopt(run, matrix, scores)
         self._count(blocks, X, weighted=sample_weight is not None)

@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 
 
 class Partition(ClusterMixin, TableModel):
-    """The model is the rows ``_members`` of its data, whose values are ``_values``, and their labels."""
+    """The model is the rows ``_members`` of its data, with their ``_values`` and ``_groups``."""
 
     labels_: np.ndarray
     n_dropped_: int
     _members: np.ndarray
     _values: np.ndarray
+    _groups: np.ndarray  # The workers' copy of a model has no ``labels_``.
 
     @property
     @abstractmethod
@@ -57,8 +58,7 @@ class Partition(ClusterMixin, TableModel):
         labels = np.full(len(points.rows), -1)
         if len(labels) and len(self._members):
             tree, order = Tree(np.require(self._values, float, ["C", "W"])), tree_order(points.values)
-            known = self.labels_[self._members[tree.order]]
-            labels[order] = tree.nearest(known, points.values, order, self._reach)
+            labels[order] = tree.nearest(self._groups[tree.order], points.values, order, self._reach)
         return points.scattered(labels)
 
     def plot(self, X: Any = None, lang: str | None = None) -> "Figure":
@@ -89,5 +89,6 @@ class Partition(ClusterMixin, TableModel):
         )
         self._values = contents.array("values", (len(self._members), self.n_features_in_))
         self.n_dropped_ = int(contents.header["n_dropped"])
-        if self.n_clusters_ > len(self._members) or (self.labels_[self._members] < 0).any():
+        self._groups = self.labels_[self._members]
+        if self.n_clusters_ > len(self._members) or (self._groups < 0).any():
             raise ValueError("labels")

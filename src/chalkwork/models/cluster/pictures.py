@@ -44,9 +44,16 @@ def partition(model: "Partition", values: np.ndarray, lang: str | None) -> Drawi
 
 def round_of_lloyd(model: "KMeans", X: Any, centres: np.ndarray, lang: str) -> Drawing:
     """The rows as ``centres`` share them out, on the columns that suit the fitted model."""
-    cells, then = model._matrix(X).cells, copy.copy(model)
-    cells, then.cluster_centers_ = cells[frame_rows(len(cells))], centres
+    whole, then = model._matrix(X).cells, copy.copy(model)
+    cells, then.cluster_centers_ = whole[frame_rows(len(whole))], centres
     pair = telling_columns(model._centres, np.ones(cells.shape[1]), 2)
     with drawing(lang, 4.2) as figure:
         scatter(figure, cells, then.predict(cells), centres, pair, model.columns_)
+        say_if_thinned(figure, len(whole))
     return figure
+
+
+def say_if_thinned(figure: Drawing, count: int) -> None:
+    if (shown := len(frame_rows(count))) < count:
+        text = _("{shown} of the {whole} rows", shown=shown, whole=count)
+        figure.axes[0].set_title(figure.words(text), loc="right", size=9.5, y=1)

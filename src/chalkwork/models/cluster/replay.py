@@ -9,7 +9,8 @@ import numpy as np
 
 from chalkwork.engine.em import Problem, Run
 from chalkwork.language import Message, _
-from chalkwork.working.steps import Frames, Picture, Section, Step
+from chalkwork.working.expressions import Number
+from chalkwork.working.steps import Frames, Picture, Section, Step, Table
 
 if TYPE_CHECKING:
     from chalkwork.working.figures import Drawing
@@ -31,10 +32,10 @@ def stepping(
     *,
     at_start: float,
     work: float,
-    title: Callable[[float], Message],
+    objective: Message,
     draw: "Callable[[Any, str], Drawing]",
 ) -> list[Section]:
-    """The early iterations, each of which costs ``work``, and the last. ``title`` names an objective.
+    """The early iterations, each of which costs ``work``, and the last. ``objective`` names the history.
 
     There is nothing to show for other rows than those fitted, which the objective ``at_start`` gives away.
     """
@@ -46,26 +47,18 @@ def stepping(
     ]
 
     @cache
-    def states() -> dict[int, tuple[Any, float]]:
-        run = Run(problem := posed(), model._start, last, model.tol)
-        found = {i: (run.climb(i).parameters, run.objective) for i in early}
-        return found | {last: (fitted, problem.objective(fitted))}
+    def states() -> dict[int, Any]:
+        run = Run(posed(), model._start, last, model.tol)
+        return {i: run.climb(i).parameters for i in early} | {last: fitted}
 
     def frame(i: int) -> Picture:
-        def titled(lang: str) -> "Drawing":
-            parameters, objective = states()[i]
-            figure = draw(parameters, lang)
-            axes = figure.axes[0]
-            axes.set_title(
-                figure.words(title(objective)),
-                loc="right",
-                size=9.5,
-                family=axes.xaxis.label.get_fontfamily(),
-            )
-            return figure
+        caption = _("After iteration {number}.", number=i) if i else _("The start.")
+        return Picture(lambda lang: draw(states()[i], lang), caption)
 
-        return Picture(titled, _("After iteration {number}.", number=i) if i else _("The start."))
-
-    text = _("On a page, the buttons or the arrow keys step through the first iterations and the last.")
-    frames = Frames([frame(i) for i in (*early, last)], [*early, last])
-    return [Section(_("Step by step"), [Step(text, frames)], numbered=False)]
+    shown = [*early, last]
+    step = Step(
+        _("Follow the winning start through its first iterations and its last."),
+        Frames([frame(i) for i in shown], shown),
+        Table([_("iteration"), objective], [[i, Number(model.history_[i], 7)] for i in shown]),
+    )
+    return [Section(_("Step by step"), [step], numbered=False)]

@@ -7,7 +7,6 @@ import numpy as np
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.replay import stepping
-from chalkwork.models.cluster.silhouette.choice import MOST_K
 from chalkwork.models.cluster.silhouette.steps import reading
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation, Rising
@@ -61,7 +60,8 @@ def _chosen(model: "KMeans") -> list[Message]:
         return []
     k, most = model.n_clusters_, max(scores)
     sentences = [_("The silhouette chose k = {k}, out of 2 to {most}.", k=k, most=most), reading(scores[k])]
-    return sentences + [_("It was still rising there, so try a larger k.")] * (k == MOST_K)
+    rising = k == most > 3 and model.inertia_ > 0
+    return sentences + [_("It was still rising there, so try a larger k.")] * rising
 
 
 def _choice(model: "KMeans") -> list[Section]:
@@ -188,7 +188,7 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
         model._centres,
         at_start=-before,
         work=chunks[-1].stop * start.size,
-        title=lambda objective: _("inertia {value}", value=f"{-objective:.6g}"),
+        objective=_("inertia"),
         draw=later("models.cluster.pictures.round_of_lloyd", model, X),
     )
     return [Section(_("Lloyd's algorithm: assign, then move"), steps), *frames]

@@ -10,6 +10,7 @@ from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.gaussian_pictures import outline
 from chalkwork.language import _
 from chalkwork.models import pictures
+from chalkwork.models.cluster.pictures import say_if_thinned
 from chalkwork.models.cluster.replay import frame_rows
 from chalkwork.models.mixture.problem import Parameters
 from chalkwork.working.figures import Drawing, colour, drawing
@@ -22,10 +23,14 @@ def round_of_em(model: "Mixture", X: Any, parameters: Parameters, lang: str) -> 
     """The picture as it was at ``parameters``, on axes that stay put."""
     cells, then = model._cells(X), copy.copy(model)
     then._parameters = parameters
-    return picture(then, cells[frame_rows(len(cells))] if model._family.d > 1 else cells, lang, model)
+    if model._family.d == 1 or model._family.discrete:
+        return picture(then, cells, lang)
+    return picture(then, cells[frame_rows(len(cells))], lang, model, len(cells))
 
 
-def picture(model: "Mixture", X: Any, lang: str | None, fitted: "Mixture | None" = None) -> Drawing:
+def picture(
+    model: "Mixture", X: Any, lang: str | None, fitted: "Mixture | None" = None, whole: int = 0
+) -> Drawing:
     family, names = model._family, model._titles
     cells = np.empty((0, family.d)) if X is None else model._cells(X)
     with drawing(lang, min(1.8 + 0.35 * model._k, 9) if family.discrete else 4.4) as figure:
@@ -49,6 +54,7 @@ def picture(model: "Mixture", X: Any, lang: str | None, fitted: "Mixture | None"
                 _densities(figure, model, cells.astype(float))
             else:
                 _ellipses(figure, model, cells.astype(float), fitted)
+                say_if_thinned(figure, whole)
             pictures.legend(figure, names)
     return figure
 

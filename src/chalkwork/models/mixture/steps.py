@@ -13,7 +13,7 @@ from chalkwork.models.cluster.replay import stepping
 from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, fitting as fitting
 from chalkwork.models.mixture.problem import MixtureProblem, Parameters
 from chalkwork.models.mixture.trace import Scored, Trace, traced
-from chalkwork.working.cells import MOST_COLUMNS, nats, share
+from chalkwork.working.cells import MOST_COLUMNS, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import (
     LEAST_LOG,
@@ -118,7 +118,7 @@ def working(model: "Mixture", X: Any, sample_weight: Any = None) -> list[Section
             model._parameters,
             at_start=trace.before.log_likelihood,
             work=trace.n_rows * model.n_parameters_,
-            title=lambda objective: _("log-likelihood {value}", value=f"{objective:.7g}"),
+            objective=_("log-likelihood"),
             draw=later("models.mixture.pictures.round_of_em", model, X),
         ),
         Section(_("At the fitted parameters"), [final, _likelihood(trace, trace.fitted)]),
@@ -191,11 +191,8 @@ def _shares_table(model: "Mixture", trace: Trace, scored: Scored) -> list[Block]
     table = Table([_("row"), *names, *(symbol("r(#)", j) for j in shown)], rows, marked)
     return [
         table,
-        _(
-            "The first {shown} of {whole} rows; the likeliest component is marked.",
-            shown=len(rows),
-            whole=trace.n_rows,
-        ),
+        _("The likeliest component is marked."),
+        *filter(None, [part_shown(len(rows), trace.n_rows)]),
     ]
 
 

@@ -1,5 +1,7 @@
 """The DBSCAN estimator."""
 
+import math
+import zlib
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +11,11 @@ from chalkwork.io.arrays import as_count, as_number
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import is_auto, read_only
-from chalkwork.models.cluster.neighbours.points import numbered, whole_rows
+from chalkwork.models.cluster.neighbours.points import Points, numbered, whole_rows
 from chalkwork.models.cluster.neighbours.tree import Tree
 from chalkwork.models.cluster.partition import Partition
 
-# At the knee itself, chance gaps still cut evenly filled clusters into pieces.
-MARGIN = 1.25
+MARGIN = 1.001  # On a grid many rows lie at just the knee's distance, and rounding must not part them.
 MOST_TO_SUGGEST = 1000
 _CURVE_POINTS = 401
 
@@ -40,7 +41,7 @@ class DBSCAN(Partition):
         with progress.stage(_("Fitting")):
             tree, curve = Tree(points.values), np.empty(0)
             if eps is None:
-                distances = np.sort(tree.kth_distances(max(enough, 2)))
+                distances = np.sort(tree.kth_distances(curve_k(len(points.rows), enough)))
                 curve = distances[np.linspace(0, len(distances) - 1, _CURVE_POINTS).round().astype(int)]
                 eps = MARGIN * float(curve[knee(curve)])
             counts = tree.counts(eps, enough)
@@ -56,8 +57,14 @@ class DBSCAN(Partition):
         self.eps_, self._enough, self._curve = eps, enough, curve
         self.labels_, self.n_dropped_ = points.scattered(labels), points.n_rows - len(labels)
         self._members, self._values = points.rows[is_core], points.values.compress(is_core, axis=0)
+        self._groups, self._others = labels[is_core], _checksum(points.values, is_core)
         self._warn()
         return self
+
+    def _was_fitted_on(self, points: Points) -> bool:
+        return super()._was_fitted_on(points) and self._others == _checksum(
+            points.values, np.isin(points.rows, self._members)
+        )
 
     @property
     def core_sample_indices_(self) -> np.ndarray:
@@ -97,15 +104,28 @@ class DBSCAN(Partition):
 
     def _contents(self) -> Contents:
         header, arrays = super()._contents()
-        return Contents(
-            {**header, "eps": self.eps_, "min_samples": self._enough}, {**arrays, "curve": self._curve}
-        )
+        header = {**header, "eps": self.eps_, "min_samples": self._enough, "others": self._others}
+        return Contents(header, {**arrays, "curve": self._curve})
 
     def _restore(self, contents: Contents) -> None:
         super()._restore(contents)
         self.eps_ = as_number(contents.header["eps"], "eps", 0)
         self._enough = as_count(contents.header["min_samples"], "min_samples")
+        self._others = contents.header["others"]
         self._curve = contents.array("curve", (_CURVE_POINTS * bool(len(contents.arrays["curve"])),))
+
+
+def _checksum(values: np.ndarray, is_core: np.ndarray) -> int:
+    """Of the rows that the model does not keep."""
+    return zlib.crc32(values.compress(~is_core, axis=0).tobytes())
+
+
+def curve_k(n: int, min_samples: int) -> int:
+    """The widest chance gap in a cluster grows as log n, so fewer neighbours would cut it into pieces.
+
+    A multiple of the radius cannot serve instead: what joins a curve in two columns joins everything in 20.
+    """
+    return max(min_samples, 2, int(1.5 * math.log(n)))
 
 
 def knee(curve: np.ndarray) -> int:

@@ -7,7 +7,7 @@ from matplotlib.patches import Circle
 
 from chalkwork.language import _
 from chalkwork.models.cluster.dbscan.model import knee
-from chalkwork.models.cluster.pictures import plane
+from chalkwork.models.cluster.pictures import plane, say_if_thinned
 from chalkwork.models.cluster.replay import frame_rows
 from chalkwork.working.figures import COLOURS, Drawing, colour, drawing
 
@@ -40,4 +40,5 @@ def growth(
             axes.set_aspect("equal", "datalim")
             for row in np.flatnonzero(labels >= 0)[: 5 * len(COLOURS) * opening]:
                 axes.add_artist(Circle(values[row], model.eps_, color=colour(labels[row]), alpha=0.35))
+        say_if_thinned(figure, len(values))
     return figure

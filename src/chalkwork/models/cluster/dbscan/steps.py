@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chalkwork.language import Message, _
-from chalkwork.models.cluster.dbscan.model import MARGIN, knee
+from chalkwork.models.cluster.dbscan.model import MARGIN, curve_k, knee
 from chalkwork.models.cluster.dbscan.trace import waves
 from chalkwork.models.cluster.distance_steps import (
     UNITS,
@@ -17,7 +17,6 @@ from chalkwork.models.cluster.distance_steps import (
     picture,
 )
 from chalkwork.models.cluster.neighbours.points import Points
-from chalkwork.models.cluster.replay import frame_rows
 from chalkwork.working.cells import first_few
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, symbol
@@ -59,10 +58,11 @@ def fitting(model: "DBSCAN") -> list[Section]:
     if not len(curve := model._curve):
         return []
     why = _(
-        "A row's k-distance is the radius that just holds k = {k} rows around it. Sorted, these stay low "
-        "across the clusters and shoot up at the noise. The knee is where the upper half of the curve sags "
-        "most. Chance gaps would still split clusters at that radius, so eps is a quarter more.",
-        k=max(model._enough, 2),
+        "A row's k-distance is the radius that just holds k rows around it. Here k = {k}: at least "
+        "min_samples, and more in a larger table, to bridge the chance gaps in a cluster. Sorted, these "
+        "distances stay low across the clusters and shoot up at the noise. eps is just above the knee, where "
+        "the upper half of the curve sags most.",
+        k=curve_k(model.n_used_, model._enough),
     )
     step = Step(
         why,
@@ -145,10 +145,8 @@ def _noise(model: "DBSCAN", points: Points, i: int, is_core: np.ndarray) -> Step
 
 
 def _growth(model: "DBSCAN", points: Points, is_core: np.ndarray) -> Step:
-    labels, reached = (
-        model.labels_[points.rows],
-        cache(lambda: waves(model._values, model.labels_[model._members], model.eps_)),
-    )
+    labels = model.labels_[points.rows]
+    reached = cache(lambda: waves(model._values, model._groups, model.eps_))
 
     def frame(share: float | None, caption: Message) -> Picture:
         def draw(lang: str) -> Any:
@@ -176,6 +174,4 @@ def _growth(model: "DBSCAN", points: Points, is_core: np.ndarray) -> Step:
         "Core points within eps of each other belong together. So a cluster grows from any one of them, "
         "neighbour by neighbour, and ends up the same wherever it starts."
     )
-    drawn = len(frame_rows(len(labels)))
-    some = _("The pictures show {shown} of the {whole} rows.", shown=drawn, whole=len(labels))
-    return Step(text, Frames(frames), some if drawn < len(labels) else None)
+    return Step(text, Frames(frames))

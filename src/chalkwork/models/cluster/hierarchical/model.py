@@ -62,7 +62,8 @@ class Hierarchical(Partition):
         self._set_columns(matrix.cells.shape[1], matrix.names)
         self.merges_, self._linkage = merges, linkage
         self._members, self._values, self.n_dropped_ = points.rows, points.values.copy(), points.n_rows - n
-        self.labels_ = points.scattered(numbered(self._values, np.arange(n), groups_after(merges, n - k)[:n]))
+        self._groups = numbered(self._values, np.arange(n), groups_after(merges, n - k)[:n])
+        self.labels_ = points.scattered(self._groups.copy())
         self._warn()
         return self
 

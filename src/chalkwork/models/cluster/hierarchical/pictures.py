@@ -16,7 +16,7 @@ _MOST_LEAVES = 40
 
 def dendrogram(model: "Hierarchical", lang: str | None) -> Drawing:
     n, children, merges = model.n_used_, model.children_.tolist(), model.merges_
-    labels = model.labels_[model._members].tolist()
+    labels = model._groups.tolist()
     lowest = labels.copy()
     for one, other in children:
         lowest.append(min(lowest[one], lowest[other]))

@@ -25,9 +25,8 @@ _RULES = {
     "average": _("By average linkage, two groups are as far apart as their rows are on average."),
     "ward": _(
         "By Ward's linkage, the pair merges that adds least to the sum of squares within groups. The height "
-        "is "
-        "the root of twice that addition, which comes from the groups' sizes and the distance between their "
-        "means."
+        "is the root of twice that addition, which comes from the groups' sizes and the distance between "
+        "their means."
     ),
 }
 _MERGES_SHOWN = 12
@@ -45,8 +44,7 @@ def summary(model: "Hierarchical") -> list[Step]:
 def parameters(model: "Hierarchical") -> list[Step]:
     text = _(
         "Each row starts as a group of its own, and the two closest groups merge until one is left. A "
-        "merge's "
-        "height is the distance between the two. Undoing the last k − 1 merges leaves k clusters."
+        "merge's height is the distance between the two. Undoing the last k − 1 merges leaves k clusters."
     )
     return [Step(text, _RULES[model._linkage], UNITS), *summary(model)]
 
@@ -76,8 +74,7 @@ def fitting(model: "Hierarchical") -> list[Section]:
     ]
     caption = _(
         "Each bar is a merge, at its height, and the dashed line is the cut. A number in brackets is the "
-        "size "
-        "of a group whose own merges are left out."
+        "size of a group whose own merges are left out."
     )
     step = Step(
         _("A long gap between the heights of two merges marks a natural place to cut."),

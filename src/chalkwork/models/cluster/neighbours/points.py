@@ -41,6 +41,9 @@ def whole_rows(matrix: Matrix, least: int = 0, wanted: np.ndarray | None = None)
     if wanted is not None and not wanted.all():
         values, rows = values[wanted], rows[wanted]
     if len(rows) < least:
+        for name, is_empty in zip(matrix.columns, np.isnan(matrix.cells).all(axis=0), strict=True):
+            if is_empty:
+                raise InputError(_("Column “{column}” has no values: leave it out.", column=name))
         raise InputError(
             _(
                 "There are too few rows without a gap (n_samples={rows}): at least {least} must have a value "

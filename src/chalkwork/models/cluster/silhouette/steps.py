@@ -48,7 +48,7 @@ def working(trace: Trace) -> tuple[Message, list[Step]]:
             distance(points, i, mates[0], gaps[mates[0]]),
             Equation(symbol("a"), _added(gaps[mates]) / len(mates), a),
             _("The first rows are written out, and the last term of a sum gathers the rest.")
-            if max(len(mates), len(rivals)) > 5
+            if n > 5
             else None,
         ),
         Step(
@@ -78,6 +78,9 @@ def working(trace: Trace) -> tuple[Message, list[Step]]:
             reading(value),
             Table([_("cluster"), _("size"), _("mean silhouette")], each),
             part_shown(len(each), len(levels)),
+            _("The label -1 counts as a cluster. If it marks noise, blank it to leave those rows out.")
+            if -1 in levels
+            else None,
         ),
     ]
     return _("The silhouette of {count} clusters", count=len(levels)), steps
