@@ -38,6 +38,7 @@ GROUPS = {
     "correlation": ("correlations", "rows"),
     "significance": ("significance", "rows"),
     "describe": ("significance", "descriptions"),
+    "tables": ("tables", "rows"),
     "workers": ("workers", "rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),

@@ -1,8 +1,10 @@
 """Giving a column's cells one meaning: numbers, dates, truth values or labels."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,9 +37,8 @@ class Column:
     def __init__(self, name: str, cells: Cells, place: Callable[[int], Message]) -> None:
         self.name, self.cells, self.place = name, cells, place
         # pandas compares text only up to a NUL, so its own factorize could merge two labels.
-        numbering: dict[str, int] = {}
-        codes = [numbering.setdefault(text, len(numbering)) for text in cells.texts.tolist()]
-        self.codes = np.array(codes, dtype=np.intp)
+        numbering: dict[str, int] = defaultdict(count().__next__)
+        self.codes = np.fromiter(map(numbering.__getitem__, cells.texts), np.intp, len(cells.texts))
         self.texts = [tidy(text) for text in numbering]
         self.counts = np.bincount(self.codes, minlength=len(self.texts))
 
@@ -53,7 +54,7 @@ class Column:
         known = self.cells.values
         texts = [spelling.unguard_formula(text) or None for text in self.texts]
         if known is None:
-            return _strings(np.array(texts, object)[self.codes])
+            return pd.Series(_strings(np.array(texts, object)).array.take(self.codes), copy=False)
         shown = [
             None if pd.isna(value) else cell_text(value) if isinstance(value, float) else str(value)
             for value in known.tolist()
@@ -203,7 +204,8 @@ class Column:
         if repeats and not is_prose([self.texts[index] for index in levels], len(self.codes)):
             self._refuse_near_twins(levels)
         labels = self.as_written()
-        labels.iloc[self.cells.rows[gap[self.codes]]] = np.nan
+        if gap.any():
+            labels.iloc[self.cells.rows[gap[self.codes]]] = np.nan
         return labels
 
     def _refuse_units(self, words: np.ndarray) -> None:

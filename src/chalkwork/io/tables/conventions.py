@@ -4,9 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from chalkwork.io.tables.grid import Hint
-from chalkwork.io.tables.spelling import Cell, kind_of, marks_shown, narrow, tidy
+from chalkwork.io.tables.spelling import Cell, Kind, is_plain, kind_of, marks_shown, narrow, tidy
+
+_LONG = re.compile(r"[+-]?\d{16,}")
+
+
+class Sample(NamedTuple):
+    """What a column's first cells hold."""
+
+    kinds: Counter[Kind]
+    numbers: list[str]  # those that are written as text
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell]) -> "Sample":
+        kinds = list(map(kind_of, cells))
+        numbers = [
+            cell if is_plain(cell) else narrow(tidy(cell))
+            for cell, kind in zip(cells, kinds, strict=True)
+            if kind == "number" and isinstance(cell, str)
+        ]
+        return cls(Counter(kinds), numbers)
 
 
 @dataclass(frozen=True)
@@ -34,18 +54,13 @@ class Conventions:
                 return None
         return next(iter(self.marks)) if len(self.marks) == 1 else None
 
-    def hint(self, sample: Sequence[Cell]) -> Hint:
-        kinds = Counter(map(kind_of, sample))
-        numbers = written_numbers(sample)
+    def hint(self, sample: Sample) -> Hint:
+        kinds, numbers = sample
         if kinds["date"] > kinds["word"] + kinds["number"]:
             return Hint("date")
-        if len(numbers) <= kinds["word"] or any(re.fullmatch(r"[+-]?\d{16,}", text) for text in numbers):
+        if len(numbers) <= kinds["word"] or any(map(_LONG.fullmatch, numbers)):
             return Hint("unknown")
         marked = self.decimal or any("." in text or "," in text for text in numbers)
         return Hint(
             "number", self.mark_for(numbers) if marked else None, kinds["empty"] + kinds["missing"] > 0
         )
-
-
-def written_numbers(cells: Sequence[Cell]) -> list[str]:
-    return [narrow(tidy(cell)) for cell in cells if isinstance(cell, str) and kind_of(cell) == "number"]

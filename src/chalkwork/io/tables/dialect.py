@@ -151,6 +151,8 @@ def _has_even_tabs(lines: Iterable[str]) -> bool:
 
 def _find_separator(lines: Sequence[str], decimal: str | None) -> str:
     def agreement(separator: str) -> float:
+        if not any(separator in line for line in lines):
+            return 0
         widths = [len(cells) for cells in Dialect(separator).split(lines)]
         split = Counter(width for width in widths if width > 1)
         return max(split.values()) / len(widths) if split and 2 * split.total() >= len(widths) else 0

@@ -1,13 +1,16 @@
 """What every file format is turned into before its cells are given a meaning."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.io.tables.spelling import Cell
+from chalkwork.io.tables.spelling import Cell, is_plain
 from chalkwork.language import Message
+
+_WHOLE = re.compile(r"-?\d{1,15}", re.ASCII)
 
 
 class Record(NamedTuple):
@@ -25,9 +28,13 @@ class Cells(NamedTuple):
     has_nulls: bool = False  # the format marks its own gaps, so a label such as "NA" is meant
 
     @classmethod
-    def of(cls, cells: Sequence[Cell] | np.ndarray) -> "Cells":
+    def of(cls, cells: Any, hint: "Hint | None" = None) -> "Cells":
         column = np.asarray(cells, dtype=object)
         if float not in set(map(type, cells)):
+            if hint and hint.kind == "number":
+                is_read = is_plain if hint.mark == "." else _WHOLE.fullmatch
+                if all(map(is_read, filter(None, cells))):
+                    return cls.typed(np.array([float(cell or "nan") for cell in cells]))
             return cls(None, np.arange(len(column)), column)
         rows = np.flatnonzero([type(cell) is str for cell in cells])
         texts = column[rows]
@@ -68,7 +75,7 @@ class Grid:
         rows = [record.cells for record in records]
         return cls(
             names,
-            lambda hints: {index: Cells.of([row[index] for row in rows]) for index in hints},
+            lambda hints: {at: Cells.of([row[at] for row in rows], hint) for at, hint in hints.items()},
             lambda row: place(records[row].line),
             head=rows[:HEAD_ROWS],
             tail=rows[-TAIL_ROWS:],

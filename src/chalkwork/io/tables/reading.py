@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -12,9 +12,10 @@ from chalkwork.errors import InputError
 from chalkwork.io.files import PACKED_STARTS, WORKBOOK_STARTS, regular_file
 from chalkwork.io.tables.column_values import Column, untouched
 from chalkwork.io.tables.columns import match_name
-from chalkwork.io.tables.conventions import Conventions, written_numbers
+from chalkwork.io.tables.conventions import Conventions, Sample
 from chalkwork.io.tables.grid import Cells, Grid, Hint
-from chalkwork.io.tables.spelling import Cell, kind_of, marks_shown
+from chalkwork.io.tables.layout import is_blank
+from chalkwork.io.tables.spelling import Cell, marks_shown
 from chalkwork.io.tables.totals import refuse_labelled_totals, refuse_summed_row
 from chalkwork.language import _
 
@@ -94,13 +95,9 @@ def open_table(
             from chalkwork.io.tables.delimited import read_delimited
 
             grid = read_delimited(file, encoding, separator, decimal, header)
+        grid = _without_spacers(grid)
         samples = list(zip(*grid.head, strict=True)) or [()] * len(grid.names)
-        spacers = {
-            index
-            for index, sample in enumerate(samples)
-            if not grid.names[index] and all(kind_of(cell) == "empty" for cell in sample)
-        }
-        yield OpenTable(grid, _names(grid.names, spacers), samples, spacers, decimal, dates)
+        yield OpenTable(grid, grid.names, samples, decimal, dates)
 
 
 @dataclass(frozen=True)
@@ -110,7 +107,6 @@ class OpenTable:
     grid: Grid
     names: list[str]
     samples: Sequence[Sequence[Cell]]  # each column's first cells
-    spacers: set[int]  # columns with no name and nothing in those cells
     decimal: str | None
     dates: str | None
 
@@ -138,14 +134,15 @@ class OpenTable:
         refuse_labelled_totals(grid, names, as_text)
 
         marks, spelled = set(), {*as_text, *alphabets}
-        for index, sample in enumerate(self.samples):
-            numbers = written_numbers(sample)
-            if index not in spelled and len(numbers) > sum(kind_of(cell) == "word" for cell in sample):
+        samples = {
+            index: Sample.of(cells) for index, cells in enumerate(self.samples) if index not in spelled
+        }
+        for kinds, numbers in samples.values():
+            if len(numbers) > kinds["word"]:
                 marks |= marks_shown(numbers)
         conventions = Conventions(self.decimal, self.dates, grid.separator, marks)
         hints = {
-            index: Hint("text") if index in spelled else conventions.hint(self.samples[index])
-            for index in wanted
+            index: Hint("text") if index in spelled else conventions.hint(samples[index]) for index in wanted
         }
 
         read: dict[str, Any] = {}
@@ -164,8 +161,7 @@ class OpenTable:
                 if index in needed:
                     raise
                 values = column.as_written()
-            if index not in self.spacers or pd.notna(values).any():
-                read.setdefault(names[index], values)
+            read.setdefault(names[index], values)
         refuse_summed_row(grid, read.items(), as_text)
         frame = pd.DataFrame(read, copy=False)
         frame.attrs.update(grid.notes)
@@ -179,8 +175,22 @@ class OpenTable:
             index: untouched(fetched[index] if index in fetched else Cells.typed(numbers[name].to_numpy()))
             for index, name in enumerate(self.names)
         }
-        kept = {at: cells for at, cells in columns.items() if at not in self.spacers or cells.notna().any()}
-        return pd.DataFrame(kept, copy=False).set_axis([self.names[index] for index in kept], axis=1)
+        return pd.DataFrame(columns, copy=False).set_axis(self.names, axis=1)
+
+
+def _without_spacers(grid: Grid) -> Grid:
+    """With no column that has neither a name nor a cell, and a name for every other."""
+    unnamed = (at for at, name in enumerate(grid.names) if not name)
+    spacers = {at: Hint("text") for at in unnamed if is_blank([row[at] for row in grid.head])}
+    named = replace(grid, names=_names(grid.names, set(spacers)))
+    if not spacers:
+        return named
+    blank = {
+        at
+        for at, (values, _rows, texts, *_more) in grid.fetch(spacers).items()
+        if is_blank(list(set(texts))) and (values is None or pd.isna(values).all())
+    }
+    return named.only([at for at in range(len(grid.names)) if at not in blank])
 
 
 def _names(given: Sequence[str], spacers: set[int]) -> list[str]:

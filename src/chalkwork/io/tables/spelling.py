@@ -47,6 +47,8 @@ def _number(point: str, group: str) -> re.Pattern[str]:
 
 # By decimal mark. Thousands come in threes, or as in India's 12,34,567.
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+# Nearly every number is written so, and needs no closer look. Longer whole numbers may be identifiers.
+is_plain = re.compile(r"-?\d{1,15}(?:\.\d+)?(?:e[+-]\d\d)?", re.ASCII).fullmatch
 _PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 # Not NFKC, which would turn 10² into 102.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
@@ -95,7 +97,7 @@ def fold(text: str) -> str:
 
 
 def kind_of(cell: Cell) -> Kind:
-    if not isinstance(cell, str):
+    if not isinstance(cell, str) or is_plain(cell):
         return "number"
     text = narrow(tidy(cell))
     if not text:
@@ -111,6 +113,8 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
     """The decimal marks that some of these numbers cannot be read without."""
     shown = set()
     for text in texts:
+        if text.isdigit() or ("." in shown and is_plain(text)):
+            continue
         point, comma = NUMBER["."].fullmatch(text), NUMBER[","].fullmatch(text)
         if bool(point) != bool(comma):
             shown.add("." if point else ",")
