@@ -51,6 +51,32 @@ def test_an_error_names_the_row_in_the_whole(tmp_path, monkeypatch):
         row_parts(data, Y[1:])
 
 
+@pytest.mark.parametrize("how", ["shuffle", "sort_values", "merge"])
+def test_columns_of_a_shuffled_frame_stay_in_step(how):
+    """With no cluster, Dask shuffles through files, in whatever order its threads finish."""
+    table = pd.DataFrame({"x": np.arange(3000.0), "key": np.arange(3000) % 37})
+    frame, keys = (dd.from_pandas(rows, npartitions=10) for rows in (table, table[["key"]][:37]))
+    frame = frame.merge(keys, broadcast=False) if how == "merge" else getattr(frame, how)("key")
+    parts = row_parts(frame[["x"]], frame["x"].rename("y"), 2 * frame["x"])
+    assert parts.first(lambda rows: (list(rows.X), rows.y.name)) == (["x"], "y")
+    assert parts.sum(lambda rows: rows.X["x"].to_numpy() @ (rows.y + rows.weights).to_numpy()) == 3 * (
+        table["x"] @ table["x"]
+    )
+    with pytest.raises(cw.InputError, match="persist"):
+        row_parts(frame[["x"]].to_dask_array(), frame["x"].to_dask_array())
+
+
+def test_masks_outlive_a_new_cut():
+    masked = da.ma.masked_greater(da.from_array(Y, chunks=33), 89)
+    assert row_parts(da.from_array(X, chunks=50), masked).sum(lambda rows: np.ma.count_masked(rows.y)) == 10
+
+
+def test_a_lazy_value_that_is_no_table_is_refused():
+    for value in da.from_array(X).sum(), da.from_array(X).to_delayed()[0, 0]:
+        with pytest.raises(cw.InputError, match="an array, a frame or a bag"):
+            row_parts(value)
+
+
 class Doubler:
     factor = 2
 

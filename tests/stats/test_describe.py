@@ -147,9 +147,9 @@ def test_a_dask_array_and_a_mapped_file(tmp_path, monkeypatch):
     st.lists(st.floats(-1e300, 1e300) | st.sampled_from([0.0, -0.0, 1.0, 5e-324]), min_size=1, max_size=12)
 )
 def test_narrowing_finds_every_order_statistic(values):
-    from chalkwork.engine.parts import Rows, _Streamed
+    from chalkwork.engine.parts import Rows, Streamed
 
     x = np.array(values)
-    parts = _Streamed([Rows(x[at : at + 5]) for at in range(0, len(x), 5)]).map(pieces._pieces)
+    parts = Streamed([Rows(x[at : at + 5]) for at in range(0, len(x), 5)]).map(pieces._pieces)
     (found,) = pieces.order_statistics(parts, [np.arange(len(x))], [(x.min(), x.max())])
     assert found.tolist() == sorted(values)

@@ -78,17 +78,17 @@ class Whole(Parts[T]):
         return function(self.part, *arguments)
 
 
-class _Streamed(Parts[T]):
+class Streamed(Parts[T]):
     """Blocks of a mapped file. Each is prepared afresh on every pass, so that only one is in memory."""
 
     def __init__(self, blocks: Sequence[Rows], prepare: Callable[[Any], Any] = lambda rows: rows) -> None:
         self._blocks, self._prepare = blocks, prepare
 
-    def map(self, function: Callable[..., R], *arguments: Any) -> "_Streamed[R]":
-        return _Streamed(self._blocks, lambda rows: function(self._prepare(rows), *arguments))
+    def map(self, function: Callable[..., R], *arguments: Any) -> "Streamed[R]":
+        return Streamed(self._blocks, lambda rows: function(self._prepare(rows), *arguments))
 
-    def where(self, test: Callable[[T], Any]) -> "_Streamed[T]":
-        return _Streamed(list(compress(self._blocks, self.collect(test))) or self._blocks, self._prepare)
+    def where(self, test: Callable[[T], Any]) -> "Streamed[T]":
+        return Streamed(list(compress(self._blocks, self.collect(test))) or self._blocks, self._prepare)
 
     def _results(self, function: Callable[..., R], *arguments: Any) -> Iterator[R]:
         work = self.map(function, *arguments)._prepare
@@ -128,6 +128,10 @@ def is_outside(X: Any) -> bool:
     return is_dask(X) or _is_mapped(X)
 
 
+def rows_per_block(X: np.ndarray) -> int:
+    return max(_CELLS_PER_BLOCK * len(X) // X.size, 1)
+
+
 def take(values: Any, rows: slice | np.ndarray) -> Any:
     """Some rows of an array, a frame or a list, by position."""
     if isinstance(values, list | tuple) and not isinstance(rows, slice):
@@ -154,9 +158,9 @@ def row_parts(X: Any, y: Any = None, weights: Any = None) -> Parts[Rows]:
     for name, values in ("y", y), ("sample_weight", weights):
         if values is not None:
             check_length(name, len(values), len(X))
-    size = max(_CELLS_PER_BLOCK * len(X) // X.size, 1)
+    size = rows_per_block(X)
     cuts = [slice(start, start + size) for start in range(0, len(X), size)]
-    return _Streamed([Rows(np.asarray(X[cut]), take(y, cut), take(weights, cut), cut.start) for cut in cuts])
+    return Streamed([Rows(np.asarray(X[cut]), take(y, cut), take(weights, cut), cut.start) for cut in cuts])
 
 
 def by_rows(no_rows: Callable[[Any], np.ndarray]) -> Callable[[Method], Method]:
@@ -222,6 +226,6 @@ def joined(pieces: Sequence[Any]) -> Any:
         from pandas import concat
 
         return concat(pieces)
-    return (
-        [row for piece in pieces for row in piece] if isinstance(pieces[0], list) else np.concatenate(pieces)
-    )
+    if isinstance(pieces[0], list):
+        return [row for piece in pieces for row in piece]
+    return (np.ma if any(hasattr(piece, "mask") for piece in pieces) else np).concatenate(pieces)

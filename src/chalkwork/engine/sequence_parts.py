@@ -6,7 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.engine.parts import Parts, Rows, Whole, check_length, is_dask, is_outside, located, take
+from chalkwork.engine.parts import (
+    Parts,
+    Rows,
+    Streamed,
+    Whole,
+    check_length,
+    is_dask,
+    is_outside,
+    located,
+    rows_per_block,
+    take,
+)
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_lengths
 from chalkwork.language import _
@@ -44,14 +55,10 @@ def sequence_parts(X: Any, y: Any = None, lengths: Any = None, sequence: str | N
         return _Reordered(*grouped(X, y, sequence))
     if not is_outside(X) or lengths is None:
         return Whole(Rows(X, y, lengths=lengths))
-    from chalkwork.engine.parts import _CELLS_PER_BLOCK, _Streamed
-
     if y is not None:
         check_length("states", len(y), len(X))
-    cuts = whole_sequences(
-        as_lengths(lengths, len(X)), np.arange(0, X.size, _CELLS_PER_BLOCK) * len(X) // X.size
-    )
-    return _Streamed([Rows(np.asarray(X[cut]), take(y, cut), None, cut.start, own) for cut, own in cuts])
+    cuts = whole_sequences(as_lengths(lengths, len(X)), np.arange(0, len(X), rows_per_block(X)))
+    return Streamed([Rows(np.asarray(X[cut]), take(y, cut), None, cut.start, own) for cut, own in cuts])
 
 
 def by_sequences(

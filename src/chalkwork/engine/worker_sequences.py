@@ -14,14 +14,16 @@ from chalkwork.engine.parts import Rows, joined, located
 from chalkwork.engine.sequence_parts import Answer, grouped, in_given_order, is_bag, whole_sequences
 from chalkwork.engine.workers import (
     Scattered,
-    _cut_to,
-    _Sealed,
-    _shipped,
-    _work,
+    Sealed,
+    as_array,
     counted,
+    cut_to,
     in_partition,
+    is_column_beside,
     measured,
     partitions,
+    ship,
+    work_on,
 )
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_lengths
@@ -32,7 +34,8 @@ _MOST_ROWS = 2**40  # of a partition
 
 
 def scattered_sequences(X: Any, y: Any, lengths: Any, sequence: str | None) -> Scattered[Rows]:
-    tasks, counts, keep = measured(partitions(X))
+    X, y = _with_given(X, y, sequence)
+    tasks, counts, keep = measured(X)
     if sequence is not None:
         tasks, sizes, keep = measured(_shuffled(X, tasks, counts, y, sequence))
         firsts = np.cumsum([0, *counts])
@@ -48,17 +51,21 @@ def scattered_sequences(X: Any, y: Any, lengths: Any, sequence: str | None) -> S
     return Scattered(held, keep)
 
 
+def _with_given(X: Any, y: Any, sequence: str | None) -> tuple[Any, Any]:
+    return (X.assign(**{_GIVEN: y}), None) if sequence is not None and is_column_beside(X, y) else (X, y)
+
+
 def _held(
     X: Any, tasks: Sequence[Delayed], counts: list[int], y: Any, lengths: Any
 ) -> tuple[list[Delayed], list[int]]:
     """A task for each part of a bag or of rows with lengths, and its number of rows."""
     if is_bag(X):
         sizes = dask.compute(*(delayed(_steps)(task) for task in tasks))
-        parts = zip(sizes, tasks, _cut_to(counts, y, "states"), accumulate(sizes, initial=0), strict=False)
+        parts = zip(sizes, tasks, cut_to(counts, y, "states"), accumulate(sizes, initial=0), strict=False)
         return [delayed(_from_bag)(*part) for size, *part in parts if size], [size for size in sizes if size]
     cuts = whole_sequences(as_lengths(lengths, sum(counts)), np.cumsum(counts))
     sizes = [cut.stop - cut.start for cut, _own in cuts]
-    pieces = zip(_cut_to(sizes, X, "X"), _cut_to(sizes, y, "states"), cuts, strict=True)
+    pieces = zip(cut_to(sizes, X, "X"), cut_to(sizes, y, "states"), cuts, strict=True)
     return [delayed(_from_rows)(rows, given, cut.start, own) for rows, given, (cut, own) in pieces], sizes
 
 
@@ -85,12 +92,12 @@ def _from_bag(sequences: Sequence[Any], y: Any, start: int) -> tuple[int, Rows]:
     return _from_rows(X, y, start, np.array([length for length in lengths if length]))
 
 
-def _shuffled(X: Any, tasks: Sequence[Delayed], counts: list[int], y: Any, sequence: str) -> list[Delayed]:
+def _shuffled(X: Any, tasks: Sequence[Delayed], counts: list[int], y: Any, sequence: str) -> Any:
     """Each sequence in one partition, its rows marked with their task and place. Only ``y`` needs ``counts``.
 
     It goes by the tasks, since Dask may cut the same files differently for each query of a frame.
     """
-    given = [None] * len(tasks) if y is None else _cut_to(counts, y, "states")
+    given = [None] * len(tasks) if y is None else cut_to(counts, y, "states")
     marked = [
         delayed(_marked)(task, given[number], number)
         for number, task in enumerate(tasks)
@@ -101,7 +108,7 @@ def _shuffled(X: Any, tasks: Sequence[Delayed], counts: list[int], y: Any, seque
         # Not from_delayed, which either checks each partition's types or loses tasks.
         graph, keys = dict(delayed(list)(marked).dask), [task.key for task in marked]
         frame = dask.dataframe.from_graph(graph, meta, (None,) * (len(keys) + 1), keys, "marked")
-    return partitions(frame.shuffle(sequence, shuffle_method="tasks"))
+    return frame.shuffle(sequence, shuffle_method="tasks")
 
 
 def _marked(frame: pd.DataFrame, y: Any, number: int) -> pd.DataFrame:
@@ -126,12 +133,13 @@ def _from_frame(frame: pd.DataFrame, sequence: str, firsts: np.ndarray) -> tuple
 def lazy_answers(
     answer: Answer, no_rows: np.ndarray, X: Any, y: Any, lengths: Any, sequence: str | None
 ) -> dask.array.Array:
-    job, shape = _shipped(answer, holding=(X, y)), no_rows.shape[1:]
+    X, y = _with_given(X, y, sequence)
+    job = ship(answer, holding=(X, y))
     if sequence is not None:
         tasks, counts = (partitions(X), []) if y is None else counted(X)
         found = [
             delayed(_by_source, nout=len(tasks))(job, task, sequence, len(tasks))
-            for task in _shuffled(X, tasks, counts, y, sequence)
+            for task in partitions(_shuffled(X, tasks, counts, y, sequence))
         ]
         blocks = [delayed(_in_place)(no_rows, *pieces) for pieces in zip(*found, strict=True)]
         sizes: Sequence[Any] = [np.nan] * len(blocks)
@@ -140,29 +148,27 @@ def lazy_answers(
         sizes = [np.nan] * len(blocks)
     else:
         held, sizes = _held(X, *counted(X), y, lengths)
-        blocks = [delayed(_work)(job, task) for task in held]
-    arrays = [
-        dask.array.from_delayed(block, (size, *shape), meta=no_rows)
-        for block, size in zip(blocks, sizes, strict=True)
-    ]
-    return dask.array.concatenate(arrays, allow_unknown_chunksizes=True)
+        blocks = [delayed(work_on)(job, task) for task in held]
+        if not blocks:
+            raise InputError(_("{name} has no rows.", name="X"))
+    return as_array(blocks, sizes, no_rows)
 
 
-def _of_bag(job: _Sealed, sequences: Any, number: int, no_rows: np.ndarray) -> np.ndarray:
+def _of_bag(job: Sealed, sequences: Any, number: int, no_rows: np.ndarray) -> np.ndarray:
     try:
-        return _work(job, _from_bag(sequences, None, 0)) if _steps(sequences) else no_rows
+        return work_on(job, _from_bag(sequences, None, 0)) if _steps(sequences) else no_rows
     except InputError as error:
         raise in_partition(error, number) from None
 
 
-def _by_source(job: _Sealed, frame: pd.DataFrame, sequence: str, sources: int) -> list[Any]:
+def _by_source(job: Sealed, frame: pd.DataFrame, sequence: str, sources: int) -> list[Any]:
     """For each partition that the rows came from, their places there and their answers."""
     if not len(frame):
         return [None] * sources
     marks, frame, y = _unmarked(frame)
     try:
-        found = _work(
-            _Sealed(lambda rows: in_given_order(job.contents[0], rows, y, sequence)), (marks, frame)
+        found = work_on(
+            Sealed(lambda rows: in_given_order(job.contents[0], rows, y, sequence)), (marks, frame)
         )
     except InputError as error:
         if not isinstance(mark := error.message.slots.get("row"), int):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from chalkwork.engine.checkpoint import Checkpoint, digest
@@ -12,7 +13,7 @@ from chalkwork.errors import InputError
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model
-from chalkwork.models.tabular import _plain
+from chalkwork.models.tabular import plain_setting
 from chalkwork.working.steps import Section, Step, Working
 
 CheckpointPath = str | os.PathLike[str] | None
@@ -34,11 +35,16 @@ class PartsModel(Model):
             return None
         if not isinstance(path, str | os.PathLike):
             raise InputError(_("checkpoint must be the path of a file, not “{value}”.", value=path))
+        if (file := Path(os.path.expanduser(path))).exists() and not file.is_file():  # noqa: PTH111
+            raise InputError(_("checkpoint must be the path of a file, not “{value}”.", value=path))
         identity = {"data": digest(data()), "settings": digest(type(self).__name__, self._settings(), given)}
         return Checkpoint(path, identity, rng, lambda runs: so_far(runs)._file())
 
     def _settings(self) -> dict[str, Any]:
-        return {name: _plain(value) for name, value in (self.get_params(deep=False) | {"init": None}).items()}
+        return {
+            name: plain_setting(value)
+            for name, value in (self.get_params(deep=False) | {"init": None}).items()
+        }
 
     def _file(self) -> Contents:
         header, arrays = self._saved()

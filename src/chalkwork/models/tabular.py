@@ -75,7 +75,7 @@ class TableModel(Model):
 
     def _saved(self) -> Contents:
         header, arrays = self._contents()
-        settings = {name: _plain(value) for name, value in self.get_params(deep=False).items()}
+        settings = {name: plain_setting(value) for name, value in self.get_params(deep=False).items()}
         columns = {"n_columns": self.n_features_in_, "columns": self._names}
         dates = {"dates": list(self._dates)} if self._dates else {}
         return Contents({"settings": settings, **columns, **dates, **header}, arrays)
@@ -97,7 +97,7 @@ class TableModel(Model):
     def _restore(self, contents: Contents) -> None: ...
 
 
-def _plain(setting: Any) -> Any:
+def plain_setting(setting: Any) -> Any:
     """A setting as JSON. A generator is dropped; a starting model or a dict is rebuilt from the arrays."""
     if isinstance(setting, Model):
         return "model"

@@ -30,7 +30,7 @@ from chalkwork.models.bayesnet.network import Graph, Network
 from chalkwork.models.bayesnet.separation import Separation
 from chalkwork.models.bayesnet.typed import as_parents, as_states, typed_network
 from chalkwork.models.outside import CheckpointPath, PartsModel
-from chalkwork.models.tabular import _plain
+from chalkwork.models.tabular import plain_setting
 from chalkwork.working.steps import Working
 
 if TYPE_CHECKING:
@@ -265,7 +265,9 @@ class BayesNet(PartsModel):
         return self
 
     def _settings(self) -> dict[str, Any]:
-        return {name: _plain(getattr(self, name)) for name in ("n_init", "max_iter", "tol", "random_state")}
+        return {
+            name: plain_setting(getattr(self, name)) for name in ("n_init", "max_iter", "tol", "random_state")
+        }
 
     def _states_in(self, columns: Parts[dict[str, Any]], names: Sequence[str]) -> dict[str, list[Label]]:
         given = {
