@@ -9,6 +9,7 @@ from dask_forms import cuts
 from pandas.testing import assert_frame_equal
 
 import chalkwork as cw
+from chalkwork.io.folders import files_of, would_be_read
 
 
 @pytest.fixture
@@ -131,11 +132,67 @@ def test_columns_are_chosen_from_all_the_files(table, chalkwork, monkeypatch):
         (lambda rows: rows[::-1], "hmm --columns a --time id", "part12.csv: Row 2 goes back in “id”"),
         (lambda rows: rows, "mixture --output parts/part8.csv", "among the files"),
         (lambda rows: rows, "mixture --output parts/new.csv", "among the files"),
+        (lambda rows: rows, "mixture --checkpoint /dev/null", "path of a file"),
     ],
 )
 def test_faults_name_the_file(change, command, words, table, chalkwork):
     change(table[240:]).to_csv("parts/part12.csv", index=False)
     assert words in chalkwork(f"fit {command} parts", 2)
+
+
+def test_the_names_of_folders_are_columns(table, chalkwork):
+    table["site"] = np.where(table["a"] > 1, "south east", None)
+    table.to_parquet("hive", partition_cols=["kind", "site"])
+    found = chalkwork("fit naive-bayes 'hive/kind=*' --target kind --columns a --json --output found.csv")
+    rows = pd.read_csv("found.csv").sort_values("id", ignore_index=True)
+    assert found["n_rows"] == 300
+    assert_frame_equal(rows[["a", "kind", "site"]], table[["a", "kind", "site"]], check_dtype=False)
+
+
+def test_a_large_parquet_file_is_read_by_row_groups(table, chalkwork, tmp_path, monkeypatch):
+    monkeypatch.setattr("chalkwork.io.tables.many._CELLS_PER_PIECE", 500)
+    monkeypatch.setattr("chalkwork.io.tables.limits.MAX_CELLS", 1000)
+    monkeypatch.setattr("chalkwork.io.tables.many.check_shape", lambda *_shape: None)
+    table.assign(count=np.where(table["id"] == 250, 0.5, 1)).to_parquet("big.parquet", row_group_size=35)
+    assert "limit" in chalkwork("fit mixture big.parquet", 2)
+    found = chalkwork("fit mixture 'big*' -k 1 --columns a --json --output found.csv")
+    assert found["log_likelihood"] == pytest.approx(-150 * np.log(2 * np.pi * np.e * table["a"].var(ddof=0)))
+    assert pd.read_csv("found.csv")["a"].tolist() == table["a"].tolist()
+    assert "big.parquet: Row 251 " in chalkwork("fit mixture 'big*' --columns count --family poisson", 2)
+
+
+def test_files_that_differ_in_form_give_one_output(table, chalkwork):
+    table[240:].drop(columns="colour").iloc[:, ::-1].rename(columns=str.upper).to_csv(
+        "parts/part12.csv", index=False, sep=";", decimal=",", encoding="utf-16"
+    )
+    chalkwork("fit kmeans parts -k 1 --columns a --output found.csv")
+    found = pd.read_csv("found.csv")
+    assert found["a"].tolist() == table["a"].tolist() and found["colour"].count() == 240
+
+
+def test_no_table_in_a_folder_is_lost_or_counted_twice(tmp_path):
+    for name in "data/a.csv", "data/b.csv.gz", "data/notes.txt", "data/.hidden/c.csv", "other/d.csv":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    for name, target in {"more": "../other", "loop": ".", "same.csv": "a.csv", "gone.csv": "nowhere"}.items():
+        (tmp_path / "data" / name).symlink_to(target)
+    names = sorted(file.resolve().name for file in files_of(tmp_path / "data"))
+    assert names == ["a.csv", "b.csv.gz", "d.csv", "nowhere"]
+
+
+@pytest.mark.parametrize(
+    "pattern, output, is_read",
+    [
+        ("data/**/*.csv", "data/new.csv", True),
+        ("data/**/*.csv", "data/a/b/new.csv", True),
+        ("data/year=*", "data/year=1/new.csv", True),
+        ("data/year=*", "data/new.csv", False),
+        ("data/*.csv", "data/new.parquet", False),
+        ("*.csv", "data/new.csv", False),
+    ],
+)
+def test_an_output_that_a_pattern_would_match(pattern, output, is_read, tmp_path):
+    assert would_be_read(tmp_path / output, tmp_path / pattern) == is_read
 
 
 def test_without_dask_the_extra_is_named(table, chalkwork, monkeypatch):

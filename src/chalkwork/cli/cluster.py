@@ -16,6 +16,8 @@ _SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
+    # The worker's memory is the command's too. Paused for want of it, it would wait for ever.
+    "distributed.worker.memory.pause": False,
 }
 
 
@@ -25,12 +27,17 @@ def connected(address: str | None) -> Iterator[None]:
         import dask.dataframe
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError(
             _("A folder, a pattern or --scheduler needs Dask: pip install “chalkwork[dask]”.")
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # An error reaches the user once, from here.
-    with dask.config.set(_SETTINGS), TemporaryDirectory(prefix="chalkwork") as spilled:
+    # An error reaches the user once, from here.
+    for name in "distributed", "distributed.client", "tornado", "tornado.application", "asyncio":
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    from chalkwork.io.tables.duck import connection
+
+    with connection(), dask.config.set(_SETTINGS), TemporaryDirectory(prefix="chalkwork") as spilled:
         if address is None:
             client = Client(
                 processes=False,
@@ -64,7 +71,11 @@ def connected(address: str | None) -> Iterator[None]:
                         "smaller."
                     )
                 ) from None
-            except FutureCancelledError:
+            except Exception as error:
+                if client.status == "running" and not isinstance(
+                    error, FutureCancelledError | CommClosedError
+                ):
+                    raise
                 raise InputError(
                     _("The scheduler has gone. With --checkpoint, a fit resumes where it stopped.")
                 ) from None

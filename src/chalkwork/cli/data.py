@@ -14,7 +14,7 @@ from chalkwork import examples
 from chalkwork.cli.options import LargeSource, Source
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
-from chalkwork.io.folders import files_of, is_many
+from chalkwork.io.folders import is_many
 from chalkwork.io.labels import Label
 from chalkwork.io.tables.column_roles import is_number
 from chalkwork.io.tables.columns import Kind, Selection, choose_columns, match_name, time_values
@@ -329,4 +329,4 @@ def open_source(source: Source) -> AbstractContextManager[Any]:
     from chalkwork.io.tables.many import ManyTables
 
     spread = import_module("chalkwork.cli.scattered").spread if is_scattered(source) else None
-    return nullcontext(ManyTables(files_of(path) if is_many(path) else [path.absolute()], options, spread))
+    return nullcontext(ManyTables(path, options, spread))

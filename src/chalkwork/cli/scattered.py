@@ -19,21 +19,22 @@ from chalkwork.engine.sequence_parts import sequence_parts
 from chalkwork.engine.workers import partitions
 from chalkwork.errors import InputError
 from chalkwork.io.tables.columns import time_values
-from chalkwork.io.tables.many import ManyTables, Request
+from chalkwork.io.tables.many import ManyTables, Piece, Request
 from chalkwork.io.tables.writing import write_tables
 from chalkwork.language import _
 
 Prepare = Callable[[pd.DataFrame], pd.DataFrame]
 
 
-def spread(function: Callable[[Path], Any], files: list[Path]) -> Any:
-    return dask.compute(*map(dask.delayed(function), files))
+def spread(function: Callable[[Piece], Any], files: list[Piece]) -> Any:
+    return dask.compute(*(dask.delayed(partial(function, file))() for file in files))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScatteredData(Data):
     request: Request
-    files: list[Path]
+    files: list[Piece]
+    numbers: list[str]
     counts: list[int]
 
     @property
@@ -65,8 +66,10 @@ class ScatteredData(Data):
             message = self._with_options(error.message, options)
             if isinstance(row := message.slots.get("row"), int | np.integer) and 0 < row <= self.n_rows:
                 place = int(np.cumsum(self.counts).searchsorted(row))
-                message = message._replace(slots={**message.slots, "row": row - sum(self.counts[:place])})
-                message = _("In {path}: {problem}", path=self.files[place], problem=message)
+                piece = self.files[place]
+                row += (piece.rows.start if piece.rows else 0) - sum(self.counts[:place])
+                message = message._replace(slots={**message.slots, "row": row})
+                message = _("In {path}: {problem}", path=piece.path, problem=message)
             raise type(error)(message) from error
 
     def write(self, added: Any, path: Path) -> None:
@@ -81,14 +84,20 @@ class ScatteredData(Data):
                 for blocks in zip(*map(partitions, arrays), strict=True)
             ]
         pieces = zip(self.files, partitions(self.frame), added, strict=True)
-        join = dask.delayed(partial(_joined, self.request, path))
+        join = dask.delayed(partial(_joined, self.request, self.numbers, path))
         write_tables((join(*piece).compute() for piece in pieces), path)
 
 
 def _joined(
-    request: Request, path: Path, file: Path, frame: pd.DataFrame, added: Mapping[str, Any]
+    request: Request,
+    numbers: list[str],
+    path: Path,
+    file: Piece,
+    frame: pd.DataFrame,
+    added: Mapping[str, Any],
 ) -> pd.DataFrame:
-    return with_columns(request.copy(file), frame.reset_index(drop=True), added, path)
+    frame = frame.reset_index(drop=True)
+    return with_columns(request.copy(file, frame[numbers]), frame, added, path)
 
 
 def scattered(data: Data, table: ManyTables, prepare: Prepare, in_order: bool) -> ScatteredData:
@@ -104,7 +113,9 @@ def scattered(data: Data, table: ManyTables, prepare: Prepare, in_order: bool) -
     frame = dd.from_map(
         partial(_read, request, prepare, meta), files, starts, meta=meta, enforce_metadata=False
     ).persist()
-    whole = ScatteredData(**{**vars(data), "frame": frame}, request=request, files=files, counts=counts)
+    whole = ScatteredData(
+        **{**vars(data), "frame": frame}, request=request, files=files, numbers=table.numbers, counts=counts
+    )
     if time is not None:
         sequence = data.roles.get("sequence")
         with whole.in_own_terms():
@@ -114,7 +125,7 @@ def scattered(data: Data, table: ManyTables, prepare: Prepare, in_order: bool) -
     return whole
 
 
-def _read(request: Request, prepare: Prepare, meta: pd.DataFrame, file: Path, start: int) -> pd.DataFrame:
+def _read(request: Request, prepare: Prepare, meta: pd.DataFrame, file: Piece, start: int) -> pd.DataFrame:
     frame = prepare(request.read(file))[list(meta.columns)]
     # A column that is empty in this file has no kind of its own.
     frame = frame.astype({name: meta[name].dtype for name in meta if not frame[name].count()})

@@ -1,8 +1,10 @@
 """Many files read as one table. Each is read as it would be alone, and then they must agree."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,30 +12,77 @@ import numpy as np
 import pandas as pd
 
 from chalkwork.errors import EmptyTable, InputError
+from chalkwork.io.folders import files_of, folder_columns, is_many
 from chalkwork.io.tables.column_roles import is_number
 from chalkwork.io.tables.column_values import is_prose
 from chalkwork.io.tables.columns import match_name
+from chalkwork.io.tables.duck import connection
+from chalkwork.io.tables.grid import Cells, Hint
 from chalkwork.io.tables.limits import check_shape
+from chalkwork.io.tables.parquet import stretches
 from chalkwork.io.tables.reading import OpenTable, open_table
 from chalkwork.io.tables.spelling import fold
+from chalkwork.io.tables.writing import PARQUET
 from chalkwork.language import _
 
 _ROWS_SAMPLED = 100_000
 _MOST_LEVELS = 1000
+_CELLS_PER_PIECE = 2**23
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A file, or some rows of a large Parquet file, and the columns that its folders' names give."""
+
+    path: Path
+    rows: range | None
+    constants: dict[str, str]
+
+
+def _pieces(path: Path) -> Iterator[Piece]:
+    for file in files_of(path) if is_many(path) else [Path(os.path.expanduser(path)).absolute()]:  # noqa: PTH111
+        constants, cuts = folder_columns(file, path), []
+        if file.suffix.lower() in PARQUET:
+            with suppress(InputError):  # Reading it will name the fault.
+                cuts = stretches(file, _CELLS_PER_PIECE)
+        yield from (Piece(file, rows, constants) for rows in (cuts if len(cuts) > 1 else [None]))
 
 
 @contextmanager
-def opened(file: Path, options: Sequence[Any]) -> Iterator[OpenTable]:
+def opened(piece: Piece, options: Sequence[Any]) -> Iterator[OpenTable]:
     """``options`` are those of `open_table`."""
     try:
-        with open_table(file, *options) as table:
-            yield table
+        with connection(), open_table(piece.path, *options, rows=piece.rows) as table:
+            yield _with_constants(table, piece.constants)
     except InputError as error:
-        raise type(error)(_("In {path}: {problem}", path=file, problem=error.message)) from None
+        raise type(error)(_("In {path}: {problem}", path=piece.path, problem=error.message)) from None
+
+
+def _with_constants(table: OpenTable, constants: Mapping[str, str]) -> OpenTable:
+    own = set(map(fold, table.names))
+    added = {name: value for name, value in constants.items() if fold(name) not in own}
+    values = dict(enumerate(added.values(), len(table.names)))
+
+    def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
+        found = table.grid.fetch(
+            {at: hints[at] for at in hints if at not in values} or {0: Hint("untouched")}
+        )
+        some = next(iter(found.values()))
+        rows = np.arange(len(some.rows if some.values is None else some.values))
+        return {
+            at: Cells(None, rows, np.full(len(rows), values[at], object)) if at in values else found[at]
+            for at in hints
+        }
+
+    grid, samples = (
+        replace(table.grid, fetch=fetch),
+        [*table.samples, *((value,) for value in values.values())],
+    )
+    return replace(table, grid=grid, names=[*table.names, *added], samples=samples) if added else table
 
 
 class Survey(NamedTuple):
-    file: Path
+    file: Piece
     n_rows: int
     sample: pd.DataFrame
 
@@ -49,21 +98,26 @@ class Request:
     text: list[str]
     labels: Mapping[str, Any]
 
-    def read(self, file: Path) -> pd.DataFrame:
+    def read(self, file: Piece) -> pd.DataFrame:
         with opened(file, self.options) as table:
             frame = table.frame(self.columns, self.keep_others, self.text, self.labels)
             return self._renamed(frame, self.columns or self.names)
 
-    def copy(self, file: Path) -> pd.DataFrame:
+    def copy(self, file: Piece, numbers: pd.DataFrame) -> pd.DataFrame:
+        """As `OpenTable.copy`. A column that is not used, and that this file lacks, is empty."""
         with opened(file, self.options) as table:
-            return self._renamed(table.copy(pd.DataFrame()), self.names)[self.names]
+            known = {fold(name): name for name in self.names}
+            names = {name: known.get(fold(name), name) for name in table.names}
+            frame = table.copy(numbers.rename(columns={name: own for own, name in names.items()}))
+        frame = frame.rename(columns=names)
+        return frame if list(frame.columns) == self.names else frame.reindex(columns=self.names)
 
     def _renamed(self, frame: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
         if not self.columns and len(frame.columns) > len(self.names):
             raise InputError(_("It has more columns than the first file: name those to use with --columns."))
         return frame.rename(columns={match_name(list(frame.columns), name): name for name in needed})
 
-    def survey(self, file: Path, most: int | None) -> Survey | None:
+    def survey(self, file: Piece, most: int | None) -> Survey | None:
         """The first rows, and enough others to show each column's labels, or that it varies."""
         try:
             frame = self.read(file)
@@ -83,8 +137,11 @@ class Request:
 class ManyTables:
     """Stands in for an `OpenTable`. With ``spread``, a map that may run elsewhere, `frame` gives a sample."""
 
-    def __init__(self, files: list[Path], options: Sequence[Any], spread: Callable[..., Any] | None) -> None:
+    def __init__(self, path: Path, options: Sequence[Any], spread: Callable[..., Any] | None) -> None:
+        with connection():
+            files = list(_pieces(path))
         self.files, self.options, self._spread = files, options, spread
+        self.numbers: list[str] = []  # the columns to copy as they were read
         for file in files:
             try:
                 with opened(file, options) as table:
@@ -127,25 +184,26 @@ class ManyTables:
     def _surveyed(self, request: Request) -> list[Survey]:
         most = max(_ROWS_SAMPLED // len(self.files), 100) if self._spread else None
         surveys, count = [], 0
-        for survey in filter(
-            None, (self._spread or map)(lambda file: request.survey(file, most), self.files)
-        ):
-            surveys.append(survey)
-            check_shape(count := count + len(survey.sample), len(survey.sample.columns))
+        with connection():
+            for survey in filter(None, (self._spread or map)(partial(request.survey, most=most), self.files)):
+                surveys.append(survey)
+                check_shape(count := count + len(survey.sample), len(survey.sample.columns))
         return surveys
 
-    def copy(self, _numbers: pd.DataFrame) -> pd.DataFrame | None:
+    def copy(self, numbers: pd.DataFrame) -> pd.DataFrame | None:
         """None with ``spread``: each file is then copied as it is written."""
-        return (
-            None
-            if self._spread
-            else pd.concat([self.request.copy(one.file) for one in self.surveys], ignore_index=True)
-        )
+        if self._spread:
+            self.numbers = list(numbers.columns)
+            return None
+        copies = [self.request.copy(one.file, one.sample[numbers.columns]) for one in self.surveys]
+        return pd.concat(copies, ignore_index=True)
 
 
 def _disagreeing(surveys: Sequence[Survey], name: str) -> list[Path]:
     """Two files in which the column is of different kinds, if there are such."""
-    columns = ((survey.sample[name].dropna(), survey.file) for survey in surveys if name in survey.sample)
+    columns = (
+        (survey.sample[name].dropna(), survey.file.path) for survey in surveys if name in survey.sample
+    )
     kinds = {
         is_number(values) or pd.api.types.infer_dtype(values): file for values, file in columns if len(values)
     }

@@ -65,7 +65,10 @@ def open_table(
     dates: str | None,
     header: bool | None,
     sheet: str | int | None,
+    *,
+    rows: range | None = None,
 ) -> Iterator["OpenTable"]:
+    """``rows`` are for a Parquet file."""
     for option, value, allowed in (("decimal", decimal, [".", ","]), ("dates", dates, ["dmy", "mdy"])):
         if value is not None and value not in allowed:
             raise InputError(
@@ -88,7 +91,7 @@ def open_table(
         elif start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
             from chalkwork.io.tables.parquet import read_parquet
 
-            grid = read_parquet(file)
+            grid = read_parquet(file, rows)
         elif start.startswith(PACKED_STARTS):
             raise InputError(_("The file is compressed or is not a table: unpack it, or save it as CSV."))
         else:
