@@ -4,7 +4,8 @@ SymPy's own substitution passes through complex numbers and infinity, so that 1/
 part must be real and finite, and an odd root of a negative number is the real one.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -34,20 +35,28 @@ def value_at(expression: Any, point: Point, digits: int | None = None) -> Any:
         return None
 
 
-def _value(node: Any, point: Point, digits: int | None) -> Any:
+def _value(expression: Any, point: Point, digits: int | None) -> Any:
+    @cache  # A derivative has the same parts many times over.
+    def of(node: Any) -> Any:
+        return _from_parts(node, point, digits, of)
+
+    return of(expression)
+
+
+def _from_parts(node: Any, point: Point, digits: int | None, of: Callable[[Any], Any]) -> Any:
     if not node.args or isinstance(node, sp.CRootOf):
         value = point.get(node, node)
         return sp.N(value, digits) if digits and isinstance(value, sp.Expr) else value
     if isinstance(node, sp.Piecewise):
         for piece, condition in node.args:
-            if (holds := _value(condition, point, digits)) != sp.false:
-                return _value(piece, point, digits) if holds == sp.true else node.subs(point)
+            if (holds := of(condition)) != sp.false:
+                return of(piece) if holds == sp.true else node.subs(point)
         raise ArithmeticError
     if isinstance(node, sp.Derivative) and digits:
         x, step = node.variables[0], sp.Rational(1, 10 ** (digits // 3))
         ahead, behind = (_value(node.expr, {**point, x: point.get(x, 0) + h}, digits) for h in (step, -step))
         return (ahead - behind) / (2 * step)
-    parts = [_value(part, point, digits) for part in node.args]
+    parts = list(map(of, node.args))
     if node.is_Relational:
         return node.func(sp.sign(parts[0] - parts[1]), 0)
     if not isinstance(node, sp.Expr):

@@ -77,7 +77,7 @@ def _gauss_jordan(start: np.ndarray, width: int) -> Reduction:
             operations.append(Operation("scale", i, j, pivot, A.copy()))
         if multiples := {k: A[k, j] for k in range(len(A)) if k != i and A[k, j] != 0}:
             for k, multiple in multiples.items():
-                A[k] = tidy(A[k] - A[i] * multiple)
+                A[k, j:] = tidy(A[k, j:] - A[i, j:] * multiple)
             operations.append(Operation("clear", i, j, multiples, A.copy()))
         pivots.append(j)
     return Reduction(start, A, pivots, width, operations)

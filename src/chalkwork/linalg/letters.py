@@ -11,6 +11,7 @@ from chalkwork.language import _
 from chalkwork.linalg.arithmetic import tidy
 from chalkwork.linalg.elimination import Reduction
 from chalkwork.linalg.shown import Value, quoted
+from chalkwork.symbolic.formulas import Formula
 from chalkwork.working.steps import Conclusion, Step
 
 _MOST_DEPTH = 2  # cases within cases
@@ -53,7 +54,8 @@ def by_cases(work: Any, *arrays: np.ndarray, depth: int = 0) -> Any:
     def working() -> Any:
         title, steps = general._working()
         if general.nonzero:
-            why = _("Suppose that none of these is 0: {factors}.", factors=list(map(Value, general.nonzero)))
+            conditions = [Formula(sp.Ne(x, 0, evaluate=False)) for x in general.nonzero]
+            why = _("Suppose first that {conditions}.", conditions=conditions)
             steps.insert(1, Conclusion(why))
         for (letter, value), case in cases.items():
             put, inner = quoted(Value(letter), value), case._working()[1][1:]

@@ -151,4 +151,4 @@ def comparison_working(runs: list[Run]) -> tuple[Message, list[Step]]:
     names = [words.NAMES[run.method] for run in runs]
     steps = [Step(name, *search_working(run)[1][:3]) for name, run in zip(names, runs, strict=True)]
     endings = [Step(name, *_ending(run)) for name, run in zip(names, runs, strict=True)]
-    return _("Methods side by side"), [*steps, Conclusion(_("How each ended:"), *_read(runs[0]), *endings)]
+    return _("Methods side by side"), [*steps, Conclusion(_("How each ended:"), *endings, *_read(runs[0]))]

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from chalkwork.cli.options import Results, command, group, option
+from chalkwork.working.later import later
 
 calculus = group(
     """Limits, derivatives, series and integrals, step by step.
@@ -13,6 +14,7 @@ calculus = group(
     """
 )
 GROUPS = {"calculus": calculus}
+_work = later("cli.jobs.maths.answer", "calculus")
 problem = command(calculus, without=("save", "output"))
 
 Function = Annotated[
@@ -22,12 +24,6 @@ Variable = Annotated[str | None, option("The variable. By default the only lette
 Variables = Annotated[str | None, option("The variables in order. By default every letter, by name.", "X,Y")]
 At = Annotated[str, option("The point.", "A")]
 Point = Annotated[str | None, option('A point, such as "1, 2" or "x=1, y=2".', "POINT")]
-
-
-def _work(name: str, results: Results, *arguments: object) -> None:
-    from chalkwork.cli.jobs.calculus import work
-
-    work(name, results, *arguments)
 
 
 @problem

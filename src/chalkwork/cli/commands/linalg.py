@@ -15,7 +15,7 @@ linalg = group(
     """
 )
 GROUPS = {"linalg": linalg}
-_answer = later("cli.jobs.linalg.answer")
+_answer = later("cli.jobs.maths.answer", "linalg")
 typed = command(linalg, without=("output", "save"))
 
 
@@ -29,7 +29,9 @@ Vectors = Annotated[str, _argument('A list of vectors, such as "(1, 1), (1, -1)"
 System = Annotated[
     str, _argument('"x + y = 1, x - y = 3", or "1 1 | 1; 1 -1 | 3", or A with B after it.', "SYSTEM")
 ]
-Side = Annotated[str | None, _argument("The right-hand side, if SYSTEM is the matrix alone.", "B")]
+Side = Annotated[
+    str | None, _argument("The right-hand side, if SYSTEM is A alone. solve takes several, as columns.", "B")
+]
 Start = Annotated[str | None, option("The vector to start from.", "VECTOR")]
 Tol = Annotated[float | None, option("The relative size at which to stop.", "X")]
 

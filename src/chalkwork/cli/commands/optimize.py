@@ -1,12 +1,13 @@
 """`chalkwork optimize`."""
 
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from chalkwork.cli import options as o
 from chalkwork.cli.options import Results, command, group, option
+from chalkwork.working.later import later
 
 optimize = group(
     """Minima and roots by iteration, and extreme values under constraints.
@@ -15,6 +16,7 @@ optimize = group(
     """
 )
 GROUPS = {"optimize": optimize}
+_run = later("cli.jobs.maths.answer", "optimize")
 task = command(optimize, without=("output", "save"))
 
 Function = Annotated[str, typer.Argument(help="A formula, such as x^2 + 10y^2.", metavar="F")]
@@ -26,13 +28,6 @@ class Iteration:
     start: Annotated[str, option('A point, as "1, 2" or "x=1, y=2"; or the ends of an interval.', "X")]
     tol: Annotated[float, option("The relative error to accept (1e-8).", "X")] = 1e-8
     max_iter: o.MaxIter = None
-
-
-def _run(name: str, results: Results, *arguments: Any, **settings: Any) -> None:
-    from chalkwork import optimize
-    from chalkwork.cli.results import show
-
-    show(lambda: getattr(optimize, name)(*arguments, **settings), results)
 
 
 @task

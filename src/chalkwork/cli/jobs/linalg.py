@@ -1,17 +1,11 @@
-"""Linear algebra on typed matrices, and compressing an image."""
+"""Compressing an image."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from chalkwork import linalg
 from chalkwork.cli.options import Results
-from chalkwork.cli.results import at_work, deliver, result_answer, show
-
-
-def answer(name: str, results: Results, *arguments: Any, **settings: Any) -> None:
-    given = {key: value for key, value in settings.items() if value is not None}
-    show(lambda: getattr(linalg, name)(*arguments, **given), results)
+from chalkwork.cli.results import at_work, deliver, result_answer
 
 
 def compress(image: Path, rank: int | None, output: Path | None, results: Results) -> None:

@@ -112,9 +112,10 @@ def _check(problem: Problem, best: Candidate) -> Step:
         filled = problem.f.xreplace(best.at)
     lines = [Rewriting(symbol("f"), filled, best.value)] if best.value or not filled.has(sp.Float) else []
     pairs = zip(best.multipliers or (), problem.constraints, strict=False)
-    if (pushes := [sp.MatMul(m, gradient(each.g)) for m, each in pairs if m]) and any(gradient(problem.f)):
-        lines.append(Rewriting(symbol("∇f"), gradient(problem.f), sp.MatAdd(*pushes)))
-    return Step(_("Put in {point}.", point=_tuple(best.point.values())), *lines)
+    pushes, slopes = [sp.MatMul(m, gradient(each.g)) for m, each in pairs if m], gradient(problem.f)
+    balance = [Rewriting(symbol("∇f"), slopes, sp.MatAdd(*pushes))] if pushes and any(slopes) else []
+    why = _("There ∇f is the constraints' gradients, weighted by the multipliers.") if balance else None
+    return Step(_("Put in {point}.", point=_tuple(best.point.values())), *lines, why, *balance)
 
 
 def _conclusion(problem: Problem, extreme: Message, verdict: Verdict) -> Conclusion:
