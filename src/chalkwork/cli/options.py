@@ -183,6 +183,8 @@ def command(app: typer.Typer, *, without: tuple[str, ...] = ()) -> Callable[[Cal
 
     def add(function: Callable[..., None]) -> None:
         kind = type("Command", (Command,), {"function": staticmethod(function), "without": without})
-        app.command(function.__name__.replace("_", "-"), help=function.__doc__, cls=kind)(lambda: None)
+        name, text = function.__name__.replace("_", "-"), inspect.getdoc(function) or ""
+        first = re.split(r"(?<=\.)\s|\n\n", text)[0]  # Click would cut it at the line's end.
+        app.command(name, help=text, short_help=first, cls=kind)(lambda: None)
 
     return add
