@@ -1,7 +1,6 @@
 """Units of information, and functions that work on numbers and on the working's expressions alike."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -19,16 +18,15 @@ _UNITS = {2: _("bits"), math.e: _("nats"), 10: _("hartleys")}
 
 
 @dataclass(frozen=True)
-class Applied(Expression):
-    name: str
-    function: Callable[[Decimal], Any]
+class _Logarithm(Expression):
+    unit: "Unit"
     argument: Expression
 
     def evaluate(self, digits: int | None) -> Decimal:
-        return Decimal(self.function(self.argument.evaluate(digits)))
+        return self.argument.evaluate(digits).ln() / Decimal(self.unit.base).ln()
 
     def write(self, writer: Writer, digits: int) -> str:
-        return writer.notation(self.name, ()) + writer.brackets(self.argument.write(writer, digits))
+        return writer.notation(self.unit.log_name, ()) + writer.brackets(self.argument.write(writer, digits))
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,7 @@ class Unit:
         return bits / math.log2(self.base) + 0.0  # Adding 0 turns −0 into 0.
 
     def log(self, x: Any) -> Expression:
-        argument = x if isinstance(x, Expression) else Number(x)
-        return Applied(self.log_name, lambda value: value.ln() / Decimal(self.base).ln(), argument)
+        return _Logarithm(self, x if isinstance(x, Expression) else Number(x))
 
     def from_nats(self, nats: Expression) -> Expression:
         return nats if self.base == math.e else nats / call("ln", self.base)
@@ -72,10 +69,10 @@ def ln(x: Any) -> Any:
 
 
 def ln_gamma(x: Any) -> Any:
-    return Applied("ln Γ", math.lgamma, x) if isinstance(x, Expression) else math.lgamma(x)
+    return call("ln Γ", x) if isinstance(x, Expression) else math.lgamma(x)
 
 
 def digamma(x: Any) -> Any:
     from scipy.special import psi
 
-    return Applied("ψ", lambda value: psi(float(value)), x) if isinstance(x, Expression) else psi(x)
+    return call("ψ", x) if isinstance(x, Expression) else psi(x)

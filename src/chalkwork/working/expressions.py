@@ -225,6 +225,12 @@ class Power(Expression):
         return writer.power(self.base.inside(_ATOM, writer, digits), self.power.write(writer, digits))
 
 
+def _polygamma(order: int, x: Decimal) -> Decimal:
+    from scipy.special import polygamma
+
+    return Decimal(float(polygamma(order, float(x))))
+
+
 _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "exp": Decimal.exp,
     "ln": Decimal.ln,
@@ -234,6 +240,9 @@ _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "tanh": lambda x: Decimal(math.tanh(x)),
     "max": lambda first, *others: max([first, *others]),
     "Γ": lambda x: Decimal(math.lgamma(x)).exp(),
+    "ln Γ": lambda x: Decimal(math.lgamma(x) if x > 0 else math.inf),
+    "ψ": lambda x: _polygamma(0, x),
+    "ψ′": lambda x: _polygamma(1, x),
     "!": lambda x: Decimal(math.lgamma(x + 1)).exp(),
     "B": lambda a, b: Decimal(math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)).exp(),
     "C": lambda n, k: (

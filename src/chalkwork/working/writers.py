@@ -143,7 +143,7 @@ class LatexWriter(Writer):
             return rf"\sqrt{{{inner}}}"
         if function == "C":
             return r"\binom" + "".join(f"{{{argument}}}" for argument in arguments)
-        name = self.notation(function, ()) if len(function) == 1 else "\\" + function
+        name = "\\" + function if len(function) > 1 and function.isascii() else self.notation(function, ())
         return name + self.brackets(inner)
 
     def matrix(self, rows: Sequence[Sequence[str]], bar: int | None = None) -> str:

@@ -32,16 +32,10 @@ def trigamma(x: Any) -> Any:
     return special.zeta(2, x)
 
 
-_SPECIAL: dict[str, Callable[[Any], Any]] = {"ln Γ": special.gammaln, "ψ": special.digamma, "ψ′": trigamma}
-_FUNCTIONS: dict[str, Callable[[Any], Any]] = {"ln": np.log, "exp": np.exp, "√": np.sqrt, **_SPECIAL}
-
-
-class _Special(Call):
-    def evaluate(self, digits: int | None) -> Decimal:
-        return Decimal(float(_SPECIAL[self.function](float(self.arguments[0].evaluate(digits)))))
-
-    def write(self, writer: Writer, digits: int) -> str:
-        return writer.notation(self.function, ()) + writer.brackets(self.arguments[0].write(writer, digits))
+_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    **{"ln": np.log, "exp": np.exp, "√": np.sqrt},
+    **{"ln Γ": special.gammaln, "ψ": special.digamma, "ψ′": trigamma},
+}
 
 
 class _TimesLog(Product):
@@ -88,15 +82,15 @@ def times_ln(factor: Expression, x: Expression) -> Expression:
 
 
 def ln_gamma(x: Expression) -> Expression:
-    return _Special("ln Γ", (x,))
+    return call("ln Γ", x)
 
 
 def psi(x: Expression) -> Expression:
-    return _Special("ψ", (x,))
+    return call("ψ", x)
 
 
 def psi_slope(x: Expression) -> Expression:
-    return _Special("ψ′", (x,))
+    return call("ψ′", x)
 
 
 def value_of(expression: Any) -> Any:
