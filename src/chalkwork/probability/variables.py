@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.errors import InputError
+from chalkwork.io.functions import check_takes
 from chalkwork.language import Message, _
 from chalkwork.probability.chances import answered, as_value, typed_items
 from chalkwork.probability.outcomes import Outcomes, as_column, is_numeric
@@ -140,6 +141,7 @@ def _called(space: Outcomes, function: Callable[..., Any], name: str) -> np.ndar
             _("The function for {name} must take the variables {names}.", name=name, names=names)
         )
     else:
+        check_takes(function, name, "outcome")
         results = (function(key) for key in keys)
     return np.fromiter(results, dtype=object, count=len(keys))
 

@@ -9,6 +9,7 @@ from chalkwork.distributions import Distribution, MultivariateNormal, Normal
 from chalkwork.distributions.typed import family_and_arguments
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator, as_numbers, default_names
+from chalkwork.io.functions import check_takes
 from chalkwork.language import _
 from chalkwork.sampling import move_steps
 from chalkwork.sampling.chains import Chains, chain_count, entry_names, judged
@@ -94,6 +95,7 @@ def _conditionals(given: Any, vectorized: bool) -> tuple[dict[str, Conditional],
     draw, steps = {}, []
     for name, one in given.items():
         if callable(one):
+            check_takes(one, f"conditionals[{name!r}]", "rng", "state")
             draw[name] = _of_function(one, vectorized)
         else:
             draw[name], step = _of_text(one, name, list(given))

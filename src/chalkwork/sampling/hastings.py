@@ -10,6 +10,7 @@ from chalkwork.distributions import Dirichlet, DirichletMultinomial, Multinomial
 from chalkwork.distributions.typed import as_distribution
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator, as_numbers
+from chalkwork.io.functions import check_takes
 from chalkwork.language import _
 from chalkwork.sampling import move_steps
 from chalkwork.sampling.bounds import Opening, as_bounds
@@ -103,7 +104,8 @@ def _usual_start(target: Target) -> np.ndarray:
 
 
 def _check_settings(target: Target, step: Any, proposal: Any, log_proposal: Any) -> None:
-    if (step is not None and proposal is not None) or (log_proposal is not None and not callable(proposal)):
+    are_functions = callable(proposal) and callable(log_proposal)
+    if (step is not None and proposal is not None) or (log_proposal is not None and not are_functions):
         raise InputError(
             _("Give either step or proposal, and log_proposal only with a function as proposal.")
         )
@@ -141,6 +143,9 @@ def _own_move(
             lambda n: np.reshape(law.sample(n * shape[0], rng), (n, *shape)).astype(float)
         )
         return lambda x: ((y := next(points)), log_q(y), log_q(x))
+    check_takes(proposal, "proposal", "rng", "x")
+    if log_proposal is not None:
+        check_takes(log_proposal, "log_proposal", "y", "x")
 
     def each(function: Any, *points: np.ndarray) -> Any:
         given = [(x[:, 0] if scalar and shape[1] == 1 else x).copy() for x in points]

@@ -10,6 +10,7 @@ from chalkwork.distributions import Discrete, Distribution, Univariate
 from chalkwork.distributions.typed import as_distribution
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
+from chalkwork.io.functions import check_takes
 from chalkwork.language import Message, _
 from chalkwork.sampling.bounds import as_bounds
 from chalkwork.working.cells import first_few
@@ -85,6 +86,7 @@ def as_function(value: Any, name: str, variables: Variables, vectorized: bool) -
         return Function(*typed.read(value, name, variables.names, variables.size))
     if not callable(value):
         raise InputError(_("{name} must be a Python function or a formula, such as x^2 + 1.", name=name))
+    check_takes(value, name, "x")
 
     def at(point: Any) -> Any:
         try:

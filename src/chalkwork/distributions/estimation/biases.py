@@ -15,6 +15,7 @@ from chalkwork.distributions.estimation.likelihood import NoEstimate
 from chalkwork.distributions.typed import as_distribution
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count, as_generator, as_number
+from chalkwork.io.functions import check_takes
 from chalkwork.language import Message, _
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, resolving, symbol
@@ -85,6 +86,7 @@ def bias(
         )
     expectation = None
     if callable(estimator):
+        check_takes(estimator, "estimator", "sample")
         name, truth, batch = _("the function given"), as_number(truth, "truth"), _each(estimator)
     else:
         name, (truth, expectation, batch) = estimator, _named(estimator, source, n)
