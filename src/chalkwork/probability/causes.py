@@ -31,7 +31,8 @@ class Chance(Valued, Pictured):
 
 
 class Tree(NamedTuple):
-    causes: list[Any]
+    causes: list[Any]  # as the posterior's keys
+    is_named: bool
     prior: np.ndarray
     likelihood: np.ndarray
     evidence: Any
@@ -42,6 +43,10 @@ class Tree(NamedTuple):
         """The branches that carry most, in their own order."""
         ways = (self.prior * self.likelihood).astype(float)
         return sorted(np.argsort(-ways, kind="stable")[:_MOST_SHOWN].tolist())
+
+    def name(self, cause: int) -> Any:
+        """A bare 0 or 1 would read as a probability."""
+        return self.causes[cause] if self.is_named else _("cause {number}", number=cause)
 
     def way(self, cause: int) -> Expression:
         return Number(self.likelihood[cause]) * self.prior[cause]
@@ -93,7 +98,7 @@ def _tree(prior: Any, likelihood: Any, observation: str | None) -> Tree:
         raise InputError(_("prior and likelihood need one probability each for every cause."))
     seen = _("the data") if observation is None else observation
     evidence = np.asarray(before.cells @ given.cells).item()
-    return Tree(causes, before.cells, given.cells, evidence, seen, before.floats or given.floats)
+    return Tree(causes, bool(named), before.cells, given.cells, evidence, seen, before.floats or given.floats)
 
 
 def _adding(tree: Tree) -> Step:
@@ -117,13 +122,13 @@ def _bayes_working(tree: Tree, posterior: np.ndarray) -> tuple[Message, list[Ste
     # A double may not hold the product of two small ones, which the working's decimals do.
     whole = Number(tree.evidence) if tree.evidence > 1e-290 else total(map(tree.way, shown))
     shares = [
-        Equation(symbol("P(# | #)", causes[cause], seen), tree.way(cause) / whole, posterior[cause])
+        Equation(symbol("P(# | #)", tree.name(cause), seen), tree.way(cause) / whole, posterior[cause])
         for cause in shown
     ]
-    rows = [[causes[i], tree.prior[i], tree.likelihood[i], posterior[i]] for i in shown]
+    rows = [[tree.name(i), tree.prior[i], tree.likelihood[i], posterior[i]] for i in shown]
     first = shown[0] if len(causes) == 2 else int(posterior.argmax())
     before, after = tree.prior[first], posterior[first]
-    slots = {"seen": seen, "cause": causes[first], "before": percent(before), "after": percent(after)}
+    slots = {"seen": seen, "cause": tree.name(first), "before": percent(before), "after": percent(after)}
     if abs(after - before) <= 1e-12 * before:
         moral = _(
             "Seeing {seen} leaves the chance of {cause} at {after}: it is no evidence either way.", **slots

@@ -41,7 +41,7 @@ def tree(tree: Tree, posterior: np.ndarray | None, lang: str | None) -> Drawing:
             prior, likelihood, shade = tree.prior[cause], tree.likelihood[cause], colour(row)
             branch((1.6, -row), (2.6, 0.24 - row), likelihood, tree.observation, shade)
             branch((1.6, -row), (2.6, -0.24 - row), 1 - likelihood, _("otherwise"), GREY)
-            branch((0, (1 - len(shown)) / 2), (1, -row), prior, tree.causes[cause], shade)
+            branch((0, (1 - len(shown)) / 2), (1, -row), prior, tree.name(cause), shade)
             axes.text(4, 0.24 - row, _written(prior * likelihood), ha="center", va="center", color=shade)
             if posterior is not None:
                 axes.text(4.8, 0.24 - row, _written(posterior[cause]), ha="center", va="center", color=shade)

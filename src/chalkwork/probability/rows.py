@@ -74,11 +74,13 @@ def counted(data: Any, names: Any = None) -> Outcomes:
     for place, name in enumerate(names):
         columns[name], has_floats = _values(cells[place][members], labels.get(place), name)
         floats |= has_floats
-    note = _(
-        "Each probability is a share of the {rows} rows counted. Rows left out for a gap: {gaps}.",
-        rows=rows,
-        gaps=len(whole) - rows,
-    )
+    note = _("Each probability is a share of the {rows} rows counted.", rows=rows)
+    if gaps := len(whole) - rows:
+        note = _(
+            "Each probability is a share of the {rows} rows counted. Rows left out for a gap: {gaps}.",
+            rows=rows,
+            gaps=gaps,
+        )
     return Outcomes(columns, np.bincount(groups), floats, note, counted=True)
 
 
