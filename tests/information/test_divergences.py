@@ -211,7 +211,25 @@ def test_probabilities_with_names_are_matched_by_them():
     assert kl("a: 0.2, b: 0.8", "b: 1/2, a: 1/2").value == approx(stats.entropy([1, 4], [1, 1], base=2))
 
 
-def test_samples_that_hardly_overlap_are_said_to_understate_kl():
+def test_samples_that_hardly_overlap_are_refused():
     x, y = np.random.default_rng(0).normal(size=(2, 500))
-    assert "may be far more" in str(kl(x, y + 10).summary())
+    # The truths are 50, 4.5, 8.7 and over 5 nats, and ranks could show no more than about 4.
+    for p, q in (x, y + 10), (x + 3, y), (x / 1e4, y), (3 * x, y + 8 * np.sign(y) * (np.abs(y) > 0.3)):
+        for measure in kl, cross_entropy:
+            with pytest.raises(cw.InputError, match="where q has no values"):
+                measure(p, q)
+    assert js(x, y + 10).value == approx(1, abs=0.01)
+    assert kl(x + 10, d.estimate("normal", y).distribution, "e").value == approx(50, rel=0.2)
+    assert kl(x / 10, y, "e").value == approx(np.log(10) - 0.495, abs=0.25)
+
+
+def test_samples_of_one_distribution_are_never_refused():
+    rng = np.random.default_rng(0)
+    for n, m in [(5, 5), (500, 6), (6, 500), (30, 30)] * 50:
+        assert kl(rng.normal(size=n), rng.normal(size=m), read="measurements").value < 6
+
+
+def test_samples_that_partly_overlap_are_said_to_understate_kl():
+    x, y = np.random.default_rng(0).normal(size=(2, 500))
+    assert "may be far more" in str(kl(2 * x, y).summary())
     assert "may be far more" not in str(kl(x, y).summary())

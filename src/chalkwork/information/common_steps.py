@@ -13,7 +13,7 @@ from chalkwork.information.symbols import UNITS
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_ROWS
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import Expression, Number, symbol, total
+from chalkwork.working.expressions import Expression, Number, Sum, symbol, total
 from chalkwork.working.steps import Conclusion, Step
 
 _MOST_TERMS = 5
@@ -80,6 +80,16 @@ def long_sum(
     return total([*map(write, places), *([rest.sum()] if rest.any() or not places else [])])
 
 
+def negated(written: Expression) -> Expression:
+    """Term by term, since a page cannot break a line inside one long bracket."""
+    if not isinstance(written, Sum):
+        return -written
+    terms = (term for _sign, term in written.terms)
+    return Sum(
+        tuple(("+", Number(-t.value)) if isinstance(t, Number) and t.value < 0 else ("−", t) for t in terms)
+    )
+
+
 def entropy_equation(name: str, side: Outcomes, unit: Unit, value: float, rule: str = "") -> Equation:
     shares, places = side.shares, shown(side.shares)
 
@@ -90,4 +100,4 @@ def entropy_equation(name: str, side: Outcomes, unit: Unit, value: float, rule: 
         written = Number(len(shares)) * term(0)
     else:
         written = long_sum(unit.from_bits(weighted(shares, log2(shares))), places[shares[places] > 0], term)
-    return Equation(symbol(name), -written, value, unit.rule(rule) if rule else None, blur=1e-12)
+    return Equation(symbol(name), negated(written), value, unit.rule(rule) if rule else None, blur=1e-12)

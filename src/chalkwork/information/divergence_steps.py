@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.information.common_steps import exactly, how_read, label, long_sum, opening, shown
+from chalkwork.information.common_steps import exactly, how_read, label, long_sum, negated, opening, shown
 from chalkwork.information.comparing import Aligned
 from chalkwork.information.divergences import Comparison
 from chalkwork.information.entropy_steps import Titled
@@ -145,9 +145,8 @@ def _unreached(found: Comparison) -> Message | None:
         return None
     p, q = found.p, found.q
     share = p.shares[(p.names < q.names[0]) | (p.names > q.names[-1])].sum()
-    doubt = _(
-        "{share} of p lies beyond every value of q, so the truth may be far more.", share=f"{share:.0%}"
-    )
+    share = max(share, found.estimate.unseen)
+    doubt = _("{share} of p lies where q has no values, so the truth may be far more.", share=f"{share:.0%}")
     return doubt if share > 0.02 + 5 / q.total else None
 
 
@@ -184,7 +183,7 @@ def cross_entropy(found: Comparison, parts: tuple[float, float] | None, unit: Un
                 Step(
                     _("The outcomes come from p, but each surprises as much as q says. Take the mean."),
                     *_table(table, (unit.rule("−p log q"), 0 - terms)),
-                    Equation(_CROSS, -written, value, unit.rule("−∑ p log q"), blur=1e-12),
+                    Equation(_CROSS, negated(written), value, unit.rule("−∑ p log q"), blur=1e-12),
                 )
             )
         else:
@@ -202,7 +201,7 @@ def cross_entropy(found: Comparison, parts: tuple[float, float] | None, unit: Un
         value=value,
         unit=unit.name,
     )
-    return _("Cross-entropy"), [_opening(found), *steps, Conclusion(answer)]
+    return _("Cross-entropy"), [_opening(found), *steps, Conclusion(answer, _unreached(found))]
 
 
 def js(found: Comparison, unit: Unit, value: float) -> Titled:

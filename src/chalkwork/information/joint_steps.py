@@ -83,7 +83,10 @@ def of_table(joint: Joint, amounts: Amounts, measure: str, unit: Unit, value: fl
         opening(*read, missing=joint.cells.missing),
         _shares(joint),
         Step(
-            _("Find the entropy, the mean self-information, of each variable and of the pair."),
+            _(
+                "Entropy is the mean self-information. The margins give that of each variable, and the cells "
+                "that of the pair. A long sum ends with one term for all the rest."
+            ),
             entropy_equation("H(X)", joint.x, unit, found.x),
             entropy_equation("H(Y)", joint.y, unit, found.y),
             entropy_equation("H(X, Y)", joint.cells, unit, found.joint),

@@ -7,6 +7,7 @@ Ties are broken by noise that is independent of the data, which leaves the infor
 seeded by the ranks and dealt to the sorted rows, so the answer does not depend on the order they came in.
 """
 
+from math import exp, lgamma
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from chalkwork.language import _
 K = 3
 _SPACING = 1024  # Of ranks: room to shift each a little, so that distances seldom tie and stay exact.
 _FAR = 1 << 60
+_MOST_UNSEEN = 0.25
 
 
 class Estimate(NamedTuple):
@@ -29,6 +31,7 @@ class Estimate(NamedTuple):
     sizes: tuple[int, ...]
     means: tuple[float, ...]  # of the terms in the method's formula
     tied: bool
+    unseen: float = 0.0  # for KL, the share of p in stretches that hold no value of q
 
 
 def _noise(seed: int = 0) -> np.random.Generator:
@@ -164,6 +167,20 @@ def _pooled(p: Outcomes, q: Outcomes, even: bool) -> tuple[np.ndarray, np.ndarra
     return np.repeat([0, 1], [*map(len, samples)]), tally(np.concatenate(samples))[1]
 
 
+def _unseen(sides: np.ndarray, q: Outcomes) -> float:
+    """The share of p beyond q's values or in holes among them, in runs that are too long for chance."""
+    at, values = np.flatnonzero(sides), np.repeat(np.asarray(q.names, dtype=float), q.counts)
+    m, n = len(at), len(sides) - len(at)
+    runs, share = np.diff(at, append=at[0] + n + m) - 1, 0.0  # The two ends count as one run, the last.
+    for i in np.flatnonzero(runs > n / 25).tolist():
+        run, around = int(runs[i]), values[min(i + 6, m - 1)] - values[max(i - 5, 0)]
+        # A narrow p makes long runs in ordinary gaps, which do no harm until one holds most of it.
+        is_hole = i == m - 1 or run > n / 2 or values[i + 1] - values[i] > around / 2
+        log_chance = lgamma(n + m - run + 1) - lgamma(n - run + 1) - lgamma(n + m + 1) + lgamma(n + 1)
+        share += run / n * (is_hole and (m + 1) * exp(log_chance) < 1e-4)
+    return float(share)
+
+
 def kl(p: Outcomes, q: Outcomes) -> Estimate:
     sides, codes = _pooled(p, q, even=False)
     sides, line = sides[_sorting(codes, _noise(int(codes.sum())))], _rank_line(len(codes))
@@ -172,7 +189,17 @@ def kl(p: Outcomes, q: Outcomes) -> Estimate:
     ranks = np.flatnonzero(sides == 0)
     far, near = (_mean_digamma(_within(line, ranks, _reach(own, K, among))) for among in (others, None))
     n, m = len(own), len(others)
-    return Estimate("kl", far - near + np.log(m / (n - 1)), (n, m), (far, near), codes.max() + 1 < n + m)
+    if (unseen := _unseen(sides, q)) > _MOST_UNSEEN:
+        raise InputError(
+            _(
+                "{share} of p lies where q has no values, so the samples cannot tell how large the KL "
+                "divergence is: it may be infinite. Use js, or give q as a distribution, such as one from "
+                "estimate.",
+                share=f"{unseen:.0%}",
+            )
+        )
+    nats = far - near + np.log(m / (n - 1))
+    return Estimate("kl", nats, (n, m), (far, near), codes.max() + 1 < n + m, unseen)
 
 
 def js(p: Outcomes, q: Outcomes) -> Estimate:
