@@ -53,6 +53,10 @@ class Sample(ABC):
         """The sum of ``function`` over the sample's parts. In memory it is one part."""
         return function(self)
 
+    def log_sum(self, scale: float) -> float:
+        """Of the values times ``scale``."""
+        return self.add(lambda x: np.log(x * scale))
+
     def mean(self) -> Any:
         return self.total() / self.n if self.exact or self.low < self.high else self.low
 
@@ -132,6 +136,21 @@ class Bulk(Sample):
             terms = term(self.values[block])
             sums.append(np.add.reduce(terms if self.weights is None else terms * self.weights[block]))
         return float(sum(sums))
+
+    def log_sum(self, scale: float) -> float:
+        """One logarithm serves a product of sixteen values, if that can neither overflow nor vanish."""
+        if (
+            self.weights is not None
+            or self.n < _BLOCK
+            or not 1e-18 < self.low * scale <= self.high * scale < 1e18
+        ):
+            return super().log_sum(scale)
+        whole = len(self.values) // 16 * 16
+        logs = np.log(self.values[whole:] * scale).sum()
+        for start in range(0, whole, 8 * _BLOCK):
+            block = self.values[start : min(start + 8 * _BLOCK, whole)] * scale
+            logs += np.log(block.reshape(16, -1).prod(axis=0)).sum()
+        return float(logs)
 
     def total(self) -> float:
         return float(np.add.reduce(self.values)) if self.weights is None else self.add(lambda x: x)

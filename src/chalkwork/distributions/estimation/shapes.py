@@ -102,8 +102,7 @@ class _GammaSums(Formulaic):
         """The logarithms are of x over its mean, so the units cost no digits."""
         self.total = sample.total()
         mean = float(self.total / sample.n)
-        inverse = 1 / mean
-        self.gap = -sample.add(lambda x: np.log(x * inverse)) / sample.n
+        self.gap = -sample.log_sum(1 / mean) / sample.n
         self.mean_log = math.log(mean) - self.gap
 
     def statistics(self) -> list[Statistic]:
