@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from harness import Row, timed
+from harness import Row, fastest, timed
 from scipy import stats
 
 from chalkwork import distributions as d
@@ -48,6 +48,16 @@ def several(x: np.ndarray, target: float) -> Row:
     return Row(work, "SciPy", theirs, ours, target, "equal", np.allclose(found.cov, cov))
 
 
+def built(size: int) -> Row:
+    """As in a likelihood whose covariance depends on the parameters."""
+    cov = np.cov(np.random.default_rng(0).normal(size=(size, 3 * size)))
+    x, mean = np.ones(size), np.zeros(size)
+    ours, found = timed(lambda: d.MultivariateNormal(mean, cov).log_prob(x))
+    peer, theirs, expected = fastest({"SciPy": lambda: stats.multivariate_normal.logpdf(x, mean, cov)})
+    work = f"Build a MultivariateNormal and score one point, d {size}"
+    return Row(work, peer, theirs, ours, 2, "equal", np.isclose(found, expected))
+
+
 def rows() -> Iterator[Row]:
     for source, peer, fewest, size in CASES:
         yield compared(type(source), peer, source.sample(size, 0), 1)
@@ -56,3 +66,4 @@ def rows() -> Iterator[Row]:
     source = d.MultivariateNormal([0, 1, 2], np.eye(3) + 1)
     for size, target in (10**6, 1), (4, 5):
         yield several(source.sample(size, 0), target)
+    yield built(100)

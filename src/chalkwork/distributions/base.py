@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 
+from chalkwork.engine.blas import serial_blas
 from chalkwork.engine.parallel import parallel_map
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator, as_matrix, as_numbers, as_probabilities
@@ -206,7 +208,8 @@ def in_blocks(function: Callable[[Any], Any], rows: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
             out[start : start + size] = function(rows[start : start + size])
 
-    parallel_map(work, range(0, len(rows), size))
+    with serial_blas() if rows.ndim > 1 and len(rows) > size else nullcontext():
+        parallel_map(work, range(0, len(rows), size))
     return out
 
 

@@ -1,18 +1,19 @@
 """The normal and Student's t of several variables."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.linalg import blas, lapack, solve_triangular
+from scipy.linalg import blas, lapack
 
 from chalkwork.distributions.base import Distribution, distribution, refuse_size
 from chalkwork.distributions.continuous import Normal, StudentT
 from chalkwork.distributions.multivariate import Multivariate
 from chalkwork.distributions.special import LOG_ROOT_TWO_PI, log_rising, student_entropy
 from chalkwork.distributions.univariate import Univariate
+from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import InputError
 from chalkwork.language import _
 
@@ -26,30 +27,51 @@ def take_covariance(owner: Distribution, name: str, size: int | None = None) -> 
     owner._set(name, as_covariance(cov, name))
 
 
+def _factored(matrix: np.ndarray) -> tuple[np.ndarray, int]:
+    """Cholesky's factor, and 0 unless it failed. At middling sizes BLAS's threads only wait on each other."""
+    if not 32 < len(matrix) < 1000:
+        return lapack.dpotrf(matrix, 1)
+    with serial_blas():
+        return lapack.dpotrf(matrix, 1)
+
+
+def is_definite(cov: np.ndarray, least: float = 1e-14) -> bool:
+    """Whether every eigenvalue of the correlation matrix is above ``least``, so that units do not matter."""
+    lowered = cov.copy()
+    lowered.ravel()[:: len(cov) + 1] *= 1 - least
+    return not _factored(lowered)[1]
+
+
 def as_covariance(cov: np.ndarray, name: str) -> np.ndarray:
-    """Judged as a correlation matrix, so that the units do not matter."""
-    positive = (variances := cov.diagonal()).min() > 0
-    correlation = cov / (sds := np.sqrt(variances)) / sds[:, None] if positive else 0 * cov
-    if (correlation - correlation.T).max() > 1e-8:
-        raise InputError(_("{name} must be symmetric.", name=name))
-    if lapack.dsyevd(correlation, 0)[0][0] <= 1e-14:
+    if cov.tobytes() != cov.tobytes("F"):
+        sds = np.sqrt(np.abs(cov.diagonal()))
+        if sds.all() and (cov - cov.T > 1e-8 * sds * sds[:, None]).any():
+            raise InputError(_("{name} must be symmetric.", name=name))
+        cov = (cov + cov.T) / 2
+    if not is_definite(cov):
         raise InputError(
             _("{name} must be positive definite: every direction needs a variance above 0.", name=name)
         )
-    return (cov + cov.T) / 2
+    return cov
 
 
 class Root:
     """A covariance's Cholesky factor."""
 
     def __init__(self, cov: np.ndarray) -> None:
-        self.factor = np.linalg.cholesky(cov)
-        self.whitener = solve_triangular(self.factor, np.eye(len(cov)), lower=True).T.copy("F")  # of rows
+        self.factor, failed = _factored(cov)
+        if failed:
+            raise np.linalg.LinAlgError("Matrix is not positive definite")
         self.log_det = 2 * float(np.log(self.factor.diagonal()).sum())
+
+    @cached_property
+    def whitener(self) -> np.ndarray:
+        """Of rows."""
+        return lapack.dtrtri(self.factor, 1)[0].T
 
     def squared_length(self, gaps: np.ndarray) -> Any:
         if gaps.ndim == 1:
-            z = blas.dtrmv(self.whitener, gaps, 0, 1, 0, 1)
+            z = blas.dtrsv(self.factor, gaps, 1, 0, 1)  # Unlike a product, this never starts threads.
             return blas.ddot(z, z)
         z = gaps @ self.whitener
         return np.einsum("...i,...i", z, z)
@@ -66,17 +88,49 @@ def _algebra() -> Any:
 
 @distribution
 class MultivariateNormal(Multivariate):
-    """Variables are numbered from 0, and the working calls the first x₁."""
+    """Variables are numbered from 0. Without ``names``, or labels on ``mean``, the first is shown as x₁."""
 
     mean: np.ndarray
     cov: np.ndarray
+    names: Sequence[str] = ()
 
     title, letters = _("multivariate normal"), ("μ", "Σ")
     story = _("Several variables of which every weighted sum is normal, with mean μ and covariance Σ.")
 
     def __post_init__(self) -> None:
+        given = vars(self)
+        names = tuple(map(str, given["names"])) or self._labels(given["mean"]) or self._labels(given["cov"])
+        self._set("names", names)
+        if names:
+            given["mean"], given["cov"] = self._in_order(given["mean"]), self._in_order(given["cov"])
+            if hasattr(given["cov"], "loc"):
+                given["cov"] = self._in_order(given["cov"].T)
         self._set("_shape", self._array("mean", 1).shape)
+        if names and not len(names) == len(set(names)) == len(self.mean):
+            raise InputError(_("names needs {count} different names.", count=len(self.mean)))
         take_covariance(self, "cov", len(self.mean))
+
+    @staticmethod
+    def _labels(x: Any) -> tuple[str, ...]:
+        """A frame's columns, a series' index or a dict's keys, if they are distinct words."""
+        if type(x) is np.ndarray:
+            return ()
+        labels = tuple(x.keys() if hasattr(x, "keys") else getattr(x, "columns", ()))
+        are_words = all(isinstance(label, str) for label in labels)
+        return labels if are_words and len(set(labels)) == len(labels) else ()
+
+    def _in_order(self, x: Any) -> Any:
+        """By name if it has all of them, and otherwise as it stands."""
+        if not self.names or not set(self.names) <= set(self._labels(x)):
+            return x
+        return [x[name] for name in self.names] if isinstance(x, Mapping) else x[list(self.names)]
+
+    def _points(self, x: Any) -> np.ndarray:
+        ordered = self._in_order(x)  # A dict may hold a column for each name.
+        return super()._points(list(np.transpose(ordered)) if isinstance(x, Mapping) else ordered)
+
+    def _names(self) -> Sequence[Any]:
+        return self.names or super()._names()
 
     @cached_property
     def _root(self) -> Root:
@@ -121,8 +175,8 @@ class MultivariateNormal(Multivariate):
         """Of the variables listed, in that order."""
         return _algebra().marginal(self, indices)
 
-    def condition(self, given: Mapping[int, Any]) -> "Updated":
-        """Of the other variables, given ``{index: value}``."""
+    def condition(self, given: Mapping[Any, Any]) -> "Updated":
+        """Of the other variables, given ``{index or name: value}``."""
         return _algebra().condition(self, given)
 
     def affine(self, matrix: Any, shift: Any = None) -> "Derived":

@@ -1,6 +1,6 @@
 """Normals from normals. Small typed ones are worked in fractions, and others in doubles."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from chalkwork.distributions.base import refuse_size
 from chalkwork.distributions.elliptical import MultivariateNormal, Root, as_covariance
 from chalkwork.distributions.special import LOG_ROOT_TWO_PI
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count, as_number, as_numbers
+from chalkwork.io.arrays import as_choice, as_count, as_number, as_numbers
 from chalkwork.io.exact import as_fractions, typed_array
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS
@@ -70,9 +70,9 @@ def _solve(cov: np.ndarray, right: np.ndarray) -> np.ndarray:
     return table[:, len(cov) :].reshape(right.shape)
 
 
-def _normal(mean: np.ndarray, cov: np.ndarray) -> MultivariateNormal:
+def _normal(mean: np.ndarray, cov: np.ndarray, names: Sequence[str] = ()) -> MultivariateNormal:
     try:
-        return MultivariateNormal(mean, (cov + cov.T) / 2)
+        return MultivariateNormal(mean, (cov + cov.T) / 2, names)
     except InputError:
         raise InputError(
             _(
@@ -84,7 +84,12 @@ def _normal(mean: np.ndarray, cov: np.ndarray) -> MultivariateNormal:
 
 def _places(normal: MultivariateNormal, indices: Any, name: str) -> list[int]:
     d = len(normal.mean)
-    places = [as_count(index, name, -d) for index in (indices if np.iterable(indices) else [indices])]
+    places = [
+        normal.names.index(as_choice(index, name, normal.names))
+        if normal.names and isinstance(index, str)
+        else as_count(index, name, -d)
+        for index in (indices if np.iterable(indices) and not isinstance(indices, str) else [indices])
+    ]
     if not places or max(places) >= d or len({place % d for place in places}) < len(places):
         raise InputError(
             _("{name} must name different variables, numbered from 0 to {last}.", name=name, last=d - 1)
@@ -92,9 +97,13 @@ def _places(normal: MultivariateNormal, indices: Any, name: str) -> list[int]:
     return [place % d for place in places]
 
 
+def _named(normal: MultivariateNormal, places: list[int]) -> list[str]:
+    return [normal.names[place] for place in places] if normal.names else []
+
+
 def marginal(normal: MultivariateNormal, indices: Any) -> Derived:
     kept, (mean, cov) = _places(normal, indices, "indices"), _arrays(normal)
-    found = _normal(mean[kept], cov[np.ix_(kept, kept)])
+    found = _normal(mean[kept], cov[np.ix_(kept, kept)], _named(normal, kept))
     return Derived(
         found,
         _working=lambda: steps.marginal(normal, kept, found),
@@ -102,8 +111,8 @@ def marginal(normal: MultivariateNormal, indices: Any) -> Derived:
     )
 
 
-def condition(normal: MultivariateNormal, given: Mapping[int, Any]) -> Updated:
-    if not isinstance(given, Mapping):
+def condition(normal: MultivariateNormal, given: Mapping[Any, Any]) -> Updated:
+    if not hasattr(given, "items"):
         raise InputError(_("given must be a dict from a variable's number to its value."))
     given = {index: value for index, value in given.items() if value is not None and value == value}
     seen = _places(normal, list(given), "given") if given else []
@@ -115,11 +124,12 @@ def condition(normal: MultivariateNormal, given: Mapping[int, Any]) -> Updated:
     mean, cov, values = _arrays(normal, given=(list(given.values()), 1))
     among, across = cov[np.ix_(seen, seen)], cov[np.ix_(seen, rest)]
     gain = _solve(among, across).T
-    found = _normal(mean[rest] + gain @ (values - mean[seen]), cov[np.ix_(rest, rest)] - gain @ across)
+    moved = mean[rest] + gain @ (values - mean[seen])
+    found = _normal(moved, cov[np.ix_(rest, rest)] - gain @ across, _named(normal, rest))
     return Updated(
         found,
         float(_normal(mean[seen], among).log_prob(values.astype(float))),
-        _working=lambda: steps.condition(mean, cov, seen, rest, values, gain, found),
+        _working=lambda: steps.condition(normal._names(), mean, cov, seen, rest, values, gain, found),
         _picture=later(
             "distributions.gaussian_pictures.sliced", normal, seen, values.astype(float), rest, found
         ),
@@ -134,6 +144,7 @@ class Pair(NamedTuple):
     matrix: np.ndarray
     shift: np.ndarray
     noise: np.ndarray | None
+    names: Sequence[str]  # of x
 
     @property
     def image(self) -> tuple[np.ndarray, np.ndarray]:
@@ -153,7 +164,7 @@ def _pair(
         refuse_size(array, name, [m] * array.ndim)
     if (noise := named.get("noise_cov")) is not None:
         as_covariance(noise.astype(float), "noise_cov")
-    return Pair(mean, cov, matrix, named.get("shift", 0 * matrix[:, 0]), noise), rest
+    return Pair(mean, cov, matrix, named.get("shift", 0 * matrix[:, 0]), noise, normal.names), rest
 
 
 def affine(normal: MultivariateNormal, matrix: Any, shift: Any) -> Derived:
@@ -183,7 +194,7 @@ def _update(pair: Pair, y: np.ndarray) -> tuple[MultivariateNormal, float, np.nd
     (mean, cov), matrix = pair.image, pair.matrix
     if pair.cov.dtype == object:
         gain = _solve(cov, matrix @ pair.cov).T
-        found = _normal(pair.mean + gain @ (y - mean), pair.cov - gain @ matrix @ pair.cov)
+        found = _normal(pair.mean + gain @ (y - mean), pair.cov - gain @ matrix @ pair.cov, pair.names)
         return found, float(_normal(mean, cov).log_prob(y.astype(float))), gain
     return _least_squares_update(pair, y - mean)
 
@@ -195,7 +206,7 @@ def _least_squares_update(pair: Pair, surprise: np.ndarray) -> tuple[Multivariat
     seen = noise.whitener.T @ np.column_stack([pair.matrix @ prior.factor, surprise])
     triangle = np.asarray(np.linalg.qr(np.vstack([seen, np.eye(d, d + 1)]), mode="r"))
     half = solve_triangular(triangle[:d, :d], prior.factor.T, trans="T").T
-    found = _normal(pair.mean + half @ triangle[:d, d], half @ half.T)
+    found = _normal(pair.mean + half @ triangle[:d, d], half @ half.T, pair.names)
     log_det = noise.log_det + 2 * np.log(np.abs(triangle.diagonal()[:d])).sum()
     evidence = -(log_det + triangle[d, d] ** 2) / 2 - len(surprise) * LOG_ROOT_TWO_PI
     return found, float(evidence), found.cov @ pair.matrix.T @ noise.whitener @ noise.whitener.T
@@ -213,6 +224,8 @@ def product(first: MultivariateNormal, second: MultivariateNormal) -> Updated:
         raise InputError(
             _("other must be a multivariate normal of {count} variables.", count=len(first.mean))
         )
+    if first.names and set(first.names) == set(second.names):
+        second = marginal(second, first.names).distribution
     other_mean, other_cov = _arrays(second)
     pair, (y, _noise) = _pair(
         first, np.eye(len(other_mean), dtype=int), None, y=(other_mean, 1), noise_cov=(other_cov, 2)

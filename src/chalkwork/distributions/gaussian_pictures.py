@@ -38,8 +38,12 @@ def _draw(axes: Axes, normal: MultivariateNormal, pair: Sequence[int], shade: st
     axes.plot(*mean, "+", color=shade)
 
 
-def _label(figure: Drawing, axes: Axes, places: Sequence[int], title: Message | None = None) -> None:
-    names = [f"x{place + 1}" for place in places[:2]]
+def _names(normal: MultivariateNormal, places: Sequence[int] | None = None) -> list[str]:
+    return [normal.names[j] if normal.names else f"x{j + 1}" for j in places or range(len(normal.mean))]
+
+
+def _label(figure: Drawing, axes: Axes, names: Sequence[str], title: Message | None = None) -> None:
+    names = [figure.words(name) for name in names[:2]]
     axes.set(xlabel=names[0], ylabel=names[1] if len(names) > 1 else figure.words(_("density")))
     if len(names) > 1:
         axes.set_title(
@@ -63,7 +67,7 @@ def compared(
         for number, (name, normal) in enumerate(before):
             _draw(axes, normal, (0, 1), colour(2 * number), figure.words(name))
         _draw(axes, found, (0, 1), colour(bool(before)), figure.words(_("result")) if before else None)
-        _label(figure, axes, places or range(len(found.mean)))
+        _label(figure, axes, found.names or _names(found, places))
     return figure
 
 
@@ -79,10 +83,10 @@ def sliced(
         left, right = figure.subplots(1, 2)
         _draw(left, normal, (rest[0], seen[0]), colour(0), None)
         left.axhline(values[0], color=colour(1))
-        _label(figure, left, (rest[0], seen[0]))
+        _label(figure, left, _names(normal, (rest[0], seen[0])))
         draw_density(right, normal.marginal_of(rest[0]), figure.words(_("before")), colour(0))
         draw_density(right, found.marginal_of(0), figure.words(_("after")), colour(1))
-        _label(figure, right, rest[:1])
+        _label(figure, right, _names(normal, rest[:1]))
     return figure
 
 
@@ -94,7 +98,7 @@ def with_points(normal: MultivariateNormal, rows: np.ndarray, lang: str | None) 
         axes.plot(
             rows[:, 0], heights, "o", color=colour(1), markersize=5 if len(rows) < 30 else 2, clip_on=False
         )
-        _label(figure, axes, range(len(normal.mean)))
+        _label(figure, axes, _names(normal))
     return figure
 
 
@@ -113,7 +117,7 @@ def with_axes(normal: MultivariateNormal, level: float, found: "Ellipse", lang: 
         _label(
             figure,
             axes,
-            (0, 1),
+            _names(normal),
             _("Random draws; the region of probability {level}", level=f"{level:g}"),
         )
     return figure

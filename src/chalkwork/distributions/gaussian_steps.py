@@ -31,10 +31,6 @@ def _m(array: Any) -> Matrix:
     return Matrix(array.reshape(len(array), -1))
 
 
-def _names(places: Sequence[int]) -> list[Any]:
-    return [symbol("x_{#}", j + 1) for j in places]
-
-
 class _Lines:
     """Equations with their numbers if all the matrices are small, and otherwise in symbols alone."""
 
@@ -59,7 +55,7 @@ def _values(normal: MultivariateNormal) -> list[np.ndarray]:
 
 
 def _answer(text: Message, found: MultivariateNormal, names: Sequence[Any] | None = None) -> Conclusion:
-    (mean, cov), names = _values(found), names or _names(range(len(found.mean)))
+    (mean, cov), names = _values(found), names or found._names()
     if len(mean) <= MOST_COLUMNS:
         means = [
             Number(m) if found._typed else resolving(m, sd) for m, sd in zip(mean, found.sd, strict=True)
@@ -76,7 +72,8 @@ def _answer(text: Message, found: MultivariateNormal, names: Sequence[Any] | Non
 
 
 def marginal(normal: MultivariateNormal, kept: list[int], found: MultivariateNormal) -> Working:
-    (mean, cov), (new_mean, new_cov), names = _values(normal), _values(found), _names(kept)
+    (mean, cov), (new_mean, new_cov), names = _values(normal), _values(found), normal._names()
+    names = [names[j] for j in kept]
     line = _Lines(cov)
     pick = Matrix(np.eye(len(mean) if line.small else 1)[kept if line.small else [0]])
     return _("The marginal of {names}", names=first_few(names)), [
@@ -93,6 +90,7 @@ def marginal(normal: MultivariateNormal, kept: list[int], found: MultivariateNor
 
 
 def condition(
+    names: Sequence[Any],
     mean: np.ndarray,
     cov: np.ndarray,
     seen: list[int],
@@ -103,7 +101,7 @@ def condition(
 ) -> Working:
     line, (new_mean, new_cov) = _Lines(cov, mean), _values(found)
     own, across, among = (cov[np.ix_(*pair)] for pair in ((rest, rest), (rest, seen), (seen, seen)))
-    unknown, known = first_few(_names(rest)), first_few(_names(seen))
+    unknown, known = (first_few([names[j] for j in places]) for places in (rest, seen))
     return _("{unknown} given {known}", unknown=unknown, known=known), [
         Step(
             _(
@@ -130,7 +128,7 @@ def condition(
             _("The covariance loses the part that b explains, whatever value b took."),
             line("Σ′", "Σ_{aa} − KΣ_{ba}", _m(own) - _m(gain) * _m(across.T), new_cov),
         ),
-        _answer(_("The conditional distribution is normal:"), found, _names(rest)),
+        _answer(_("The conditional distribution is normal:"), found, [names[j] for j in rest]),
     ]
 
 
@@ -162,7 +160,7 @@ def affine(pair: "Pair", found: MultivariateNormal) -> Working:
 
 def joint(pair: "Pair", found: MultivariateNormal) -> Working:
     line, (m, d) = _Lines(pair.matrix, pair.cov), pair.matrix.shape
-    names = [*_names(range(d)), *(symbol("y_{#}", j + 1) for j in range(m))]
+    names = [*(pair.names or found._names()[:d]), *(symbol("y_{#}", j + 1) for j in range(m))]
     return _("The joint distribution of a linear-Gaussian pair"), [
         _image(pair, line),
         Step(

@@ -8,7 +8,7 @@ from scipy.special import digamma, multigammaln
 
 from chalkwork.distributions import InverseWishart, MultivariateNormal
 from chalkwork.distributions.covariances import cholesky_factors, log_dets
-from chalkwork.distributions.elliptical import as_covariance
+from chalkwork.distributions.elliptical import as_covariance, is_definite
 from chalkwork.distributions.estimation.domains import COVARIANCE, POSITIVE, REAL, Point
 from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
 from chalkwork.distributions.estimation.notation import trigamma
@@ -17,6 +17,7 @@ from chalkwork.distributions.estimation.shares import Joint
 from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import is_outside
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import default_names
 from chalkwork.language import _
 
 
@@ -101,6 +102,12 @@ class MultivariateNormalLikelihood(_Covariance):
             shift, self.scatter = (_centred if rows.parts is None else _pooled)(rows, first)
             self.centre = first + shift
 
+    def distribution(self, point: Point) -> Any:
+        names = self.sample.columns
+        return MultivariateNormal(
+            **point, **self.known, names=() if names == default_names(len(names)) else names
+        )
+
     def squares(self, mean: np.ndarray) -> np.ndarray:
         gap = self.centre.astype(float) - mean
         return self.scatter.astype(float) + float(self.sample.n) * np.outer(gap, gap)
@@ -116,9 +123,7 @@ class MultivariateNormalLikelihood(_Covariance):
             point, collapsed = {"cov": self.squares(self.known["mean"]) / float(self.sample.n)}, False
         else:
             point, collapsed = {"mean": self.centre, "cov": self.scatter / self.sample.n}, False
-        cov = point["cov"].astype(float)
-        sds = np.sqrt(cov.diagonal())
-        if collapsed or not sds.all() or np.linalg.eigvalsh(cov / np.outer(sds, sds))[0] < 1e-13:
+        if collapsed or not is_definite(np.asarray(point["cov"], float), 1e-13):
             self.no_estimate(
                 _(
                     "the rows do not vary in every direction. Give more rows than columns, leave out a "

@@ -20,7 +20,7 @@ from chalkwork.distributions.estimation.samples import (
 )
 from chalkwork.engine.parts import is_outside
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_matrix
+from chalkwork.io.arrays import as_matrix, default_names
 from chalkwork.io.exact import typed_rows
 from chalkwork.io.labels import Label, numbered_labels
 from chalkwork.language import Message, _
@@ -84,16 +84,23 @@ def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
     if len(values) <= MOST_COPIED or not is_clean:  # Of other data, the sums are taken at once.
         values = values.copy()
     blank = np.zeros(len(values), bool) if is_clean else np.isnan(values).all(axis=1)
-    rows = kept_rows(blank, weights, "x")
+    rows = np.arange(len(values)) if is_clean and weights is None else kept_rows(blank, weights, "x")
     if len(rows) < len(cells):
         cells, values, weights = cells[rows], values[rows], None if weights is None else weights[rows]
     if is_exact := exact is not None and (weights is None or weights.dtype == object):
         weights = (np.ones(len(rows), int) if weights is None else weights).astype(object) * Fraction(1)
     else:
         cells, weights = values, np.ones(len(rows)) if weights is None else weights.astype(float)
-    columns = as_matrix(values)._replace(names=names).columns
+    columns = names or default_names(values.shape[1])
     found = Rows(
-        cells, values, weights, plain_total(weights.sum()), columns, rows, int(blank.sum()), is_exact
+        cells,
+        values,
+        weights,
+        plain_total(weights.sum()),
+        columns,
+        rows,
+        int(np.count_nonzero(blank)),
+        is_exact,
     )
     if not is_clean:
         found.refuse(abs(values) > LARGEST, SIZES)
