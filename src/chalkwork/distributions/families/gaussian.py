@@ -12,11 +12,10 @@ from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family
 from chalkwork.distributions.families.moments import Moments, column_moments
 from chalkwork.engine.arithmetic import BLOCK
 from chalkwork.engine.blocks import Chunks, as_blocks, spaced_values
-from chalkwork.engine.chunks import Chunk
+from chalkwork.engine.chunks import Chunk, refuse_faint
 from chalkwork.engine.lanes import empty
 from chalkwork.engine.leaps import Extrapolate
 from chalkwork.engine.parallel import interruptible
-from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
 from chalkwork.language import _
 
@@ -55,12 +54,7 @@ class GaussianFamily(Family):
 
     def pooled(self, moments: Moments, chunks: Chunks) -> Components:
         variance = moments.scatter[0, :, 0] / moments.weight[0]
-        tiny = (variance < 1e-280) & (
-            (variance > 0) | ((np.abs(moments.mean[0]) < 1e-140) & (moments.mean[0] != 0))
-        )
-        if tiny.any():
-            column = self.columns[int(tiny.argmax())]
-            raise InputError(_("Column “{column}” varies by less than 1e-140: rescale it.", column=column))
+        refuse_faint(variance, moments.mean[0], lambda: self.columns)
         # One wild value can inflate the variance until the floor binds on sound components.
         bulk = 1e4 * _quartile_spread(chunks) ** 2
         scale = np.where((bulk > 0) & (bulk < variance), bulk, variance)

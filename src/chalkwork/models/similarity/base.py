@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkwork.engine.chunks import refuse_faint
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import Matrix
 from chalkwork.io.columns import as_column
@@ -93,12 +94,8 @@ def as_rows(matrix: Matrix) -> Matrix:
 
 
 def refuse_tiny(X: np.ndarray, names: Sequence[str]) -> None:
-    """Such a column's squares vanish, so that it would pass for a constant one."""
     spans = np.ptp(X, axis=0)
-    if (tiny := (spans > 0) & (spans < 1 / _LARGEST)).any():
-        raise InputError(
-            _("Column “{column}” varies by less than 1e-140: rescale it.", column=names[tiny.argmax()])
-        )
+    refuse_faint(spans**2, spans, lambda: names)
 
 
 def whole_rows(X: np.ndarray, has_target: np.ndarray) -> np.ndarray:

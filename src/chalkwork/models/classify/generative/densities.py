@@ -11,10 +11,9 @@ import numpy as np
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.gaussian import GaussianFamily, joint_moments
 from chalkwork.distributions.families.moments import Moments
-from chalkwork.engine.chunks import cut, even_bounds, rows_per_chunk
+from chalkwork.engine.chunks import cut, even_bounds, refuse_faint, rows_per_chunk
 from chalkwork.engine.parallel import parallel_map
 from chalkwork.engine.parts import located
-from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.working.cells import first_few
 
@@ -124,9 +123,7 @@ class Densities:
         if isinstance(family, GaussianFamily):
             (overall,) = _variances(pooled)
             idle = overall == 0
-            if (tiny := idle & (pooled.mean[0] != 0) & (abs(pooled.mean[0]) < 1e-140)).any():
-                name = family.columns[int(tiny.argmax())]
-                raise InputError(_("Column “{column}” varies by less than 1e-140: rescale it.", column=name))
+            refuse_faint(overall, pooled.mean[0], lambda: family.columns)
             family.floor = _floor(family, _variances(moments), overall, moments.mean)
         # A class with no value in a column takes the distribution of all the rows there.
         previous = None
