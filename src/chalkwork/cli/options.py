@@ -27,7 +27,7 @@ def option(text: str, metavar: str | None = None, *names: str) -> Any:
 Columns = Annotated[str | None, option("The columns to use. By default, every suitable one.", "A,B")]
 Sequence = Annotated[str | None, option("The column that says which sequence a row is in.", "COLUMN")]
 Time = Annotated[str | None, option("The column to sort by, or none for the file's order.", "COLUMN")]
-MaxIter = Annotated[int | None, option("The most iterations.", "N")]
+MaxIter = Annotated[int | None, option("Stop after this many iterations.", "N")]
 Seed = Annotated[int, option("The seed of the random numbers (0).", "N")]
 
 
@@ -92,7 +92,7 @@ class Results:
         Path | None, option("Write one offline page with pictures and the working.", "FILE.html")
     ] = None
     json: Annotated[bool, option("Print one JSON object and nothing else.", None, "--json")] = False
-    lang: Annotated[str | None, option("en or zh.", "CODE")] = None
+    lang: Annotated[str | None, option("The language: en (English) or zh (Chinese).", "CODE")] = None
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,10 @@ def correlation(
 @one_answer
 def multiple_correlation(
     *,
-    response: Annotated[str, option("The column to account for.", "COLUMN")],
-    predictors: Annotated[str, option("The columns to account for it with.", "A,B")],
+    response: Annotated[str, option("The column to account for.", "COLUMN", "--response", "--target")],
+    predictors: Annotated[
+        str, option("The columns to account for it with.", "A,B", "--predictors", "--columns")
+    ],
     confidence: Confidence = 0.95,
     results: Results,
     source: Source,

@@ -19,7 +19,7 @@ question = command(distributions, without=("save", "output"))
 
 Named = Annotated[str, typer.Argument(help='Such as "gamma(2, rate=1/2)".', metavar="DISTRIBUTION")]
 Map = Annotated[str, option('The matrix A of y = Ax + b, such as "1 1; 1 -1".', "MATRIX")]
-Shift = Annotated[str | None, option("The vector b.", "VECTOR")]
+Shift = Annotated[str | None, option("The vector b (0).", "VECTOR", "--shift", "--offset")]
 
 
 @dataclass(frozen=True)

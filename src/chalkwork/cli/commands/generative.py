@@ -17,7 +17,7 @@ def naive_bayes(
         option(
             "gaussian, poisson, bernoulli, exponential, gamma, categorical, multinomial or words; or by "
             "column, as in visits=poisson,zip=categorical. By default, chosen from each column's kind.",
-            "F",
+            "NAME",
         ),
     ] = None,
     alpha: Annotated[float, option("What is added to every count (1).", "X")] = 1.0,
@@ -35,7 +35,7 @@ def discriminant(
     *,
     validation: Validation,
     columns: o.Columns = None,
-    covariance: Annotated[str, option("full (quadratic, the default) or tied (linear).", "C")] = "full",
+    covariance: Annotated[str, option("full (quadratic, the default) or tied (linear).", "NAME")] = "full",
     results: Results,
     source: LargeSource,
 ) -> None:

@@ -15,7 +15,7 @@ class Families:
     k: Annotated[int | None, option("How many states or components. By default BIC chooses.", "N", "-k")] = (
         None
     )
-    max_k: Annotated[int | None, option("The largest k that BIC may choose (30).", "N")] = None
+    max_k: Annotated[int | None, option("Without -k, the largest that BIC may choose (30).", "N")] = None
     family: Annotated[
         str | None, option("gaussian, poisson, bernoulli, categorical, exponential or gamma.", "NAME")
     ] = None

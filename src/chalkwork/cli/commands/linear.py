@@ -8,7 +8,7 @@ from chalkwork.cli.commands.fit import fit
 from chalkwork.cli.commands.stats import Confidence, stats
 from chalkwork.cli.options import LargeSource, Results, Source, command, option
 
-Response = Annotated[str, option("The column of numbers to explain.", "COLUMN")]
+Response = Annotated[str, option("The column of numbers to explain.", "COLUMN", "--response", "--target")]
 Interactions = Annotated[str, option("all (the default), none, or a list such as a:b,a:c.", "WHICH")]
 Degree = Annotated[int, option("The highest power of each numeric predictor (1).", "N")]
 Ridge = Annotated[float, option("The penalty on the squares of the standardised slopes (0).", "LAMBDA")]
@@ -21,7 +21,7 @@ Predictors = Annotated[
 
 @dataclass(frozen=True)
 class Terms:
-    response: Annotated[str, option("The column of numbers to explain.", "COLUMN", "--response", "--target")]
+    response: Response
     predictors: Predictors = None
     categorical: Categorical = None
     at: Annotated[str | None, option("Predict at these values, such as x=2.5,group=b.", "VALUES")] = None
@@ -51,7 +51,7 @@ def anova(
 def tukey(
     *,
     response: Response,
-    factor: Annotated[str, option("The column whose levels are compared.", "COLUMN")],
+    factor: Annotated[str, option("The column whose levels are compared.", "COLUMN", "--factor", "--group")],
     others: Annotated[str | None, option("The model's other factors, such as blocks.", "A,B")] = None,
     method: Annotated[str, option("tukey (the default), lsd, bonferroni or holm.", "NAME")] = "tukey",
     interactions: Interactions = "all",

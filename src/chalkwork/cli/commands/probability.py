@@ -151,7 +151,7 @@ def covariance(
 def affine(
     *,
     matrix: Annotated[str, option("A, such as '1 1; 1 -1'.", "ROWS")],
-    offset: Annotated[str | None, option("b (0).", "LIST")] = None,
+    offset: Annotated[str | None, option("The vector b (0).", "LIST", "--offset", "--shift")] = None,
     mean: Annotated[str, option("The mean of x.", "LIST")],
     cov: Annotated[str, option("The covariance of x.", "ROWS")],
     results: Results,

@@ -13,17 +13,17 @@ Exact = Annotated[
     bool | None, option("By default, small samples get an exact p.", None, "--exact/--no-exact")
 ]
 Figures = Annotated[Typed, option("Each sample's figures, in place of data.", '"MEAN SD N; ..."')]
-Centre = Annotated[str, option("Its value, or the difference, under the null hypothesis (0).", "X")]
+Centre = Annotated[str, option("The value, or the difference, under the null hypothesis (0).", "X")]
 Paired = Annotated[bool, option("Each row of the two columns is a pair.", None, "--paired")]
 
 
 @dataclass(frozen=True)
 class Samples:
-    response: Annotated[Typed, option("The column of values.", "COLUMN")] = None
+    response: Annotated[Typed, option("The column of values.", "COLUMN", "--response", "--target")] = None
     group: Annotated[Typed, option("The column of groups.", "COLUMN", "--group", "--factor")] = None
     levels: Annotated[Typed, option("The groups to compare, in order. By default all, sorted.", "A,B")] = None
-    columns: Annotated[Typed, option("Or a column for each sample.", "A,B")] = None
-    values: Annotated[Typed, option("Or typed samples, in place of FILE.", '"1 2 3; 4 5"')] = None
+    columns: Annotated[Typed, option("A column for each sample, in place of --response.", "A,B")] = None
+    values: Annotated[Typed, option("Typed samples, in place of FILE.", '"1 2 3; 4 5"')] = None
     confidence: Confidence = 0.95
 
 
@@ -67,7 +67,9 @@ def t_test(
     figures: Figures = None,
     mean: Centre = "0",
     paired: Paired = False,
-    pooled: Annotated[bool, option("Assume equal variances, as Welch does not.", None, "--pooled")] = False,
+    pooled: Annotated[
+        bool, option("Assume equal variances. By default, Welch's test.", None, "--pooled")
+    ] = False,
     alternative: Alternative = "two-sided",
     results: Results,
     source: Source,
