@@ -2,6 +2,7 @@ import dataclasses
 import math
 import re
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -150,3 +151,19 @@ def test_a_large_model_s_working_stays_short(kind):
     working = kind(40, n_init=1, max_iter=2, random_state=0).fit(X).explain(X)
     assert working.check() > 0
     assert len(str(working).splitlines()) < 400 and "30 of its 40" in str(working)
+
+
+def test_a_fraction_is_not_written_twice():
+    def shown(top, bottom):
+        equation = Equation(symbol("p"), Number(top) / bottom, Fraction(top, bottom))
+        return [side for _relation, side in equation.parts(TextWriter("en"))]
+
+    assert shown(5, 6) == ["p", "5/6", "0.8333"]
+    assert shown(-5, 6) == ["p", "-5/6", "-0.8333"]
+    assert shown(2, 6) == ["p", "2 / 6", "1/3", "0.3333"]
+
+
+def test_a_notebook_gets_the_font_only_where_something_must_stretch():
+    plain, tall = cw.probability.bayes("0.4 0.6", "0.5 0.9").explain(), cw.linalg.eig("3 -1; -1 3").explain()
+    assert "@font-face" in tall._repr_html_() and "@font-face" in plain.html()
+    assert "@font-face" not in plain._repr_html_()

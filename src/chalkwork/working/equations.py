@@ -1,6 +1,7 @@
 """Statements about numbers, which can be shown and checked."""
 
 import decimal
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,6 +19,10 @@ _MOST_DIGITS = 17
 
 def _entries(expression: Expression, digits: int | None) -> list[Decimal]:
     return np.ravel(expression.evaluate(digits)).tolist()
+
+
+def _bare(written: str) -> str:
+    return re.sub("[ ()]", "", written)
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,11 @@ class Equation:
         sides = [self.name, *filter(None, [self.rule]), self.expression]
         parts = [("=" if place else "", side.write(writer, digits)) for place, side in enumerate(sides)]
         result = self._result
-        if (written := result.write(writer, DIGITS)) != parts[-1][1]:
+        written = result.write(writer, DIGITS)
+        if _bare(written) != _bare(parts[-1][1]):
             parts.append(("=" if exact else "≈", written))
+        elif exact:
+            parts[-1] = "=", written  # 5 / 6 is its own value.
         if isinstance(result, Number) and result.is_fraction:
             parts.append(("≈", Number(float(result.value)).write(writer, DIGITS)))
         return parts

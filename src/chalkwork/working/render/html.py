@@ -17,13 +17,15 @@ from chalkwork.working.writers import LatexWriter, TextWriter, visible
 
 _ASSETS = Path(__file__).parent.parent / "assets"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; font-src data:; img-src data:"
+# Only a maths font can stretch or enlarge these.
+_TALL = re.compile(r"\\(left|begin|sqrt|binom|sum|prod|int)(?![a-z])")
 
 
 @cache
-def _style() -> str:
+def _style(with_font: bool) -> str:
     font = base64.b64encode((_ASSETS / "maths.woff2").read_bytes()).decode()
     face = f'@font-face{{font-family:"chalkwork maths";src:url(data:font/woff2;base64,{font})}}'
-    return f"<style>{face}\n{(_ASSETS / 'working.css').read_text(encoding='utf-8')}</style>"
+    return f"<style>{face * with_font}\n{(_ASSETS / 'working.css').read_text(encoding='utf-8')}</style>"
 
 
 def _terms(latex: str) -> Iterator[str]:
@@ -45,6 +47,7 @@ class HtmlRenderer(Renderer):
         super().__init__(lang, LatexWriter(lang, self._set_aside))
         self._texts: list[str] = []
         self._converter = LatexToMathML()
+        self._needs_font = False
 
     def _set_aside(self, text: str) -> str:
         """A user's text never passes through the LaTeX parser: a token holds its place."""
@@ -52,15 +55,19 @@ class HtmlRenderer(Renderer):
         return rf"\text{{TEXT{len(self._texts) - 1}END}}"
 
     def _mathml(self, latex: str) -> str:
+        self._needs_font |= bool(_TALL.search(latex))
         mathml = self._converter.convert_with_local_state(latex, displaystyle=False)
         return re.sub(r"TEXT(\d+)END", lambda token: self.escape(self._texts[int(token[1])]), mathml)
 
     def fragment(self, working: Working) -> str:
+        """Each cell's output stands alone, since any other may be cleared. So the font is added sparingly."""
         # A notebook's MathJax would otherwise read dollar signs in users' text as mathematics.
         classes, lang = "chalkwork tex2jax_ignore mathjax_ignore", {"en": "en", "zh": "zh-Hans"}[self.lang]
-        return f'{_style()}\n<article class="{classes}" lang="{lang}">\n{self.document(working)}\n</article>'
+        body = self.document(working)
+        return f'{_style(self._needs_font)}\n<article class="{classes}" lang="{lang}">\n{body}\n</article>'
 
     def page(self, working: Working) -> str:
+        self._needs_font = True
         checked = ngettext(
             "Made with chalkwork, which worked out the {count} equation on this page again and found it "
             "true.",
