@@ -233,6 +233,7 @@ def test_rows_with_gaps_are_dropped(model):
         (lambda x: cw.Hierarchical().fit(np.zeros(20_001)), cw.LimitError, "20000"),
         (lambda x: cw.silhouette(x, [0] * 10), cw.InputError, "at least 2 clusters"),
         (lambda x: cw.silhouette(x, range(10)), cw.InputError, "fewer clusters"),
+        (lambda x: cw.silhouette(x, [None] * 10), cw.InputError, "holds no labels"),
         (lambda x: cw.silhouette(x, [0, 1]), cw.InputError, "2 entries"),
     ],
 )

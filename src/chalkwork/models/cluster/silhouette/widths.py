@@ -55,7 +55,9 @@ def silhouette(X: Any, labels: Any) -> Silhouette:
     """
     matrix, column = as_matrix(X), as_column(labels, "labels", "labels")
     check_length("labels", len(column.values), len(matrix.cells))
-    points = whole_rows(matrix, 2, ~column.gaps)
+    if (gaps := column.gaps).all():
+        raise InputError(_("“{column}” holds no labels: give each row its cluster.", column=column.name))
+    points = whole_rows(matrix, 2, ~gaps)
     column, n = column.only(points.rows), len(points.rows)
     codes, levels = column.values, column.levels or []
     if not 1 < len(levels) < n:
