@@ -1,7 +1,8 @@
 """Lists, arrays and pandas or Polars frames as checked matrices."""
 
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -21,6 +22,10 @@ class Matrix(NamedTuple):
         return self.names or default_names(self.cells.shape[1])
 
 
+class NotANumber(InputError):
+    """A model that can also take labels adds how."""
+
+
 class _WrongType(InputError, TypeError):
     """scikit-learn's callers expect a TypeError for input of the wrong kind altogether."""
 
@@ -38,7 +43,7 @@ def as_matrix(
     """
     names = None
     if type(X) is not np.ndarray:
-        X, names = _unwrap(X, wanted, labels)
+        X, names = _unwrap(X, wanted, labels, name)
     if X.ndim == 1:
         X = X[:, None]
     if X.ndim != 2 or (X.dtype == object and X.size and isinstance(X.flat[0], list | tuple | np.ndarray)):
@@ -53,7 +58,11 @@ def as_matrix(
         raise InputError(_("{name} has no rows.", name=name))
     if X.shape[1] == 0:
         raise InputError(
-            _("X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=X.shape)
+            _(
+                "{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required.",
+                name=name,
+                shape=X.shape,
+            )
         )
     matrix = Matrix(X, names)
     if X.dtype.kind == "c":
@@ -66,9 +75,13 @@ def refuse_dask(X: Any) -> None:
         raise InputError(_("This call needs its rows in memory: pass one partition, or X.compute()."))
 
 
-def _unwrap(X: Any, wanted: Sequence[str] | None, labels: bool) -> tuple[np.ndarray, list[str] | None]:
+def _unwrap(
+    X: Any, wanted: Sequence[str] | None, labels: bool, called: str
+) -> tuple[np.ndarray, list[str] | None]:
     if hasattr(X, "toarray"):
-        raise _WrongType(_("X is sparse, and this model needs dense data: pass X.toarray()."))
+        raise _WrongType(
+            _("{name} is sparse, and this model needs dense data: pass {name}.toarray().", name=called)
+        )
     refuse_dask(X)
     if isinstance(X, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object if labels else float)), None
@@ -84,12 +97,26 @@ def _unwrap(X: Any, wanted: Sequence[str] | None, labels: bool) -> tuple[np.ndar
         if names and wanted is not None and names != list(wanted):
             if absent := [name for name in wanted if name not in names]:
                 raise InputError(
-                    _("X has no column “{name}”, which the model was fitted on.", name=absent[0])
+                    _(
+                        "{data} has no column “{name}”, which the model was fitted on.",
+                        data=called,
+                        name=absent[0],
+                    )
                 )
             names = list(wanted)
             X = X[names]
         return _frame_cells(X, labels), names
-    if isinstance(X, str) and labels:
+    if isinstance(X, Mapping):
+        raise _WrongType(_("{name} is a dict: for its columns, pass pandas.DataFrame({name}).", name=called))
+    if isinstance(X, os.PathLike) or (isinstance(X, str) and not labels):
+        raise _WrongType(
+            _(
+                "{name} is text or a path: pass a list of rows, such as [[1, 2], [3, 4]], or for a file, "
+                "read_table(path).",
+                name=called,
+            )
+        )
+    if isinstance(X, str):
         X = list(X)
     try:
         cells = np.asarray(X)
@@ -130,10 +157,10 @@ def _numbers(matrix: Matrix) -> np.ndarray:
                     raise _WrongType(
                         _("Row {row} of column “{column}” is “{value}”: {error}.", error=error, **where)
                     ) from None
-                raise InputError(
+                raise NotANumber(
                     _(
                         "Row {row} of column “{column}” is “{value}”, not a number: mend the cell, "
-                        "leave the column out, or use the categorical family.",
+                        "or leave the column out.",
                         **where,
                     )
                 ) from None

@@ -20,6 +20,7 @@ from chalkwork.engine.em import Run
 from chalkwork.engine.parts import Parts, Rows
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import (
+    NotANumber,
     as_choice,
     as_count,
     as_generator,
@@ -98,7 +99,12 @@ class LatentModel(DensityMixin, LargeModel):
         """The parts with each ``X`` as cells, the family, and the columns' own names."""
         name = self._family_name()
         covariance = as_covariance(self.covariance)
-        parts, matrix = self._training_rows(parts, y, labels=name == "categorical")
+        try:
+            parts, matrix = self._training_rows(parts, y, labels=name == "categorical")
+        except NotANumber as error:
+            raise InputError(
+                _("{problem} For labels, use the categorical family.", problem=error.message)
+            ) from None
         columns, known = matrix.columns, getattr(self.init, "_family", None)
         family: Family
         if name == "gaussian":
