@@ -69,9 +69,12 @@ def test_text_stays_text_in_latex(hostile):
 
 
 @pytest.mark.skipif(not shutil.which("xelatex"), reason="needs XeLaTeX")
-def test_latex_compiles(hostile, tmp_path):
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_latex_compiles(hostile, tmp_path, lang):
+    if lang == "zh" and subprocess.run(["kpsewhich", "ctexart.cls"], capture_output=True).returncode:
+        pytest.skip("needs ctex")
     X = sticky_hmm("gaussian").sample(50, rng=0).X
-    for working in hostile, cw.Mixture(random_state=0).fit(X).explain(X):
+    for working in [cw.Mixture(random_state=0).fit(X).explain(X, lang=lang)] + [hostile] * (lang == "en"):
         working.save(tmp_path / "w.tex")
         result = subprocess.run(
             ["xelatex", "-halt-on-error", "w.tex"], cwd=tmp_path, capture_output=True, input=b""

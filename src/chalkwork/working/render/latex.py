@@ -36,7 +36,8 @@ class LatexRenderer(Renderer):
         body = self.document(working)
         kind = "ctexart" if _CHINESE.search(body) else "article"
         preamble = rf"\documentclass{{{kind}}}", r"\usepackage{amsmath}", r"\usepackage[margin=2cm]{geometry}"
-        return "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])
+        roomy = r"\renewcommand{\arraystretch}{1.25}"  # Or the fractions in a matrix touch.
+        return "\n".join([*preamble, roomy, r"\begin{document}", body, r"\end{document}", ""])
 
     def escape(self, text: str) -> str:
         return _NOT_ASCII.sub(self._sign, text.translate(_ESCAPES))
