@@ -119,6 +119,8 @@ def growth() -> Row:
 def rows() -> Iterator[Row]:
     for shape in (500_000, 1, 1, 20), (100_000, 4, 2, 8), (10_000, 20, 10, 2), (100, 2, 1, 1):
         yield smoother(*shape)
+    yield smoother(1000, 50, 10, 1)
+    yield smoother(300, 100, 10, 1)
     nile, co2 = cw.examples.load("nile").volume.to_numpy(float), cw.examples.load("co2").co2.to_numpy()
     yield default_fit("the Nile, local level", nile, cw.KalmanFilter.local_level(), level="llevel")
     every_fourth = cw.KalmanFilter.seasonal(13, trend=True)

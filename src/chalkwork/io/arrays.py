@@ -188,6 +188,16 @@ def shaped_like(X: Any, cells: np.ndarray, names: Sequence[str] | None) -> Any:
     return X
 
 
+def index_times(X: Any) -> Any:
+    """A pandas table's index if it tells the time: it rises, and holds dates, or numbers under a name."""
+    if not (hasattr(X, "iat") and X.index.is_monotonic_increasing and X.index.is_unique):
+        return None
+    index = X.index.to_timestamp() if hasattr(X.index, "to_timestamp") else X.index
+    if index.dtype.kind == "M":
+        return index.tz_localize(None)
+    return index if index.name is not None and index.dtype.kind in "fiu" else None
+
+
 def as_numbers(value: Any, name: str, ndim: int | None = None) -> np.ndarray:
     """A parameter as a new array of finite doubles. Fractions such as ``"1/3"`` are understood."""
 
@@ -271,7 +281,7 @@ def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
     return array
 
 
-def as_lengths(lengths: Any, n_rows: int, hint: Message | None = None) -> np.ndarray:
+def as_lengths(lengths: Any, n_rows: int, hint: Message | None = None, name: str = "X") -> np.ndarray:
     if lengths is None:
         return np.array([n_rows])
     array = as_numbers(lengths, "lengths", 1)
@@ -280,7 +290,12 @@ def as_lengths(lengths: Any, n_rows: int, hint: Message | None = None) -> np.nda
         raise InputError(_("lengths must be whole numbers, 1 or more. {hint}", hint=hint))
     if array.sum() != n_rows:
         raise InputError(
-            _("lengths add up to {total}, but X has {rows} rows.", total=int(array.sum()), rows=n_rows)
+            _(
+                "lengths add up to {total}, but {name} has {rows} rows.",
+                name=name,
+                total=int(array.sum()),
+                rows=n_rows,
+            )
         )
     return array.astype(np.intp)
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from chalkwork.errors import InputError
+from chalkwork.io.paths import as_path
 from chalkwork.language import _
 
 
@@ -14,7 +15,7 @@ from chalkwork.language import _
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft path to write to. It replaces ``path`` only if the block ends well."""
     try:
-        given = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book")
+        given = as_path(path)
         if given.exists() and not given.is_file():
             yield given  # A pipe or a device is written to, never replaced.
             return

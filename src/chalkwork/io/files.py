@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from chalkwork.errors import InputError
+from chalkwork.io.paths import as_path
 from chalkwork.io.tables import limits
 from chalkwork.language import _
 
@@ -17,7 +18,7 @@ PACKED_STARTS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"%PDF", b"\x89P
 def regular_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """The file, or a copy of what comes down a pipe, which can be read only once."""
     try:
-        file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book.xlsx")
+        file = as_path(path)
         if file.is_file():
             limits.check_bytes(file.stat().st_size)
             yield file

@@ -4,7 +4,6 @@ import json
 import os
 import zipfile
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from chalkwork import __version__
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.atomic import replacing
+from chalkwork.io.paths import as_path
 from chalkwork.language import _
 
 FORMAT_VERSION = 1
@@ -48,7 +48,7 @@ def damaged(path: str | os.PathLike[str]) -> InputError:
 
 def is_model_file(path: str | os.PathLike[str]) -> bool:
     """By its name or its first bytes, for a command that takes other kinds of file too."""
-    file = Path(os.path.expanduser(path))  # noqa: PTH111
+    file = as_path(path)
     with suppress(OSError):
         if file.suffix.lower() != ".cw" and file.is_file():
             with file.open("rb") as opened:
@@ -58,7 +58,7 @@ def is_model_file(path: str | os.PathLike[str]) -> bool:
 
 def read(path: str | os.PathLike[str]) -> Contents:
     try:
-        file = Path(os.path.expanduser(path)).open("rb")  # noqa: PTH111, SIM115
+        file = as_path(path).open("rb")
     except OSError as error:
         raise InputError(_("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from None
     with file:

@@ -51,6 +51,8 @@ def label_time(figure: Drawing, axes: Axes, x: np.ndarray, name: Any) -> None:
     axes.set_xlabel(figure.words(name))
     if x.dtype.kind == "M":
         axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+    elif x.dtype.kind in "iu":
+        axes.locator_params(axis="x", integer=True)
 
 
 def legend(figure: Drawing, names: Sequence[Message], black_line: Message | None = None) -> None:

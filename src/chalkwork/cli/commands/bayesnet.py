@@ -79,7 +79,7 @@ def independent(
     given: Annotated[list[str] | None, option("The variables that are observed.", "C,D")] = None,
     results: Results,
 ) -> None:
-    """d-separation: are two variables independent, and which paths decide it?"""
+    """Whether two variables are independent (d-separation)."""
     from chalkwork.cli.jobs import bayesnet
 
     bayesnet.independent(network, between, given, results)

@@ -9,13 +9,13 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, islice, product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.labels import Label, as_labels
+from chalkwork.io.paths import as_path
 from chalkwork.io.tables.dialect import find_encoding
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet.bif_writing import NAMES, plain_words
@@ -227,7 +227,7 @@ class _Parser:
 
 def _text(path: str | os.PathLike[str], encoding: str | None) -> str:
     try:
-        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111
+        with as_path(path).open("rb") as file:
             data = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(
                 MOST_BYTES + 1
             )

@@ -159,8 +159,8 @@ def eliminations(reading: Reading, best: bool = False) -> list[Step]:
     opening = Step(
         _(
             "A factor that does not mention a variable can be taken outside its sum or maximum, so the "
-            "variables can go one at a time. This order keeps the tables small (entries in the largest: "
-            "{count}): {variables}.",
+            "variables can go one at a time. The order is chosen to keep the tables small: {variables}. "
+            "Entries in the largest table: {count}.",
             count=largest,
             variables=named(reading.graph, (step.variable for step in steps)),
         ),

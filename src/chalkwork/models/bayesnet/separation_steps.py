@@ -16,14 +16,14 @@ def _verdict(separation: Separation) -> Message:
     condition = _("Given {variables}", variables=given) if given else _("With nothing observed")
     if separation.open_path is None:
         return _(
-            "{condition}, {a} and {b} are independent, whatever the tables hold: no path between them is "
-            "open.",
+            "{condition}, no path between {a} and {b} is open: they are independent, whatever the tables "
+            "hold.",
             condition=condition,
             a=a,
             b=b,
         )
     return _(
-        "{condition}, {a} and {b} can depend on each other: a path between them is open.",
+        "{condition}, a path between {a} and {b} is open: they can depend on each other.",
         condition=condition,
         a=a,
         b=b,

@@ -12,7 +12,7 @@ from chalkwork.engine.parts import Rows, is_dask, portable
 from chalkwork.engine.sequence_parts import by_sequences, is_bag, sequence_parts
 from chalkwork.engine.sequences import Segment
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count
+from chalkwork.io.arrays import as_count, index_times
 from chalkwork.io.labels import Label, as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _, ngettext
@@ -313,11 +313,15 @@ class HMM(LatentModel):
         from chalkwork.models.hmm.pictures import picture
 
         self._check_fitted()
-        X, data, _note = rows_to_show(X, lengths, states, sequence, time)
+        X, data, _note = self._in_memory(
+            X, {"lengths": lengths, "states": states, "sequence": sequence, "time": time}
+        )
         time = data.pop("time", None)
         return picture(self, None if X is None else self._read(X, **data), time, lang)
 
     def _in_memory(self, X: Any, data: dict[str, Any]) -> tuple[Any, dict[str, Any], Message | None]:
+        if "time" in data and data["time"] is None:
+            data = data | {"time": index_times(X)}
         return rows_to_show(X, **data)
 
     def to_dict(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from chalkwork.working.cells import MOST_COLUMNS, part_shown, share
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, abridged, resolving, symbol
 from chalkwork.working.result import Result
-from chalkwork.working.steps import Step, Table
+from chalkwork.working.steps import Conclusion, Step, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -128,8 +128,12 @@ def _forecast_steps(result: Forecast, now: np.ndarray) -> tuple[Message, list[St
             _("We do not know which state it will be, so average over the states what each would emit."),
             emitted,
         ),
-        Step(
-            _("Each further step multiplies by the transition matrix again, with no new evidence."),
+        Step(_("Each further step multiplies by the transition matrix again, with no new evidence.")),
+        Conclusion(
+            _(
+                "The probability of each state at the next steps, and what to expect of “{column}”:",
+                column=column,
+            ),
             Table([_("steps ahead"), *(name for name, _cells in columns)], rows),
             part_shown(shown, len(ahead)),
         ),

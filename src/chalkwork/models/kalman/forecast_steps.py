@@ -14,7 +14,7 @@ from chalkwork.models.kalman.results import Case
 from chalkwork.models.kalman.trace import Belief
 from chalkwork.working.cells import part_shown
 from chalkwork.working.expressions import resolving, symbol
-from chalkwork.working.steps import Step, Table
+from chalkwork.working.steps import Conclusion, Step, Table
 
 
 def forecast_table(columns: list[str], means: np.ndarray, low: np.ndarray, high: np.ndarray) -> Table:
@@ -57,12 +57,9 @@ def forecast(case: Case, inputs: np.ndarray, level: float, *arrays: np.ndarray) 
     return _("Forecast"), [
         predict(system, 1, inputs[0], now, ahead, "T+1"),
         Step(_("A reading is the state as the sensor sees it, plus the sensor's noise."), *read),
-        Step(
-            _(
-                "Each further step predicts again, with no reading to correct it. Each interval has a "
-                "probability of {level}.",
-                level=level,
-            ),
+        Step(_("Each further step predicts again, with no reading to correct it.")),
+        Conclusion(
+            _("The next readings, each with an interval that has a probability of {level}:", level=level),
             forecast_table(case.series.columns, means, low, high),
             part_shown(len(means), len(inputs)),
         ),

@@ -1,5 +1,6 @@
 """The working of the filter, the likelihood and the smoother."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,20 @@ from chalkwork.models.kalman.notation import (
     estimate_cells,
     located,
     over,
+    part_names,
     parts_table,
     sandwich,
     turned,
     written,
 )
 from chalkwork.models.kalman.results import Case
+from chalkwork.models.kalman.sweeps import Unknown
 from chalkwork.models.kalman.trace import Cycle
 from chalkwork.models.kalman.weak_start import sweep
-from chalkwork.working.cells import nats, part_shown
+from chalkwork.working.cells import MOST_ROWS, nats, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import PI, Number, abridged, call, symbol
-from chalkwork.working.steps import Section, Step, Table
+from chalkwork.working.steps import Conclusion, Section, Step, Table
 
 _ROWS_TABLED = 8
 
@@ -209,5 +212,26 @@ def sections(case: Case, smooth: bool) -> list[Section]:
     return [*found, _smoother(case, settled, cycles)] if smooth else found
 
 
+def _conclusion(case: Case) -> Conclusion:
+    found = sweep(case.system, case.series)
+    mean, cov, unknown = (array[None] for array in found.parts[-1][1].latest(case.system))
+    last = found._replace(means=mean, covs=cov, unknown=[Unknown(np.array([0]), unknown, cov)])
+    weights = np.array([weights for *_names, weights in case.parts()[:MOST_ROWS]])
+    means, variances = last.seen_through(weights, whole=False)
+    rows = [
+        [name, *estimate_cells(*cells)]
+        for name, *cells in zip(part_names(case), means[0], variances[0], strict=False)
+    ]
+    text = _(
+        "The readings have a log-likelihood of {value}. Given them all, the state at the last row is:",
+        value=nats(found.log_likelihood),
+    )
+    return Conclusion(
+        text, Table([_("state"), _("mean"), _("sd")], rows), part_shown(len(rows), len(case.parts()))
+    )
+
+
 def estimates(case: Case, smooth: bool) -> tuple[Message, list[Section]]:
-    return _("Kalman smoother") if smooth else _("Kalman filter"), sections(case, smooth)
+    *earlier, last = sections(case, smooth)
+    ending = replace(last, steps=[*last.steps, _conclusion(case)])
+    return _("Kalman smoother") if smooth else _("Kalman filter"), [*earlier, ending]

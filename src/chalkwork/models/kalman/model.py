@@ -17,6 +17,7 @@ from chalkwork.io.arrays import (
     as_numbers,
     as_tolerance,
     default_names,
+    index_times,
 )
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
@@ -250,7 +251,8 @@ class KalmanFilter(Model):
 
     def _case(self, y: Any, inputs: Any = None, lengths: Any = None) -> results.Case:
         series = self._blank() if y is None else self._series(y, inputs, lengths)
-        return results.Case(self._system, series._replace(y=series.y.copy()), self.states_, self._structure)
+        series = series._replace(y=series.y.copy())
+        return results.Case(self._system, series, self.states_, self._structure, index_times(y))
 
     def filter(self, y: Any, inputs: Any = None, lengths: Any = None) -> results.Estimates:
         """Each state, given the readings up to its row. Use this in a backtest."""

@@ -38,7 +38,7 @@ def _readings(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
 def picture(case: Case, smooth: bool, time: Any, lang: str | None) -> Drawing:
     system, series = case.system, case.series
     found, rows = sweep(system, series, states=True, smooth=smooth), thinned(len(series.y))
-    x, x_name = time_axis(time, len(series.y))
+    x, x_name = time_axis(case.time if time is None else time, len(series.y))
     breaks = np.minimum(rows.searchsorted(series.bounds[1:-1]), len(rows) - 1)
     H = system.between(0, len(x)).at("observation", slice(None))[..., :_MOST_SENSORS, :]
     panels = [

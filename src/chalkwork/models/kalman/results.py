@@ -26,6 +26,7 @@ class Case(NamedTuple):
     series: Series
     states: list[str]
     structure: Structure | None
+    time: Any = None  # the rows' own, from their index
 
     def parts(self) -> list[tuple[str, int | None, np.ndarray]]:
         """What is worth reporting of the state: a name, its column if any, and its weights."""

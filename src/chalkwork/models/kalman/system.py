@@ -286,7 +286,7 @@ def as_series(system: System, y: Any, inputs: Any, lengths: Any, wanted: list[st
             )
         )
     system.check_covers(len(cells))
-    bounds = np.concatenate([[0], as_lengths(lengths, len(cells)).cumsum()])
+    bounds = np.concatenate([[0], as_lengths(lengths, len(cells), name="y").cumsum()])
     series = Series(cells, as_inputs(inputs, system, len(cells), unused=bounds[:-1]), bounds, matrix.names)
     check_readings(series)
     return series

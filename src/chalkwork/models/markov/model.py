@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count, as_generator, as_number
+from chalkwork.io.arrays import as_count, as_generator, as_number, index_times
 from chalkwork.io.labels import label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _, ngettext
@@ -195,7 +195,7 @@ class MarkovChain(Model):
 
         if X is None:
             return pictures.diagram(self._analysis, lang)
-        return pictures.path(self._paths(X, lengths), time, lang)
+        return pictures.path(self._paths(X, lengths), index_times(X) if time is None else time, lang)
 
     def _title(self) -> Message:
         return ngettext(

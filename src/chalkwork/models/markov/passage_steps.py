@@ -165,7 +165,10 @@ def hitting(
         *_first_step(chain, "t", times, sure, 1),
     )
     goal = Step(
-        _("The chain is watched until it is first in: {names}.", names=first_few(chain.moves.names(targets)))
+        _(
+            "The goal is to reach {names}. What comes after does not matter, so let the chain stop there.",
+            names=first_few(chain.moves.names(targets)),
+        )
     )
     return [goal, chance, long, reached(chain, probabilities, times)]
 

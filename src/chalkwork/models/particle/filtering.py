@@ -10,7 +10,8 @@ import numpy as np
 
 from chalkwork.engine import progress
 from chalkwork.errors import FitWarning, InputError
-from chalkwork.io.arrays import as_choice, as_count, as_generator, as_matrix, as_number
+from chalkwork.io.arrays import as_choice, as_count, as_generator, as_matrix, as_number, index_times
+from chalkwork.io.functions import check_takes
 from chalkwork.language import Message, _
 from chalkwork.models.particle import steps
 from chalkwork.models.particle.cloud import Cloud
@@ -62,16 +63,16 @@ def particle_filter(
     n, rng = as_count(n_particles, "n_particles", 1, MOST_VALUES), _generator(rng)
     scheme, threshold = as_choice(resampling, "resampling", SCHEMES), as_number(threshold, "threshold", 0, 1)
     functions = {
-        "initial": initial,
-        "transition": transition,
-        "log_likelihood": log_likelihood,
-        "proposal": proposal or initial,
-    }
-    for name, function in functions.items():
+        "initial": (initial, "rng n"),
+        "transition": (transition, "rng t x"),
+        "log_likelihood": (log_likelihood, "t y x"),
+    } | ({"proposal": (proposal, "rng t x y")} if proposal else {})
+    for name, (function, arguments) in functions.items():
         if not callable(function):
             raise InputError(_("{name} must be a function.", name=name))
+        check_takes(function, name, *arguments.split())
     table = as_matrix(y, name="y")
-    cells = table.cells.astype(float)
+    cells, time = table.cells.astype(float), index_times(y)
     readings, seen = cells[:, 0] if np.ndim(y) == 1 else cells, ~np.isnan(cells).all(axis=1)
 
     x = _returned(initial(rng, n), "initial", 0, None, n)
@@ -123,7 +124,7 @@ def particle_filter(
     def picture(lang: str | None) -> "Figure":
         from chalkwork.models.particle.pictures import filtered_picture
 
-        return filtered_picture(result, cells, table.columns if table.names else None, threshold, lang)
+        return filtered_picture(result, cells, table.columns if table.names else None, threshold, lang, time)
 
     result = Filtered(
         means.reshape(shape),

@@ -20,7 +20,7 @@ def filtered_picture(
     names: list[str] | None,
     threshold: float,
     lang: str | None,
-    time: Any = None,
+    time: Any,
 ) -> Drawing:
     rows, n = pictures.thinned(len(cells)), len(result.weights)
     x, x_name = (np.arange(len(cells)), _("step")) if time is None else pictures.time_axis(time, len(cells))

@@ -115,7 +115,7 @@ def _weighing(result: "Filtered", at: Weighing, reading: np.ndarray, term: float
                 "by L makes the weights add up to 1.",
                 value=[*map(Number, reading[:6]), *["…"] * (len(reading) > 6)],
             ),
-            Table([_("particle"), *header], rows),
+            Table([symbol("i"), *header], rows),
             part_shown(len(rows), n),
             rest,
             *equations,
@@ -130,7 +130,8 @@ def _weighing(result: "Filtered", at: Weighing, reading: np.ndarray, term: float
                 total([*weighted, *others[1]]),
                 resolving(means[0], sds[0]),
             ),
-            Equation(symbol("ESS"), Number(1) / squares, result.ess[t], symbol("1 / ∑ w^{2}")),
+            Equation(symbol("∑ w^{2}"), squares, 1 / result.ess[t]),
+            Equation(symbol("ESS"), Number(1) / (1 / result.ess[t]), result.ess[t], symbol("1 / ∑ w^{2}")),
         ),
     ]
 
