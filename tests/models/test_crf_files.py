@@ -156,3 +156,33 @@ def test_short_chinese_clauses_are_not_taken_for_words(chalkwork):
         assert "put spaces" in chalkwork("apply zh.cw new.txt", status=2)
     Path("new.txt").write_text("我们 喜欢 线性代数。\n", encoding="utf-8")
     assert "我们/PRON" in chalkwork("apply zh.cw new.txt")
+
+
+@pytest.mark.parametrize("title", ["text\tentity", "词语\t词性", '"Token"\t"POS tag"', "# by = me\nword\tclass"])
+def test_a_title_row_is_not_a_word(title, tmp_path):
+    (tmp_path / "data").write_text(f"{title}\n{columns()}", encoding="utf-8")
+    assert read_tagged(tmp_path / "data") == (WORDS, TAGS)
+
+
+def test_a_word_that_only_resembles_a_title_is_kept(tmp_path):
+    (tmp_path / "data").write_text("text pos\nis neg\ngood pos\n")
+    assert read_tagged(tmp_path / "data") == ([["text", "is", "good"]], [["pos", "neg", "pos"]])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("My corpus\n\n" + columns("{word} {tag}"), "Line 1 .* a title"),
+        (columns("{tag}\t{word}"), "put the word first"),
+        (columns("doc1\t{word}\t{tag}"), "put the word first"),
+        (columns("{word}\t{tag}\t_"), "such as “_”.* from 2 to 3"),
+        (columns("{word}\t{tag}\t0.{t}"), "such as “0.3”"),
+        (columns("{word}\t{tag}\t{t}"), "such as “3”"),
+        ("".join(f"w{n} {'AB'[n % 2]} lemma{n}\n" for n in range(60)), "such as “lemma59”"),
+    ],
+)
+def test_columns_in_the_wrong_place_are_refused_until_a_target_is_named(text, words, tmp_path):
+    (tmp_path / "data").write_text(text, encoding="utf-8")
+    with pytest.raises(cw.InputError, match=words):
+        read_tagged(tmp_path / "data")
+    assert read_tagged(tmp_path / "data", 2)[1][0][0] == text.split()[1]

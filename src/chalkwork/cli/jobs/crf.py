@@ -21,7 +21,6 @@ from chalkwork.models.crf.templates import TEMPLATES
 from chalkwork.working.steps import Step, Table, Working
 
 _FORMS = {"conllu": _("CoNLL-U"), "columns": _("a word on each line"), "text": _("a sentence on each line")}
-_MOST_PLAUSIBLE_TAGS = 50
 _SHOWN = 5
 _LONGEST_SHOWN = 60
 
@@ -32,13 +31,6 @@ def fit(
     with at_work([source.file, test], results) as printed:
         corpus = read_corpus(_file(source), target, source.encoding)
         words, tags = corpus.words, corpus.tags
-        if len(set(chain(*tags))) > max(len(set(chain(*words))), _MOST_PLAUSIBLE_TAGS):
-            raise InputError(
-                _(
-                    "{path} has more different tags than words: put the word first on each line.",
-                    path=corpus.path,
-                )
-            )
         held_out = read_corpus(test, target, source.encoding) if test else None
         test_tags = held_out and held_out.tags  # Bad input is refused before the wait.
         progress.update(_("Working"))

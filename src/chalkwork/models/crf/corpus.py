@@ -1,5 +1,6 @@
 """Files of sentences: CoNLL-U, a word and its tags on each line, or plain text."""
 
+import operator
 import os
 import re
 from collections import Counter
@@ -17,7 +18,14 @@ from chalkwork.language import Message, _
 _FIELDS = {"upos": 3, "xpos": 4}
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 _ID = re.compile(r"\d+([-.]\d+)?")
-_HEADER = re.compile(r"(word|token|form|char|词|字)s?\s.*(tag|label|pos|ner|词性|标签)s?", re.IGNORECASE)
+_WORD_TITLE = re.compile(r"(word|token|form|text|term|char(acter)?)s?|单?词语?|汉?字符?", re.IGNORECASE)
+_TAG_TITLE = re.compile(
+    r"([a-z]+[ _-]?)?(tag|label)s?|[ux]?pos|ner?|entity|chunk|class|category|i?bio|iob|词性|标[签记注]|类别",
+    re.IGNORECASE,
+)
+_USUAL_TAG = re.compile(_UPOS.replace(" ", "|") + r"|O|[BIES]-\w+|NNP?S?|VB[DGNPZ]?|JJ|RB|DT|IN|PRP|CC|CD")
+_DECIMAL = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?")
+_MOST_PLAUSIBLE_TAGS = 50
 # Splits off punctuation and English clitics, as the treebanks do.
 _WORD = re.compile(
     r"https?://\S*[\w/]|\w+(?=n['’]t\b)|n['’]t\b|['’](?:s|m|d|re|ve|ll)\b"
@@ -132,7 +140,7 @@ def read_corpus(
     characters: bool = False,
 ) -> Corpus:
     """With a model's ``classes``, the tags are in whichever column has them, and plain text is read too."""
-    path, lines = Path(path), lines_of(path, encoding)
+    lines, path = lines_of(path, encoding), Path(path)
     rows = [Row(number, cells) for number, line in enumerate(lines) if (cells := _cells(line))]
     if not rows:
         raise InputError(_("{path} has no sentences.", path=path))
@@ -171,7 +179,61 @@ def read_corpus(
         if str(target) not in (choices := [str(c + 1) for c in range(word + 1, width)]):
             raise _no_target(target, choices)
         tag = int(target) - 1
-    return Corpus(path, lines, "columns", _columns(path, lines, rows, width), word, tag)
+    corpus = Corpus(path, lines, "columns", _columns(path, lines, rows, width), word, tag)
+    if target is None and width > word + 1:
+        _check_columns(corpus, training=not classes)
+    return corpus
+
+
+def _check_columns(corpus: Corpus, training: bool) -> None:
+    """Refuse a file whose words or tags are plainly not where they are looked for."""
+    rows = list(chain.from_iterable(corpus.rows))
+    words, *others = list(zip(*(row.cells for row in rows), strict=True))[corpus.word_column :]
+    tags, width = others[-1], len(rows[0].cells)
+    kinds, n_words = Counter(tags), len(set(words))
+
+    def mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
+        return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells[:500]) > len(cells[:500])
+
+    swapped = mostly(_USUAL_TAG, words) and not any(mostly(_USUAL_TAG, column) for column in others)
+    repeated = 2 * sum(map(operator.eq, words, words[1:])) > len(words) and len(others) > 1
+    many = training and len(kinds) > max(n_words, _MOST_PLAUSIBLE_TAGS)
+    if (swapped and len(kinds) >= n_words) or many or (repeated and len(set(others[0])) > n_words):
+        raise InputError(
+            _(
+                "The first column of {path} does not look like words: put the word first on each line. If "
+                "it is, name the tags' column with --target.",
+                path=corpus.path,
+            )
+        )
+    if not training:
+        return
+    open_ended = len(kinds) > max(n_words / 2, _MOST_PLAUSIBLE_TAGS)
+    filler = len(kinds) == 1 < len(set(zip(*others, strict=True))) or (
+        any(mostly(_USUAL_TAG, column) for column in others) and all(map(str.isdecimal, kinds))
+    )
+    if len(others) > 1 and (open_ended or filler or mostly(_DECIMAL, tags)):
+        raise InputError(
+            _(
+                "The last column of {path}, with cells such as “{value}”, does not look like tags: name "
+                "their column with --target, from {least} to {most}.",
+                path=corpus.path,
+                value=tags[-1],
+                least=corpus.word_column + 2,
+                most=width,
+            )
+        )
+    # Among tags in capitals, a first one in small letters or Chinese that never comes again.
+    odd = [tag for tag in kinds if tag != tag.upper() or (tag.isalpha() and not tag.isascii())]
+    if odd == [tags[0]] and kinds[tags[0]] == 1 < len(kinds) - 1:
+        problem = _(
+            "this looks like a title, so delete it; if it is data, name the tags' column with --target"
+        )
+        raise _at(corpus.path, rows[0], problem)
+
+
+def _is_header(cells: list[str]) -> bool:
+    return any(map(_WORD_TITLE.fullmatch, cells)) and any(map(_TAG_TITLE.fullmatch, cells))
 
 
 def _cells(line: str) -> list[str]:
@@ -216,11 +278,17 @@ def _conllu(path: Path, lines: list[str], body: list[Row]) -> list[list[Row]]:
 
 
 def _columns(path: Path, lines: list[str], rows: list[Row], width: int) -> list[list[Row]]:
+    top = next((row for row in rows if not row.cells[0].startswith("#")), rows[0])
+    # “text NER” may be a word and its tag, but then the tag would come again.
+    header = top if _is_header(list(map(_unquoted, top.cells))) else None
+    if header and any(row.cells[-1] == top.cells[-1] and row.cells != top.cells for row in rows):
+        header = None
+
     def words() -> Iterator[Row]:
         for row in rows:
             first, line = row.cells[0], lines[row.line].strip()
             comment = first.startswith("#") and (len(row.cells) != width or re.match(r"# \w+ = ", line))
-            if comment or first == "-DOCSTART-" or (row is rows[0] and _HEADER.fullmatch(line)):
+            if comment or first == "-DOCSTART-" or row is header:
                 continue
             if len(row.cells) != width:
                 problem = _(

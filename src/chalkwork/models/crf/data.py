@@ -13,7 +13,7 @@ from chalkwork.engine.parts import is_dask
 from chalkwork.engine.sequences import Sequences
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import as_matrix, default_names
-from chalkwork.io.labels import Label, as_label
+from chalkwork.io.labels import Label, as_label, sorted_labels
 from chalkwork.language import _
 from chalkwork.models.crf.features import Dense, Features, Sparse
 from chalkwork.models.crf.templates import TEMPLATES
@@ -190,12 +190,12 @@ def _bounded(entries: Entries, vocabulary: Vocabulary) -> Entries:
 
 
 def distinct(labels: list[Any]) -> list[Label]:
-    """Sorted, numbers first."""
+    """`distinct_labels` for a list, which needs no pandas and may not have gaps."""
     try:
         met: Iterable[Any] = dict.fromkeys(labels)
     except TypeError:
         met = labels  # One of them is refused below, by name.
-    return sorted({as_label(label, "y") for label in met}, key=lambda label: (isinstance(label, str), label))
+    return sorted_labels(list({as_label(label, "y") for label in met}))
 
 
 def codes_of(labels: list[Any], classes: Sequence[Label]) -> np.ndarray:
