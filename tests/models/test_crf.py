@@ -372,3 +372,20 @@ def test_names_stay_text_on_the_page():
     page = model.report([["<b>", "$x$", "a#_b"]], "zh").html()
     assert page.count("<svg") == 3 and "<b>" not in page and "<i>" not in page
     assert "\\bad" not in model.explain([["<b>", "$x$"]]).latex()
+
+
+@pytest.mark.filterwarnings("ignore:The values of")
+@pytest.mark.parametrize("origin", [0, 2000, 1e6])
+def test_with_a_bias_and_no_penalty_a_features_origin_changes_nothing(origin):
+    """Sentences of one item make it a logistic regression."""
+    from sklearn.linear_model import LogisticRegression
+
+    rng = np.random.default_rng(0)
+    x, coin = rng.normal(size=300), rng.random(300) < 0.3
+    labels = (x + coin + rng.logistic(size=300) > 0).astype(int)
+    columns = np.column_stack([x, coin])
+    chances = LogisticRegression(C=1e12, tol=1e-10).fit(columns, labels).predict_proba(columns)
+    X = [[{"bias": 1, "x": origin + a, "coin": b}] for a, b in columns.tolist()]
+    model = cw.CRF(c2=0).fit(X, labels[:, None].tolist())
+    assert model.converged_
+    assert model.log_likelihood_ == pytest.approx(np.log(chances[np.arange(300), labels]).sum(), abs=1e-3)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.engine.chunks import Chunk
-from chalkwork.engine.lanes import empty
+from chalkwork.engine.lanes import empty, widened
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.sequences import Collect, Scores, Segment, Sequences
 from chalkwork.models.crf import kernels
@@ -19,6 +19,8 @@ from chalkwork.models.crf.weights import Weights
 # What collects a posterior, and what turns the collected sum into a count for each state weight.
 Counter = tuple[Collect, Callable[[Any], np.ndarray]]
 Precondition = Callable[[np.ndarray], np.ndarray]
+Total = Callable[[Callable[[Any], Sums]], Sums]  # adds up a function of the features over the parts
+_MOST_TOGETHER = 256
 
 
 def guessed_curvature(squares: np.ndarray, times: Any) -> np.ndarray:
@@ -124,11 +126,37 @@ class Sparse:
         features, _steps, values = map(np.concatenate, zip(*self.blocks, strict=True))
         return Sums(np.bincount(features, each, self.count) for each in (values * values, None))
 
+    def products(self, chosen: np.ndarray) -> Sums:
+        """What `Dense.squares` would give for the ``chosen`` features, which are sorted."""
+
+        def one(block: Entries) -> np.ndarray:
+            features, steps, values = block.where(np.isin(block.features, chosen))
+            table = np.zeros((len(chosen), widened(int(steps.max(initial=0)) + 1)))
+            np.add.at(table, (chosen.searchsorted(features), steps), values)
+            return _product(table, table)
+
+        return Sums((map_reduce(one, self.blocks), self.sequences.n_rows))
+
     @staticmethod
-    def preconditioner(squares: Sums, layout: Weights, ridge: float) -> Precondition:
-        curvature = guessed_curvature(*squares)[layout.pairs // layout.k] + ridge
+    def preconditioner(total: Total, layout: Weights, ridge: float, n_items: int) -> Precondition:
+        """Each weight by itself, but real features that most items have are taken together, as columns."""
+        (squares, times), (features, labels) = total(Sparse.squares), divmod(layout.pairs, layout.k)
+        curvature = guessed_curvature(squares, times)[features] + ridge
         inverse = 1 / np.where(curvature > 1e-300, curvature, 1.0)
-        return lambda vector: inverse * vector
+        (common,) = np.nonzero(times > 0.9 * n_items)
+        if len(common) > _MOST_TOGETHER or (squares[common] == times[common]).all():
+            return lambda vector: inverse * vector
+        (places,) = np.nonzero(np.isin(features, common))
+        pairs = common.searchsorted(features[places]) * layout.k + labels[places]
+        own = Weights.of_pairs(pairs, len(common), layout.state[places], layout.transition)
+        together = _whitening(total(lambda part: part.products(common)), own, ridge)
+
+        def precondition(vector: np.ndarray) -> np.ndarray:
+            step = inverse * vector
+            step[places] = together(vector[places])
+            return step
+
+        return precondition
 
 
 class Dense:
@@ -183,22 +211,26 @@ class Dense:
         return Sums((gram, self.sequences.n_rows))
 
     @staticmethod
-    def preconditioner(squares: Sums, layout: Weights, ridge: float) -> Precondition:
-        """From the columns' products, which undoes their correlation and origin as well as their units."""
-        curvature = guessed_curvature(*squares) + ridge * np.eye(len(squares[0]))
-        units = np.sqrt(np.where(curvature.diagonal() > 1e-300, curvature.diagonal(), 1.0))
-        values, vectors = np.linalg.eigh(curvature / units / units[:, None])
-        # Along what rounding cannot tell from a dependence among the columns, the gradient is only noise.
-        root = vectors / units[:, None] / np.sqrt(np.where(values > 2e-15 * values[-1], values, 1.0))
-
-        def precondition(vector: np.ndarray) -> np.ndarray:
-            whitened = np.einsum("ab,aj->jb", root, _table(layout, vector), order="C")
-            return np.einsum("ab,jb->aj", root, whitened).ravel()[layout.pairs]
-
-        return precondition
+    def preconditioner(total: Total, layout: Weights, ridge: float, _n_items: int) -> Precondition:
+        return _whitening(total(Dense.squares), layout, ridge)
 
 
 Features = Sparse | Dense
+
+
+def _whitening(squares: Sums, layout: Weights, ridge: float) -> Precondition:
+    """From the columns' products, which undoes their correlation and origin as well as their units."""
+    curvature = guessed_curvature(*squares) + ridge * np.eye(len(squares[0]))
+    units = np.sqrt(np.where(curvature.diagonal() > 1e-300, curvature.diagonal(), 1.0))
+    values, vectors = np.linalg.eigh(curvature / units / units[:, None])
+    # Along what rounding cannot tell from a dependence among the columns, the gradient is only noise.
+    root = vectors / units[:, None] / np.sqrt(np.where(values > 2e-15 * values[-1], values, 1.0))
+
+    def precondition(vector: np.ndarray) -> np.ndarray:
+        whitened = np.einsum("ab,aj->jb", root, _table(layout, vector), order="C")
+        return np.einsum("ab,jb->aj", root, whitened).ravel()[layout.pairs]
+
+    return precondition
 
 
 def certain(codes: np.ndarray, k: int, width: int) -> np.ndarray:

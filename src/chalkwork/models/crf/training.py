@@ -147,8 +147,10 @@ class Objective:
 
     def minimise(self, file: Checkpoint | None = None) -> tuple[Weights, Record]:
         c1, c2, max_iter, tol, *_others = self.settings
-        n_state, squares = self.n_state, self.parts.sum(lambda part: part.features.squares())
-        on_state, moves = self._form.preconditioner(squares, self.layout, 2 * c2), self.observed[n_state:] + 1
+        n_state, moves = self.n_state, self.observed[self.n_state :] + 1
+        on_state = self._form.preconditioner(
+            lambda of: self.parts.sum(lambda part: of(part.features)), self.layout, 2 * c2, self.n_items
+        )
         on_moves = 1 / (guessed_curvature(moves, moves) + 2 * c2)
 
         def precondition(vector: np.ndarray) -> np.ndarray:
