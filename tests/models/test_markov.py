@@ -363,3 +363,16 @@ def test_a_frame_is_matched_by_label_when_the_labels_are_numbers_or_in_a_column(
         found = cw.MarkovChain(shuffled).stationary()
         shares = dict(zip(found.states, found.distributions[0], strict=True))
         assert shares == pytest.approx({0: 5 / 6, 1: 1 / 6})
+
+
+@pytest.mark.parametrize("leak", [1, 1e-3, 1e-9, 1e-30])
+def test_a_large_chain_keeps_every_share_to_its_last_digits(leak):
+    """A walk on symmetric weights spends time in proportion to each state's total."""
+    rng = np.random.default_rng(0)
+    weights, sizes = rng.random((120, 120)), 10 ** rng.uniform(-8, 0, 120)
+    weights[:50, 50:] *= leak
+    weights = np.triu(weights * sizes * sizes[:, None])
+    totals = (weights := weights + weights.T).sum(axis=1)
+    result = cw.MarkovChain(weights / totals[:, None]).stationary()
+    assert result.distributions[0] == pytest.approx(totals / totals.sum(), rel=1e-12, abs=0)
+    result.explain().check()

@@ -130,6 +130,8 @@ class Analysis:
     @cached_property
     def balances(self) -> list[reduction.Balance]:
         table = self.moves.table
+        if len(self.classes) == 1:
+            return [reduction.balance(table)]
         return [reduction.balance(table[group.members].take(group.members, axis=1)) for group in self.closed]
 
     @cached_property

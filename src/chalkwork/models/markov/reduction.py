@@ -2,20 +2,26 @@
 
 This is Gaussian elimination that never subtracts: the pivot 1 − P(i, i) is the sum of the row's other
 entries. Every answer so keeps its relative accuracy, where LAPACK would round a move of 1e-17 away. The
-same lines run on doubles and on fractions.
+same lines run on doubles and on fractions. LAPACK's answer is taken only where it is seen to lose nothing.
 """
 
 import math
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dtrmv
+from scipy.linalg.lapack import dgetrf, dtrtrs
 
+from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import LimitError
 from chalkwork.language import _
 
 _PANEL = 48
+_WORTH_THREADS = 1000  # states; with fewer, waking BLAS's threads can take longer than the work
 _TINY = 1e-290
+_SAME_PIVOT = 1e-13  # relative
 _MOST_EXACT_BITS = 4000
 _MOST_EXACT_WORK = 2e9
 
@@ -58,15 +64,41 @@ def _too_wide() -> LimitError:
     )
 
 
+def _by_lapack(table: np.ndarray) -> Balance | None:
+    """LU makes the same steps but for its pivots, so it will do if each proves to be the sum of its row."""
+    factors = table.copy()
+    np.fill_diagonal(factors, 0.0)
+    np.fill_diagonal(factors, -factors.sum(axis=1))
+    factors, order, _singular = dgetrf(factors.T, overwrite_a=True)
+    factors[-1, -1], last = 1.0, np.eye(1, len(table), len(table) - 1)[0]
+    # Each row was divided by its pivot, so with the 1 on the diagonal it should add up to 0.
+    errors = dtrmv(factors, np.ones(len(table)), lower=True, trans=True, diag=True) - last
+    leaving = -factors.diagonal()[:-1]
+    if (order != np.arange(len(table))).any() or not (
+        abs(errors).max() < _SAME_PIVOT and leaving.min() > _TINY
+    ):
+        return None
+    weights = dtrtrs(factors, last)[0]
+    return Balance(factors.T, leaving, weights, weights / weights.sum()) if _in_range(weights) else None
+
+
+def _in_range(weights: np.ndarray) -> bool:
+    return bool(weights.min() > _TINY**0.5 and weights.max() < _TINY**-0.5)
+
+
 def balance(table: np.ndarray) -> Balance:
-    """The stationary distribution of a closed class. ``table`` is overwritten."""
+    """The stationary distribution of a closed class."""
     k = len(table)
-    leaving = _remove(table, k - 1, k)
+    if k > _PANEL and table.dtype != object:
+        with serial_blas() if k < _WORTH_THREADS else nullcontext():
+            if found := _by_lapack(table):
+                return found
+    leaving = _remove(table := table.copy(), k - 1, k)
     weights = np.full(k, Fraction(1) if table.dtype == object else 1.0)
     with np.errstate(all="ignore"):
         for i in range(k - 2, -1, -1):
             weights[i] = weights[i + 1 :] @ table[i + 1 :, i] / leaving[i]
-    if table.dtype != object and not (weights.min() > _TINY**0.5 and weights.max() < _TINY**-0.5):
+    if table.dtype != object and not _in_range(weights):
         weights = _wide_weights(table, leaving)
     return Balance(table, leaving, weights, weights / weights.sum())
 
