@@ -6,7 +6,6 @@ same lines run on doubles and on fractions. LAPACK's answer is taken only where 
 """
 
 import math
-from contextlib import nullcontext
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from chalkwork.errors import LimitError
 from chalkwork.language import _
 
 _PANEL = 48
-_WORTH_THREADS = 1000  # states; with fewer, waking BLAS's threads can take longer than the work
+_MOST_BY_LAPACK = 600  # states; with more, Python's share of the time is small, and pivots drift
 _TINY = 1e-290
 _SAME_PIVOT = 1e-13  # relative
 _MOST_EXACT_BITS = 4000
@@ -89,8 +88,8 @@ def _in_range(weights: np.ndarray) -> bool:
 def balance(table: np.ndarray) -> Balance:
     """The stationary distribution of a closed class."""
     k = len(table)
-    if k > _PANEL and table.dtype != object:
-        with serial_blas() if k < _WORTH_THREADS else nullcontext():
+    if _PANEL < k <= _MOST_BY_LAPACK and table.dtype != object:
+        with serial_blas():  # If a core is busy, LU's threads wait ten times as long as they work.
             if found := _by_lapack(table):
                 return found
     leaving = _remove(table := table.copy(), k - 1, k)
