@@ -34,7 +34,7 @@ def test_log_prob_is_exact_with_gaps(family, columns):
         (d.Exponential(2), stats.expon(scale=0.5)),
         (d.Gamma(3, 2), stats.gamma(3, scale=0.5)),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_one_column_distributions_agree_with_scipy(ours, theirs):
     x = np.array([[-1, 0, 0.5], [1, 3, 40]])
