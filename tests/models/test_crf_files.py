@@ -158,7 +158,9 @@ def test_short_chinese_clauses_are_not_taken_for_words(chalkwork):
     assert "我们/PRON" in chalkwork("apply zh.cw new.txt")
 
 
-@pytest.mark.parametrize("title", ["text\tentity", "词语\t词性", '"Token"\t"POS tag"', "# by = me\nword\tclass"])
+@pytest.mark.parametrize(
+    "title", ["text\tentity", "词语\t词性", '"Token"\t"POS tag"', "# by = me\nword\tclass"]
+)
 def test_a_title_row_is_not_a_word(title, tmp_path):
     (tmp_path / "data").write_text(f"{title}\n{columns()}", encoding="utf-8")
     assert read_tagged(tmp_path / "data") == (WORDS, TAGS)

@@ -64,9 +64,7 @@ def test_touching_is_not_separable(x, expected):
     assert proved(x, [0, 0, 0, 1, 1, 1]) == expected
 
 
-@pytest.mark.parametrize(
-    ("y", "message"), [("aaa", "one class"), ("abc", "positive"), ("ab", "2 entries")]
-)
+@pytest.mark.parametrize(("y", "message"), [("aaa", "one class"), ("abc", "positive"), ("ab", "2 entries")])
 def test_bad_classes_are_named(y, message):
     with pytest.raises(cw.InputError, match=message):
         cw.separable([1, 2, 3], list(y))

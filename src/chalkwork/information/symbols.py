@@ -56,9 +56,7 @@ def _only_letters(text: str, unit: str) -> str:
     """Anything else is dropped, or between words becomes a space. An accent counts as a letter."""
 
     def is_kept(character: str) -> bool:
-        return (
-            bool(HAN.match(character)) if unit == "chinese" else unicodedata.category(character)[0] in "LM"
-        )
+        return bool(HAN.match(character)) if unit == "chinese" else unicodedata.category(character)[0] in "LM"
 
     if text.isascii():  # Only then is translate quick.
         other = " " if unit == "words" else None
