@@ -65,7 +65,7 @@ def run(groups: Iterable[Callable[[], Iterable[Row]]]) -> int:
     failures = 0
     for group in groups:
         for row in group():
-            ratio = row.theirs / row.ours
+            ratio = float(row.theirs / row.ours)
             failures += ratio < row.target or not row.agrees
             cells = [row.work, row.peer, seconds(row.theirs), seconds(row.ours)]
             cells += [

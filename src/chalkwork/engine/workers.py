@@ -19,7 +19,7 @@ from dask.base import get_scheduler
 from dask.delayed import Delayed, delayed
 from dask.sizeof import sizeof
 from dask.task_spec import DataNode, Task, TaskRef
-from distributed import Client, Future, default_client
+from distributed import Client, Future, LocalCluster, default_client
 from distributed.system import MEMORY_LIMIT
 
 from chalkwork.engine.parallel import on_one_thread
@@ -102,7 +102,8 @@ class Scattered(Parts[T]):
             return list(get(graph, level))
         # The last results are released only now, or Dask would hold this request 10 ms behind that message.
         self._results = client.get(graph, level, sync=False)
-        return client.gather(self._results)
+        # Past the scheduler, where the workers are sure to be within reach.
+        return client.gather(self._results, direct=isinstance(client.cluster, LocalCluster) or None)
 
     def map(self, function: Callable[..., R], *arguments: Any) -> "Scattered[R]":
         job = ship(function, *arguments)
@@ -207,8 +208,7 @@ def cut_to(counts: Sequence[int], values: Any, name: str) -> Sequence[Any]:
         raise InputError(
             _(
                 "Dask shuffles the rows of {name} into another order each time that it reads them: give "
-                "columns "
-                "of one frame, or persist() that frame first.",
+                "columns of one frame, or persist() that frame first.",
                 name=name,
             )
         )
