@@ -11,7 +11,7 @@ from chalkwork.engine import progress
 from chalkwork.engine.blocks import Block, checksums
 from chalkwork.engine.chunks import Chunk, cut, even_bounds, gather, refuse_huge, rows_per_chunk
 from chalkwork.engine.em import Run
-from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parallel import Sums, map_reduce
 from chalkwork.engine.parts import Parts, Rows, Whole, by_rows, is_dask, joined, portable, row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import (
@@ -144,9 +144,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
         centres, is_lazy = self._centres, is_dask(X)
 
         def one(block: Block) -> Sums:
-            labels = _labels(block.chunks, centres)
-            weights = np.concatenate([c.weights[: c.size] for c in block.chunks]) if weighted else None
-            return Sums((np.bincount(labels + 1, weights, len(centres) + 1), [] if is_lazy else [labels]))
+            labels = np.empty(block.chunks[-1].stop, dtype=np.intp)
+
+            def count(chunk: Chunk) -> np.ndarray:
+                labels[chunk.rows] = _nearest(chunk, centres)[: chunk.size]
+                weights = chunk.weights[: chunk.size] if weighted else None
+                return np.bincount(labels[chunk.rows] + 1, weights, len(centres) + 1)
+
+            return Sums((map_reduce(count, block.chunks), [] if is_lazy else [labels]))
 
         sizes, labels = blocks.sum(one)
         self.sizes_ = sizes[1:].astype(float)
@@ -290,9 +295,10 @@ def _block(rows: Rows, columns: list[str], k: int, alone: bool) -> Block:
     return Block(_chunks(columns, k, rows.X, part_weights(rows.weights, len(rows.X), alone)), rows.start)
 
 
-def _labels(chunks: list[Chunk], centres: np.ndarray) -> np.ndarray:
-    def one(chunk: Chunk) -> np.ndarray:
-        labels = assign(chunk, centres).labels
-        return np.where(np.isnan(chunk.values).all(axis=0), -1, labels) if chunk.has_gaps else labels
+def _nearest(chunk: Chunk, centres: np.ndarray) -> np.ndarray:
+    labels = assign(chunk, centres).labels
+    return np.where(np.isnan(chunk.values).all(axis=0), -1, labels) if chunk.has_gaps else labels
 
-    return gather(one, chunks, np.empty(chunks[-1].stop, dtype=np.intp))
+
+def _labels(chunks: list[Chunk], centres: np.ndarray) -> np.ndarray:
+    return gather(partial(_nearest, centres=centres), chunks, np.empty(chunks[-1].stop, dtype=np.intp))
