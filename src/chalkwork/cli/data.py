@@ -114,15 +114,15 @@ class Data:
         try:
             yield
         except InputError as error:
-            message = self._with_options(error.message, options)
-            if isinstance(row := message.slots.get("row"), int | np.integer) and 0 < row <= self.n_rows:
-                message = message._replace(slots={**message.slots, "row": self.frame.index[int(row) - 1] + 1})
+            message, slots = error.message, error.message.slots
+            if isinstance(name := slots.get("name"), str) and name not in self.selection.features:
+                message = message._replace(slots={**slots, "name": (_OPTIONS | options).get(name, name)})
+            if isinstance(row := slots.get("row"), int | np.integer) and 0 < row <= self.n_rows:
+                message = self._at_row(message, int(row))
             raise type(error)(message) from error
 
-    def _with_options(self, message: Message, options: Mapping[str, str]) -> Message:
-        if isinstance(name := message.slots.get("name"), str) and name not in self.selection.features:
-            return message._replace(slots={**message.slots, "name": {**_OPTIONS, **options}.get(name, name)})
-        return message
+    def _at_row(self, message: Message, row: int) -> Message:
+        return message._replace(slots={**message.slots, "row": self.frame.index[row - 1] + 1})
 
     @property
     def extras(self) -> dict[str, Any]:

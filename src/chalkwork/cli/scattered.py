@@ -1,7 +1,6 @@
 """A command's table as a Dask frame, with a partition for each file."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,7 @@ from chalkwork.errors import InputError
 from chalkwork.io.tables.columns import time_values
 from chalkwork.io.tables.many import ManyTables, Piece, Request
 from chalkwork.io.tables.writing import write_tables
-from chalkwork.language import _
+from chalkwork.language import Message, _
 
 Prepare = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -58,19 +57,12 @@ class ScatteredData(Data):
     def extras(self) -> dict[str, Any]:
         return super().extras | {role: name for role, name in self.roles.items() if role == "sequence"}
 
-    @contextmanager
-    def in_own_terms(self, **options: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            message = self._with_options(error.message, options)
-            if isinstance(row := message.slots.get("row"), int | np.integer) and 0 < row <= self.n_rows:
-                place = int(np.cumsum(self.counts).searchsorted(row))
-                piece = self.files[place]
-                row += (piece.rows.start if piece.rows else 0) - sum(self.counts[:place])
-                message = message._replace(slots={**message.slots, "row": row})
-                message = _("In {path}: {problem}", path=piece.path, problem=message)
-            raise type(error)(message) from error
+    def _at_row(self, message: Message, row: int) -> Message:
+        place = int(np.cumsum(self.counts).searchsorted(row))
+        piece = self.files[place]
+        row += (piece.rows.start if piece.rows else 0) - sum(self.counts[:place])
+        problem = message._replace(slots={**message.slots, "row": row})
+        return _("In {path}: {problem}", path=piece.path, problem=problem)
 
     def write(self, added: Any, path: Path) -> None:
         """``added`` is a task for each file that gives its new columns, or those columns as lazy arrays."""

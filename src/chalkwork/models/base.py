@@ -97,8 +97,11 @@ class Model(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model for `chalkwork.load`. The file is replaced whole or not at all."""
         self._check_fitted()
+        model_file.write(path, self._file())
+
+    def _file(self) -> model_file.Contents:
         header, arrays = self._saved()
-        model_file.write(path, model_file.Contents({"model": type(self).__name__, **header}, arrays))
+        return model_file.Contents({"model": type(self).__name__, **header}, arrays)
 
     @abstractmethod
     def _saved(self) -> model_file.Contents: ...

@@ -10,7 +10,6 @@ from chalkwork.engine.checkpoint import Checkpoint, digest
 from chalkwork.engine.em import Run
 from chalkwork.engine.parts import is_outside, row_parts, spaced_rows
 from chalkwork.errors import InputError
-from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model
 from chalkwork.models.tabular import plain_setting
@@ -45,10 +44,6 @@ class PartsModel(Model):
             name: plain_setting(value)
             for name, value in (self.get_params(deep=False) | {"init": None}).items()
         }
-
-    def _file(self) -> Contents:
-        header, arrays = self._saved()
-        return Contents({"model": type(self).__name__, **header}, arrays)
 
     def _in_memory(self, X: Any, data: dict[str, Any]) -> tuple[Any, dict[str, Any], Message | None]:
         """The rows to show and what goes beside them; and if they are not all, a sentence that says so."""

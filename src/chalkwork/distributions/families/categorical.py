@@ -14,7 +14,7 @@ from chalkwork.engine.lanes import empty
 from chalkwork.engine.leaps import Extrapolate
 from chalkwork.engine.parts import Parts, Rows
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.labels import Label, distinct_labels, label_array, label_codes, sorted_labels
+from chalkwork.io.labels import Label, distinct_labels, label_array, label_codes, united
 from chalkwork.language import _
 
 MOST_SYMBOLS = 1_000_000
@@ -77,7 +77,7 @@ class CategoricalFamily(Family):
     @classmethod
     def seen_in(cls, columns: Sequence[str], parts: Parts[Rows]) -> "CategoricalFamily":
         found = parts.collect(lambda rows: [*map(distinct_labels, rows.X.T, columns)])
-        return cls(columns, [sorted_labels([*set().union(*column)]) for column in zip(*found, strict=True)])
+        return cls(columns, [united(column) for column in zip(*found, strict=True)])
 
     def settings(self) -> dict[str, Any]:
         return {**super().settings(), "symbols": self.symbols}
