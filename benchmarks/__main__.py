@@ -1,6 +1,7 @@
 """Times chalkwork beside its peers and compares the answers: python run.py benchmark [WORD ...]
 
 Each WORD picks the groups whose name contains it. --quick repeats each job for a fifth as long.
+With "sweep" first, it times every public call and command instead, or those that the other words pick.
 The exit status is 1 if a target is missed.
 """
 
@@ -53,6 +54,11 @@ def main() -> int:
     import harness
 
     words = [word for word in sys.argv[1:] if word != "--quick"]
+    harness.announce()
+    if words[:1] == ["sweep"]:
+        from sweep.measure import sweep
+
+        return sweep(words[1:])
     if "--quick" in sys.argv:
         harness.window = 0.3
     chosen = [home for name, home in GROUPS.items() if not words or any(word in name for word in words)]

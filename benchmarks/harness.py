@@ -52,7 +52,7 @@ def seconds(value: float) -> str:
     return f"{value:.2f} s" if value >= 1 else f"{value * 1000:.3g} ms"
 
 
-def run(groups: Iterable[Callable[[], Iterable[Row]]]) -> int:
+def announce() -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     packages = ["numba", "numpy", "scipy", "scikit-learn", "hmmlearn", "dynamax", "statsmodels", "filterpy"]
@@ -61,6 +61,9 @@ def run(groups: Iterable[Callable[[], Iterable[Row]]]) -> int:
         f"{os.cpu_count()} cores, Python {platform.python_version()},",
         ", ".join(f"{p} {version(p)}" for p in packages),
     )
+
+
+def run(groups: Iterable[Callable[[], Iterable[Row]]]) -> int:
     print("\n| Work | Against | Theirs | Ours | Ratio | Target | Answers |\n|---|---|--:|--:|--:|--:|---|")
     failures = 0
     for group in groups:

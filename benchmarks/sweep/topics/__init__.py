@@ -1,0 +1,1 @@
+"""The sweep's cases, a file to a topic."""
