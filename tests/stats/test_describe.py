@@ -95,7 +95,7 @@ def test_penguins():
     for first, second, _both, phi in missing(frame).pairs():
         assert phi == approx(frame[first].isna().corr(frame[second].isna()))
     assert "go missing together:" in str(found.summary()) and json.dumps(found.to_dict(), allow_nan=False)
-    assert found.report("zh").html().count("<svg") == 2
+    assert found.report("zh").html().count("<figure>") == 2
     assert found.explain().markdown() and found["sex"].explain("zh").latex()
 
 

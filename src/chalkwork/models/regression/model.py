@@ -110,12 +110,10 @@ class LinearRegression(RegressorMixin, TableModel):
     @by_rows(lambda model: np.empty(0))
     def predict(self, X: Any) -> np.ndarray:
         self._check_fitted()
-        solution = self._solution
+        solution, (centre, scale) = self._solution, self._solution.design.frame
         # Plain numbers near their origin lose nothing by going uncentred.
-        if all(
-            v.levels is None and v.degree == 1 and abs(v.centre) < 1e3 * v.scale
-            for v in solution.design.variables
-        ):
+        is_plain = not (solution.design.powers or any(self._symbols))
+        if is_plain and (abs(centre) < 1e3 * scale).all():
             with np.errstate(invalid="ignore"):
                 found = self._matrix(X).cells @ self.coef_ + self.intercept_
             if np.isfinite(found).all():

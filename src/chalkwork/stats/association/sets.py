@@ -49,7 +49,7 @@ def _span(columns: Sequence[Column]) -> Span:
             return Span(design.names[1:], units, weights @ units, weights)
     basis, sizes, turn = svd(units.T, full_matrices=False, check_finite=False)
     # A column is only as exact as a double of its size, which may be far more than its spread.
-    blur = max(max(abs(v.low), abs(v.high)) / v.scale if v.levels is None else 1 for v in design.variables)
+    blur = 2 + float((abs(design.frame[0]) / design.frame[1]).max())
     kept = int((sizes > min(max(_NOTHING_LEFT, 1e-14 * blur), 1e-3)).sum())
     return Span(design.names[1:], units, basis.T[:kept], turn[:kept] / sizes[:kept, None])
 

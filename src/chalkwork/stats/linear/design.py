@@ -5,14 +5,15 @@ scaled, alike in every part, and `Design.to_units` takes its coefficients to the
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import as_count
 from chalkwork.io.columns import Column
 from chalkwork.io.labels import Label, sorted_labels
 from chalkwork.language import _
@@ -21,8 +22,7 @@ MOST_COLUMNS = 4000
 MOST_DEGREE = 20
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     """Numbers enter as powers of (x − centre) / scale, labels as indicators of every level bar the first."""
 
     name: str
@@ -31,11 +31,6 @@ class Variable:
     low: float = math.inf
     high: float = -math.inf
     degree: int = 1
-
-    @property
-    def scale(self) -> float:
-        """A power of two near the range, so that dividing by it rounds nothing."""
-        return 2.0 ** (math.frexp(self.high - self.low)[1] - 1) if self.high > self.low else 1.0
 
     @property
     def names(self) -> list[str]:
@@ -74,34 +69,6 @@ class Variable:
             )
         return codes
 
-    def fill(self, column: Column, out: np.ndarray) -> None:
-        """Write this variable's columns as the rows of ``out``."""
-        if self.levels is not None:
-            codes = self.codes(column)
-            out[:] = codes == np.arange(1, len(self.levels))[:, None]
-            out[:, codes < 0] = np.nan
-        elif column.levels is not None:
-            if (column.values >= 0).any():
-                raise _mixed(self.name)
-            out[:] = np.nan
-        elif self.degree:
-            np.subtract(column.values, self.centre, out=out[0])
-            out[0] *= 1 / self.scale
-            for power in range(1, self.degree):
-                np.multiply(out[power - 1], out[0], out=out[power])
-
-    def _change(self, new: "Variable", dtype: Any) -> np.ndarray:
-        """``new``'s columns as combinations of a constant and this variable's."""
-        if self.levels is not None:
-            assert new.levels is not None
-            hits = np.array([[old == level for level in new.levels[1:]] for old in self.levels], dtype)
-            return np.vstack([hits[0], hits[1:] - hits[0]])
-        line = np.array([dtype(self.centre) - new.centre, self.scale], dtype) / new.scale
-        change, power = np.zeros((self.degree + 1, self.degree), dtype), np.ones(1, dtype)
-        for place in range(self.degree):
-            change[: place + 2, place] = power = np.convolve(power, line)
-        return change
-
 
 def _mixed(name: str) -> InputError:
     return InputError(
@@ -111,24 +78,40 @@ def _mixed(name: str) -> InputError:
 
 @dataclass(frozen=True)
 class Design:
+    """A design may have thousands of variables, so whatever they all need is done by arrays."""
+
     variables: tuple[Variable, ...]
 
     @property
     def names(self) -> list[str]:
         return ["intercept", *(name for variable in self.variables for name in variable.names)]
 
-    @property
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [v.degree if v.levels is None else len(v.levels) - 1 for v in self.variables]
+
+    @cached_property
     def spans(self) -> list[slice]:
         """Each variable's columns. The intercept is column 0."""
-        spans, end = [], 1
-        for variable in self.variables:
-            width = variable.degree if variable.levels is None else len(variable.levels) - 1
-            spans.append(slice(end, end := end + width))
-        return spans
+        edges = list(accumulate(self._widths, initial=1))
+        return list(map(slice, edges, edges[1:]))
 
-    @property
+    @cached_property
     def width(self) -> int:
-        return self.spans[-1].stop if self.variables else 1
+        return 1 + sum(self._widths)
+
+    @cached_property
+    def frame(self) -> np.ndarray:
+        """Each column's centre, and its scale: a power of two near the range, which rounds nothing."""
+        pairs = [(0.0, 1.0), *((v.centre, v.high - v.low if v.high > v.low else 1.0) for v in self.variables)]
+        frame = np.array(list(zip(*pairs, strict=True))).repeat([1, *self._widths], axis=1)
+        frame[1] = np.ldexp(0.5, np.frexp(frame[1])[1])
+        return frame
+
+    @cached_property
+    def powers(self) -> list[slice]:
+        """The spans of the variables that have a square."""
+        return [s for v, s in zip(self.variables, self.spans, strict=True) if v.degree > 1 and not v.levels]
 
     @property
     def plain(self) -> "Design":
@@ -140,18 +123,42 @@ class Design:
         out = np.empty((self.width, len(columns[0].values)), dtype)
         out[0] = 1
         for variable, column, span in zip(self.variables, columns, self.spans, strict=True):
-            variable.fill(column, out[span])
+            if variable.levels is not None:
+                codes = variable.codes(column)
+                out[span] = codes == np.arange(1, len(variable.levels))[:, None]
+                out[span, codes < 0] = np.nan
+            elif column.levels is not None and (column.values >= 0).any():
+                raise _mixed(variable.name)
+            else:
+                out[span] = column.values if column.levels is None else np.nan
+        out -= self.frame[0, :, None]
+        out *= 1 / self.frame[1, :, None]
+        for span in self.powers:
+            for row in range(span.start + 1, span.stop):
+                out[row] *= out[row - 1]
         return out.T
 
     def change(self, new: "Design", dtype: Any = np.float64) -> np.ndarray:
         """The matrix M for which ``new.matrix(…) == self.matrix(…) @ M``. The degrees must agree."""
-        change = np.eye(self.width, new.width, dtype=dtype)
-        change[1:] = 0
-        for old, variable, rows, span in zip(
+        change, rows, columns = np.zeros((self.width, new.width), dtype), [0], [0]
+        for old, variable, own, span in zip(
             self.variables, new.variables, self.spans, new.spans, strict=True
         ):
-            block = old._change(variable, dtype)
-            change[0, span], change[rows, span] = block[0], block[1:]
+            if old.levels is not None:
+                others = (variable.levels or ())[1:]
+                hits = np.array([[level == other for other in others] for level in old.levels], dtype)
+                change[0, span], change[own, span] = hits[0], hits[1:] - hits[0]
+            elif old.degree:
+                rows.append(own.start)
+                columns.append(span.start)
+        (centre, scale), (new_centre, new_scale) = self.frame[:, rows].astype(dtype), new.frame[:, columns]
+        change[0, columns], change[rows, columns] = (centre - new_centre) / new_scale, scale / new_scale
+        for own, span in zip(self.powers, new.powers, strict=True):
+            places = [0, *range(own.start, own.stop)]
+            power = line = change[places[:2], span.start]
+            for column in range(span.start + 1, span.stop):
+                power = np.convolve(power, line)
+                change[places[: len(power)], column] = power
         return change
 
     def to_units(self, dtype: Any = np.float64) -> np.ndarray:
@@ -161,14 +168,14 @@ class Design:
     def to_plain(self) -> list[dict[str, Any]]:
         """For a model file's header."""
         return [
-            asdict(v) if v.levels is None else {"name": v.name, "levels": list(v.levels)}
+            v._asdict() if v.levels is None else {"name": v.name, "levels": list(v.levels)}
             for v in self.variables
         ]
 
     @classmethod
     def from_plain(cls, variables: Sequence[Mapping[str, Any]]) -> "Design":
         found = (Variable(**entry) for entry in variables)
-        return cls(tuple(v if v.levels is None else replace(v, levels=tuple(v.levels)) for v in found))
+        return cls(tuple(v if v.levels is None else v._replace(levels=tuple(v.levels)) for v in found))
 
 
 @dataclass(frozen=True)
@@ -182,7 +189,7 @@ class Survey:
     def of(cls, columns: Sequence[Column], weights: np.ndarray | None = None) -> "Survey":
         """The rows must have no gaps, and there may be none."""
         weight = float(len(columns[0].values) if weights is None else weights.sum())
-        return cls(weight, tuple(_seen(column, weights, weight) for column in columns) if weight else ())
+        return cls(weight, tuple(_seen(columns, weights, weight)) if weight else ())
 
     def __add__(self, other: "Survey") -> "Survey":
         if not (self.weight and other.weight):
@@ -191,12 +198,12 @@ class Survey:
         pairs = zip(self.variables, other.variables, strict=True)
         return Survey(weight, tuple(_joined(a, b, other.weight / weight) for a, b in pairs))
 
-    def design(self, degree: int | Sequence[int] = 1) -> Design:
-        """``degree`` is the highest power of every numeric variable, or of each variable in turn."""
-        degrees = degree if isinstance(degree, list | tuple) else [degree] * len(self.variables)
-        checked = [as_count(one, "degree", 0, MOST_DEGREE) for one in degrees]
-        pairs = zip(self.variables, checked, strict=True)
-        design = Design(tuple(v if v.levels or v.degree == d else replace(v, degree=d) for v, d in pairs))
+    def design(self, degrees: Sequence[int] = ()) -> Design:
+        """``degrees`` has each variable's highest power, if they are not all 1."""
+        design = Design(self.variables)
+        if degrees:
+            pairs = zip(self.variables, degrees, strict=True)
+            design = Design(tuple(v if v.levels or v.degree == d else v._replace(degree=d) for v, d in pairs))
         if design.width > MOST_COLUMNS:
             raise LimitError(
                 _(
@@ -210,22 +217,32 @@ class Survey:
         return design
 
 
-def _seen(column: Column, weights: np.ndarray | None, weight: float) -> Variable:
-    values = column.values
-    if column.levels is not None:
-        counts = np.bincount(values, weights, len(column.levels))
-        return Variable(column.name, tuple(column.levels[place] for place in np.flatnonzero(counts)))
-    low, high = float(values.min()), float(values.max())
-    mean = float(values.sum() if weights is None else values @ weights) / weight
-    return Variable(column.name, None, min(max(mean, low), high), low, high)
+def _seen(columns: Sequence[Column], weights: np.ndarray | None, weight: float) -> Iterator[Variable]:
+    numbers = _ranges([column.values for column in columns if column.levels is None], weights, weight)
+    for name, values, levels, _ordered in columns:
+        if levels is None:
+            yield Variable(name, None, *next(numbers))
+        else:
+            counts = np.bincount(values, weights, len(levels))
+            yield Variable(name, tuple(levels[place] for place in np.flatnonzero(counts)))
+
+
+def _ranges(columns: list[np.ndarray], weights: np.ndarray | None, weight: float) -> Iterator[list[float]]:
+    """Each one's mean, least and greatest. Short columns go many at a time."""
+    size = max(2**15 // len(columns[0]), 1)
+    for start in range(0, len(columns), size):
+        block = np.array(columns[start : start + size]) if size > 1 else columns[start][None]
+        low, high = block.min(axis=1), block.max(axis=1)
+        mean = (block.sum(axis=1) if weights is None else block @ weights) / weight
+        yield from np.array([np.minimum(np.maximum(mean, low), high), low, high]).T.tolist()
 
 
 def _joined(a: Variable, b: Variable, share: float) -> Variable:
     if a.levels is None and b.levels is None:
         centre = a.centre + (b.centre - a.centre) * share
-        return replace(a, centre=centre, low=min(a.low, b.low), high=max(a.high, b.high))
+        return a._replace(centre=centre, low=min(a.low, b.low), high=max(a.high, b.high))
     if a.levels is None or b.levels is None:
         raise _mixed(a.name)
     levels = sorted_labels([*{*a.levels, *b.levels}])
     # A pandas category has an order of its own, which a part with all the levels knows.
-    return next((v for v in (a, b) if len(v.levels or ()) == len(levels)), replace(a, levels=tuple(levels)))
+    return next((v for v in (a, b) if len(v.levels or ()) == len(levels)), a._replace(levels=tuple(levels)))

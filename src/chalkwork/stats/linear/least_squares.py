@@ -143,7 +143,7 @@ class Reduced:
             kept = _independent(root, self._noise())
         is_exact = kept[-1] != last
         kept = kept if is_exact else kept[:-1]
-        rank, unit = len(kept), self.design.variables[-1].scale
+        rank, unit = len(kept), float(self.design.frame[1, -1])
         root = root if rank == last else _triangle(root[:, [*kept, last]])
         inverse = np.zeros((last, rank))
         inverse[kept] = lapack.dtrtri(root[:rank, :rank])[0]
@@ -154,10 +154,11 @@ class Reduced:
 
     def _noise(self) -> np.ndarray:
         """How much of each column may be rounding: in the data, far from their origin, and in the QR."""
-        noise = 1e-13 * np.linalg.norm(self.root, axis=0)
-        for variable, span in zip(self.design.variables, self.design.spans, strict=True):
-            noise[span] += _EPSILON * abs(variable.centre) / variable.scale * math.sqrt(self.weight)
-        return noise
+        centre, scale = self.design.frame
+        return (
+            1e-13 * np.linalg.norm(self.root, axis=0)
+            + _EPSILON * math.sqrt(self.weight) * abs(centre) / scale
+        )
 
 
 def _independent(root: np.ndarray, noise: np.ndarray) -> list[int]:
@@ -213,7 +214,7 @@ class Solution:
     def residual_sum_sq(self) -> float:
         if self.prior is None:
             return self.misfit
-        left = self.reduced.root @ np.append(self.scaled, -self.reduced.design.variables[-1].scale)
+        left = self.reduced.root @ np.append(self.scaled, -self.reduced.design.frame[1, -1])
         return float(left @ left)
 
     @property
@@ -221,8 +222,7 @@ class Solution:
         """The powers that were left out though a higher one was kept."""
         if len(kept := set(self.kept)) == len(self.scaled):
             return []
-        spans = zip(self.design.variables, self.design.spans, strict=True)
-        powers = (set(range(span.start, span.stop)) for variable, span in spans if variable.degree > 1)
+        powers = (set(range(span.start, span.stop)) for span in self.design.powers)
         return sorted(at for own in powers for at in own - kept if at < max(own & kept, default=0))
 
     @cached_property
@@ -266,7 +266,7 @@ class Solution:
     def refined(self, columns: Sequence[Column]) -> "Solution":
         """Fit the residuals too, in long doubles and from the decimals as written, to win the last digits."""
         matrix = self.reduced.design.matrix([_lengthened(column) for column in columns], np.longdouble)
-        matrix, response = matrix[:, :-1], matrix[:, -1] * self.reduced.design.variables[-1].scale
+        matrix, response = matrix[:, :-1], matrix[:, -1] * self.reduced.design.frame[1, -1]
         left = response - matrix @ self.scaled
         scaled = self.scaled + self.inverse @ (self.inverse.T @ (left @ matrix))
         fitted = matrix @ scaled
