@@ -245,7 +245,7 @@ def test_the_working_holds_and_the_file_is_exact(kernel, tmp_path):
         assert working.check() >= 7
         assert str(working) == str(model.explain(X[::-1], lang)) and working.markdown() and working.latex()
     if "+" in kernel:
-        assert "<b>" not in (page := model.report(X, "zh").html()) and page.count("<svg") == 3
+        assert "<b>" not in (page := model.report(X, "zh").html()) and page.count("<figure>") == 3
 
 
 def test_a_stored_file_opens():

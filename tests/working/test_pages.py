@@ -138,7 +138,7 @@ def test_the_report_opens_in_a_browser_and_fetches_nothing(tmp_path, lang, headi
         dom = subprocess.run(["chromium", *flags, address], capture_output=True, timeout=120).stdout.decode()
         server.shutdown()
     assert requests == ["/page.html"]
-    assert heading in dom and "1899" in dom and dom.count("<svg") == 3 and "<mfrac" in dom
+    assert heading in dom and "1899" in dom and dom.count("<figure>") == 3 and "<mfrac" in dom
 
 
 def test_save_picks_the_format_from_the_name(tmp_path):

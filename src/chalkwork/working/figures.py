@@ -9,11 +9,13 @@ from functools import cache
 from typing import Any
 
 import matplotlib
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
 from chalkwork.errors import chosen_language
 from chalkwork.language import Message
+from chalkwork.working import narrow
 from chalkwork.working.writers import visible
 
 # The first six are Okabe and Ito's, which readers with colour blindness can tell apart.
@@ -96,15 +98,31 @@ def drawing(lang: str | None, height: float) -> Iterator[Drawing]:
 
 def inline_svg(figure: Figure) -> str:
     """Text stays text, so the browser's fonts draw whatever matplotlib's lack."""
-    buffer = io.StringIO()
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "chalkwork"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    buffer, canvas, dpi = io.StringIO(), figure.canvas, figure.dpi
+    with _for_a_page():
+        # savefig would draw it all twice.
+        FigureCanvasSVG(figure).print_svg(
+            buffer, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    figure.set_canvas(canvas)
+    figure.set_dpi(dpi)
     svg = _MARKERS.sub(_shortened, buffer.getvalue())
     return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
+
+
+def narrow_svg(figure: Figure) -> str:
+    """The figure is left in its form for a phone."""
+    with _for_a_page():
+        narrow.lay_out(figure)
+    return inline_svg(figure)
+
+
+@contextmanager
+def _for_a_page() -> Iterator[None]:
+    settings = {**_style(), "svg.fonttype": "none", "svg.hashsalt": "chalkwork"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
 
 
 def _shortened(markers: re.Match[str]) -> str:

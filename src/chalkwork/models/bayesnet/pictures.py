@@ -155,7 +155,10 @@ def draw(
     height = bottom + (0.4 if notes else 0.06)
     with drawing(lang, height) as figure:
         figure.set_layout_engine("none")
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 8), ylim=(height, 0))
+        # No wider than it needs to be, so that a small network fits a phone.
+        half = 4 if len(notes) > 1 else min(max((highest - lowest + 1) * slot / 2 + 0.05, 2), 4)
+        figure.set_figwidth(2 * half)
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(4 - half, 4 + half), ylim=(height, 0))
         axes.set_axis_off()
         for v in shown:
             box = centre[v] - width / 2, spans[v][0], width, line

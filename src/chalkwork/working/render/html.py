@@ -3,7 +3,7 @@
 import base64
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from math_core import LatexToMathML
 from chalkwork.language import _, ngettext
 from chalkwork.working.expressions import DIGITS, Number
 from chalkwork.working.render.base import Renderer
+from chalkwork.working.render.wrapping import folds, parsed, wrapped
 from chalkwork.working.steps import Frames, Picture, Working
 from chalkwork.working.writers import LatexWriter, TextWriter, visible
 
@@ -28,16 +29,9 @@ def _style(with_font: bool) -> str:
     return f"<style>{face * with_font}\n{(_ASSETS / 'working.css').read_text(encoding='utf-8')}</style>"
 
 
-def _terms(latex: str) -> Iterator[str]:
-    """Cut before each plus sign and after each comma that no group encloses, if the formula is long."""
-    depth = start = 0
-    for token in re.finditer(r"\\(left|right|begin|end)\b|[{}]| \+ |,\\; ", latex if len(latex) > 40 else ""):
-        depth += (token[0] in ("{", r"\left", r"\begin")) - (token[0] in ("}", r"\right", r"\end"))
-        if depth == 0 and token[0].endswith(" "):
-            cut = token.start() if "+" in token[0] else token.end()
-            yield "{}" * bool(start) + latex[start:cut]
-            start = cut
-    yield "{}" * bool(start) + latex[start:]
+def _either(wide: str, narrow: str) -> str:
+    """The style sheet shows the one that suits the screen."""
+    return wide if wide == narrow else f'<div class="wide">{wide}</div><div class="narrow">{narrow}</div>'
 
 
 class HtmlRenderer(Renderer):
@@ -47,7 +41,7 @@ class HtmlRenderer(Renderer):
         super().__init__(lang, LatexWriter(lang, self._set_aside))
         self._texts: list[str] = []
         self._converter = LatexToMathML()
-        self._needs_font = False
+        self._needs_font = self._is_page = False
 
     def _set_aside(self, text: str) -> str:
         """A user's text never passes through the LaTeX parser: a token holds its place."""
@@ -67,7 +61,7 @@ class HtmlRenderer(Renderer):
         return f'{_style(self._needs_font)}\n<article class="{classes}" lang="{lang}">\n{body}\n</article>'
 
     def page(self, working: Working) -> str:
-        self._needs_font = True
+        self._needs_font = self._is_page = True
         checked = ngettext(
             "Made with chalkwork, which worked out the {count} equation on this page again and found it "
             "true.",
@@ -116,27 +110,34 @@ class HtmlRenderer(Renderer):
         return f'<ol start="{first}">\n' + "\n".join(f"<li>{step}</li>" for step in steps) + "\n</ol>"
 
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
-        # Browsers do not break a formula, so each piece is a formula of its own, free to wrap.
         sides = (
             f"{relation and '{}'}{self.writer.notation(relation, ())} {side}" for relation, side in parts
         )
-        pieces = (self._mathml(rf"\displaystyle {piece}") for side in sides for piece in _terms(side))
-        return f'<div class="equation">{"".join(pieces)}</div>'
+        formulas = [parsed(self._mathml(rf"\displaystyle {side}")) for side in sides]
+        forms = ("".join(wrapped(formula, opening) for formula in formulas) for opening in (False, True))
+        return _either(*(f'<div class="equation">{form}</div>' for form in forms))
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
         kinds = [' class="number"' if right else "" for right in numeric]
 
-        def line(tag: str, cells: Sequence[str]) -> str:
-            tagged = (f"<{tag}{kind}>{cell}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
-            return f"<tr>{''.join(tagged)}</tr>\n"
+        def written(columns: Sequence[int]) -> str:
+            def line(tag: str, cells: Sequence[str]) -> str:
+                return "<tr>" + "".join(f"<{tag}{kinds[j]}>{cells[j]}</{tag}>" for j in columns) + "</tr>\n"
 
-        head, body = line("th", header), "".join(line("td", row) for row in rows)
-        return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+            head, body = line("th", header), "".join(line("td", row) for row in rows)
+            return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+
+        return _either(written(range(len(header))), "".join(map(written, folds([header, *rows]))))
 
     def picture(self, picture: Picture) -> str:
-        from chalkwork.working.figures import inline_svg
+        from chalkwork.working.figures import inline_svg, narrow_svg
 
-        svg = inline_svg(picture.draw(self.lang))
+        figure = picture.draw(self.lang)
+        svg = inline_svg(figure)
+        if not figure.get_constrained_layout():
+            svg = f'<div class="fixed">{svg}</div>'
+        elif self._is_page:
+            svg = _either(svg, narrow_svg(figure))
         caption = f"<figcaption>{self.inline(picture.caption)}</figcaption>" if picture.caption else ""
         return f"<figure>{svg}{caption}</figure>"
 

@@ -1,0 +1,74 @@
+"""What a phone shows in place of a wide formula, table or picture."""
+
+import re
+
+import numpy as np
+import pytest
+
+import chalkwork as cw
+from chalkwork.language import _
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import Number, call, symbol, total
+from chalkwork.working.figures import drawing, inline_svg, narrow_svg
+from chalkwork.working.steps import Step, Table
+
+
+def narrow_form(block):
+    page = cw.Working(_("The working"), [Step(_("The answer"), block)]).html()
+    return page.partition('<div class="narrow">')[2].partition("</li>")[0]
+
+
+def random_expression(rng, depth):
+    if depth == 0:
+        return total(np.round(rng.uniform(1, 9, 7), 3))
+    first, second = (random_expression(rng, depth - 1) for _part in range(2))
+    return [
+        first / second,
+        call("√", first) / second,
+        Number(2.5) / first * second,
+        call("√", first * second),
+    ][rng.integers(4)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_formula_taken_apart_has_the_same_value(seed):
+    expression = random_expression(np.random.default_rng(seed), 1 + seed % 3)
+    value = float(expression.evaluate(None))
+    shown = narrow_form(Equation(symbol("x"), expression, value))
+    typed = re.sub("<[^>]*>", "", shown).translate(str.maketrans("[]⋅", "()*")).replace("√", "sqrt")
+    assert eval(re.split("[=≈]", typed)[1], {"sqrt": np.sqrt}) == pytest.approx(value, rel=1e-12)
+
+
+def test_a_wide_table_is_folded_with_its_rows_names_and_loses_no_cell():
+    header = ["name", *(f"column{j}" for j in range(9))]
+    rows = [[f"row{i}", *range(100_000 + 10 * i, 100_009 + 10 * i)] for i in range(3)]
+    tables = [
+        re.findall("<t[hd](?: [^>]*)?>(.*?)<", part)
+        for part in narrow_form(Table(header, rows)).split("<table>")
+    ]
+    parts = [np.reshape(cells, (4, -1)) for cells in tables[1:]]
+    assert len(parts) > 1 and all(list(part[:, 0]) == ["name", "row0", "row1", "row2"] for part in parts)
+    whole = np.hstack([parts[0][:, :1], *(part[:, 1:] for part in parts)])
+    assert whole.tolist() == [header, *(list(map(str, row)) for row in rows)]
+
+
+def test_what_fits_is_written_once():
+    assert (
+        narrow_form(Table(["a", "b"], [[1, 2]]))
+        == narrow_form(Equation(symbol("x"), Number(1) / 4, 0.25))
+        == ""
+    )
+
+
+def test_panels_are_stacked_and_every_label_is_kept_inside_the_picture():
+    with drawing("en", 3) as figure:
+        left, right = figure.subplots(1, 2, sharey=True)
+        left.bar([f"category {i}" for i in range(7)], range(7), label="a label that is rather long")
+        right.plot([0, 1], [0, 6], label="line")
+        right.set_title(figure.words("a $title$ that is longer than a phone is wide"), fontsize=16)
+        figure.legend(loc="outside right upper")
+    assert "$title$" in inline_svg(figure) and "$title$" in narrow_svg(figure)
+    figure.draw_without_rendering()
+    assert right.bbox.y1 < left.bbox.y0 and right.yaxis.get_tick_params()["labelleft"]
+    drawn, whole = figure.get_tightbbox(), figure.bbox_inches.padded(0.01)
+    assert whole.contains(*drawn.p0) and whole.contains(*drawn.p1) and whole.width < 5
