@@ -25,7 +25,8 @@ def lay_out(figure: Figure) -> None:
     for axes in panels:
         labels = axes.get_yticklabels() if _is_labelled(axes, "y") else []
         room = _WIDTH / columns - 0.5 - max(map(_inches, labels), default=0.3)
-        for text in axes.xaxis.label, *(child for child in axes.get_children() if _is_title(axes, child)):
+        titles = [one for one in axes.get_children() if isinstance(one, Text) and one not in axes.texts]
+        for text in axes.xaxis.label, *titles:
             height += _LINE * _wrap(text, room + 0.2) / columns
         height += _fit_ticks(axes, room) / columns
         if (legend := axes.get_legend()) and _is_in_the_way(legend, axes, room):
@@ -49,15 +50,11 @@ def _is_labelled(axes: Axes, name: str) -> bool:
     return axes.axison and isinstance(getattr(axes, f"{name}axis").get_major_locator(), FixedLocator)
 
 
-def _is_title(axes: Axes, child: object) -> bool:
-    return isinstance(child, Text) and child not in axes.texts
-
-
 def _restack(figure: Figure, panels: list[Axes]) -> tuple[float, int]:
     """Put panels that stood side by side under one another. Gives the height, and the columns left."""
     places = {axes: place for axes in panels if (place := axes.get_subplotspec())}
     grid = places[panels[0]].get_gridspec()
-    shares = grid.get_height_ratios()
+    shares: Any = grid.get_height_ratios()
     heights = [figure.get_figheight() * shares[place.rowspan[0]] / sum(shares) for place in places.values()]
     # A list of labels needs all its height, and anything else looks best a little wider than high.
     heights = [
