@@ -60,7 +60,7 @@ def compared(
     )
     agrees = model.objective_ <= loss * (1 + 1e-6) and accuracy[1] > accuracy[0] - 0.002
     yield Row(f"CRF training, {work}", "CRFsuite", theirs, ours, target, answer, agrees)
-    if steps and model.objective_ < 0.99 * loss:
+    if steps and model.objective_ < loss:
         needed = int(np.argmax(model.history_ <= loss))
         ours, early = timed(lambda: cw.CRF(max_iter=needed, tol=0, **settings).fit(*train))
         answer = f"{needed} steps; accuracy {accuracy[0]:.4f} and {early.score(*test):.4f}"

@@ -1,5 +1,8 @@
 import pickle
 import warnings
+from datetime import date
+from decimal import Decimal
+from enum import Enum
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -16,7 +19,7 @@ from chalkwork.io import model_file
 from chalkwork.models.crf import read_tagged, word_features
 from chalkwork.models.crf.parts import corpus
 from chalkwork.models.crf.training import Objective, Settings
-from chalkwork.models.crf.vocabulary import Vocabulary
+from chalkwork.models.crf.vocabulary import Vocabulary, entries_of
 from chalkwork.models.crf.weights import Weights
 
 WORDS = [s.split() for s in ("the dog runs", "a cat sleeps", "dogs run", "the run ends", "a dog sleeps")]
@@ -156,11 +159,13 @@ def test_a_feature_trained_at_1_and_met_at_2000():
     assert (first["A"], second["B"]) == pytest.approx((1, 1))
 
 
-NAMES = st.sampled_from(["a", "b", "a:b", "", ":", "字", "a\0b", "3"])
+NAMES = st.sampled_from(["a", "b", "a:b", "", ":", "字", "a\0b", "3", "\ud800"])
 VALUES = st.one_of(
     NAMES,
     NAMES.map(np.str_),
-    st.sampled_from([True, False, 0, 2, -1.5, np.float32(0.5), np.True_, None, np.nan, float("nan"), pd.NA]),
+    st.sampled_from(
+        [True, False, 0, 2**40, -(2**70), -1.5, np.float32(0.5), np.True_, None, np.nan, float("nan"), pd.NA]
+    ),
     st.lists(NAMES, max_size=2),
     st.dictionaries(NAMES, NAMES | st.integers(0, 2), max_size=2),
 )
@@ -182,13 +187,30 @@ def spelt_out(item, prefix=""):
 
 @settings(max_examples=200)
 @given(st.one_of(*(st.lists(item, min_size=1, max_size=12) for item in ITEMS)))
-def test_every_quick_path_gives_the_plain_meaning(items):
-    vocabulary = Vocabulary(growing=True)
+def test_entries_match_enumeration_of_the_plain_meaning(items):
+    def named(entries, table):
+        return sorted(
+            (table.names()[f].decode(errors="surrogatepass"), t, v) for f, t, v in zip(*entries, strict=True)
+        )
+
     expected = sorted((name, t, value) for t, item in enumerate(items) for name, value in spelt_out(item))
-    for reader in vocabulary, vocabulary, None:
-        reader = pickle.loads(pickle.dumps(vocabulary)) if reader is None else reader
-        features, steps, values = reader.encode(items)
-        assert sorted(zip([list(reader)[f] for f in features], steps, values, strict=True)) == expected
+    assert named(*entries_of(items)) == expected
+    known = sorted({name for name, _t, _value in expected})[1:]
+    table = pickle.loads(pickle.dumps(Vocabulary(known))).table
+    assert named(*entries_of(items, table)) == [row for row in expected if row[0] in known and row[2]]
+
+
+@pytest.mark.parametrize("beside", [{}, {7: None}], ids=["packed", "made plain first"])
+def test_features_of_every_size_and_type(beside):
+    numbers = [
+        sign * 2**power + nudge for sign in (1, -1) for power in (5, 7, 8, 15, 16, 31) for nudge in (0, -1)
+    ]
+    item = {f"n{number}": number for number in numbers} | {"x" * size: 0.1 for size in (31, 32, 256, 70_000)}
+    odd = {"day": date(2020, 1, 2), "kind": Enum("Kind", {"A": "a"}).A, "price": Decimal("1.5")}
+    many = {"k" * 200: [str(place) for place in range(300)]}
+    entries, table = entries_of([item | odd | many | beside])
+    expected = item | {"day:2020-01-02": 1, "kind:a": 1, "price": 1.5} | dict(spelt_out(many))
+    assert dict(zip(map(bytes.decode, table.names()), entries.values, strict=True)) == expected
 
 
 def test_arrays_frames_and_dicts_are_one_model_and_nan_is_missing():
@@ -222,6 +244,8 @@ def test_order_and_names_do_not_matter():
     model, other = cw.CRF().fit(X, y), cw.CRF().fit(turned, [[names[j] for j in s] for s in y[::-1]])
     assert other.classes_ == [-1.5, 7, "a\0b", "a\0c"] and other.objective_ == pytest.approx(model.objective_)
     assert other.predict(X) == [[names[j] for j in s] for s in model.predict(X)]
+    spelt = [[[["p", "q", word][::way] for word in words] for words in WORDS] for way in (1, -1)]
+    assert cw.CRF().fit(spelt[0], TAGS).state_features_ == cw.CRF().fit(spelt[1], TAGS).state_features_
 
 
 @pytest.mark.parametrize(
@@ -370,7 +394,7 @@ def test_the_working_shows_the_enumerated_probability():
 def test_names_stay_text_on_the_page():
     model = cw.CRF().fit([["<b>", "$x$", "a#_b"]], [["<i>", "\\bad", "%&"]])
     page = model.report([["<b>", "$x$", "a#_b"]], "zh").html()
-    assert page.count("<svg") == 3 and "<b>" not in page and "<i>" not in page
+    assert page.count("<figure>") == 3 and "<b>" not in page and "<i>" not in page
     assert "\\bad" not in model.explain([["<b>", "$x$"]]).latex()
 
 

@@ -1,9 +1,9 @@
 """A user's sentences and labels, checked and numbered."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, pairwise
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from chalkwork.io.labels import Label, as_label, sorted_labels
 from chalkwork.language import _
 from chalkwork.models.crf.features import Dense, Features, Sparse
 from chalkwork.models.crf.templates import TEMPLATES
-from chalkwork.models.crf.vocabulary import Entries, Vocabulary
+from chalkwork.models.crf.vocabulary import Vocabulary, entries_of
+
+T = TypeVar("T")
 
 MOST_LABELS = 1024
 MOST_COLUMNS = 4096
 _MOST_TRELLIS_CELLS = 400_000_000
-_LARGEST = 1e140
 KINDS = {
     "features": _("lists of feature dicts"),
     "words": _("lists of words"),
@@ -91,8 +92,7 @@ class Sentences:
             raise InputError(_("X has no rows."))
         return list(chain.from_iterable(y))
 
-    def features(self, kind: str, vocabulary: Vocabulary, k: int) -> Features:
-        lengths = np.array([length for length in self.lengths if length])
+    def _sequences(self, width: int, k: int) -> Sequences:
         if (longest := max(self.lengths)) * k > _MOST_TRELLIS_CELLS:
             raise LimitError(
                 _(
@@ -102,29 +102,35 @@ class Sentences:
                     most=_MOST_TRELLIS_CELLS,
                 )
             )
-        if kind == "columns":
-            return self._dense(lengths, vocabulary, k)
-        sequences = Sequences(lengths, rows_per_chunk(k + 16, k))
+        return Sequences(
+            np.array([length for length in self.lengths if length]), rows_per_chunk(width + k, k)
+        )
+
+    def read(self, kind: str, k: int, reader: Callable[[list[Any]], T]) -> tuple[Sequences, list[T]]:
+        """What ``reader`` makes of the items of each segment."""
+        sequences = self._sequences(16, k)
         items: Iterator[Any] = chain.from_iterable(
             map(TEMPLATES[kind], map(list, self.filled)) if kind in TEMPLATES else self.filled
         )
         batches = (list(islice(items, stop - start)) for start, stop in pairwise(sequences.bounds))
-        blocks: list[Entries] = []
-        # One thread searches the index while another reads dicts. New names must be numbered in turn.
-        while wave := list(islice(batches, 1 if vocabulary.growing else 8)):
-            blocks += parallel_map(lambda batch: _bounded(vocabulary.encode(batch), vocabulary), wave)
-        return Sparse(sequences, blocks, len(vocabulary))
+        blocks: list[T] = []
+        while wave := list(islice(batches, 16)):  # The built-in features of a whole corpus would be large.
+            blocks += parallel_map(reader, wave)
+        return sequences, blocks
 
-    def _dense(self, lengths: np.ndarray, vocabulary: Vocabulary, k: int) -> Dense:
+    def features(self, kind: str, vocabulary: Vocabulary, k: int) -> Features:
+        if kind == "columns":
+            return self._dense(list(vocabulary), k)
+        table = vocabulary.table
+        return Sparse(*self.read(kind, k, lambda items: entries_of(items, table)[0]), len(vocabulary))
+
+    def _dense(self, columns: list[str], k: int) -> Dense:
         parts: list[np.ndarray] = []
-        columns = list(vocabulary) or as_matrix(self.filled[0]).columns
-        nameless = columns == default_names(len(columns))
+        sequences, nameless = self._sequences(len(columns), k), columns == default_names(len(columns))
         if len(columns) > MOST_COLUMNS:
             raise LimitError(
                 _("X has {count} columns, and the limit is {most}.", count=len(columns), most=MOST_COLUMNS)
             )
-        for column in columns:
-            vocabulary[column]  # Numbers it, while the vocabulary grows.
         for number, sentence in enumerate(self.all, 1):
             try:
                 by_place = nameless and not set(columns) <= set(getattr(sentence, "columns", ()))
@@ -150,7 +156,6 @@ class Sentences:
                 np.nan_to_num(chunk.values, copy=False)
             return chunk
 
-        sequences = Sequences(lengths, rows_per_chunk(len(columns) + k, k))
         return Dense(sequences, cut(np.concatenate(parts), None, sequences.bounds, finish))
 
 
@@ -172,21 +177,6 @@ def _as_sentences(given: Any, name: str) -> list[Any]:
 def _has_frames(sentences: list[Any]) -> bool:
     """A frame's length counts its rows, but it iterates over its columns."""
     return any(hasattr(kind, "columns") for kind in set(map(type, sentences)))
-
-
-def _bounded(entries: Entries, vocabulary: Vocabulary) -> Entries:
-    values = entries.values
-    if len(values) and not -_LARGEST <= values.min() <= values.max() <= _LARGEST:
-        worst = np.abs(values).argmax()
-        raise InputError(
-            _(
-                "Feature “{name}” is {value}, but {need}.",
-                name=list(vocabulary)[entries.features[worst]],
-                value=values[worst],
-                need=_("values must be finite and within ±1e140; write NaN for a missing one"),
-            )
-        )
-    return entries
 
 
 def distinct(labels: list[Any]) -> list[Label]:

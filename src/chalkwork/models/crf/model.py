@@ -228,7 +228,7 @@ class CRF(PartsModel):
         return [(classes[p // len(classes)], classes[p % len(classes)], float(weights[p])) for p in places]
 
     def _named(self, places: np.ndarray) -> list[tuple[str, Label, float]]:
-        names, weights = list(self._vocabulary), self._weights
+        names, weights = self._vocabulary, self._weights
         rows = zip(weights.pairs[places].tolist(), weights.state[places].tolist(), strict=True)
         return [(names[pair // weights.k], self._classes[pair % weights.k], weight) for pair, weight in rows]
 
@@ -311,7 +311,7 @@ class CRF(PartsModel):
                 )
             )
         if record.faint:
-            names = list(self._vocabulary)
+            names = self._vocabulary
             notes.append(
                 _(
                     "The values of {names} vary so little, or so little for their size, that they may barely "

@@ -1,17 +1,21 @@
 """Sentences in parts, which agree on the labels and on the numbers of the features."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkwork.engine.parts import Parts, Rows, is_dask, row_parts
 from chalkwork.engine.sequence_parts import is_bag, sequence_parts
+from chalkwork.engine.sequences import Sequences
 from chalkwork.errors import InputError, LimitError
+from chalkwork.io.arrays import as_matrix
 from chalkwork.io.labels import Label
 from chalkwork.language import _
 from chalkwork.models.crf.data import MOST_LABELS, Sentences, codes_of, distinct
+from chalkwork.models.crf.features import Sparse
 from chalkwork.models.crf.training import Labelled
-from chalkwork.models.crf.vocabulary import Vocabulary
+from chalkwork.models.crf.vocabulary import Entries, Vocabulary, entries_of
 
 
 class Corpus(NamedTuple):
@@ -51,18 +55,36 @@ class _Read(NamedTuple):
     sentences: Sentences
     labels: list[Any]
 
-    def numbered(self, kind: str, classes: list[Label], vocabulary: Vocabulary) -> Labelled:
+    def dense(self, classes: list[Label], vocabulary: Vocabulary) -> Labelled:
+        self.sentences.expect("columns")
+        features = self.sentences.features("columns", vocabulary, len(classes))
+        return Labelled(features, codes_of(self.labels, classes))
+
+    def sparse(self, kind: str, classes: list[Label]) -> "_Unnumbered":
+        def block(items: list[Any]) -> tuple[Entries, list[bytes]]:
+            entries, table = entries_of(items)
+            return entries, table.names()
+
         self.sentences.expect(kind)
-        return Labelled(
-            self.sentences.features(kind, vocabulary, len(classes)), codes_of(self.labels, classes)
-        )
-
-    def names(self, kind: str, classes: list[Label]) -> "_Names":
-        self.numbered(kind, classes, vocabulary := Vocabulary(growing=True))
-        return _Names(dict.fromkeys(vocabulary))
+        return _Unnumbered(*self.sentences.read(kind, len(classes), block), codes_of(self.labels, classes))
 
 
-class _Names(dict[str, None]):
+class _Unnumbered(NamedTuple):
+    """Each block numbers its own features, until all their names are known."""
+
+    sequences: Sequences
+    blocks: list[tuple[Entries, list[bytes]]]
+    codes: np.ndarray
+
+    def names(self) -> "_Names":
+        return _Names(chain.from_iterable(names for _entries, names in self.blocks))
+
+    def numbered(self, vocabulary: Vocabulary) -> Labelled:
+        blocks = [vocabulary.renumbered(*block) for block in self.blocks]
+        return Labelled(Sparse(self.sequences, blocks, len(vocabulary)), self.codes)
+
+
+class _Names(set[bytes]):
     def __add__(self, other: "_Names") -> "_Names":
         return _Names(self | other)
 
@@ -89,10 +111,9 @@ def corpus(X: Any, y: Any, sequence: str | None) -> Corpus:
                 most=MOST_LABELS,
             )
         )
-    # One part can number its features as it meets them. Several must agree beforehand.
-    vocabulary = (
-        Vocabulary(growing=True) if read.in_memory else Vocabulary(read.sum(_Read.names, kind, classes))
-    )
-    parts = read.map(_Read.numbered, kind, classes, vocabulary)
-    vocabulary.growing = False
-    return Corpus(parts, kind, classes, vocabulary)
+    if kind == "columns":
+        vocabulary = Vocabulary(read.first(lambda part: as_matrix(part.sentences.filled[0]).columns))
+        return Corpus(read.map(_Read.dense, classes, vocabulary), kind, classes, vocabulary)
+    unnumbered = read.map(_Read.sparse, kind, classes)
+    vocabulary = Vocabulary.of_utf8(unnumbered.sum(_Unnumbered.names))
+    return Corpus(unnumbered.map(_Unnumbered.numbered, vocabulary), kind, classes, vocabulary)

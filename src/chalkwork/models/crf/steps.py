@@ -127,7 +127,7 @@ def fitting(model: "CRF") -> list[Section]:
 def _balance(model: "CRF") -> list[Step]:
     if not (balances := model._record.balances):
         return []
-    (c1, c2, *_others), classes, names = model._record.settings, model._classes, list(model._vocabulary)
+    (c1, c2, *_others), classes, names = model._record.settings, model._classes, model._vocabulary
 
     def name(row: Balance) -> Expression:
         if row.is_move:

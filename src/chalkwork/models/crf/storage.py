@@ -44,7 +44,7 @@ def restore(model: M, saved: Contents) -> M:
     if not (
         header["input"] in KINDS
         and 0 < k <= MOST_LABELS
-        and len(vocabulary) == len(names)
+        and len(set(names)) == len(names)
         and all(isinstance(name, str) for name in names)
         and pairs.dtype == np.int64
         and (np.diff(pairs, prepend=-1) > 0).all()

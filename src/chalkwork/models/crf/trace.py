@@ -79,7 +79,7 @@ def traced(model: "CRF", X: Any, y: Any = None) -> Trace:
         return Path(codes, table[np.arange(length), codes], moves, model.log_likelihood([sentence], [labels]))
 
     best = path(chain.best_path(features.sequences, scores).states)
-    names, count = list(model._vocabulary), min(length, STEPS_SHOWN)
+    names, count = model._vocabulary, min(length, STEPS_SHOWN)
 
     def parts(step: int) -> list[Part]:
         found = [

@@ -1,27 +1,25 @@
-"""Feature dicts as numbered entries, with CRFsuite's meaning: ``{"word": "a"}`` is ``{"word:a": 1}``.
+"""Feature dicts as numbered entries, with CRFsuite's meaning: ``{"word": "a"}`` is ``{"word:a": 1}``."""
 
-This is most of the time that tagging takes, so each common form of input has a path on which Python's own
-loop never runs. Numbers are kept packed as bytes, since joining those is the quickest way to an array.
-"""
-
-import math
-import struct
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
-from itertools import chain, compress, repeat
-from operator import is_not, itemgetter
+from itertools import repeat
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.language import _
-from chalkwork.models.crf.name_index import NameIndex
+from chalkwork.models.crf import reading
 
-_packed = struct.Struct("i").pack
-_UNKNOWN = _packed(-1)
+_LARGEST = 1e140
 _COLLECTIONS = (list, set, tuple, frozenset)
+_NUMPY: dict[type, Any] = {np.dtype(code).type: float for code in "?bhilqBHILQefd"} | {np.str_: str}
+_pack = msgspec.msgpack.Encoder(
+    enc_hook=lambda value: _NUMPY[type(value)](value), decimal_format="number"
+).encode
 
 
 class Entries(NamedTuple):
@@ -33,21 +31,72 @@ class Entries(NamedTuple):
         return Entries(*(array[chosen] for array in self))
 
 
-def flattened(item: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
+class Table(NamedTuple):
+    """Names in UTF-8, as the hash table of `reading.read`."""
+
+    slots: np.ndarray
+    text: np.ndarray
+
+    def names(self) -> list[bytes]:
+        return self.text.tobytes().split(bytes([reading.END]))[:-1]
+
+
+def entries_of(items: list[Any], table: Table | None = None) -> tuple[Entries, Table]:
+    """Those of the features in ``table``; or of all, with a new table. NaN and None are missing."""
+    found = None
+    with suppress(KeyError, TypeError, ValueError, OverflowError):  # Not everything can be packed.
+        found = _read(_pack(items), False, table)
+    if found:
+        entries, table = found
+    else:
+        cells = [
+            (step, {_utf8(name): value}) for step, item in enumerate(items) for name, value in _flat(item)
+        ]
+        entries, table = _read(_pack([cell for _step, cell in cells]), True, table)
+        entries.steps[:] = np.array([step for step, _cell in cells])[entries.steps]
+    if len(values := entries.values) and not -_LARGEST <= values.min() <= values.max() <= _LARGEST:
+        worst = np.abs(values).argmax()
+        raise InputError(
+            _(
+                "Feature “{name}” is {value}, but {need}.",
+                name=table.names()[entries.features[worst]].decode(errors="replace"),
+                value=values[worst],
+                need=_("values must be finite and within ±1e140; write NaN for a missing one"),
+            )
+        )
+    return entries, table
+
+
+def _read(packed: bytes, trusted: bool, given: Table | None) -> Any:
+    """The entries and their table, or None if the items must be made plainer first."""
+    text, room = np.frombuffer(packed, np.uint8), len(packed) // 8 + 1
+    scratch = np.empty(len(packed), np.uint8), np.empty((reading.DEEPEST, 4), np.int64)
+    while True:
+        table = given or Table(
+            np.zeros((1 << room.bit_length() + 1, 2), np.int64), np.zeros(9 * room, np.uint8)
+        )
+        out = np.empty(room, np.int32), np.empty(room, np.uint32), np.empty(room)
+        count = reading.read(text, trusted, not given, *table, *scratch, *out)
+        if count != reading.FULL:
+            return None if count < 0 else (Entries(*(array[:count] for array in out)), table)
+        room *= 3
+
+
+def _flat(item: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
     """The name and value of each feature of one item."""
+    item = _builtin(item)
     if isinstance(item, _COLLECTIONS):
-        if not all(isinstance(name, str | bytes) for name in item):
+        names = list(map(_builtin, item))
+        if not all(isinstance(name, str | bytes) for name in names):
             raise _unreadable(prefix[:-1], item)
-        names = [prefix + _text(name) for name in item]
-        # A set's order changes from run to run, and would change the last bits of a sum.
-        yield from zip(sorted(names) if isinstance(item, set | frozenset) else names, repeat(1.0))
+        yield from zip((prefix + _text(name) for name in names), repeat(1.0))
     elif isinstance(item, Mapping):
-        for key, value in item.items():
-            name = prefix + _text(key)
+        for key, cell in item.items():
+            name, value = prefix + _text(_builtin(key)), _builtin(cell)
             if isinstance(value, str | bytes):
-                yield f"{name}:{_text(value)}", 1.0
+                yield name + ":" + _text(value), 1.0
             elif isinstance(value, (*_COLLECTIONS, Mapping)):
-                yield from flattened(value, name + ":")
+                yield from _flat(value, name + ":")
             elif value is not None and type(value).__name__ != "NAType":
                 try:
                     yield name, float(value)
@@ -57,8 +106,20 @@ def flattened(item: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
         raise _unreadable("", item)
 
 
+def _builtin(value: Any) -> Any:
+    """What packing makes of it: text of a date, and of an Enum its value."""
+    if type(value) not in (str, float, dict, list, tuple, bytes, Decimal):
+        with suppress(TypeError):
+            return msgspec.to_builtins(value, builtin_types=(bytes, Decimal))
+    return value
+
+
 def _text(name: Any) -> str:
     return name.decode(errors="surrogateescape") if isinstance(name, bytes) else f"{name}"
+
+
+def _utf8(name: str) -> bytes:
+    return name.encode(errors="surrogatepass")
 
 
 def _unreadable(name: str, value: Any) -> InputError:
@@ -66,7 +127,7 @@ def _unreadable(name: str, value: Any) -> InputError:
         return InputError(
             _(
                 "An item of X is “{value}”, not a dict of features or a list of their names.",
-                value=_cut(value),
+                value=str(value)[:40],
             )
         )
     return InputError(
@@ -74,132 +135,27 @@ def _unreadable(name: str, value: Any) -> InputError:
             "Feature “{name}” is “{value}”: give text, a number, a dict or a list of text. Real vectors go "
             "in a dict, or in one array for each sentence.",
             name=name,
-            value=_cut(value),
+            value=str(value)[:40],
         )
     )
 
 
-def _cut(value: Any) -> str:
-    return str(value)[:40]
+class Vocabulary(list[str]):
+    """The distinct names of a model's features, in the order of their numbers."""
 
-
-def _doubles(values: Sequence[Any]) -> bytes | None:
-    """The values packed, if all are numbers."""
-    try:
-        sum(values, 0.0)  # Packing alone would read NumPy's text "3" as a number.
-        return struct.pack(f"{len(values)}d", *values)
-    except (TypeError, OverflowError, struct.error):
-        return None
-
-
-def _mostly_shared(keys: set[str], items: list[dict[str, Any]]) -> bool:
-    return len(keys) * len(items) <= 4 * sum(map(len, items))
-
-
-def _same_keys(items: list[dict[str, Any]]) -> dict[str, list[Any]]:
-    """The columns, if every dict has the first one's keys and no others. Each is visited once."""
-    keys = sorted(items[0])
-    if len(keys) > 1 and sum(map(len, items)) == len(keys) * len(items):
-        with suppress(KeyError):
-            cells = list(chain.from_iterable(map(itemgetter(*keys), items)))
-            return {key: cells[place :: len(keys)] for place, key in enumerate(keys)}
-    return {}
-
-
-def _look_up(table: Mapping[Any, bytes], keys: Sequence[Any]) -> bytes:
-    return b"".join(itemgetter(*keys)(table) if len(keys) > 1 else [table[key] for key in keys])
-
-
-class Vocabulary(dict[str, bytes]):
-    """The packed number of each feature. While ``growing``, a new name gets the next."""
-
-    def __init__(self, names: Iterable[str] = (), growing: bool = False) -> None:
-        super().__init__((name, _packed(number)) for number, name in enumerate(names))
-        self.growing = growing
-
-    def __missing__(self, name: str) -> bytes:
-        if not isinstance(name, str):
-            raise TypeError(name)
-        return self.setdefault(name, _packed(len(self))) if self.growing else _UNKNOWN
+    @classmethod
+    def of_utf8(cls, names: Iterable[bytes]) -> "Vocabulary":
+        """Sorted, so that the order of the dicts, the sets and the parts changes no bit of a fit."""
+        return cls(name.decode(errors="surrogatepass") for name in sorted(names))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (list(self),)
 
-    def encode(self, items: list[Any]) -> Entries:
-        """The entries of the known features, in no set order. NaN and None are missing."""
-        kinds, parts = set(map(type, items)), None
-        with suppress(TypeError):  # A name is not text.
-            if kinds == {dict}:
-                parts = self._of_dicts(items)
-            elif kinds <= {list, tuple}:
-                parts = [self._in_turn(items, None)]
-        parts = parts or [self._of_any(enumerate(items))]
-        features, steps, values = (
-            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        )
-        return Entries(features, steps, values).where((features >= 0) & (values == values))
-
-    def _of_dicts(self, items: list[dict[str, Any]]) -> list[Entries] | None:
-        steps = np.arange(len(items), dtype=np.uint32)
-        if columns := _same_keys(items):
-            return [part for key in columns for part in self._of_column(key, columns[key], steps)]
-        if _mostly_shared(keys := set().union(*items), items):
-            return self._by_column(items, steps, keys, "")
-        values = _doubles(list(chain.from_iterable(map(dict.values, items))))
-        return None if values is None else [self._in_turn(items, np.frombuffer(values))]
-
-    def _by_column(self, items: list[Any], steps: np.ndarray, keys: set[str], prefix: str) -> list[Entries]:
-        """For dicts that mostly share their keys."""
-        parts = []
-        for key in sorted(keys):
-            parts += self._of_column(
-                prefix + key, list(map(dict.get, items, repeat(key), repeat(math.nan))), steps
-            )
-        return parts
-
-    def _of_column(self, name: str, column: list[Any], steps: np.ndarray) -> list[Entries]:
-        if numbers := _doubles(column):
-            return [Entries(np.frombuffer(self[name] * len(steps), np.int32), steps, np.frombuffer(numbers))]
-        if parts := self._of_texts(name, column, steps):
-            return parts
-        if not all(given := bytes(map(is_not, column, repeat(math.nan)))):
-            return self._of_column(name, list(compress(column, given)), steps[np.frombuffer(given, bool)])
-        kinds = set(map(type, column))
-        if kinds == {dict} and _mostly_shared(keys := set().union(*column), column):
-            return self._by_column(column, steps, keys, name + ":")
-        if kinds <= {list, tuple}:
-            parts = self._of_texts(
-                name, list(chain.from_iterable(column)), steps.repeat(list(map(len, column)))
-            )
-        return parts or [self._of_any(zip(steps.tolist(), ({name: cell} for cell in column), strict=True))]
-
     @cached_property
-    def _index(self) -> NameIndex:
-        return NameIndex(self)
+    def table(self) -> Table:
+        return _read(_pack([list(map(_utf8, self))]), True, None)[1]
 
-    def _of_texts(self, name: str, column: list[Any], steps: np.ndarray) -> list[Entries]:
-        """Nothing, unless all are text."""
-        features = None
-        with suppress(TypeError):
-            if self.growing:
-                numbers = {text: self[":".join((name, text))] for text in dict.fromkeys(column)}
-                features = np.frombuffer(_look_up(numbers, column), np.int32)
-            else:
-                features = self._index.find(name + ":", column)
-        return [] if features is None else [Entries(features, steps, np.ones(len(steps)))]
-
-    def _in_turn(self, items: list[Any], values: np.ndarray | None) -> Entries:
-        """For items that are, or whose keys are, whole names."""
-        features = np.frombuffer(_look_up(self, list(chain.from_iterable(items))), np.int32)
-        steps = np.arange(len(items), dtype=np.uint32).repeat(list(map(len, items)))
-        return Entries(features, steps, np.ones(len(steps)) if values is None else values)
-
-    def _of_any(self, items: Iterable[tuple[int, Any]]) -> Entries:
-        names, steps, values = [], [], []
-        for step, item in items:
-            for name, value in flattened(item):
-                names.append(name)
-                steps.append(step)
-                values.append(value)
-        features = np.frombuffer(_look_up(self, names), np.int32)
-        return Entries(features, np.array(steps, np.uint32), np.array(values, float))
+    def renumbered(self, entries: Entries, names: list[bytes]) -> Entries:
+        """From places in ``names``, all of which are known."""
+        numbers = _read(_pack([names]), True, self.table)[0].features
+        return entries._replace(features=numbers[entries.features])
