@@ -111,6 +111,7 @@ def test_chinese(chalkwork):
         ("fit hmm nile.csv --output ~nouser/a.csv", "Cannot write"),
         (f"fit hmm nile.csv --output {'a' * 300}", "Cannot write"),
         ("fit hmm nile.csv --report r.pdf", "must end in"),
+        ("fit mixture nile.csv -k 2 --max-k 5", "--max-k does not apply to -k 2"),
         ("fit mixture nile.csv --time year", "--time does not apply"),
         ("fit hmm nile.csv -k 5000", "limit is 1024"),
         ("fit hmm nile.csv --family bernoulli", "Row 1 of column “volume” is 1120"),

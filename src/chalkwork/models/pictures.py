@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
+from chalkwork.working.cells import leading
 from chalkwork.working.figures import COLOURS, GREY, Drawing, colour, drawing
 
 if TYPE_CHECKING:
@@ -30,8 +31,7 @@ def thinned(count: int) -> np.ndarray:
 
 def telling_columns(means: np.ndarray, spreads: np.ndarray, count: int) -> list[int]:
     """The columns along which the groups lie farthest apart, in the table's order."""
-    apartness = means.std(axis=0) / np.where(spreads > 0, spreads, np.inf)
-    return sorted(np.argsort(-apartness, kind="stable")[:count].tolist())
+    return leading(means.std(axis=0) / np.where(spreads > 0, spreads, np.inf), count)
 
 
 def time_axis(time: Any, count: int) -> tuple[np.ndarray, Any]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from chalkwork.language import Message, _
 from chalkwork.working.expressions import Number
 
@@ -19,6 +21,18 @@ def share(probability: Any) -> Number:
 def nats(value: float) -> Number:
     """A log-likelihood, to three decimals."""
     return Number(value, min(len(f"{abs(value):.0f}") + 3, 15))
+
+
+def heaviest(weights: np.ndarray, most: int) -> np.ndarray:
+    """The places of the greatest weights, greatest first. Of equal ones, the earlier come first."""
+    least = np.partition(weights, -most)[-most] if len(weights) > most else -np.inf
+    places = np.append(np.flatnonzero(weights > least), np.flatnonzero(weights == least)[:most])
+    return places[np.argsort(-weights[places], kind="stable")[:most]]
+
+
+def leading(scores: Any, most: int) -> list[int]:
+    """The places of the ``most`` highest scores, in their own order. Of equals, the first are taken."""
+    return sorted(np.argsort(-np.asarray(scores, dtype=float), kind="stable")[:most].tolist())
 
 
 def part_shown(shown: int, whole: int) -> Message | None:

@@ -41,6 +41,8 @@ def fit(
     kind, k_setting = _MODELS[name]
     if name == "kmeans" and settings["k"] is None:
         settings["k"] = "auto"
+    if settings["k"] is not None and settings.get("max_k") is not None:
+        raise unused("max_k", f"-k {settings['k']}")
     family = (settings.get("family") or "").lower()
     with at_work([source.file], results) as printed:
         wanted = _KINDS.get(family, "numbers" if family or name == "kmeans" else "auto")

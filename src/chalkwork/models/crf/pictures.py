@@ -7,8 +7,8 @@ from matplotlib.patches import Rectangle
 
 from chalkwork.language import _
 from chalkwork.models.crf.trace import Trace
-from chalkwork.models.hmm.inference_steps import leading
 from chalkwork.models.pictures import heat_map
+from chalkwork.working.cells import leading
 from chalkwork.working.figures import Drawing, colour, drawing
 
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ import numpy as np
 
 from chalkwork.language import _
 from chalkwork.models.crf.trace import Path, Trace
-from chalkwork.models.hmm.inference_steps import leading
-from chalkwork.working.cells import share
+from chalkwork.working.cells import leading, share
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, abridged, call, from_log, symbol, total
 from chalkwork.working.steps import Block, Step, Table

@@ -10,7 +10,7 @@ from chalkwork.distributions.families.tables import row_cells
 from chalkwork.engine.log_chain import BestPath
 from chalkwork.language import _
 from chalkwork.models.hmm.trace import Head, Trace
-from chalkwork.working.cells import nats, share
+from chalkwork.working.cells import leading, nats, share
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import LEAST_LOG, Expression, Number, abridged, call, from_log, symbol
 from chalkwork.working.steps import Block, Step, Table
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 
 _STATES_WORKED = 3
 _STATES_TABLED = 4
-
-
-def leading(scores: np.ndarray, most: int) -> list[int]:
-    return sorted(np.argsort(-scores, kind="stable")[:most].tolist())
 
 
 def _steps_worked(model: "HMM", head: Head) -> range:

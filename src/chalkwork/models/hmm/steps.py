@@ -11,7 +11,7 @@ from chalkwork.models.hmm import inference_steps
 from chalkwork.models.hmm.problem import Parameters
 from chalkwork.models.hmm.trace import Round, traced
 from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, fitting as fitting
-from chalkwork.working.cells import MOST_ROWS, nats, part_shown, share
+from chalkwork.working.cells import MOST_ROWS, leading, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, symbol
 from chalkwork.working.steps import Block, Picture, Section, Step, Table
@@ -156,7 +156,7 @@ def _learning(model: "HMM", learning: Round) -> list[Step]:
     (before, starts, moves, emitted), after, log_likelihood, apart, others = learning
     names, start = model._states, model._start
     i = int(moves.sum(axis=1).argmax())
-    shown = np.sort(np.argsort(-moves[i], kind="stable")[: 2 if moves[i].sum() > 1e-20 else 0])
+    shown = leading(moves[i], 2 if moves[i].sum() > 1e-20 else 0)
     # A start that breaks a constraint on the covariance can have a likelihood that the model cannot reach.
     rise = Rising([nats(before), nats(log_likelihood)])
     return [

@@ -33,8 +33,9 @@ from chalkwork.models.base import is_auto
 from chalkwork.models.large import LargeModel
 from chalkwork.models.latent import storage
 from chalkwork.models.latent.fitting import TYPICAL_K, Candidate, LatentProblem, Record, bic
+from chalkwork.models.latent.notes import fit_notes
 from chalkwork.models.latent.search import Search, borrowers
-from chalkwork.models.outside import UNFINISHED, CheckpointPath
+from chalkwork.models.outside import CheckpointPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -275,43 +276,7 @@ class LatentModel(DensityMixin, LargeModel):
     def _notes(self) -> list[Message]:
         if (record := self._record) is None:
             return []
-        if not record.finished:
-            return [UNFINISHED]
-        notes = []
-        if not record.converged and self.tol > 0:
-            notes.append(
-                _("Stopped at max_iter = {count} before converging: raise max_iter.", count=self.n_iter_)
-            )
-        if floored := [self._titles[j] for j, count in enumerate(self._components.floored) if count]:
-            notes.append(
-                _(
-                    "The spread of {names} is held at its floor: the rows there repeat a value or lie on a "
-                    "line. The likelihood depends on that floor.",
-                    names=floored,
-                )
-            )
-        if record.starved:
-            names = [self._titles[j] for j in record.starved]
-            notes.append(_("Starved, with too few rows to estimate well: {names}.", names=names))
-        if record.borrowed:
-            notes.append(
-                _(
-                    "The spread of {names} is borrowed from the rest of the data, since the rows there are "
-                    "few or repeat a value. Look for a wrong or stand-in value.",
-                    names=[self._titles[j] for j in record.borrowed],
-                )
-            )
-        if passed_over := [c.k for c in record.candidates if c.bic < record.candidates[self._k - 1].bic]:
-            notes.append(
-                _(
-                    "The fits with k = {values} were set aside, since part of each rests on too few "
-                    "distinct values. A column with few values may suit the categorical family better.",
-                    values=passed_over,
-                )
-            )
-        if record.candidates and 1 < self._k == self.max_k:
-            notes.append(_("BIC was still falling at max_k = {k}: raise max_k, or give k.", k=self._k))
-        return notes
+        return fit_notes(record, self._titles, self._components.floored, self.tol, self.max_k)
 
     # Using it
 

@@ -8,6 +8,7 @@ from chalkwork.models.latent.model import LatentModel
 from chalkwork.working.cells import nats
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
+from chalkwork.working.later import later
 from chalkwork.working.steps import Picture, Section, Step, Table
 
 UNFIT_START = _(
@@ -55,7 +56,7 @@ def _convergence(model: LatentModel) -> Step:
             value=start,
         )
     climb = Picture(
-        lambda lang: _pictures().convergence(record.history, _("log-likelihood"), lang),
+        later("models.pictures.convergence", record.history, _("log-likelihood")),
         _(
             "The log-likelihood at each iteration. Where progress is slow, an iteration may leap ahead "
             "along its path."
@@ -104,7 +105,7 @@ def _selection(model: LatentModel) -> Step:
             "means little."
         ),
         Picture(
-            lambda lang: _pictures().selection(record.candidates, chosen.k, lang),
+            later("models.pictures.selection", record.candidates, chosen.k),
             _("BIC for each k. Lower is better."),
         ),
     )
@@ -119,10 +120,3 @@ def fitting(model: LatentModel) -> list[Section]:
         if record.candidates
         else [convergence]
     )
-
-
-def _pictures() -> Any:
-    """Only a page draws, so only a page pays for importing matplotlib."""
-    from chalkwork.models import pictures
-
-    return pictures

@@ -13,7 +13,7 @@ from chalkwork.models.cluster.replay import stepping
 from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, fitting as fitting
 from chalkwork.models.mixture.problem import MixtureProblem, Parameters
 from chalkwork.models.mixture.trace import Scored, Trace, traced
-from chalkwork.working.cells import MOST_COLUMNS, nats, part_shown, share
+from chalkwork.working.cells import MOST_COLUMNS, leading, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import (
     LEAST_LOG,
@@ -128,7 +128,7 @@ def working(model: "Mixture", X: Any, sample_weight: Any = None) -> list[Section
 def _e_step(model: "Mixture", trace: Trace) -> list[Step]:
     (weights, components), log_densities, shares, totals, _log_likelihood = trace.before
     number, row = int(trace.rows[0]), trace.values[:, 0]
-    worked = np.sort(np.argsort(-shares[:, 0], kind="stable")[:_COMPONENTS_WORKED]).tolist()
+    worked = leading(shares[:, 0], _COMPONENTS_WORKED)
     densities = [
         equation
         for j in worked
@@ -180,7 +180,7 @@ def _e_step(model: "Mixture", trace: Trace) -> list[Step]:
 
 def _shares_table(model: "Mixture", trace: Trace, scored: Scored) -> list[Block]:
     names, cells = row_cells(model._family, trace.values)
-    shown = sorted(np.argsort(-scored.shares.max(axis=1), kind="stable")[:MOST_COLUMNS].tolist())
+    shown = leading(scored.shares.max(axis=1), MOST_COLUMNS)
     rows = [
         [int(number), *values, *(share(scored.shares[j, i]) for j in shown)]
         for i, (number, values) in enumerate(zip(trace.rows, cells, strict=True))

@@ -1,5 +1,6 @@
 """Plain text for a terminal."""
 
+import re
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -10,6 +11,17 @@ from chalkwork.working.writers import TextWriter
 
 _INDENT = "  "
 _LONG_EQUATION = 96
+
+
+def _broken(line: str, room: int, indent: str) -> list[str]:
+    """A long sum goes on below, at a plus sign."""
+    first, *terms = re.split(r"(?= \+ )", line)
+    lines = [first]
+    for term in terms:
+        if cell_len(lines[-1] + term) > room:
+            lines.append(indent + "  ")
+        lines[-1] += term
+    return lines
 
 
 class TextRenderer(Renderer):
@@ -45,12 +57,12 @@ class TextRenderer(Renderer):
     def equation(self, parts: Sequence[tuple[str, str]]) -> str:
         name, *sides = (f"{relation} {side}".lstrip() for relation, side in parts)
         lines = laid_out(" ".join([name, *sides]))
-        if sides and max(map(cell_len, lines)) > (self.width or _LONG_EQUATION) - 6:
+        room = (self.width or _LONG_EQUATION) - 6
+        if sides and max(map(cell_len, lines)) > room:
             indent = " " * min(max(map(cell_len, laid_out(name))), 16)
             leads = [name, *[indent] * (len(sides) - 1)]
-            lines = [
-                line for lead, side in zip(leads, sides, strict=True) for line in laid_out(f"{lead} {side}")
-            ]
+            boxes = [laid_out(f"{lead} {side}") for lead, side in zip(leads, sides, strict=True)]
+            lines = [line for box in boxes for line in (box if box[1:] else _broken(box[0], room, indent))]
         return "\n".join(_INDENT + line for line in lines)
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:

@@ -1,4 +1,4 @@
-"""What a phone shows in place of a wide formula, table or picture."""
+"""What a phone or a terminal shows in place of a wide formula, table or picture."""
 
 import re
 
@@ -72,3 +72,10 @@ def test_panels_are_stacked_and_every_label_is_kept_inside_the_picture():
     assert right.bbox.y1 < left.bbox.y0 and right.yaxis.get_tick_params()["labelleft"]
     drawn, whole = figure.get_tightbbox(), figure.bbox_inches.padded(0.01)
     assert whole.contains(*drawn.p0) and whole.contains(*drawn.p1) and whole.width < 5
+
+
+def test_a_long_sum_fits_a_terminal_and_loses_no_term():
+    terms = np.arange(1001, 1031)
+    step = Step(_("The answer"), Equation(symbol("x"), total(terms), terms.sum()))
+    text = cw.Working(_("The working"), [step]).text(width=50)
+    assert max(map(len, text.splitlines())) <= 50 and " + ".join(map(str, terms)) in " ".join(text.split())
