@@ -294,3 +294,19 @@ def test_any_typed_text_gives_a_distribution_or_an_input_error(name, arguments):
 def test_bad_input_is_named(call, words):
     with pytest.raises(cw.InputError, match=words):
         call()
+
+
+@pytest.mark.parametrize("law", [d.StudentT(2.5), d.StudentT(7), d.Beta(2, 5), d.F(6, 7)], ids=repr)
+def test_far_quantiles_undo_the_cdf(law):
+    shares = 10.0 ** -np.array([300, 250, 200, 100, 30, 3])
+    assert law.log_cdf(law.quantile(shares)) == pytest.approx(np.log(shares))
+
+
+def test_quantiles_of_widely_spread_counts():
+    shares = np.random.default_rng(0).random(300)
+    assert d.Poisson(3e6).quantile(shares).tolist() == stats.poisson(3e6).ppf(shares).tolist()
+    assert (
+        d.NegativeBinomial(0.01, 1e-4).quantile(shares).tolist()
+        == stats.nbinom(0.01, 1e-4).ppf(shares).tolist()
+    )
+    assert d.Geometric(1e-15).quantile(1 - 2**-20) == pytest.approx(20 * np.log(2) * 1e15)

@@ -50,3 +50,40 @@ def test_wrong_names_are_refused():
     for names in ["a"], ["a", "a"]:
         with pytest.raises(cw.InputError, match="2 different names"):
             d.MultivariateNormal([0, 0], np.eye(2), names)
+
+
+FEW, BACK = X[:9], X[list(NAMES[::-1])]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda of: d.estimate(d.MultivariateNormal, FEW, mean=of.mean()),
+        lambda of: d.estimate(d.MultivariateNormal, FEW, cov=of.cov()),
+        lambda of: d.estimate(
+            d.MultivariateNormal, FEW, d.MultivariateNormal(of.mean(), of.cov()), cov=X.cov()
+        ),
+        lambda of: d.posterior(
+            d.MultivariateNormal(of.mean(), of.cov()), d.MultivariateNormal, FEW, cov=of.cov()
+        ),
+        lambda of: d.posterior(d.NormalInverseWishart(of.mean(), 2, 6, of.cov()), d.MultivariateNormal, FEW),
+        lambda of: NORMAL.affine(of[:2]),
+    ],
+)
+def test_priors_and_known_values_are_matched_by_name(work):
+    by_position = work(X.set_axis(range(3), axis=1)).distribution.parameters
+    result = work(BACK)
+    for name, value in result.distribution.parameters.items():
+        assert value == approx(by_position[name])
+    assert result.explain().check()
+
+
+def test_other_distributions_match_names_too():
+    student = d.MultivariateT(4, X.mean(), BACK.cov())
+    assert student.log_prob(BACK) == approx(stats.multivariate_t(X.mean(), X.cov(), 4).logpdf(X))
+    wishart = d.InverseWishart(6, X.cov())
+    assert wishart.log_prob(BACK.cov()) == approx(stats.invwishart(6, X.cov()).logpdf(X.cov()))
+    assert d.Dirichlet({"a": 2, "b": 9}).log_prob({"b": 0.8, "a": 0.2}) == approx(
+        stats.beta(2, 9).logpdf(0.2)
+    )
+    assert d.Categorical({"a": 0.2, "b": 0.8}, ["b", "c", "a"]).probabilities.tolist() == [0.8, 0, 0.2]

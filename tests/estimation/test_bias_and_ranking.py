@@ -127,6 +127,7 @@ def test_estimate_commands(chalkwork):
         ("estimate mle normal", "--values"),
         ("estimate mle normal nile.csv --values 1", "--values"),
         ("estimate mle normal --values '1 2' --known 2", "--known"),
+        ("estimate mle normal --values '1 2' --columns a", "--columns"),
         ("estimate mle beta nile.csv", "Row 1 of “volume”"),
         ("estimate mle weibull nile.csv", "choose from"),
         ("fit distribution --example penguins", "--columns"),

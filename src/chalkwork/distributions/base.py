@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 D = TypeVar("D")
 
 MOST_DRAWN = 10**9
+MOST_COUNT = 10**15  # Doubles hold every count up to about nine times this.
 _CELLS_PER_BLOCK = 2**15  # Temporaries of this size stay in the cache.
 
 
@@ -85,16 +86,16 @@ class Distribution(ABC):
         """The parameters that were given as anything but floats or arrays of them."""
         return {}
 
+    def _given(self) -> list[Any]:
+        """The parameters, as fractions if any was typed."""
+        return list((self.exact if self._typed else self.parameters).values())
+
     def _shown(self) -> list[Expression]:
-        """The parameters for an equation. A vector is a column."""
-        values = (self.exact if self._typed else self.parameters).values()
-        return [
-            Matrix(value.reshape(len(value), -1)) if np.ndim(value) else Number(value) for value in values
-        ]
+        return list(map(as_term, self._given()))
 
     def written(self) -> Expression:
         """Such as Beta(9, 5)."""
-        return Listed(type(self).__name__, tuple(map(_abridged, self._shown())))
+        return Listed(type(self).__name__, tuple(map(as_argument, self._given())))
 
     def exponential_form(self) -> "ExponentialForm":
         """The natural parameters, sufficient statistics and log-partition function."""
@@ -161,7 +162,7 @@ class Distribution(ABC):
 
     def _count(self, name: str) -> None:
         value = self._number(name)
-        self._set(name, as_count(int(value) if value.is_integer() else value, name, 0, 10**15))
+        self._set(name, as_count(int(value) if value.is_integer() else value, name, 0, MOST_COUNT))
 
     def _array(self, name: str, ndim: int, check: Callable[..., np.ndarray] = as_numbers) -> np.ndarray:
         given = typed_array(vars(self)[name], name, ndim)
@@ -178,11 +179,16 @@ def out_of_range(name: str, allowed: str, value: Any) -> InputError:
     return InputError(_("{name} must be {allowed}, not {value}.", name=name, allowed=allowed, value=value))
 
 
-def _abridged(value: Expression) -> Expression:
-    if not isinstance(value, Matrix):
-        return value
-    entries = value.entries.T if value.entries.shape[1] == 1 else value.entries
-    return Matrix(entries) if entries.size <= 9 else symbol("[…]")
+def as_term(value: Any) -> Any:
+    """For an equation, where a vector is a column."""
+    return Matrix(np.reshape(value, (len(value), -1))) if np.ndim(value) else Number(value)
+
+
+def as_argument(value: Any) -> Expression:
+    """For a line of text, where a vector is a row and a large array is left out."""
+    if np.ndim(value):
+        return Matrix(np.atleast_2d(value)) if np.size(value) <= 9 else symbol("[…]")
+    return symbol("#", value) if isinstance(value, str) else Number(value)
 
 
 def as_points(x: Any) -> np.ndarray:
@@ -200,8 +206,16 @@ def as_points(x: Any) -> np.ndarray:
     return points.astype(float, copy=False)
 
 
+def extremes(x: np.ndarray) -> tuple[Any, Any]:
+    """The least and greatest values, both NaN if any is. Far quicker than min and max on a short array."""
+    return x.item(x.argmin()), x.item(x.argmax())
+
+
 def in_blocks(function: Callable[[Any], Any], rows: np.ndarray) -> np.ndarray:
     """A number for each row, from ``function`` on a block of them at a time."""
+    if 0 < rows.size <= _CELLS_PER_BLOCK:
+        with np.errstate(all="ignore"):
+            return function(rows)
     out, size = np.empty(len(rows)), max(_CELLS_PER_BLOCK // math.prod(rows.shape[1:]), 256)
 
     def work(start: int) -> None:

@@ -14,7 +14,7 @@ from chalkwork.distributions.univariate import Discrete, Univariate, as_shares
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix
 from chalkwork.io.exact import as_fractions
-from chalkwork.io.labels import Label, as_labels, by_label, label_array, label_codes
+from chalkwork.io.labels import Label, as_labels, by_label, in_order, label_array, label_codes
 from chalkwork.language import _
 from chalkwork.working.cells import first_few
 
@@ -23,7 +23,7 @@ def take_symbols(table: Distribution, name: str, read: Callable[[], np.ndarray])
     """Set the parameter ``name`` and ``symbols``, from a dict or from a list beside them."""
     given, symbols = by_label(getattr(table, name)), list(vars(table)["symbols"])
     if isinstance(given, Mapping):
-        given, symbols = list(given.values()), list(given)
+        given, symbols = in_order(given, name, symbols or list(given)), symbols or list(given)
     table._set(name, given)
     size = len(read())
     if symbols:
@@ -138,9 +138,9 @@ class Categorical(Discrete):
         return possible[self.probabilities[possible].cumsum()[:-1].searchsorted(q * (1 - 1e-14))]
 
     def quantile(self, q: Any) -> Any:
-        shares = as_shares(q)
+        shares, inner = as_shares(q)
         found = self._labels[self._quantile(shares)]
-        return np.where(np.isnan(shares), np.nan, found)[()] if np.isnan(shares).any() else found
+        return found if inner or not np.isnan(shares).any() else np.where(np.isnan(shares), np.nan, found)[()]
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return self._labels[rng.choice(len(self.symbols), n, p=self.probabilities)]

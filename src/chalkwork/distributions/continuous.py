@@ -16,7 +16,15 @@ from chalkwork.distributions.special import (
     student_entropy,
     times_log,
 )
-from chalkwork.distributions.tails import KnownTail, NormalTail, StudentTail, Tail, beta_tail
+from chalkwork.distributions.tails import (
+    KnownTail,
+    NormalTail,
+    StudentTail,
+    Tail,
+    beta_quantile,
+    beta_tail,
+    student_quantile,
+)
 from chalkwork.distributions.univariate import Continuous
 from chalkwork.errors import InputError
 from chalkwork.language import _
@@ -198,7 +206,7 @@ class StudentT(Continuous):
         return StudentTail(self.df, (x - self.location) / (-self.scale if upper else self.scale))
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
-        return self.location + self.scale * special.stdtrit(self.df, q)
+        return self.location + self.scale * student_quantile(self.df, q)
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return self.location + self.scale * rng.standard_t(self.df, n)
@@ -234,7 +242,7 @@ class Beta(Continuous):
         return beta_tail(self.a, self.b, x, 1 - x, upper)
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
-        return special.betaincinv(self.a, self.b, q)
+        return beta_quantile(self.a, self.b, q)
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return rng.beta(self.a, self.b, n)

@@ -1,6 +1,7 @@
 """Beliefs about a covariance, alone or with a mean."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +50,7 @@ def log_dets(factors: np.ndarray) -> np.ndarray:
 class InverseWishart(Multivariate):
     df: float
     scale: np.ndarray
+    names: Sequence[str] = ()
 
     title, letters = _("inverse Wishart"), ("ν", "Ψ")
     story = _(
@@ -57,7 +59,6 @@ class InverseWishart(Multivariate):
 
     def __post_init__(self) -> None:
         take_covariance(self, "scale")
-        self._set("_shape", self.scale.shape)
         if self._number("df") <= len(self.scale) - 1:
             raise out_of_range("df", f"> {len(self.scale) - 1}", self.df)
 
@@ -102,7 +103,7 @@ class InverseWishart(Multivariate):
         return (self.df + d + 1) / 2 * self._mean_log_det + self.df * d / 2 - self._log_constant
 
     def _names(self) -> list[Any]:
-        return [symbol("Σ_{#,#}", j + 1, j + 1) for j in range(len(self.scale))]
+        return [symbol("Σ_{#,#}", j, j) for j in self.names or range(1, len(self.scale) + 1)]
 
     def marginal_of(self, index: int) -> Univariate:
         return InverseGamma((self.df - len(self.scale) + 1) / 2, self.scale[index, index] / 2)
@@ -198,6 +199,7 @@ class NormalInverseWishart(Several):
     count: float
     df: float
     scale: np.ndarray
+    names: Sequence[str] = ()
 
     title, letters = _("normal-inverse-Wishart"), ("m", "κ", "ν", "Ψ")
     story = _(
@@ -206,17 +208,20 @@ class NormalInverseWishart(Several):
     )
 
     def __post_init__(self) -> None:
-        take_covariance(self, "scale", len(self._array("location", 1)))
+        take_covariance(self, "scale", "location")
         self._positive("count", "df")
-        self._set("_of_cov", InverseWishart(self.df, self.scale))
+        self._set("_of_cov", InverseWishart(self.df, self.scale, self.names))
 
     @cached_property
     def marginals(self) -> tuple[MultivariateT, InverseWishart]:
         df = self.df - len(self.location) + 1
-        return MultivariateT(df, self.location, self.scale / (self.count * df)), vars(self)["_of_cov"]
+        return MultivariateT(df, self.location, self.scale / (self.count * df), self.names), vars(self)[
+            "_of_cov"
+        ]
 
     def _names(self) -> list[Any]:
-        return [*(symbol("μ_{#}", j + 1) for j in range(len(self.location))), *self.marginals[1]._names()]
+        means = (symbol("μ_{#}", j) for j in self.names or range(1, len(self.scale) + 1))
+        return [*means, *self.marginals[1]._names()]
 
     def marginal_of(self, index: int) -> Univariate:
         part, entry = divmod(index, len(self.location))

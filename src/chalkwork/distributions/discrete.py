@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from chalkwork.distributions.base import distribution
+from chalkwork.distributions.base import MOST_COUNT, distribution
 from chalkwork.distributions.special import log_beta_density, log_gamma_density, times_log
 from chalkwork.distributions.tails import GammaTail, KnownTail, Tail, beta_tail, decaying
 from chalkwork.distributions.univariate import MOST_TERMS, Discrete
 from chalkwork.io.arrays import as_count
 from chalkwork.language import _
-
-_GREATEST_MEAN = 1e15  # Doubles hold every count up to about nine times this.
 
 
 @distribution
@@ -85,7 +83,7 @@ class Geometric(Discrete):
     variance_formula = staticmethod(lambda m, p: (1 - p) / p**2)
 
     def __post_init__(self) -> None:
-        self._number("p", 1 / _GREATEST_MEAN, 1)
+        self._number("p", 1 / MOST_COUNT, 1)
 
     @property
     def entropy(self) -> float:
@@ -112,7 +110,7 @@ class Poisson(Discrete):
     variance_formula = staticmethod(lambda m, rate: rate)
 
     def __post_init__(self) -> None:
-        self._number("rate", 0, _GREATEST_MEAN)
+        self._number("rate", 0, MOST_COUNT)
 
     @property
     def mode(self) -> int:
@@ -143,8 +141,8 @@ class NegativeBinomial(Discrete):
 
     def __post_init__(self) -> None:
         self._positive("r")
-        self._number("p", 1 / _GREATEST_MEAN, 1)
-        as_count(int(min(self.mean, 1e300)), _("The mean count"), 0, int(_GREATEST_MEAN))
+        self._number("p", 1 / MOST_COUNT, 1)
+        as_count(int(min(self.mean, 1e300)), _("The mean count"), 0, MOST_COUNT)
 
     @property
     def mode(self) -> int:

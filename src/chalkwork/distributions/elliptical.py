@@ -11,6 +11,7 @@ from scipy.linalg import blas, lapack
 from chalkwork.distributions.base import Distribution, distribution, refuse_size
 from chalkwork.distributions.continuous import Normal, StudentT
 from chalkwork.distributions.multivariate import Multivariate
+from chalkwork.distributions.names import by_name, labels_of
 from chalkwork.distributions.special import LOG_ROOT_TWO_PI, log_rising, student_entropy
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.engine.blas import serial_blas
@@ -21,10 +22,20 @@ if TYPE_CHECKING:
     from chalkwork.distributions.gaussian_algebra import Derived, Distance, Ellipse, Updated
 
 
-def take_covariance(owner: Distribution, name: str, size: int | None = None) -> None:
+def take_covariance(owner: Distribution, name: str, centre: str | None = None) -> None:
+    """Set the matrix ``name``, any vector ``centre`` and ``names``, with labelled ones in the same order."""
+    given = vars(owner)
+    names = tuple(map(str, given["names"])) or labels_of(given[centre or name]) or labels_of(given[name])
+    given["names"], given[name] = names, by_name(given[name], names, square=True)
+    if centre:
+        given[centre] = by_name(given[centre], names)
     cov = owner._array(name, 2)
-    refuse_size(cov, name, [size or len(cov)] * 2)
+    size = len(owner._array(centre, 1) if centre else cov)
+    if names and not len(names) == len(set(names)) == size:
+        raise InputError(_("names needs {count} different names.", count=size))
+    refuse_size(cov, name, (size, size))
     owner._set(name, as_covariance(cov, name))
+    given["_shape"] = (size,) if centre else (size, size)
 
 
 def _factored(matrix: np.ndarray) -> tuple[np.ndarray, int]:
@@ -69,6 +80,10 @@ class Root:
         """Of rows."""
         return lapack.dtrtri(self.factor, 1)[0].T
 
+    @property
+    def inverse(self) -> np.ndarray:
+        return self.whitener @ self.whitener.T
+
     def squared_length(self, gaps: np.ndarray) -> Any:
         if gaps.ndim == 1:
             z = blas.dtrsv(self.factor, gaps, 1, 0, 1)  # Unlike a product, this never starts threads.
@@ -98,39 +113,7 @@ class MultivariateNormal(Multivariate):
     story = _("Several variables of which every weighted sum is normal, with mean μ and covariance Σ.")
 
     def __post_init__(self) -> None:
-        given = vars(self)
-        names = tuple(map(str, given["names"])) or self._labels(given["mean"]) or self._labels(given["cov"])
-        self._set("names", names)
-        if names:
-            given["mean"], given["cov"] = self._in_order(given["mean"]), self._in_order(given["cov"])
-            if hasattr(given["cov"], "loc"):
-                given["cov"] = self._in_order(given["cov"].T)
-        self._set("_shape", self._array("mean", 1).shape)
-        if names and not len(names) == len(set(names)) == len(self.mean):
-            raise InputError(_("names needs {count} different names.", count=len(self.mean)))
-        take_covariance(self, "cov", len(self.mean))
-
-    @staticmethod
-    def _labels(x: Any) -> tuple[str, ...]:
-        """A frame's columns, a series' index or a dict's keys, if they are distinct words."""
-        if type(x) is np.ndarray:
-            return ()
-        labels = tuple(x.keys() if hasattr(x, "keys") else getattr(x, "columns", ()))
-        are_words = all(isinstance(label, str) for label in labels)
-        return labels if are_words and len(set(labels)) == len(labels) else ()
-
-    def _in_order(self, x: Any) -> Any:
-        """By name if it has all of them, and otherwise as it stands."""
-        if not self.names or not set(self.names) <= set(self._labels(x)):
-            return x
-        return [x[name] for name in self.names] if isinstance(x, Mapping) else x[list(self.names)]
-
-    def _points(self, x: Any) -> np.ndarray:
-        ordered = self._in_order(x)  # A dict may hold a column for each name.
-        return super()._points(list(np.transpose(ordered)) if isinstance(x, Mapping) else ordered)
-
-    def _names(self) -> Sequence[Any]:
-        return self.names or super()._names()
+        take_covariance(self, "cov", "mean")
 
     @cached_property
     def _root(self) -> Root:
@@ -209,14 +192,14 @@ class MultivariateT(Multivariate):
     df: float
     location: np.ndarray
     scale: np.ndarray
+    names: Sequence[str] = ()
 
     title, letters = _("multivariate t"), ("ν", "μ", "Σ")
     story = _("A multivariate normal whose covariance is itself uncertain, which makes its tails heavier.")
 
     def __post_init__(self) -> None:
         self._positive("df")
-        self._set("_shape", self._array("location", 1).shape)
-        take_covariance(self, "scale", len(self.location))
+        take_covariance(self, "scale", "location")
 
     @cached_property
     def _root(self) -> Root:

@@ -1,15 +1,16 @@
 """The statistics, natural parameters and log-partition function of each exponential family."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, multigammaln
+from scipy.special import gammaln
 
 from chalkwork.distributions.base import as_points
+from chalkwork.distributions.textbook import WRITTEN
 from chalkwork.working.expressions import PI, Expression, abridged, call, symbol
 
+_ln = WRITTEN.log
 Function = tuple[str, Callable[[Any], Any]]  # of the value, with its notation
 
 
@@ -27,10 +28,6 @@ class Form(NamedTuple):
     log_partition: Rule
     log_base: Function = ("1", lambda x: 0.0)  # The notation is of h itself.
     points: Callable[[Any], np.ndarray] = as_points
-
-
-def _ln(x: Any) -> Expression:
-    return call("ln", x)
 
 
 def _scalar(
@@ -82,7 +79,7 @@ def _dirichlet(of: Any) -> Form:
 
 
 def _multivariate_normal(of: Any) -> Form:
-    precision, (mean, cov) = of._root.whitener @ of._root.whitener.T, of._shown()
+    precision, (mean, cov) = of._root.inverse, of._shown()
     return Form(
         [_X, ("xx^{T}", lambda x: x[..., None] * x[..., None, :])],
         [
@@ -96,14 +93,13 @@ def _multivariate_normal(of: Any) -> Form:
 
 def _inverse_wishart(of: Any) -> Form:
     d, (df, scale) = len(of.scale), of._shown()
-    partition = multigammaln(of.df / 2, d) + of.df / 2 * (d * math.log(2) - of._root.log_det)
     return Form(
         [("x^{−1}", np.linalg.inv), ("ln det x", lambda x: np.linalg.slogdet(x)[1])],
         [
             Rule(-(symbol("Ψ") / 2), -(scale / 2), -of.scale / 2),
             Rule(-((symbol("ν") + symbol("d") + 1) / 2), -((df + d + 1) / 2)),
         ],
-        Rule(symbol("ln Γ_{d}(ν/2)") - symbol("ν") / 2 * symbol("ln det(Ψ/2)"), value=partition),
+        Rule(symbol("ln Γ_{d}(ν/2)") - symbol("ν") / 2 * symbol("ln det(Ψ/2)"), value=-of._log_constant),
         points=of._points,
     )
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from chalkwork.distributions import steps
-from chalkwork.distributions.base import Distribution
+from chalkwork.distributions.base import Distribution, as_argument, as_term
 from chalkwork.distributions.exponential_families import FORMS, Form, Rule
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS
 from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import ARITHMETIC, Matrix, Number, abridged, call, from_log, symbol
+from chalkwork.working.expressions import ARITHMETIC, Number, abridged, call, from_log, symbol
 from chalkwork.working.result import Result
 from chalkwork.working.steps import Conclusion, Step
 
@@ -78,7 +78,7 @@ def form_steps(distribution: Distribution) -> list[Step]:
 def _shown(name: Any, rule: Rule, value: Any) -> tuple[Equation | Definition, ...]:
     if np.ndim(value) and not 0 < len(value) <= MOST_COLUMNS:
         return (Definition(name, rule.symbols),)
-    value = Matrix(np.reshape(value, (len(value), -1))) if np.ndim(value) else Number(value)
+    value = as_term(value)
     if rule.numbers is None:
         return Definition(name, rule.symbols), Definition(name, value)
     return (Equation(name, rule.numbers, value, rule.symbols),)
@@ -103,9 +103,6 @@ def _steps(distribution: Distribution, result: ExponentialForm, kind: type[Step]
     with decimal.localcontext(ARITHMETIC):
         size = sum(abs(float(product.evaluate(None))) for product in products)
     rebuilt = from_log(result.log_base(x)) * call("exp", abridged(products) - result.log_partition)
-    shown = (
-        Matrix(np.atleast_2d(x)) if np.ndim(x) > 0 and np.size(x) <= 9 else symbol("x") if np.ndim(x) else x
-    )
     return [
         kind(
             _(
@@ -120,7 +117,7 @@ def _steps(distribution: Distribution, result: ExponentialForm, kind: type[Step]
         ),
         *[
             Step(
-                _("At {x}, this form gives the same value as the usual formula.", x=shown),
+                _("At {x}, this form gives the same value as the usual formula.", x=as_argument(x)),
                 Equation(
                     symbol("p(x)"), rebuilt, from_log(distribution.log_prob(x)), tolerance=1e-6 + 1e-13 * size
                 ),

@@ -11,12 +11,14 @@ from scipy.special import gammaincc, gammaincinv
 from chalkwork.distributions import gaussian_steps as steps
 from chalkwork.distributions.base import refuse_size
 from chalkwork.distributions.elliptical import MultivariateNormal, Root, as_covariance
+from chalkwork.distributions.names import by_name, reordered
 from chalkwork.distributions.special import LOG_ROOT_TWO_PI
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count, as_number, as_numbers
 from chalkwork.io.exact import as_fractions, typed_array
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS
+from chalkwork.working.expressions import inverse
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 
@@ -60,14 +62,7 @@ def _arrays(normal: MultivariateNormal, **given: tuple[Any, int]) -> list[np.nda
 
 
 def _solve(cov: np.ndarray, right: np.ndarray) -> np.ndarray:
-    if cov.dtype != object:
-        return cho_solve(cho_factor(cov), right)
-    table = np.column_stack([cov, right])
-    for j in range(len(cov)):  # A covariance needs no row swaps.
-        row = table[j] / table[j, j]
-        table -= np.outer(table[:, j], row)
-        table[j] = row
-    return table[:, len(cov) :].reshape(right.shape)
+    return inverse(cov) @ right if cov.dtype == object else cho_solve(cho_factor(cov), right)
 
 
 def _normal(mean: np.ndarray, cov: np.ndarray, names: Sequence[str] = ()) -> MultivariateNormal:
@@ -157,7 +152,7 @@ def _pair(
     normal: MultivariateNormal, matrix: Any, shift: Any, **more: tuple[Any, int]
 ) -> tuple[Pair, list[np.ndarray]]:
     more |= {} if shift is None else {"shift": (shift, 1)}
-    mean, cov, matrix, *rest = _arrays(normal, matrix=(matrix, 2), **more)
+    mean, cov, matrix, *rest = _arrays(normal, matrix=(by_name(matrix, normal.names), 2), **more)
     named, m = dict(zip(more, rest, strict=True)), len(matrix)
     refuse_size(matrix, "matrix", (m, len(mean)))
     for name, array in named.items():
@@ -209,7 +204,7 @@ def _least_squares_update(pair: Pair, surprise: np.ndarray) -> tuple[Multivariat
     found = _normal(pair.mean + half @ triangle[:d, d], half @ half.T, pair.names)
     log_det = noise.log_det + 2 * np.log(np.abs(triangle.diagonal()[:d])).sum()
     evidence = -(log_det + triangle[d, d] ** 2) / 2 - len(surprise) * LOG_ROOT_TWO_PI
-    return found, float(evidence), found.cov @ pair.matrix.T @ noise.whitener @ noise.whitener.T
+    return found, float(evidence), found.cov @ pair.matrix.T @ noise.inverse
 
 
 def posterior(normal: MultivariateNormal, y: Any, matrix: Any, noise_cov: Any, shift: Any) -> Updated:
@@ -224,8 +219,7 @@ def product(first: MultivariateNormal, second: MultivariateNormal) -> Updated:
         raise InputError(
             _("other must be a multivariate normal of {count} variables.", count=len(first.mean))
         )
-    if first.names and set(first.names) == set(second.names):
-        second = marginal(second, first.names).distribution
+    second = reordered(second, first.names)
     other_mean, other_cov = _arrays(second)
     pair, (y, _noise) = _pair(
         first, np.eye(len(other_mean), dtype=int), None, y=(other_mean, 1), noise_cov=(other_cov, 2)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from chalkwork.distributions.base import as_term as _m
 from chalkwork.distributions.elliptical import MultivariateNormal
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, first_few, part_shown
@@ -27,10 +28,6 @@ if TYPE_CHECKING:
 Working = tuple[Message, list[Step]]
 
 
-def _m(array: Any) -> Matrix:
-    return Matrix(array.reshape(len(array), -1))
-
-
 class _Lines:
     """Equations with their numbers if all the matrices are small, and otherwise in symbols alone."""
 
@@ -42,20 +39,14 @@ class _Lines:
     def __call__(self, name: str, rule: str, numbers: Expression, value: Any) -> Any:
         if not self.small:
             return Definition(symbol(name), symbol(rule))
-        return Equation(
-            symbol(name), numbers, _m(value) if np.ndim(value) else value, symbol(rule), 1e-5, self.blur
-        )
+        return Equation(symbol(name), numbers, _m(value), symbol(rule), 1e-5, self.blur)
 
     def given(self, **arrays: np.ndarray) -> list[Definition]:
         return [Definition(symbol(name), _m(array)) for name, array in arrays.items() if self.small]
 
 
-def _values(normal: MultivariateNormal) -> list[np.ndarray]:
-    return list((normal.exact if normal._typed else normal.parameters).values())
-
-
 def _answer(text: Message, found: MultivariateNormal, names: Sequence[Any] | None = None) -> Conclusion:
-    (mean, cov), names = _values(found), names or found._names()
+    (mean, cov), names = found._given(), names or found._names()
     if len(mean) <= MOST_COLUMNS:
         means = [
             Number(m) if found._typed else resolving(m, sd) for m, sd in zip(mean, found.sd, strict=True)
@@ -72,7 +63,7 @@ def _answer(text: Message, found: MultivariateNormal, names: Sequence[Any] | Non
 
 
 def marginal(normal: MultivariateNormal, kept: list[int], found: MultivariateNormal) -> Working:
-    (mean, cov), (new_mean, new_cov), names = _values(normal), _values(found), normal._names()
+    (mean, cov), (new_mean, new_cov), names = normal._given(), found._given(), normal._names()
     names = [names[j] for j in kept]
     line = _Lines(cov)
     pick = Matrix(np.eye(len(mean) if line.small else 1)[kept if line.small else [0]])
@@ -99,7 +90,7 @@ def condition(
     gain: np.ndarray,
     found: MultivariateNormal,
 ) -> Working:
-    line, (new_mean, new_cov) = _Lines(cov, mean), _values(found)
+    line, (new_mean, new_cov) = _Lines(cov, mean), found._given()
     own, across, among = (cov[np.ix_(*pair)] for pair in ((rest, rest), (rest, seen), (seen, seen)))
     unknown, known = (first_few([names[j] for j in places]) for places in (rest, seen))
     return _("{unknown} given {known}", unknown=unknown, known=known), [
@@ -165,14 +156,14 @@ def joint(pair: "Pair", found: MultivariateNormal) -> Working:
         _image(pair, line),
         Step(
             _("The noise is independent of x, so y varies with x only through A."),
-            line("Σ_{yx}", "AΣ", _m(pair.matrix) * _m(pair.cov), _values(found)[1][d:, :d]),
+            line("Σ_{yx}", "AΣ", _m(pair.matrix) * _m(pair.cov), found._given()[1][d:, :d]),
         ),
         _answer(_("Together they are normal:"), found, names),
     ]
 
 
 def posterior(pair: "Pair", y: np.ndarray, gain: np.ndarray, found: MultivariateNormal) -> Working:
-    line, (mean, cov), matrix = _Lines(pair.matrix, pair.cov, y), _values(found), _m(pair.matrix)
+    line, (mean, cov), matrix = _Lines(pair.matrix, pair.cov, y), found._given(), _m(pair.matrix)
     weighed = Transposed(matrix) * _m(pair.noise) ** -1
     return _("The posterior of a linear-Gaussian pair"), [
         _image(pair, line),
@@ -190,7 +181,7 @@ def posterior(pair: "Pair", y: np.ndarray, gain: np.ndarray, found: Multivariate
 
 
 def product(pair: "Pair", other_mean: np.ndarray, found: MultivariateNormal, evidence: float) -> Working:
-    line, (mean, cov) = _Lines(pair.cov, other_mean), _values(found)
+    line, (mean, cov) = _Lines(pair.cov, other_mean), found._given()
     first, second = _m(pair.cov) ** -1, _m(pair.noise) ** -1
     return _("The product of two normal densities"), [
         Step(
@@ -217,7 +208,7 @@ def product(pair: "Pair", other_mean: np.ndarray, found: MultivariateNormal, evi
 def mahalanobis(
     normal: MultivariateNormal, rows: np.ndarray, squared: np.ndarray, p_values: np.ndarray
 ) -> Working:
-    line, (mean, cov), lines = _Lines(normal.cov), _values(normal), []
+    line, (mean, cov), lines = _Lines(normal.cov), normal._given(), []
     line.blur = 0.0
     for row, value in zip(rows[:1], squared, strict=False):
         if np.isfinite(value):
@@ -245,7 +236,7 @@ def mahalanobis(
 
 
 def ellipse(normal: MultivariateNormal, level: float, squared: float, found: "Ellipse") -> Working:
-    line, cov = _Lines(normal.cov), _m(_values(normal)[1])
+    line, cov = _Lines(normal.cov), _m(normal._given()[1])
     axes = list(zip(found.variances, found.directions.T, found.semi_axes, strict=True))[:MOST_ROWS]
     pairs = [
         line(f"Σv_{{{j}}}", f"λ_{{{j}}} v_{{{j}}}", cov * _m(direction), value * direction)

@@ -1,7 +1,7 @@
 """Distributions of several values at once."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from chalkwork.distributions.base import Distribution, as_points, distribution, in_blocks
+from chalkwork.distributions.names import by_name
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers
@@ -20,13 +21,17 @@ _DOUBLE = np.dtype(float)
 
 
 class Several(Distribution):
+    @property
+    def _labels(self) -> Sequence[Any]:
+        return getattr(self, "names", ()) or getattr(self, "symbols", ())
+
     @abstractmethod
     def marginal_of(self, index: int) -> Univariate:
         """Of one entry, or of one on a matrix's diagonal."""
 
     def _names(self) -> Sequence[Any]:
         """One for each of those entries."""
-        return getattr(self, "symbols", ()) or [symbol("x_{#}", j + 1) for j in range(len(self.variance))]
+        return self._labels or [symbol("x_{#}", j + 1) for j in range(len(self.variance))]
 
 
 class Multivariate(Several):
@@ -44,9 +49,14 @@ class Multivariate(Several):
         return self.cov.diagonal().copy()
 
     def _points(self, x: Any) -> np.ndarray:
-        points = (
-            as_numbers(typed_array(x, "x", len(self._shape)), "x") if isinstance(x, str) else as_points(x)
-        )
+        if isinstance(x, str):
+            x = as_numbers(typed_array(x, "x", len(self._shape)), "x")
+        elif type(x) is not np.ndarray:
+            ordered = by_name(x, self._labels, square=len(self._shape) == 2)
+            x = (
+                list(np.transpose(ordered)) if isinstance(x, Mapping) and ordered is not x else ordered
+            )  # of columns
+        points = as_points(x)
         if points.shape[-len(self._shape) :] != self._shape:
             count = " × ".join(map(str, self._shape))
             raise InputError(_("Each point must have {count} values.", count=count))
@@ -101,6 +111,7 @@ class Independent(Several):
 
     mean = property(lambda self: self._of_each("mean"))
     variance = property(lambda self: self._of_each("variance"))
+    cov = property(lambda self: np.diag(self.variance))
     mode = property(lambda self: self._of_each("mode"))
     entropy = property(lambda self: float(self._of_each("entropy").sum()))
 

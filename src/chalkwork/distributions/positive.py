@@ -13,7 +13,7 @@ from chalkwork.distributions.special import (
     log_beta_density,
     log_gamma_density,
 )
-from chalkwork.distributions.tails import GammaTail, Tail, beta_tail, decaying
+from chalkwork.distributions.tails import GammaTail, Tail, beta_quantile, beta_tail, decaying
 from chalkwork.distributions.univariate import Continuous
 from chalkwork.language import _
 
@@ -143,15 +143,34 @@ class InverseGamma(Continuous):
             return self.scale / rng.standard_gamma(self.shape, n)
 
 
-class _GammaRatio(Continuous):
+@distribution
+class F(Continuous):
     """``_unit`` times a gamma variable of shape ``_a``, over another of shape ``_b``."""
 
-    _a: float
-    _b: float
-    _unit: float
+    df1: float
+    df2: float
 
-    def _ratio_of(self, a: float, b: float, unit: float) -> None:
-        vars(self).update(_a=a, _b=b, _unit=unit, _moments_below=b)
+    title, letters = _("F"), ("m", "n")
+    _a = _b = _unit = 1.0
+    story = _("The ratio of two independent estimates of one variance, on m and n degrees of freedom.")
+    density_formula = staticmethod(
+        lambda m, x, top, bottom: (
+            (top / bottom) ** (top / 2)
+            * x ** (top / 2 - 1)
+            * (1 + top * x / bottom) ** (-((top + bottom) / 2))
+            / m.beta(top / 2, bottom / 2)
+        )
+    )
+    mean_formula = staticmethod(lambda m, top, bottom: bottom / (bottom - 2))
+    variance_formula = staticmethod(
+        lambda m, top, bottom: 2 * bottom**2 * (top + bottom - 2) / (top * (bottom - 2) ** 2 * (bottom - 4))
+    )
+
+    def __post_init__(self) -> None:
+        self._positive("df1", "df2")
+        vars(self).update(
+            _a=self.df1 / 2, _b=self.df2 / 2, _unit=self.df2 / self.df1, _moments_below=self.df2 / 2
+        )
 
     @property
     def mode(self) -> float:
@@ -174,46 +193,21 @@ class _GammaRatio(Continuous):
         return beta_tail(self._a, self._b, x / whole, self._unit / whole, upper)
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
-        share = special.betaincinv(self._a, self._b, q)
+        share = beta_quantile(self._a, self._b, q)
         rest, near_one = 1 - share, share > 0.99
         rest[near_one] = special.betainccinv(self._b, self._a, q[near_one])
         return self._unit * share / rest
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        return rng.f(2 * self._a, 2 * self._b, n) * (self._unit * self._a / self._b)
+        return rng.f(self.df1, self.df2, n)
 
 
 @distribution
-class F(_GammaRatio):
-    df1: float
-    df2: float
-
-    title, letters = _("F"), ("m", "n")
-    story = _("The ratio of two independent estimates of one variance, on m and n degrees of freedom.")
-    density_formula = staticmethod(
-        lambda m, x, top, bottom: (
-            (top / bottom) ** (top / 2)
-            * x ** (top / 2 - 1)
-            * (1 + top * x / bottom) ** (-((top + bottom) / 2))
-            / m.beta(top / 2, bottom / 2)
-        )
-    )
-    mean_formula = staticmethod(lambda m, top, bottom: bottom / (bottom - 2))
-    variance_formula = staticmethod(
-        lambda m, top, bottom: 2 * bottom**2 * (top + bottom - 2) / (top * (bottom - 2) ** 2 * (bottom - 4))
-    )
-
-    def __post_init__(self) -> None:
-        self._positive("df1", "df2")
-        self._ratio_of(self.df1 / 2, self.df2 / 2, self.df2 / self.df1)
-
-
-@distribution
-class Lomax(_GammaRatio):
+class Lomax(Continuous):
     shape: float
     scale: float
 
-    title, letters = _("Lomax"), ("a", "b")
+    title, letters, mode = _("Lomax"), ("a", "b"), 0.0
     story = _("An exponential wait whose rate is unknown, and believed to be gamma with shape a and rate b.")
     density_formula = staticmethod(lambda m, x, a, b: a / b * (1 + x / b) ** (-(a + 1)))
     mean_formula = staticmethod(lambda m, a, b: b / (a - 1))
@@ -221,4 +215,20 @@ class Lomax(_GammaRatio):
 
     def __post_init__(self) -> None:
         self._positive("shape", "scale")
-        self._ratio_of(1.0, self.shape, self.scale)
+        self._set("_moments_below", self.shape)
+
+    @property
+    def entropy(self) -> float:
+        return math.log(self.scale / self.shape) + 1 + 1 / self.shape
+
+    def _log_density(self, x: Any) -> Any:
+        return math.log(self.shape / self.scale) - (self.shape + 1) * np.log1p(x / self.scale)
+
+    def _tail(self, x: Any, upper: bool) -> Tail:
+        return decaying(-self.shape * np.log1p(x / self.scale), upper)
+
+    def _quantile(self, q: np.ndarray) -> np.ndarray:
+        return self.scale * np.expm1(np.log1p(-q) / -self.shape)
+
+    def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
+        return self.scale * np.expm1(rng.exponential(1 / self.shape, n))

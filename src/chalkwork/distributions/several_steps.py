@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from chalkwork.distributions.base import as_argument
 from chalkwork.distributions.elliptical import Root
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_COLUMNS
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import PI, Expression, Listed, Matrix, Number, call, from_log, symbol
+from chalkwork.working.expressions import PI, Expression, Listed, Number, call, from_log, symbol
 from chalkwork.working.steps import Step
 
 _Worked = tuple[Message, Any, Expression]  # why, the point, and its density
@@ -78,17 +79,11 @@ _WORKED: dict[str, Callable[[Any], _Worked]] = {
 }
 
 
-def _argument(value: Any) -> Expression:
-    if np.ndim(value):
-        return Matrix(np.atleast_2d(value)) if np.size(value) <= 9 else symbol("[…]")
-    return symbol("#", value) if isinstance(value, str) else Number(value)
-
-
 def at_a_point(whole: Any, tolerance: float) -> list[Step]:
     if not (worked := _WORKED.get(type(whole).__name__)):
         return []
     why, x, written = worked(whole)
-    shown = tuple(map(_argument, x)) if len(x) <= MOST_COLUMNS else (symbol("x"),)
+    shown = tuple(map(as_argument, x)) if len(x) <= MOST_COLUMNS else (symbol("x"),)
     return [
         Step(why, Equation(Listed("f", shown), written, from_log(whole.log_prob(x)), tolerance=tolerance))
     ]

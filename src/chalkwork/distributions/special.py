@@ -14,7 +14,7 @@ LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
 def _is_large(shape: Any) -> bool:
-    return bool(shape > LARGE if isinstance(shape, float) else (shape > LARGE).any())
+    return bool(shape > LARGE if isinstance(shape, float) else np.count_nonzero(shape > LARGE))
 
 
 def times_log(factor: Any, x: Any) -> Any:

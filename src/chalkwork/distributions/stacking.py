@@ -15,14 +15,14 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
 from chalkwork.language import _
 
-_CLASSES: dict[str, Any] = {
+CLASSES: dict[str, Any] = {
+    "gaussian": named.Normal,
     "poisson": named.Poisson,
     "bernoulli": named.Bernoulli,
     "exponential": named.Exponential,
     "gamma": named.Gamma,
 }
-_FAMILY_NAMES = {kind: name for name, kind in _CLASSES.items()} | {
-    named.Normal: "gaussian",
+_FAMILY_NAMES = {kind: name for name, kind in CLASSES.items()} | {
     named.MultivariateNormal: "gaussian",
     named.Categorical: "categorical",
 }
@@ -100,5 +100,5 @@ def _one(family: Family, *parameters: np.ndarray) -> named.Distribution:
             map(named.Categorical, family.split(parameters[0]), family.symbols)
         )
     else:
-        parts = list(map(_CLASSES[family.name], *parameters))
+        parts = list(map(CLASSES[family.name], *parameters))
     return parts[0] if family.d == 1 else named.Independent(parts)

@@ -8,7 +8,7 @@ from scipy import special
 
 from chalkwork.distributions.special import log_beta_density, log_gamma_density
 
-FAR = 1e-250
+FAR, _REMOTE = 1e-250, 1e-20
 _TERMS = 20  # So far out, a continued fraction has settled after a few.
 
 
@@ -56,7 +56,7 @@ class BetaTail(NamedTuple):
     def value(self) -> Any:
         a, b, x, rest = self
         value = special.betainc(a, b, x)
-        if not np.any(near_one := rest < 1e-4):
+        if not np.count_nonzero(near_one := rest < 1e-4):
             return value
         return np.where(near_one, special.betaincc(b, a, np.where(near_one, rest, 0.0)), value)
 
@@ -71,6 +71,30 @@ class BetaTail(NamedTuple):
 
 def beta_tail(a: Any, b: Any, x: Any, rest: Any, upper: bool) -> BetaTail:
     return BetaTail(b, a, rest, x) if upper else BetaTail(a, b, x, rest)
+
+
+def _power_log_quantile(a: float, b: float, q: np.ndarray) -> np.ndarray:
+    """The logarithm of a beta's quantile so near 0 that its tail is a pure power, and elsewhere NaN.
+
+    SciPy's own quantiles fail out there, and some change sign.
+    """
+    logs = (np.log(q) + np.log(a) + special.betaln(a, b)) / a
+    return np.where(logs + np.log1p(a + b) < -36, logs, np.nan)
+
+
+def beta_quantile(a: float, b: float, q: np.ndarray) -> np.ndarray:
+    found = special.betaincinv(a, b, q)
+    if q.item(q.argmin()) > _REMOTE:
+        return found
+    return np.where(np.isnan(logs := _power_log_quantile(a, b, q)), found, np.exp(logs))
+
+
+def student_quantile(df: float, q: np.ndarray) -> np.ndarray:
+    found = special.stdtrit(df, q)
+    if q.item(q.argmin()) > _REMOTE:
+        return found
+    logs = _power_log_quantile(df / 2, 0.5, 2 * q)  # of df / (df + t²)
+    return np.where(np.isnan(logs), found, -np.exp((np.log(df) - logs) / 2))
 
 
 class NormalTail(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from chalkwork.distributions.base import Distribution, as_points, in_blocks
+from chalkwork.distributions.base import Distribution, as_points, extremes, in_blocks
 from chalkwork.distributions.tails import FAR, Tail
 from chalkwork.io.arrays import as_count, as_number
 from chalkwork.language import _
@@ -17,13 +17,18 @@ if TYPE_CHECKING:
     from chalkwork.distributions.questions import Moments, Question
 
 MOST_TERMS = 10**7
+_SCORES = np.sinh(np.linspace(-4.5, 4.5, 257))  # Out to 45 standard deviations, and closest about the mean.
+_NEAR_ONE = 0.999  # Above it, a logarithm has lost three digits, which the other tail still has.
+_LAST_COUNT = 1e17  # No family has any probability to speak of beyond it.
 
 
-def as_shares(q: Any) -> np.ndarray:
+def as_shares(q: Any) -> tuple[np.ndarray, bool]:
+    """And whether all of them are above 0 and below 1."""
     shares = as_points(q)
-    if (wrong := (shares < 0) | (shares > 1)).any():
+    least, most = extremes(shares) if shares.size else (0.5, 0.5)
+    if not (inner := least > 0 and most < 1) and (wrong := (shares < 0) | (shares > 1)).any():
         as_number(shares[wrong].flat[0], "q", 0, 1)
-    return shares
+    return shares, inner
 
 
 class Univariate(Distribution):
@@ -45,7 +50,8 @@ class Univariate(Distribution):
         """P(X > x) if ``upper``, and otherwise P(X ≤ x)."""
 
     @abstractmethod
-    def _quantile(self, q: np.ndarray) -> np.ndarray: ...
+    def _quantile(self, q: np.ndarray) -> np.ndarray:
+        """For shares above 0 and below 1."""
 
     def _moment(self, order: int, parameters: Any) -> Any:
         if self._moments_below > order:
@@ -79,9 +85,9 @@ class Univariate(Distribution):
         return self._each(self._log_probs, x)
 
     def _log_probs(self, x: np.ndarray) -> np.ndarray:
-        (low, high), logs = self.support, self._log_density(x)
-        whole = not self.discrete or (x == np.floor(x)).all()
-        if whole and low <= x.min() and x.max() <= high and logs.max() < math.inf:
+        (low, high), (least, most), logs = self.support, extremes(x), self._log_density(x)
+        whole = not self.discrete or not np.count_nonzero(x - np.floor(x))
+        if whole and low <= least and most <= high and logs.item(logs.argmax()) < math.inf:
             return logs
         inside = (low <= x) & (x <= high) & np.isfinite(x) & ~np.isnan(logs)
         if self.discrete:
@@ -93,16 +99,18 @@ class Univariate(Distribution):
         return in_blocks(function, points.ravel()).reshape(points.shape)[()]
 
     def _tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
-        low, high = self.support
+        (low, high), (least, most) = self.support, extremes(x)
         inside = self._tail(np.floor(x) if self.discrete else x, upper).value()
+        if low <= least > -math.inf and most < high:
+            return inside
         return np.where((x < low) | (x == -np.inf), upper, np.where(x >= high, not upper, inside + 0 * x))
 
     def _log_tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
         (low, high), tails = self.support, self._tails(x, upper)
-        logs = np.log(tails)
-        if (most := tails > 0.99).any():
-            logs[most] = np.log1p(0.0 - self._tails(x[most], not upper))
-        if (far := (tails < FAR) & (low <= x) & (x < high)).any():
+        logs, (least, most) = np.log(tails), extremes(tails)
+        if not most <= _NEAR_ONE and len(near := (tails > _NEAR_ONE).nonzero()[0]):
+            logs[near] = np.log1p(0.0 - self._tails(x[near], not upper))
+        if not least >= FAR and (far := (tails < FAR) & (low <= x) & (x < high)).any():
             found = self._tail(np.floor(x[far]) if self.discrete else x[far], upper).far_log()
             logs[far] = np.where(np.isnan(found), -np.inf, found)
         return logs
@@ -123,9 +131,14 @@ class Univariate(Distribution):
 
     def quantile(self, q: Any) -> Any:
         """The least x with P(X ≤ x) ≥ q."""
-        shares, (low, high) = as_shares(q), self.support
-        found = in_blocks(self._quantile, shares.ravel()).reshape(shares.shape)
-        return np.where(shares == 0, low, np.where(shares == 1, high, found))[()]
+        (shares, inner), (low, high) = as_shares(q), self.support
+        asked = shares if inner else np.where((shares > 0) & (shares < 1), shares, 0.5)
+        found = in_blocks(self._quantile, asked.ravel()).reshape(shares.shape)
+        if not inner:
+            found = np.select([shares == 0, shares == 1, np.isnan(shares)], [low, high, np.nan], found)
+        return (found.astype(np.int64) if self.discrete and (inner or np.isfinite(found).all()) else found)[
+            ()
+        ]
 
     def interval(self, level: Any = 0.95) -> tuple[Any, Any]:
         """The values between which ``level`` of the probability lies, with equal shares left on each side."""
@@ -170,29 +183,29 @@ class Discrete(Univariate):
 
         return super()._each(by_table, x)
 
-    def quantile(self, q: Any) -> Any:
-        found = super().quantile(q)
-        return found.astype(np.int64) if (np.abs(found) < 2**62).all() else found
+    @cached_property
+    def _milestones(self) -> tuple[np.ndarray, np.ndarray]:
+        """Counts from below the support to its end, which are all of them if they are few; and their CDF."""
+        before, last = self.support[0] - 1, min(self.support[1], _LAST_COUNT)
+        spread = np.append(self.mean + max(self.sd, 1) * _SCORES, [before, last])
+        counts = np.unique(np.floor(spread).clip(before, last))
+        return counts, self._tails(counts, False)
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
         # Rounding in the CDF must not carry a share that it meets exactly on to the next count.
-        shares = np.where((q > 0) & (q < 1), q - 8e-16 * np.minimum(q, 64 * (1 - q)), 0.5)
-        least, most = self._bisect(np.array([shares.min(), shares.max()]))
-        if most - least < 20 * len(q):
-            found = least + self._tails(least + np.arange(most - least + 1), False).searchsorted(shares)
-        else:
-            found = self._bisect(shares)
-        return found + 0 * q
+        return self._search(*self._milestones, q - np.minimum(8e-16 * q, 5e-14 - 5e-14 * q))
 
-    def _bisect(self, shares: np.ndarray) -> np.ndarray:
-        top = max(self.mean + 3 * self.sd, 1.0) // 1 if self.variance < math.inf else 1.0
-        while self._tails(np.array([top]), False)[0] < shares.max():
-            top *= 2
-        low, high = np.full(len(shares), self.support[0] - 1.0), np.full(len(shares), top)
-        while ((low < (middle := np.floor(low / 2 + high / 2))) & (middle < high)).any():
-            enough = self._tails(middle, False) >= shares
-            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-        return high
+    def _search(self, counts: np.ndarray, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Wherever a share falls between counts that are not neighbours, look again on a finer grid."""
+        places = sums.searchsorted(shares)
+        found = counts[places]
+        # The factor ends the search where doubles no longer hold every count.
+        if len(loose := (found * (1 - 2**-51) - 1 > counts[places - 1]).nonzero()[0]):
+            cells = np.unique(places[loose])
+            cuts = 3 + (32 + len(loose) // 4) // len(cells)
+            finer = np.unique(np.floor(np.linspace(counts[cells - 1], counts[cells], cuts)))
+            found[loose] = self._search(finer, self._tails(finer, False), shares[loose])
+        return found
 
     def likely_values(self) -> np.ndarray:
         """All but a negligible share."""

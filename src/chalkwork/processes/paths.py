@@ -4,20 +4,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator, as_number
 from chalkwork.io.exact import as_fraction
-from chalkwork.language import _
 from chalkwork.processes import steps as working
 from chalkwork.processes.steps import Law
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_VALUES = 10**8
 _LARGEST = 1e100
@@ -73,16 +70,17 @@ def poisson(rate: float, duration: float, steps: int = 100, *, paths: int = 1, r
     as_count(math.ceil(rate * times[-1] * shape[0]), "rate × duration × paths", 0, MOST_VALUES)
     counts = rng.poisson(rate * times[1], shape)
     # Given their number, the arrivals of an interval lie in it uniformly.
-    arrivals = [np.sort(np.repeat(times[1:], row) - times[1] * rng.random(row.sum())) for row in counts]
+    moments = np.broadcast_to(times[1:], shape).repeat(counts.ravel())
+    moments -= times[1] * rng.random(len(moments))
+    arrivals = [moments[start:stop] for start, stop in pairwise([0, *counts.sum(axis=1).cumsum().tolist()])]
+    for path in arrivals:
+        path.sort()
     return _summed(counts, times, rate, rate, lambda: working.poisson(rate), arrivals)
 
 
 def _probability(p: Any) -> Fraction:
-    if not 0 <= (chance := as_fraction(p, "p")) <= 1:
-        raise InputError(
-            _("{name} must be from {least} to {most}, not {value}.", name="p", least=0, most=1, value=p)
-        )
-    return chance
+    as_number(p, "p", 0, 1)
+    return as_fraction(p, "p")
 
 
 def _shape(paths: Any, steps: Any) -> tuple[int, int]:
@@ -110,18 +108,12 @@ def _summed(
     for array in times, values, means, variances:
         array.flags.writeable = False
 
-    def picture(lang: str | None) -> "Figure":
-        from chalkwork.processes.pictures import paths_picture
-
-        return paths_picture(result, lang)
-
-    result = Paths(
+    return Paths(
         times,
         values,
         means,
         variances,
         arrivals,
         _working=lambda: working.working(law(), mean, variance, times, values, arrivals),
-        _picture=picture,
+        _picture=later("processes.pictures.paths_picture", times, values, means, variances, arrivals),
     )
-    return result

@@ -218,7 +218,7 @@ class Power(Expression):
     def evaluate(self, digits: int | None) -> Any:
         base, power = self.base.evaluate(digits), self.power.evaluate(digits)
         if isinstance(base, np.ndarray):
-            return np.linalg.matrix_power(_inverse(base) if power < 0 else base, abs(int(power)))
+            return np.linalg.matrix_power(inverse(base) if power < 0 else base, abs(int(power)))
         return base**power if power else Decimal(1)
 
     def write(self, writer: Writer, digits: int) -> str:
@@ -309,14 +309,14 @@ class Transposed(Expression):
         return self.matrix.inside(_ATOM, writer, digits) + writer.notation("^{T}", ())
 
 
-def _inverse(matrix: np.ndarray) -> np.ndarray:
+def inverse(matrix: np.ndarray) -> np.ndarray:
     """By Gauss and Jordan, in the entries' own arithmetic."""
     size = len(matrix)
     table = np.hstack([matrix, np.eye(size, dtype=object)])
     for j in range(size):
         pivot = j + np.abs(table[j:, j]).argmax()
         table[[j, pivot]] = table[[pivot, j]]
-        row = table[j] / Decimal(table[j, j])
+        row = table[j] / table[j, j]
         table -= np.outer(table[:, j], row)
         table[j] = row
     return table[:, size:]

@@ -54,6 +54,10 @@ def _run(
 ) -> None:
     if (observed.values is None) == (source.file is None and source.example is None):
         raise InputError(_("Give the data in one way: --values, a FILE, or --example."))
+    if observed.values is not None and (observed.columns is not None or source != type(source)()):
+        raise InputError(
+            _("--columns and the options for reading a file do not apply to --values: leave them out.")
+        )
     with at_work([source.file], results) as printed:
         if observed.values is None:
             answer = _on_file(job, family, observed, source)

@@ -34,7 +34,11 @@ class Pair(ABC):
         self.prior, self.likelihood = prior, likelihood
         self.before = prior.exact if likelihood.sample.exact else prior.parameters
         self.parameters = self.updated()
-        self.posterior = type(prior)(**self.parameters)
+        self.posterior = type(prior)(**self.parameters, **self.labels())
+
+    def labels(self) -> Point:
+        """Of the posterior's variables."""
+        return {}
 
     @abstractmethod
     def updated(self) -> Point: ...

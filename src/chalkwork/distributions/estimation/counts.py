@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaincinv, gammaincinv, gammaln
 
 from chalkwork.distributions import Bernoulli, Binomial, Geometric, Poisson
+from chalkwork.distributions.base import MOST_COUNT
 from chalkwork.distributions.estimation.domains import POSITIVE, UNIT, Point
 from chalkwork.distributions.estimation.likelihood import Formulaic, Interval, Likelihood, Statistic, Terms
 from chalkwork.distributions.estimation.notation import ln, times_ln
@@ -17,17 +18,15 @@ from chalkwork.io.exact import as_fraction
 from chalkwork.language import _
 from chalkwork.working.expressions import Expression, Number, call
 
-_MOST = 10**15  # Doubles hold every count up to about nine times this.
 
-
-def require_counts(likelihood: Likelihood, least: int = 0, most: int = _MOST) -> None:
+def require_counts(likelihood: Likelihood, least: int = 0, most: int = MOST_COUNT) -> None:
     sample = likelihood.sample
     if sample.low < least or sample.high > most or not sample.is_whole():
         need = _(
             "{family} needs whole numbers from {least} to {most}",
             family=likelihood.family.__name__,
             least=least,
-            most="∞" if sample.high <= most == _MOST else most,
+            most="∞" if sample.high <= most == MOST_COUNT else most,
         )
         sample.refuse(lambda x: (x < least) | (x > most) | (x != np.floor(x)), need)
 
@@ -117,7 +116,7 @@ class GeometricLikelihood(_Proportion):
 
 def trials_of(given: Any) -> int:
     number = as_fraction(given, "n")
-    return as_count(int(number) if number.denominator == 1 else given, "n", most=_MOST)
+    return as_count(int(number) if number.denominator == 1 else given, "n", most=MOST_COUNT)
 
 
 class _Tallied(Formulaic):

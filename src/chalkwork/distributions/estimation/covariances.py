@@ -4,11 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, multigammaln
+from scipy.special import digamma
 
 from chalkwork.distributions import InverseWishart, MultivariateNormal
+from chalkwork.distributions.base import extremes
 from chalkwork.distributions.covariances import cholesky_factors, log_dets
-from chalkwork.distributions.elliptical import as_covariance, is_definite
+from chalkwork.distributions.elliptical import Root, as_covariance, is_definite
 from chalkwork.distributions.estimation.domains import COVARIANCE, POSITIVE, REAL, Point
 from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
 from chalkwork.distributions.estimation.notation import trigamma
@@ -21,16 +22,6 @@ from chalkwork.io.arrays import default_names
 from chalkwork.language import _
 
 
-def log_det(matrix: np.ndarray) -> float:
-    return 2 * float(np.log(np.linalg.cholesky(np.asarray(matrix, float)).diagonal()).sum())
-
-
-def inverse(matrix: np.ndarray) -> np.ndarray:
-    """Of a covariance, by way of its correlations, so that the columns' units do not matter."""
-    sds = np.sqrt(matrix.diagonal())
-    return np.linalg.inv(matrix / np.outer(sds, sds)) / np.outer(sds, sds)
-
-
 def _entry_variances(cov: np.ndarray) -> np.ndarray:
     """Of each entry of xxᵀ, for a centred normal x."""
     return cov**2 + np.outer(cov.diagonal(), cov.diagonal())
@@ -39,10 +30,9 @@ def _entry_variances(cov: np.ndarray) -> np.ndarray:
 def _centred(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean, measured from ``origin``, and the scatter about the mean."""
     gaps = np.subtract(rows.cells.T, origin[:, None], order="C")
-    shift = gaps @ rows.weights / rows.n
+    shift = gaps.dot(rows.weights) / rows.n
     gaps -= shift[:, None]
-    weighted = gaps if (rows.weights == 1).all() else gaps * rows.weights
-    return shift, weighted @ gaps.T
+    return shift, (gaps if extremes(rows.weights) == (1, 1) else gaps * rows.weights).dot(gaps.T)
 
 
 def _pooled(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -71,6 +61,10 @@ def _inverse_sums(rows: Rows, d: int) -> Sums:
 
 
 class _Covariance(Joint):
+    def checked(self, name: str, value: Any) -> Any:
+        array = super().checked(name, value)
+        return as_covariance(array, name) if array.ndim == 2 else array
+
     def interval(self, name: str, value: Any, error: Any, tail: float) -> Interval:
         """A variance's interval is on the logarithmic scale, and a covariance's on its own."""
         if self.domains[name] is not COVARIANCE:
@@ -92,9 +86,7 @@ class MultivariateNormalLikelihood(_Covariance):
 
     def prepare(self) -> None:
         rows = self.sample
-        self.has_gaps = bool(rows.over(lambda part: int(np.isnan(part.values).any())))
-        if "cov" in self.known:
-            as_covariance(self.known["cov"], "cov")
+        self.has_gaps = bool(rows.over(lambda part: int(part.has_gaps)))
         if self.known:
             rows.refuse_gaps()
         if not self.has_gaps:
@@ -103,10 +95,7 @@ class MultivariateNormalLikelihood(_Covariance):
             self.centre = first + shift
 
     def distribution(self, point: Point) -> Any:
-        names = self.sample.columns
-        return MultivariateNormal(
-            **point, **self.known, names=() if names == default_names(len(names)) else names
-        )
+        return MultivariateNormal(**point, **self.known, names=self.names)
 
     def squares(self, mean: np.ndarray) -> np.ndarray:
         gap = self.centre.astype(float) - mean
@@ -145,8 +134,9 @@ class MultivariateNormalLikelihood(_Covariance):
             normal = self.distribution(point)
             return self.sample.over(lambda part: part.weights.astype(float) @ normal.log_prob(part.values))
         at = self.floats(point)
-        scaling = float(self.sample.n) * (len(at.mean) * math.log(2 * math.pi) + log_det(at.cov))
-        return -(scaling + (inverse(at.cov) * self.squares(at.mean)).sum()) / 2
+        root = Root(at.cov)
+        scaling = float(self.sample.n) * (len(at.mean) * math.log(2 * math.pi) + root.log_det)
+        return -(scaling + (root.inverse * self.squares(at.mean)).sum()) / 2
 
     def errors(self, point: Point) -> Point:
         cov, pairs = self.floats(point).cov, self.sample.over(_seen_together)
@@ -167,12 +157,12 @@ class InverseWishartLikelihood(_Covariance):
         self.d = matrices.shape[1]
         rows = read_rows(matrices.reshape(len(matrices), -1), weights, flat_is_row=False)
         rows.refuse_gaps()
-        return rows._replace(columns=[f"x{column + 1}" for column in range(self.d)])
+        return rows._replace(columns=default_names(self.d))
 
     def checked(self, name: str, value: Any) -> Any:
         if name == "df":
             return InverseWishart(Likelihood.checked(self, name, value), np.eye(self.d)).df
-        return as_covariance(super().checked(name, value), name)
+        return super().checked(name, value)
 
     def prepare(self) -> None:
         sums = self.sample.over(_inverse_sums, self.d)
@@ -182,14 +172,14 @@ class InverseWishartLikelihood(_Covariance):
         return (df - np.arange(self.d)) / 2
 
     def _scale(self, df: float) -> np.ndarray:
-        return self.known["scale"] if "scale" in self.known else df * inverse(self.precision)
+        return self.known["scale"] if "scale" in self.known else df * Root(self.precision).inverse
 
     def solve(self) -> Point:
         from scipy.optimize import brentq
 
         def slope(log_excess: float) -> float:
             df = self.d - 1 + math.exp(log_excess)
-            return log_det(self._scale(df) / 2) - self.mean_log_det - digamma(self._halves(df)).sum()
+            return Root(self._scale(df) / 2).log_det - self.mean_log_det - digamma(self._halves(df)).sum()
 
         if "df" not in self.known and slope(18) >= 0:
             self.no_spread()
@@ -203,9 +193,10 @@ class InverseWishartLikelihood(_Covariance):
         at = self.floats(point)
         if at.df <= self.d - 1:
             return -math.inf
-        inside = at.df * log_det(at.scale / 2) - (at.df + self.d + 1) * self.mean_log_det
-        inside -= (at.scale * self.precision).sum()
-        return float(self.sample.n) * (inside / 2 - multigammaln(at.df / 2, self.d))
+        each = InverseWishart(at.df, at.scale)._from_parts(
+            self.mean_log_det, (at.scale * self.precision).sum()
+        )
+        return float(self.sample.n) * each
 
     def errors(self, point: Point) -> Point:
         at, n = self.floats(point), float(self.sample.n)

@@ -4,14 +4,15 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, multigammaln
+from scipy.special import multigammaln
 
 from chalkwork import distributions as d
+from chalkwork.distributions.base import as_term
+from chalkwork.distributions.elliptical import Root
 from chalkwork.distributions.estimation.conjugates import NormalBoth, NormalMean, Pair, urn_probability
-from chalkwork.distributions.estimation.covariances import inverse, log_det
 from chalkwork.distributions.estimation.domains import Point
 from chalkwork.distributions.estimation.likelihood_steps import listing
-from chalkwork.distributions.estimation.notation import column, ln, of_matrices
+from chalkwork.distributions.estimation.notation import ln, of_matrices
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS
@@ -50,7 +51,9 @@ class DirichletMultinomial(_JointPair):
 
     def __init__(self, prior: Any, likelihood: Any) -> None:
         super().__init__(prior, likelihood, len(prior.concentrations))
-        self.posterior = d.Dirichlet(self.parameters["concentrations"], likelihood.sample.columns)
+
+    def labels(self) -> Point:
+        return {"symbols": self.likelihood.sample.columns}
 
     def updated(self) -> Point:
         return {"concentrations": self.old("concentrations") + self.likelihood.counts}
@@ -76,10 +79,7 @@ class DirichletMultinomial(_JointPair):
         return {"probabilities": excess / excess.sum()}
 
     def _log_betas(self) -> list[float]:
-        return [
-            gammaln(a).sum() - gammaln(a.sum())
-            for a in (self.posterior.concentrations, self.prior.concentrations)
-        ]
+        return [-one._terms[1] for one in (self.posterior, self.prior)]
 
     def log_evidence(self) -> float:
         after, before = self._log_betas()
@@ -119,21 +119,23 @@ class _JointNormal(_JointPair):
         likelihood.sample.refuse_gaps()
         super().__init__(prior, likelihood, len(next(iter(prior.parameters.values()))))
 
+    def labels(self) -> Point:
+        return {"names": self.likelihood.names or self.prior.names}
+
 
 class JointMean(_JointNormal):
     why = NormalMean.why
 
     def updated(self) -> Point:
-        prior, likelihood = self.prior, self.likelihood
-        self.precision = float(likelihood.sample.n) * inverse(likelihood.known["cov"])
-        cov = inverse(inverse(prior.cov) + self.precision)
-        return {
-            "mean": prior.mean + cov @ self.precision @ (likelihood.centre.astype(float) - prior.mean),
-            "cov": cov,
-        }
+        likelihood = self.likelihood
+        self.seen = d.MultivariateNormal(
+            likelihood.centre.astype(float), likelihood.known["cov"] / float(likelihood.sample.n)
+        )
+        return self.prior.product(self.seen).distribution.parameters
 
     def predictive(self) -> Any:
-        return d.MultivariateNormal(self.posterior.mean, self.posterior.cov + self.likelihood.known["cov"])
+        after = self.posterior
+        return d.MultivariateNormal(after.mean, after.cov + self.likelihood.known["cov"], after.names)
 
     def marginals(self, joint: Any) -> dict[str, Any]:
         return self._by_column("mean", joint)
@@ -142,17 +144,17 @@ class JointMean(_JointNormal):
         return {"mean": self.posterior.mean}
 
     def update_working(self) -> list[Block | None]:
-        prior, after, precision = self.prior, self.posterior, Matrix(self.precision)
-        moved = Matrix(after.cov) * precision * (column(self.likelihood.centre) - column(prior.mean))
+        prior, after, precision = self.prior, self.posterior, Matrix(self.seen._root.inverse)
+        moved = Matrix(after.cov) * precision * (as_term(self.likelihood.centre) - as_term(prior.mean))
         return [
             of_matrices(
                 "Σ_{n}", (Matrix(prior.cov) ** -1 + precision) ** -1, after.cov, "(Σ_{0}^{−1} + nΣ^{−1})^{−1}"
             ),
-            of_matrices("μ_{n}", column(prior.mean) + moved, after.mean, "μ_{0} + Σ_{n} nΣ^{−1}(m − μ_{0})"),
+            of_matrices("μ_{n}", as_term(prior.mean) + moved, after.mean, "μ_{0} + Σ_{n} nΣ^{−1}(m − μ_{0})"),
         ]
 
     def peak_working(self) -> list[Block | None]:
-        return [of_matrices("μ_{MAP}", column(self.posterior.mean), self.posterior.mean, "μ_{n}")]
+        return [of_matrices("μ_{MAP}", as_term(self.posterior.mean), self.posterior.mean, "μ_{n}")]
 
     def evidence_working(self) -> list[Block | None]:
         fit, before, after = self.bayes_terms()
@@ -176,7 +178,9 @@ class JointBoth(_JointNormal):
     def predictive(self) -> Any:
         after = self.posterior
         df = after.df - len(after.location) + 1
-        return d.MultivariateT(df, after.location, after.scale * (after.count + 1) / (after.count * df))
+        return d.MultivariateT(
+            df, after.location, after.scale * (after.count + 1) / (after.count * df), after.names
+        )
 
     def marginals(self, joint: Any) -> dict[str, Any]:
         means, variances = (
@@ -192,7 +196,7 @@ class JointBoth(_JointNormal):
         width = len(self.prior.location)
         return [
             multigammaln(at.df / 2, width)
-            - at.df / 2 * log_det(at.scale / 2)
+            - at.df / 2 * Root(at.scale / 2).log_det
             - width / 2 * math.log(at.count)
             for at in (self.posterior, self.prior)
         ]
@@ -205,8 +209,8 @@ class JointBoth(_JointNormal):
 
     def update_working(self) -> list[Block | None]:
         n, count, after = self.likelihood.sample.n, Number(self.before["count"]), self.parameters
-        start = column(self.old("location"))
-        gap = column(self.likelihood.centre) - start
+        start = as_term(self.old("location"))
+        gap = as_term(self.likelihood.centre) - start
         scale = (
             Matrix(self.old("scale"))
             + self.likelihood.scatter
@@ -230,7 +234,7 @@ class JointBoth(_JointNormal):
         location, _count, df, scale = self.parameters.values()
         shrunk = 1 / (Number(df) + len(location) + 2) * scale
         return [
-            of_matrices("μ_{MAP}", column(location), location, "m_{n}"),
+            of_matrices("μ_{MAP}", as_term(location), location, "m_{n}"),
             of_matrices("Σ_{MAP}", shrunk, self.peak()["cov"], "Ψ_{n} / (ν_{n} + d + 2)"),
         ]
 

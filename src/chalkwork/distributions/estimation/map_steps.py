@@ -66,7 +66,10 @@ def _search(fit: Fit) -> Step:
         rows.append([label, *(Number(cell, 6) for cell in (*map(point.get, numbers), *parts, sum(parts)))])
     best = Number(fit.log_likelihood) + log_prior
     return Step(
-        _("This prior is not conjugate, so the peak is found by search. The sum is lower anywhere else."),
+        _(
+            "There is no conjugate update for this prior here, so the peak is found by search. The sum is "
+            "lower anywhere else."
+        ),
         Equation(symbol("ℓ + ln p(θ)"), best, fit.log_likelihood + log_prior),
         Table(["", *map(likelihood.letter, numbers), symbol("ℓ"), _("log-prior"), _("sum")], rows),
     )
@@ -91,7 +94,7 @@ def _conclusion(fit: Fit) -> Conclusion:
     )
 
 
-def map_working(fit: Fit) -> tuple[Message, list[Step]]:
+def working(fit: Fit) -> tuple[Message, list[Step]]:
     likelihood = fit.likelihood
     steps = [sums(likelihood), log_likelihood(likelihood, fit.point, fit.log_likelihood), _priors(fit)]
     if fit.pair:

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from chalkwork.distributions.base import as_term
 from chalkwork.working.cells import MOST_COLUMNS
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import (
     Call,
     Expression,
-    Matrix,
     Power,
     Product,
     Quotient,
@@ -126,12 +126,8 @@ def letter_of(family: Any, name: str, mark: str = "") -> Symbol:
     return symbol(f"{letter}_{{{mark}}}" if mark else letter)
 
 
-def column(vector: np.ndarray) -> Matrix:
-    return Matrix(vector[:, None])
-
-
 def of_matrices(name: str, expression: Expression, value: np.ndarray, rule: str) -> Equation | None:
     """The equation, if it is small enough to read."""
     if len(value) > MOST_COLUMNS:
         return None
-    return Equation(symbol(name), expression, value.reshape(len(value), -1), symbol(rule))
+    return Equation(symbol(name), expression, as_term(value), symbol(rule))

@@ -100,7 +100,7 @@ def rows_in_parts(x: Any, weights: Any) -> Rows:
     parts, missing = _read(x, weights, lambda x, weights: read_rows(_doubles(x), weights, flat_is_row=False))
     (values, weights), n = _shown(parts), plain_total(parts.sum(lambda rows: rows.n))
     columns = parts.first(lambda rows: rows.columns)
-    return Rows(values, values, weights, n, columns, np.arange(len(values)), missing, False, parts)
+    return Rows(values, values, weights, n, columns, np.arange(len(values)), missing, False, False, parts)
 
 
 def tally_of_parts(x: Any, weights: Any) -> Tally:

@@ -153,8 +153,8 @@ def _curve(figure: Drawing, axes: Axes, fit: Fit, mle: Fit | None, name: str) ->
         axes.set_title(figure.words(others), fontsize=8, color=GREY)
 
 
-def estimate_picture(fit: Fit, mle: Fit | None, lang: str | None) -> Drawing:
-    likelihood = fit.likelihood
+def estimate_picture(fit: Fit, lang: str | None) -> Drawing:
+    likelihood, mle = fit.likelihood, getattr(fit, "mle", fit)
     named = ("MLE", mle), ("MAP", fit is not mle and fit)
     fitted = [(label, likelihood.distribution(one.point)) for label, one in named if one]
     if any(np.ndim(value) for value in fit.point.values()):

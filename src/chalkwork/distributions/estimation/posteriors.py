@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from chalkwork.distributions.estimation.conjugates import Pair
+from chalkwork.distributions.estimation.estimates import Inferred
 from chalkwork.distributions.estimation.fits import as_level
 from chalkwork.distributions.estimation.likelihood_steps import held_fixed, sums, values_used
 from chalkwork.distributions.estimation.map_steps import update
@@ -17,17 +18,14 @@ from chalkwork.working.cells import MOST_ROWS, nats, part_shown
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import LEAST_LOG, Number, from_log, resolving, symbol
 from chalkwork.working.later import later
-from chalkwork.working.result import Pictured, plain
 from chalkwork.working.steps import Conclusion, Step, Table
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior(Pictured):
-    distribution: Any
-    parameters: dict[str, Any]  # the distribution's: fractions, where the data and the formula allow
-    n: Any
+class Posterior(Inferred):
     level: float
     _pair: Pair = field(repr=False)
+    _lazy = "predictive", "intervals", "evidence", "log_evidence"
 
     @property
     def marginals(self) -> dict[str, Any]:
@@ -53,10 +51,6 @@ class Posterior(Pictured):
         """The probability or density of the values in their order, averaged over the prior."""
         return self._pair.evidence()
 
-    def to_dict(self) -> dict[str, Any]:
-        lazy = "predictive", "intervals", "evidence", "log_evidence"
-        return super().to_dict() | {name: plain(getattr(self, name)) for name in lazy}
-
 
 def posterior(
     prior: Any, family: Any, x: Any, weights: Any = None, *, level: float = 0.95, **known: Any
@@ -70,12 +64,18 @@ def posterior(
             for kind, paired, *names in PAIRS
             if paired is likelihood.family
         ]
+        name = likelihood.family.__name__
         raise InputError(
             _(
-                "This prior is not conjugate. For {family} there is: {priors}. With any other, estimate "
-                "gives the posterior's peak, and Metropolis sampling all of it.",
-                family=likelihood.family.__name__,
-                priors=pairs or _("no conjugate prior"),
+                "{problem} With any prior, estimate gives the posterior's peak, and Metropolis sampling all "
+                "of it.",
+                problem=_(
+                    "This prior is not conjugate. For {family} use one of: {priors}.",
+                    family=name,
+                    priors=pairs,
+                )
+                if pairs
+                else _("There is no conjugate update for {family} here.", family=name),
             )
         )
     return Posterior(

@@ -12,6 +12,7 @@ from chalkwork.distributions.estimation.catalogue import likelihood_of
 from chalkwork.distributions.estimation.conjugates import Pair
 from chalkwork.distributions.estimation.domains import Point
 from chalkwork.distributions.estimation.likelihood import Likelihood
+from chalkwork.distributions.names import reordered
 from chalkwork.distributions.typed import as_distribution
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, default_names
@@ -75,10 +76,13 @@ def _one(prior: Any) -> Any:
 def with_prior(family: Any, x: Any, weights: Any, known: Point, prior: Any) -> tuple[Likelihood, Prior]:
     prior = {name: _one(part) for name, part in prior.items()} if isinstance(prior, Mapping) else _one(prior)
     likelihood = likelihood_of(family, x, weights, known)
-    shares = prior.get("probabilities") if isinstance(prior, dict) else prior
-    if isinstance(shares, d.Dirichlet) and likelihood.free == ["probabilities"]:
-        prior = _aligned(shares, likelihood, is_open=likelihood.family is d.Categorical and not known)
-    return likelihood, _matched(prior, likelihood)
+    parts = prior if isinstance(prior, dict) else {"": prior}
+    for name, part in parts.items():
+        if isinstance(part, d.Dirichlet) and likelihood.free == ["probabilities"]:
+            parts[name] = _aligned(part, likelihood, is_open=likelihood.family is d.Categorical and not known)
+        elif hasattr(likelihood.sample, "columns"):
+            parts[name] = reordered(part, likelihood.sample.columns)
+    return likelihood, _matched(parts if isinstance(prior, dict) else parts[""], likelihood)
 
 
 def _aligned(prior: Any, likelihood: Likelihood, is_open: bool) -> Any:

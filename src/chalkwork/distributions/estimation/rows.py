@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from chalkwork.distributions.base import extremes
 from chalkwork.distributions.estimation.samples import (
     LARGEST,
     MOST_COPIED,
@@ -37,6 +38,7 @@ class Rows(NamedTuple):
     rows: np.ndarray
     missing: int
     exact: bool
+    has_gaps: bool
     parts: Any = None  # of data outside memory, of which the arrays above then hold a sample
 
     def over(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -80,7 +82,8 @@ def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
     if flat_is_row and cells.shape[1] == 1:
         cells, names = cells.T, None
     values, weights = np.asarray(cells, float), read_weights(weights, len(cells), exact is not None)
-    is_clean = -LARGEST <= values.min() <= values.max() <= LARGEST  # False too if there is any NaN.
+    least, most = extremes(values.ravel("K"))
+    is_clean = -LARGEST <= least <= most <= LARGEST  # False too if there is any NaN.
     if len(values) <= MOST_COPIED or not is_clean:  # Of other data, the sums are taken at once.
         values = values.copy()
     blank = np.zeros(len(values), bool) if is_clean else np.isnan(values).all(axis=1)
@@ -91,17 +94,9 @@ def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
         weights = (np.ones(len(rows), int) if weights is None else weights).astype(object) * Fraction(1)
     else:
         cells, weights = values, np.ones(len(rows)) if weights is None else weights.astype(float)
-    columns = names or default_names(values.shape[1])
-    found = Rows(
-        cells,
-        values,
-        weights,
-        plain_total(weights.sum()),
-        columns,
-        rows,
-        int(np.count_nonzero(blank)),
-        is_exact,
-    )
+    n = plain_total(np.add.reduce(weights))
+    columns, has_gaps = names or default_names(values.shape[1]), not is_clean and np.isnan(values).any()
+    found = Rows(cells, values, weights, n, columns, rows, int(np.count_nonzero(blank)), is_exact, has_gaps)
     if not is_clean:
         found.refuse(abs(values) > LARGEST, SIZES)
     return found

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy.linalg import blas
 
+from chalkwork.distributions.base import extremes
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix, as_weights
 from chalkwork.io.exact import as_fraction, typed_rows
@@ -19,6 +20,7 @@ from chalkwork.language import Message, _
 MOST_EXACT = 10_000
 _MOST_LISTED = 16  # Below this, Python's arithmetic is quicker than NumPy's calls.
 _BLOCK = 8192  # Stays in the nearest caches, and on one thread of BLAS.
+_ONES = np.ones(_BLOCK)
 MOST_COPIED = 100_000
 LARGEST = 1e140  # Squares of such values, and of their inverses, still fit in a double.
 SIZES = _("values must be finite, and the largest from 1e-140 to 1e140 in size: rescale them")
@@ -127,7 +129,7 @@ class Bulk(Sample):
     def __init__(self, values: np.ndarray, weights: np.ndarray | None) -> None:
         self.values, self.weights = values, weights
         self.n = len(values) if weights is None else float(weights.sum())
-        self.low, self.high = values.item(values.argmin()), values.item(values.argmax())  # Quicker than min.
+        self.low, self.high = extremes(values)
 
     def add(self, term: Callable[[Any], Any]) -> float:
         sums = []
@@ -153,7 +155,12 @@ class Bulk(Sample):
         return float(logs)
 
     def total(self) -> float:
-        return float(np.add.reduce(self.values)) if self.weights is None else self.add(lambda x: x)
+        """A product with ones is several times as quick as NumPy's sum."""
+        total = 0.0
+        for start in range(0, len(self.values), _BLOCK):
+            block = self.values[start : start + _BLOCK]
+            total += blas.ddot(block, _ONES if self.weights is None else self.weights[start : start + _BLOCK])
+        return total
 
     def scatter(self, centre: Any) -> float:
         if self.weights is not None:

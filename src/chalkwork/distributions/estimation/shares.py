@@ -1,6 +1,6 @@
 """The likelihoods of shares of a whole: categorical, multinomial and Dirichlet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,9 +14,10 @@ from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
 from chalkwork.distributions.estimation.notation import trigamma
 from chalkwork.distributions.estimation.rows import Rows, read_rows, read_tally, typed_symbols
 from chalkwork.distributions.estimation.shapes import concentrations
+from chalkwork.distributions.names import by_name
 from chalkwork.engine.parallel import Sums
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_numbers
+from chalkwork.io.arrays import as_numbers, default_names
 from chalkwork.io.exact import typed_array
 from chalkwork.io.labels import as_labels
 from chalkwork.language import _
@@ -28,12 +29,21 @@ class Joint(Likelihood):
 
     def checked(self, name: str, value: Any) -> Any:
         shape = [len(self.sample.columns)] * (1 + (name in ("cov", "scale")))
+        value = by_name(value, self.sample.columns, square=len(shape) == 2)
         array = as_numbers(typed_array(value, name, len(shape)), name)
         refuse_size(array, name, shape)
         return array
 
     def unit(self) -> Any:
         return 1.0
+
+    def read(self, x: Any, weights: Any) -> Any:
+        return read_rows(x, weights, flat_is_row=True)
+
+    @property
+    def names(self) -> Sequence[Any]:
+        """The columns' own, if they came with any."""
+        return () if (names := self.sample.columns) == default_names(len(names)) else names
 
 
 class CategoricalLikelihood(Joint):
@@ -77,8 +87,7 @@ class CategoricalLikelihood(Joint):
 class MultinomialLikelihood(CategoricalLikelihood):
     family, settings = Multinomial, ("n",)
 
-    def read(self, x: Any, weights: Any) -> Any:
-        return read_rows(x, weights, flat_is_row=True)
+    read = Joint.read
 
     def prepare(self) -> None:
         rows = self.sample
@@ -112,8 +121,8 @@ def _log_shares(rows: Rows) -> np.ndarray:
 class DirichletLikelihood(Joint):
     family, domains = Dirichlet, {"concentrations": POSITIVE}
 
-    def read(self, x: Any, weights: Any) -> Any:
-        return read_rows(x, weights, flat_is_row=True)
+    def distribution(self, point: Point) -> Any:
+        return Dirichlet(**point, symbols=self.names)
 
     def prepare(self) -> None:
         rows = self.sample

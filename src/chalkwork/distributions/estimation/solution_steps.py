@@ -3,8 +3,9 @@
 from typing import Any
 
 from chalkwork import distributions as d
+from chalkwork.distributions.base import as_term
 from chalkwork.distributions.estimation.fits import Fit
-from chalkwork.distributions.estimation.notation import column, ln, of_matrices, psi
+from chalkwork.distributions.estimation.notation import ln, of_matrices, psi
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS, nats
 from chalkwork.working.equations import Definition, Equation, Rising
@@ -60,7 +61,7 @@ def _normal(likelihood: Any, point: dict[str, Any]) -> Step:
         "The slopes are 0 where the mean is the data's, and the covariance is the average of the products "
         "of the gaps from the mean."
     )
-    mean = of_matrices("μ_{ML}", column(point["mean"]), point["mean"], "m") if "mean" in point else None
+    mean = of_matrices("μ_{ML}", as_term(point["mean"]), point["mean"], "m") if "mean" in point else None
     if "cov" not in point:
         return Step(why, mean)
     squares = likelihood.scatter if "mean" in point else likelihood.squares(likelihood.known["mean"])

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from chalkwork.distributions import Bernoulli, Exponential, Gamma, Normal, Poisson, Univariate
 from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.gaussian import GaussianFamily
+from chalkwork.distributions.stacking import CLASSES
 from chalkwork.distributions.textbook import density
 from chalkwork.engine.chunks import cut
 from chalkwork.working.equations import Equation
@@ -18,15 +18,6 @@ from chalkwork.working.expressions import PI, Expression, Matrix, Number, call, 
 
 _MOST_FACTORS = 2
 _LARGEST_MATRIX = 3
-_ONE, _TWO = Number(1), Number(2)
-
-_KINDS: dict[str, type[Univariate]] = {
-    "gaussian": Normal,
-    "poisson": Poisson,
-    "bernoulli": Bernoulli,
-    "exponential": Exponential,
-    "gamma": Gamma,
-}
 
 
 def column_parameters(family: Family, components: Components) -> list[np.ndarray]:
@@ -52,7 +43,7 @@ def density_equations(
         table = components.parameters[0][j]
         factors: list[Expression] = [Number(table[family.offsets[a] + int(row[a])]) for a in shown]
     else:
-        shown, kind = observed[:_MOST_FACTORS], _KINDS[family.name]
+        shown, kind = observed[:_MOST_FACTORS], CLASSES[family.name]
         parameters = column_parameters(family, components)
         factors = [density(kind, row[a], *(array[j, a] for array in parameters)) for a in shown]
         if with_rule and family.d == 1:
@@ -89,7 +80,7 @@ def _joint_gaussian(
     determinant = from_log(2 * np.log(np.abs(triangle.diagonal())).sum())
 
     def formula(squared: Expression, size: Expression, det: Expression) -> Expression:
-        return _ONE / call("√", (_TWO * PI) ** size * det) * call("exp", -(squared / 2))
+        return 1 / call("√", (2 * PI) ** size * det) * call("exp", -(squared / 2))
 
     squared, equations = symbol("D^{2}"), []
     rule: Expression | None
