@@ -10,7 +10,7 @@ from chalkwork.language import _
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol, total
 from chalkwork.working.figures import drawing, inline_svg, narrow_svg
-from chalkwork.working.steps import Step, Table
+from chalkwork.working.steps import Frames, Picture, Step, Table
 
 
 def narrow_form(block):
@@ -79,3 +79,14 @@ def test_a_long_sum_fits_a_terminal_and_loses_no_term():
     step = Step(_("The answer"), Equation(symbol("x"), total(terms), terms.sum()))
     text = cw.Working(_("The working"), [step]).text(width=50)
     assert max(map(len, text.splitlines())) <= 50 and " + ".join(map(str, terms)) in " ".join(text.split())
+
+
+def test_no_picture_leans_on_another_that_may_be_hidden():
+    def draw(lang):
+        with drawing(lang, 2) as figure:
+            figure.subplots().plot([1, 2], "o")
+        return figure
+
+    page = cw.Working(_("The working"), [Step(_("The answer"), Frames([Picture(draw)] * 2))]).html()
+    used = set(re.findall(r'(?:url\(|href=")#(\w+)', page))
+    assert page.count("<svg") == 4 and used and all(page.count(f'id="{name}"') == 1 for name in used)

@@ -96,10 +96,13 @@ def drawing(lang: str | None, height: float) -> Iterator[Drawing]:
         yield figure
 
 
-def inline_svg(figure: Figure) -> str:
-    """Text stays text, so the browser's fonts draw whatever matplotlib's lack."""
+def inline_svg(figure: Figure, name: str = "") -> str:
+    """Text stays text, so the browser's fonts draw whatever matplotlib's lack.
+
+    Each picture on a page needs its own ``name``: a hidden one would not lend its clips to another.
+    """
     buffer, canvas, dpi = io.StringIO(), figure.canvas, figure.dpi
-    with _for_a_page():
+    with _for_a_page(name):
         # savefig would draw it all twice.
         FigureCanvasSVG(figure).print_svg(
             buffer, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -110,16 +113,16 @@ def inline_svg(figure: Figure) -> str:
     return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
 
 
-def narrow_svg(figure: Figure) -> str:
+def narrow_svg(figure: Figure, name: str = "") -> str:
     """The figure is left in its form for a phone."""
-    with _for_a_page():
+    with _for_a_page(name):
         narrow.lay_out(figure)
-    return inline_svg(figure)
+    return inline_svg(figure, f"narrow {name}")
 
 
 @contextmanager
-def _for_a_page() -> Iterator[None]:
-    settings = {**_style(), "svg.fonttype": "none", "svg.hashsalt": "chalkwork"}
+def _for_a_page(name: str) -> Iterator[None]:
+    settings = {**_style(), "svg.fonttype": "none", "svg.hashsalt": f"chalkwork {name}"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield

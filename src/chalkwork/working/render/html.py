@@ -2,6 +2,7 @@
 
 import base64
 import html
+import itertools
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -40,7 +41,7 @@ class HtmlRenderer(Renderer):
     def __init__(self, lang: str) -> None:
         super().__init__(lang, LatexWriter(lang, self._set_aside))
         self._texts: list[str] = []
-        self._converter = LatexToMathML()
+        self._converter, self._pictures = LatexToMathML(), itertools.count()
         self._needs_font = self._is_page = False
 
     def _set_aside(self, text: str) -> str:
@@ -132,12 +133,12 @@ class HtmlRenderer(Renderer):
     def picture(self, picture: Picture) -> str:
         from chalkwork.working.figures import inline_svg, narrow_svg
 
-        figure = picture.draw(self.lang)
-        svg = inline_svg(figure)
+        figure, name = picture.draw(self.lang), str(next(self._pictures))
+        svg = inline_svg(figure, name)
         if not figure.get_constrained_layout():
             svg = f'<div class="fixed">{svg}</div>'
         elif self._is_page:
-            svg = _either(svg, narrow_svg(figure))
+            svg = _either(svg, narrow_svg(figure, name))
         caption = f"<figcaption>{self.inline(picture.caption)}</figcaption>" if picture.caption else ""
         return f"<figure>{svg}{caption}</figure>"
 
