@@ -276,3 +276,14 @@ def test_a_lone_number_and_dates_as_text_are_understood():
         cw.GaussianProcess().fit(np.arange(20)[:, None], np.arange(20)).predict(days)
     with pytest.raises(cw.InputError, match="sample_weight has 2 entries"):
         model.score(days, np.arange(20), [1, 2])
+
+
+def test_bands_after_few_rows_allow_for_what_was_learned():
+    held, (new, readings) = [], waves(200, 1, 99, 0.2)
+    for seed in range(30):
+        low, high = (model := cw.GaussianProcess().fit(*waves(12, 1, seed, 0.2))).band(new)
+        held.append(np.mean((low < readings) & (readings < high)))
+    assert 0.9 < np.mean(held) < 0.99  # Taking the kernel as known gives under 0.85.
+    assert_allclose(
+        model.sample(new[:3], 20_000, 0).std(axis=0), model.predict(new[:3], True, noise=False)[1], 0.03
+    )

@@ -115,7 +115,7 @@ def test_degenerate_data(kernel, X):
         (cw.SVM(), [1, 1, 1], "only one class"),
         (cw.SVM(C=0), [0, 1], "C must be"),
         (cw.SVM(tol=100), [0, 1], "tol must be"),
-        (cw.SVM(), np.arange(300), "at most 200 classes"),
+        (cw.SVM(), np.arange(300), "classes is 300, and the limit is 200"),
         (cw.SVM("matern"), np.arange(10_001) % 2, "at most 10000 rows"),
     ],
 )

@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from chalkwork.errors import FitWarning, InputError
 from chalkwork.io import model_file
 from chalkwork.language import Message, _
+from chalkwork.working.result import plain
 from chalkwork.working.steps import Section, Working
 
 if TYPE_CHECKING:
@@ -93,6 +94,11 @@ class Model(BaseEstimator, ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The fitted model as plain values, ready for JSON."""
+
+    def _facts(self, names: str) -> dict[str, Any]:
+        """For `to_dict`: the fitted attributes with these names, and None for any that this fit lacks."""
+        self._check_fitted()
+        return {name: plain(getattr(self, name + "_", None)) for name in names.split()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model for `chalkwork.load`. The file is replaced whole or not at all."""

@@ -15,7 +15,7 @@ from chalkwork.cli.supervised import load_supervised
 from chalkwork.engine import progress
 from chalkwork.io.tables.columns import Kind
 from chalkwork.language import _
-from chalkwork.models.classify.validation import answerable, choices, chosen, held_out, scores
+from chalkwork.models.classify.validation import choices, held_out, scores
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.steps import Section, Step, Table, Working
 
@@ -59,8 +59,7 @@ def _validated(
 def apply(
     model: Any, source: Source, results: Results, *, columns: str | None = None, target: str | None = None
 ) -> str:
-    # A model with columns of labels gives each column's, or None, as `_symbols`.
-    known = Known(model._names, model.n_features_in_, getattr(model, "_symbols", None), model._dates)
+    known = Known(model._names, model.n_features_in_, model._symbols, model._dates)
     data = load_supervised(source, columns, target, "text", "labels", copy=bool(results.output), known=known)
     X = data.X_as(model.columns_)
     progress.update(_("Working"))
@@ -86,12 +85,12 @@ def apply(
 
 
 def _predictions(model: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:
-    rows, names = answerable(model, X), model.classes_.tolist() if hasattr(model, "predict_proba") else []
-    classes, shares = chosen(model, X), np.full((len(X), len(names)), np.nan)
-    if names and rows.any():
-        shares[rows] = model.predict_proba(X[rows])
-    more = model._more_columns(X) if hasattr(model, "_more_columns") else {}
-    return {"predicted": classes} | {f"p_{name}": p for name, p in zip(names, shares.T, strict=True)} | more
+    columns = {"predicted": np.array([*model.classes_.tolist(), None], object)[model._best(X)]}
+    if hasattr(model, "predict_proba"):
+        columns |= zip(
+            [f"p_{name}" for name in model.classes_.tolist()], model.predict_proba(X).T, strict=True
+        )
+    return columns | (model._more_columns(X) if hasattr(model, "_more_columns") else {})
 
 
 def _delivered(

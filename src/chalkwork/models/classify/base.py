@@ -17,6 +17,8 @@ from chalkwork.models.large import part_weights
 from chalkwork.models.supervised import as_target
 from chalkwork.models.tabular import TableModel
 
+MOST_CLASSES = 200  # for a model that works on each pair of them
+
 
 def as_classes(y: Any, n_rows: int) -> Column:
     """The class of each row; -1 where it is missing. The message has the words that scikit-learn expects."""
@@ -52,6 +54,14 @@ class Classifier(ClassifierMixin, TableModel):
     n_used_: int
     n_dropped_: int
     _NEEDS_WHOLE_ROWS: ClassVar[bool] = False  # whether a row with a gap gets no class
+
+    @property
+    def _symbols(self) -> list[Any]:
+        """Each column's levels or None, by which a command reads a file."""
+        return []
+
+    def _codes(self, y: Any, n_rows: int) -> np.ndarray:
+        return class_codes(as_classes(y, n_rows), self.classes_)
 
     @abstractmethod
     def _scores(self, X: Any) -> np.ndarray:
@@ -91,7 +101,7 @@ class Classifier(ClassifierMixin, TableModel):
 
     def _tally(self, rows: Rows) -> Sums:
         best = self._best(rows.X)
-        truth = class_codes(as_classes(rows.y, len(best)), self.classes_)
+        truth = self._codes(rows.y, len(best))
         weights = part_weights(rows.weights, len(best), False)
         counts = ((truth != -1) & (best != -1)) * (1.0 if weights is None else weights)
         return Sums((counts @ (best == truth), counts.sum()))

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from chalkwork.engine.parts import Rows, is_dask, located, row_parts
+from chalkwork.engine.parts import Rows, is_dask, row_parts
 from chalkwork.errors import FitWarning, InputError
 from chalkwork.io.arrays import as_count, as_generator
-from chalkwork.io.labels import Label, as_label, sorted_labels
+from chalkwork.io.columns import Column, as_column
+from chalkwork.io.labels import Label, sorted_labels
 from chalkwork.language import Message, _
 from chalkwork.models.classify.base import Classifier
-from chalkwork.stats.tails import Null
+from chalkwork.stats.significance.intervals import wilson
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, symbol
@@ -43,10 +44,8 @@ class Scores:
 
     def steps(self, opening: Message) -> list[Step]:
         facts, right = self.to_dict(), self.confusion.diagonal()
-        count, accuracy, z = facts["n_scored"], facts["accuracy"], Null("Z").critical(0.95)
-        # Wilson's interval, which is sound near 0 and 1.
-        reach = z * np.sqrt(count * accuracy * (1 - accuracy) + z**2 / 4)
-        low, high = ((right.sum() + z**2 / 2 + side) / (count + z**2) for side in (-reach, reach))
+        count, accuracy = facts["n_scored"], facts["accuracy"]
+        interval = wilson("accuracy", accuracy, count, 0.95)
         across = len(self.classes) * (len(self.classes) <= _MOST_CLASSES_ACROSS)
         header = [_("true class"), *(_("taken for {name}", name=name) for name in self.classes[:across])]
         rows = [
@@ -63,8 +62,8 @@ class Scores:
                 _(
                     "Its 95% interval is about {low} to {high}. Always choosing the commonest class would "
                     "score {baseline}.",
-                    low=low,
-                    high=high,
+                    low=interval.low,
+                    high=interval.high,
                     baseline=facts["baseline"],
                 ),
                 Table([*header, _("recall"), _("precision")], rows, marked),
@@ -77,28 +76,13 @@ def choices(model: Classifier, X: Any, y: Any = None) -> Counter[tuple[Any, Any]
     """How often each given class meets each chosen one. None stands for a row with no such class."""
 
     def count(rows: Rows) -> Counter[tuple[Any, Any]]:
-        pairs = pd.DataFrame(
-            {"given": None if rows.y is None else np.asarray(rows.y, object), "chosen": chosen(model, rows.X)}
-        )
-        found = pairs.value_counts(dropna=False, sort=False).items()
-        return Counter({(_label(given), _label(taken)): times for (given, taken), times in found})
+        best, taken = model._best(rows.X), [None, *model.classes_.tolist()]
+        column = Column("y", np.full(len(best), -1)) if rows.y is None else as_column(rows.y, "y", "labels")
+        given, k = [None, *(column.levels or ())], len(taken)
+        pairs = pd.Series((column.values + 1) * k + best + 1).value_counts(sort=False).to_dict()
+        return Counter({(given[pair // k], taken[pair % k]): times for pair, times in pairs.items()})
 
     return row_parts(X, y).sum(count)
-
-
-def _label(value: Any) -> Label | None:
-    return None if pd.isna(value) else as_label(value, "y")
-
-
-def answerable(model: Classifier, X: pd.DataFrame) -> np.ndarray:
-    return X.notna().to_numpy().all(axis=1) | (not model._NEEDS_WHOLE_ROWS)
-
-
-def chosen(model: Classifier, X: pd.DataFrame) -> np.ndarray:
-    classes, rows = np.full(len(X), None), np.flatnonzero(answerable(model, X))
-    if len(rows):
-        classes[rows] = located(rows, model.predict, X.iloc[rows])
-    return classes
 
 
 def scores(counts: Counter[tuple[Any, Any]]) -> Scores | None:
@@ -118,8 +102,8 @@ def _dealt(y: pd.Series, folds: int, seed: int, partition_info: Any = None) -> p
 
 def _known_levels(model: Classifier, X: Any) -> Any:
     """A level that the fit never met becomes a gap, so that it costs its own rows and not the whole fold."""
-    X = X.copy()
-    for name, levels in zip(X.columns, getattr(model, "_symbols", ()), strict=False):
+    X = X.copy(deep=False)
+    for name, levels in zip(X.columns, model._symbols, strict=False):
         if levels and model._NEEDS_WHOLE_ROWS:
             X[name] = X[name].where(X[name].isin(list(levels)))
     return X

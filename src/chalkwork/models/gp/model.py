@@ -10,16 +10,18 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from chalkwork.engine import progress
+from chalkwork.engine.parts import take
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import Matrix, as_count, as_generator, as_matrix, as_number, as_weights
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.gp.evidence import Evidence
-from chalkwork.models.gp.search import MOST_ITERATIONS, Space, search
+from chalkwork.models.gp.search import MOST_ITERATIONS, search
+from chalkwork.models.gp.space import Space
 from chalkwork.models.similarity.algebra import MOST_ROWS, Kernel
 from chalkwork.models.similarity.base import KernelModel, as_rows, dated_rows, refuse_tiny, whole_rows
 from chalkwork.models.similarity.typed import as_kernel
-from chalkwork.models.supervised import as_target, refuse_flat
+from chalkwork.models.supervised import as_target, refuse_flat, refuse_no_rows
 from chalkwork.stats.results import as_confidence
 from chalkwork.working.later import later
 from chalkwork.working.result import Valued
@@ -71,6 +73,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
             self._condition(*space.at(best.theta), X, target, mean)
         self._set_columns(X.shape[1], rows.names, dates)
         self.history_, self.converged_ = np.array(best.history, dtype=float), best.converged
+        self._n_learned = int(space.free.sum() + (self.mean is None)) if self._starts else 0
         self.target_, self.n_used_, self.n_dropped_ = name, len(X), dropped
         self._warn()
         return self
@@ -93,16 +96,22 @@ class GaussianProcess(RegressorMixin, KernelModel):
         A row with a gap gets NaN.
         """
         rows = self._rows(X)
-        whole, means = ~np.isnan(rows).any(axis=1), np.full(len(rows), np.nan)
+        whole, means = whole_rows(rows), np.full(len(rows), np.nan)
         if not return_std:
             means[whole] = self.mean_ + self.kernel_.weighted(rows[whole], self._X, self._weights)
             return means
-        variances, places = means.copy(), np.flatnonzero(whole)
-        for start in range(0, len(places), _ROWS_AT_ONCE):
-            some = places[start : start + _ROWS_AT_ONCE]
+        variances = means.copy()
+        for start in range(0, len(whole), _ROWS_AT_ONCE):
+            some = whole[start : start + _ROWS_AT_ONCE]
             means[some], known = self._given_data(rows[some])
             variances[some] = self.kernel_.diagonal(rows[some]) - np.einsum("ij,ij->j", known, known)
-        return means, np.sqrt(np.maximum(variances, 0) + noise * self.noise_variance_)
+        return means, np.sqrt(self._widening * (np.maximum(variances, 0) + noise * self.noise_variance_))
+
+    @property
+    def _widening(self) -> float:
+        """If p values were learned from n rows, new rows' squared errors are about so many times theirs."""
+        n, p = self.n_used_, self._n_learned
+        return (n + p) / max(n - p - 2, 1) if p else 1.0
 
     def _given_data(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The means, and V such that the data takes VᵀV from the prior's covariance."""
@@ -127,6 +136,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
         if fitted and not prior:
             means, known = self._given_data(rows)
             covariance -= known.T @ known
+            covariance *= self._widening
         # Pivoting finds the rank, which for smooth curves is low, so nothing is added to the diagonal.
         factor, pivots, rank, _short = lapack.dpstrf(covariance.T, lower=True, overwrite_a=True)
         root = np.tril(factor[:, :rank])[np.argsort(pivots)]
@@ -136,9 +146,8 @@ class GaussianProcess(RegressorMixin, KernelModel):
         """R², on the rows that have no gap."""
         means = self.predict(X)
         target = as_target(y, len(means)).values
-        whole = whole_rows(means[:, None], ~np.isnan(target))
-        weights = as_weights(sample_weight, len(means))
-        weights = None if weights is None else weights[whole]
+        refuse_no_rows(len(whole := whole_rows(means[:, None], ~np.isnan(target))))
+        weights = take(as_weights(sample_weight, len(means)), whole)
         return float(r2_score(target[whole], means[whole], sample_weight=weights))
 
     def leave_one_out(self) -> tuple[np.ndarray, np.ndarray]:
@@ -186,41 +195,24 @@ class GaussianProcess(RegressorMixin, KernelModel):
 
     def plot(self, X: Any = None, lang: str | None = None) -> "Figure":
         """The curve and its band over the data that was fitted, and out to the rows ``X``."""
-        from chalkwork.models.gp.pictures import posterior
-
         self._check_fitted()
-        return posterior(self, self._X if X is None else self._rows(X), lang)
+        return later("models.gp.pictures.posterior")(self, self._X if X is None else self._rows(X), lang)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "model": "gp",
-            "columns": self.columns_,
-            "target": self.target_,
-            "kernel": repr(self.kernel_),
-            "noise_variance": self.noise_variance_,
-            "mean": self.mean_,
-            "log_likelihood": self.log_likelihood_,
-            "converged": self.converged_,
-            "n_used": self.n_used_,
-            "n_dropped": self.n_dropped_,
-            "notes": self.notes_,
-        }
+        return {"model": "gp", **self._described("target noise_variance mean log_likelihood")}
 
     def _contents(self) -> Contents:
-        header = {name: self.to_dict()[name] for name in ("target", "noise_variance", "mean", "converged")}
+        search = {"starts": self._starts, "floored": self._floored, "n_learned": self._n_learned}
         arrays = {"X": self._X, "y": self._y, "history": self.history_}
-        return Contents({**header, "starts": self._starts, "floored": self._floored}, arrays)
+        return Contents(self._facts("target noise_variance mean") | search, arrays)
 
     def _restore(self, contents: Contents) -> None:
         super()._restore(contents)
         header, n = contents.header, as_count(self.n_used_, "n_used", most=MOST_ROWS)
         X, y = contents.array("X", (n, self.n_features_in_)), contents.array("y", (n,))
         self._condition(self.kernel_, float(header["noise_variance"]), X, y, float(header["mean"]))
-        self.target_, self.converged_, self.history_ = (
-            header["target"],
-            header["converged"],
-            contents.arrays["history"],
-        )
+        self.target_, self.history_ = header["target"], contents.arrays["history"]
+        self._n_learned = as_count(header.get("n_learned", 0), "n_learned", 0)
         self._starts, self._floored = header["starts"], header["floored"]
 
 
@@ -228,8 +220,8 @@ def _pairs(rows: Matrix, y: Any) -> tuple[Matrix, np.ndarray, str, int]:
     """The rows with no gap, their targets, the target's name, and how many rows were dropped."""
     target = as_target(y, len(rows.cells))
     values = as_rows(Matrix(target.values[:, None], [target.name])).cells[:, 0]
-    whole = whole_rows(rows.cells, ~target.gaps)
-    if (count := int(whole.sum())) > MOST_ROWS:
+    refuse_no_rows(count := len(whole := whole_rows(rows.cells, ~target.gaps)))
+    if count > MOST_ROWS:
         raise LimitError(
             _(
                 "A Gaussian process takes at most {most} rows, as its time grows with their cube, and there "
@@ -239,7 +231,7 @@ def _pairs(rows: Matrix, y: Any) -> tuple[Matrix, np.ndarray, str, int]:
             )
         )
     refuse_tiny(np.column_stack([rows.cells, values])[whole], [*rows.columns, target.name])
-    return Matrix(rows.cells[whole], rows.names), values[whole], target.name, len(whole) - count
+    return Matrix(rows.cells[whole], rows.names), values[whole], target.name, len(values) - count
 
 
 def _evidence(kernel: Kernel, noise: float, X: np.ndarray, y: np.ndarray) -> Evidence:

@@ -6,6 +6,7 @@ import numpy as np
 
 from chalkwork.language import Message, _
 from chalkwork.models.gp.evidence import Terms
+from chalkwork.models.similarity.base import whole_rows
 from chalkwork.models.similarity.steps import kernel_step, similarity_step, values_table, weighed
 from chalkwork.stats.words import rows_step
 from chalkwork.working.cells import nats
@@ -45,8 +46,13 @@ def _check(model: "GaussianProcess") -> list[Any]:
         sd=Number(model._y.std()),
         share=round(100 * found["coverage"], 1),
     )
-    few = _("The kernel was learned from these few rows, so expect new ones to miss their bands more often.")
-    return [text, few if len(model.history_) and model.n_used_ < 20 * (model.n_features_in_ + 2) else None]
+    wider = _(
+        "Since {count} values were learned from these same rows, the bands for new rows are made {factor} "
+        "times as wide.",
+        count=model._n_learned,
+        factor=Number(model._widening**0.5, 3),
+    )
+    return [text, wider if model._widening > 1.02 else None]
 
 
 def summary(model: "GaussianProcess") -> list[Step]:
@@ -140,7 +146,7 @@ def _weights(model: "GaussianProcess") -> Step:
 
 def working(model: "GaussianProcess", X: Any, y: Any = None) -> list[Section]:
     rows = model._rows(X)
-    if not len(whole := np.flatnonzero(~np.isnan(rows).any(axis=1))):
+    if not len(whole := whole_rows(rows)):
         return []
     row, number, alpha = rows[whole[:1]], int(whole[0]) + 1, model._weights
     similar, known = model.kernel_.matrix(row, model._X)[0], model._given_data(row)[1][:, 0]
@@ -151,6 +157,13 @@ def working(model: "GaussianProcess", X: Any, y: Any = None) -> list[Section]:
     table = [
         [int(i) + 1, resolving(model._y[i], sd), Number(similar[i]), Number(alpha[i])] for i in order[:_SHOWN]
     ]
+    n, p = model.n_used_, model._n_learned
+    rule = symbol("k(x, x)") - symbol("k^{T}C^{-1}k") + symbol("σ^{2}")
+    left, spare = Number(prior) - known @ known + model.noise_variance_, Number(n) - p - 2 if n > p + 2 else 1
+    widened = _(
+        "Values learned from the readings suit them better than they will suit new ones. With n readings and "
+        "p such values, allow for that by a factor w of (n + p) / (n − p − 2), dividing by at least 1."
+    )
     steps = [
         _weights(model),
         similarity_step(
@@ -177,13 +190,10 @@ def working(model: "GaussianProcess", X: Any, y: Any = None) -> list[Section]:
         ),
         Step(
             _("Start from the prior's variance, take away what the readings explain, and add the noise."),
-            Definition(symbol("s^{2}"), symbol("k(x, x) − k^{T}C^{-1}k + σ^{2}")),
-            Equation(
-                symbol("s"),
-                call("√", Number(prior) - known @ known + model.noise_variance_),
-                sd,
-                tolerance=1e-3,
-            ),
+            widened if p else None,
+            Definition(symbol("s^{2}"), symbol("w") * rule if p else rule),
+            Equation(symbol("w"), (Number(n) + p) / spare, model._widening) if p else None,
+            Equation(symbol("s"), call("√", model._widening * left if p else left), sd, tolerance=1e-3),
             Equation(symbol("#", _("low")), Number(mean) - Number(Z) * sd, low),
             Equation(symbol("#", _("high")), Number(mean) + Number(Z) * sd, high),
         ),

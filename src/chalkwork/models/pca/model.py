@@ -15,9 +15,10 @@ from chalkwork.language import Message, _
 from chalkwork.models.outside import PartsModel
 from chalkwork.models.pca.axes import principal_axes
 from chalkwork.models.pca.spread import Spread, spread_of
+from chalkwork.models.supervised import refuse_no_rows
 from chalkwork.models.tabular import TableModel
 from chalkwork.working.cells import first_few
-from chalkwork.working.result import plain
+from chalkwork.working.later import later
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,8 +71,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartsModel, TableMo
         spread = tables.sum(spread_of, self.method == "svd" or n < d)
         if adding:
             spread, names = self._spread + spread, self._names
-        if not spread.count:
-            raise InputError(_("Every row has a missing value: leave out the column with the most gaps."))
+        refuse_no_rows(spread.count)
         if spread.count < 2:
             raise InputError(_("PCA needs two rows without gaps, but n_samples={rows}.", rows=spread.count))
         most = min(spread.count, d)
@@ -167,15 +167,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartsModel, TableMo
 
     def plot(self, X: Any = None, lang: str | None = None) -> "Figure":
         """The biplot, beside each component's share of the variance."""
-        from chalkwork.models.pca.pictures import overview
-
         self._check_fitted()
-        return overview(self, self._in_memory(X, {})[0], lang)
+        return later("models.pca.pictures.overview")(self, self._in_memory(X, {})[0], lang)
 
     def to_dict(self) -> dict[str, Any]:
         names = "columns n_components n_used n_dropped mean scale components explained_variance"
-        names += " explained_variance_ratio singular_values loadings notes"
-        return {"model": "pca", **{name: plain(getattr(self, name + "_")) for name in names.split()}}
+        return {
+            "model": "pca",
+            **self._facts(f"{names} explained_variance_ratio singular_values loadings notes"),
+        }
 
     def _contents(self) -> Contents:
         arrays = {"mean": self.mean_, "scale": self.scale_, "variances": self._variances}
@@ -189,10 +189,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartsModel, TableMo
     def _restore(self, contents: Contents) -> None:
         k, d = len(contents.arrays["components"]), self.n_features_in_
         self.mean_, self.scale_ = contents.array("mean", (d,)), contents.array("scale", (d,))
-        self.components_, self._variances = (
-            contents.array("components", (k, d)),
-            contents.array("variances", (d,)),
-        )
+        self.components_ = contents.array("components", (k, d))
+        self._variances = contents.array("variances", (d,))
         self.explained_variance_ = contents.array("explained", (k,))
         self.n_used_, self.n_dropped_ = int(contents.header["n_used"]), int(contents.header["n_dropped"])
         self._spread = None

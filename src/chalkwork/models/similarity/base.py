@@ -7,17 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.engine.chunks import refuse_faint
-from chalkwork.errors import InputError
+from chalkwork.engine.chunks import complete_rows, refuse_faint
 from chalkwork.io.arrays import Matrix
 from chalkwork.io.columns import as_column
 from chalkwork.io.model_file import Contents
-from chalkwork.language import _
 from chalkwork.models.similarity.algebra import Kernel
 from chalkwork.models.similarity.typed import as_kernel, parse
 from chalkwork.models.tabular import TableModel
-
-_LARGEST = 1e140
 
 
 class KernelModel(TableModel):
@@ -25,20 +21,26 @@ class KernelModel(TableModel):
     kernel_: Kernel
     n_used_: int
     n_dropped_: int
+    converged_: bool
 
     def _rows(self, X: Any) -> np.ndarray:
         rows = dated_rows(self._matrix([X] if isinstance(X, Real) else X, labels=True), self._dates)[0].cells
         return self.kernel_.within_reach(rows)
 
+    def _described(self, names: str) -> dict[str, Any]:
+        facts = self._facts(f"columns {names} converged n_used n_dropped notes")
+        return {**facts, "kernel": repr(self.kernel_)}
+
     def _saved(self) -> Contents:
         header, arrays = super()._saved()
         is_object = isinstance(self.kernel, Kernel)
         header["settings"]["kernel"] = repr(self.kernel) if is_object else self.kernel
-        rows = {"n_used": self.n_used_, "n_dropped": self.n_dropped_}
+        rows = self._facts("n_used n_dropped converged")
         return Contents({**header, **rows, "kernel": repr(self.kernel_), "is_object": is_object}, arrays)
 
     def _restore(self, contents: Contents) -> None:
         header = contents.header
+        self.converged_ = header["converged"]
         self.kernel = parse(self.kernel) if header["is_object"] else self.kernel
         self.kernel_ = as_kernel(header["kernel"]).standard(self.n_features_in_)
         self.n_used_, self.n_dropped_ = int(header["n_used"]), int(header["n_dropped"])
@@ -78,19 +80,8 @@ def _with_times(column: np.ndarray) -> Any:
 
 def as_rows(matrix: Matrix) -> Matrix:
     """Doubles, finite or NaN."""
-    cells = np.ascontiguousarray(matrix.cells, dtype=float)
-    if np.fmax.reduce(cells, axis=None) > _LARGEST or np.fmin.reduce(cells, axis=None) < -_LARGEST:
-        row, column = np.argwhere(np.abs(cells) > _LARGEST)[0]
-        raise InputError(
-            _(
-                "Row {row} of column “{column}” is {value}, but {need}.",
-                row=int(row) + 1,
-                column=matrix.columns[column],
-                value=cells[row, column],
-                need=_("values must be finite and within ±1e140; write NaN for a missing one"),
-            )
-        )
-    return Matrix(cells, matrix.names)
+    complete_rows(matrix := Matrix(np.ascontiguousarray(matrix.cells, dtype=float), matrix.names))
+    return matrix
 
 
 def refuse_tiny(X: np.ndarray, names: Sequence[str]) -> None:
@@ -98,7 +89,6 @@ def refuse_tiny(X: np.ndarray, names: Sequence[str]) -> None:
     refuse_faint(spans**2, spans, lambda: names)
 
 
-def whole_rows(X: np.ndarray, has_target: np.ndarray) -> np.ndarray:
-    if not (whole := has_target & ~np.isnan(X).any(axis=1)).any():
-        raise InputError(_("Every row has a missing value: leave out the column with the most gaps."))
-    return whole
+def whole_rows(rows: np.ndarray, wanted: Any = True) -> np.ndarray:
+    """The places of the ``wanted`` rows that have no gap."""
+    return np.flatnonzero(wanted & ~np.isnan(rows).any(axis=1))

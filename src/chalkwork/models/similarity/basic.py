@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count, as_number, as_numbers
+from chalkwork.io.arrays import as_choice, as_count, as_number, as_numbers
 from chalkwork.language import _
 from chalkwork.models.similarity.algebra import Kernel, Pullback
 
@@ -141,16 +141,8 @@ class Matern(Stationary):
     """Rougher than `Gaussian`: a ``smoothness`` of 0.5, 1.5 or 2.5 gives curves 0, 1 or 2 derivatives."""
 
     def __init__(self, smoothness: float = 2.5, length: Any = None, variance: Any = None) -> None:
-        self.smoothness = as_number(smoothness, "smoothness")
-        if self.smoothness not in (0.5, 1.5, 2.5):
-            raise InputError(
-                _(
-                    "{name} cannot be “{value}”: choose from {choices}.",
-                    name="smoothness",
-                    value=smoothness,
-                    choices=[0.5, 1.5, 2.5],
-                )
-            )
+        typed = f"{as_number(smoothness, 'smoothness'):.15g}"
+        self.smoothness = float(as_choice(typed, "smoothness", ["0.5", "1.5", "2.5"]))
         super().__init__(length, variance)
 
     def _profile(self, squares: np.ndarray) -> tuple[np.ndarray, Callable[[], np.ndarray] | None]:

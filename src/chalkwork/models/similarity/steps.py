@@ -1,5 +1,6 @@
 """A kernel in the working: its formula, its values, and one similarity worked out."""
 
+import math
 from collections.abc import Sequence
 from decimal import localcontext
 from typing import Any
@@ -20,6 +21,7 @@ from chalkwork.working.expressions import (
     call,
     resolving,
     symbol,
+    total,
 )
 from chalkwork.working.steps import Step, Table
 
@@ -69,7 +71,9 @@ def _combined(kernel: Kernel, terms: Sequence[Expression]) -> Expression:
 
 
 def weighed(left: np.ndarray, right: np.ndarray) -> Expression:
-    return abridged([Number(a) * b for a, b in zip(left, right, strict=True)], 4)
+    """Σ left · right, with any terms past the third gathered in one."""
+    terms = [Number(a) * b for a, b in zip(left[:4], right[:4], strict=True)]
+    return total(terms if len(left) <= 4 else [*terms[:3], math.fsum(left[3:] * right[3:])])
 
 
 def values_table(kernel: Kernel, columns: Sequence[str]) -> list[Any]:

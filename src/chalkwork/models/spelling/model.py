@@ -138,8 +138,8 @@ class SpellingCorrector(Model):
         return self._steps.commonest(self, lang) if X is None else self.correct(X).plot(lang)
 
     def to_dict(self) -> dict[str, Any]:
-        self._check_fitted()
-        return {"n_words": self.n_words_, "n_distinct": len(self.counts_), **self._typist._asdict()}
+        facts = {"model": "spelling", **self._facts("n_words")}
+        return {**facts, "n_distinct": len(self.counts_), **self._typist._asdict()}
 
     def _saved(self) -> Contents:
         return Contents({"settings": {"error_rate": self._typist.error_rate}, "counts": self.counts_}, {})

@@ -127,8 +127,7 @@ class GaussianDiscriminant(GenerativeClassifier):
         )
         unsettled = _(
             "Too few rows are whole to settle the covariances, so the fit is rough: leave out the columns "
-            "with "
-            "most gaps, or use naive Bayes."
+            "with most gaps, or use naive Bayes."
         )
         return self._densities.idle_notes() + [flat] * bool(names) + [unsettled] * (not self._is_settled)
 

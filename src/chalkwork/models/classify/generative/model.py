@@ -10,7 +10,7 @@ import numpy as np
 from chalkwork.distributions.families.moments import Moments
 from chalkwork.engine.parts import Parts, Rows, row_parts
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import as_count, as_weights
+from chalkwork.io.arrays import as_count
 from chalkwork.io.columns import as_column
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
@@ -19,6 +19,7 @@ from chalkwork.models.base import read_only
 from chalkwork.models.classify.base import ProbabilityClassifier, as_classes
 from chalkwork.models.classify.generative.densities import arrays_of
 from chalkwork.models.classify.generative.tally import Occurrences, Tally
+from chalkwork.models.large import part_weights
 from chalkwork.models.outside import PartsModel
 from chalkwork.models.supervised import refuse_flat
 from chalkwork.working.later import later
@@ -80,11 +81,8 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
         if not tally.groups or not tally.rows.any():
             raise InputError(_("No row is left to fit: each has no value, no class or zero weight."))
         self._statistics, self._fitted_with = tally, self.get_params()
-        self.classes_, self.n_used_, self.n_dropped_ = (
-            label_array(tally.classes),
-            tally.n_used,
-            tally.n_dropped,
-        )
+        self.classes_ = label_array(tally.classes)
+        self.n_used_, self.n_dropped_ = tally.n_used, tally.n_dropped
         self.priors_ = read_only(tally.rows / tally.rows.sum())
         self._log_priors = np.log(self.priors_, np.full(len(tally.rows), -np.inf), where=self.priors_ > 0)
         self._estimate(tally)
@@ -114,18 +112,14 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
         return draw(self, self._factors[self._drawn], cells, y, lang)
 
     def to_dict(self) -> dict[str, Any]:
-        self._check_fitted()
-        fitted = {"classes": self.classes_, "priors": self.priors_, "columns": self.columns_}
-        return plain({**fitted, "n_used": self.n_used_, "n_dropped": self.n_dropped_, "notes": self.notes_})
+        return self._facts("classes priors columns n_used n_dropped notes")
 
     def _contents(self) -> Contents:
         tally = self._statistics
         arrays, symbols = {"rows": tally.rows}, {}
         for at, group in enumerate(tally.groups):
             if isinstance(group, Moments):
-                arrays |= {
-                    f"{name}_{at}": array for name, array in zip(_MOMENTS, arrays_of(group), strict=True)
-                }
+                arrays |= zip([f"{name}_{at}" for name in _MOMENTS], arrays_of(group), strict=True)
             else:
                 arrays[f"counts_{at}"], symbols[at] = group.counts, group.symbols
         header = {"classes": tally.classes, "n_used": tally.n_used, "n_dropped": tally.n_dropped}
@@ -149,11 +143,8 @@ class GenerativeClassifier(ProbabilityClassifier, PartsModel):
 
 def class_tally(rows: Rows, count: int, gaps: Any = None) -> tuple[Tally, np.ndarray, np.ndarray | None]:
     """A tally with no groups yet; each row's place among its classes, or -1; and the rows' weights."""
-    column, weights = as_classes(rows.y, count), rows.weights
+    column, weights = as_classes(rows.y, count), part_weights(rows.weights, count, False)
     codes, classes = column.values if gaps is None else np.where(gaps, -1, column.values), column.levels or []
-    if weights is not None:  # One part may have no weight, though the whole may not.
-        weightless = np.asarray(weights).shape == (count,) and not np.asarray(weights).any()
-        weights = np.zeros(count) if weightless else as_weights(weights, count)
     sizes = np.bincount(codes + 1, weights, len(classes) + 1)[1:].astype(float)
     used = int(np.count_nonzero(codes >= 0))
     return Tally(classes, sizes, used, count - used), codes, weights

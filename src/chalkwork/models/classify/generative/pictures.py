@@ -8,7 +8,6 @@ from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.distributions.gaussian_pictures import outline
 from chalkwork.language import _
 from chalkwork.models import pictures
-from chalkwork.models.classify.base import as_classes, class_codes
 from chalkwork.models.classify.generative.densities import Densities
 from chalkwork.models.classify.generative.model import GenerativeClassifier
 from chalkwork.working.figures import Drawing, colour, drawing
@@ -23,7 +22,7 @@ def gaussians(
     means, sds = family.means(components), np.sqrt(family.variances(components))
     pair = pictures.telling_columns(means, sds.mean(axis=0), 2)
     cells = np.empty((0, family.d)) if cells is None else cells
-    labels = np.zeros(0, int) if y is None else class_codes(as_classes(y, len(cells)), model.classes_)
+    labels = np.zeros(0, int) if y is None else model._codes(y, len(cells))
     # Those columns' own Gaussians, so that the others are summed out.
     covariances = components.parameters[1][:, pair]
     covariances = covariances[:, :, pair] if covariances.shape[2] > 1 else covariances * np.eye(len(pair))

@@ -29,7 +29,9 @@ def fitting(model: GenerativeClassifier) -> list[Section]:
     return []
 
 
-def findings(model: GenerativeClassifier, X: Any, time: Any, y: Any = None) -> list[Step]:
+def findings(
+    model: GenerativeClassifier, X: Any, time: Any, y: Any = None, sample_weight: Any = None
+) -> list[Step]:
     bars = _("What speaks most for each class, and how much it adds to that class's log odds.")
     drawn = Picture(lambda lang: model.plot(X, lang, y), bars if model._drawn is None else _GAUSSIANS)
     return [Step(_("The picture shows what the model makes of the data."), drawn)]

@@ -13,7 +13,7 @@ from chalkwork.io.columns import as_columns
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
-from chalkwork.models.classify.base import ProbabilityClassifier, as_classes, class_codes
+from chalkwork.models.classify.base import ProbabilityClassifier
 from chalkwork.models.classify.logistic.fitting import WEAK_PRIOR, Estimate, estimate
 from chalkwork.models.classify.logistic.inference import Inference
 from chalkwork.models.classify.logistic.preparing import (
@@ -28,6 +28,7 @@ from chalkwork.models.outside import PartsModel
 from chalkwork.models.supervised import refuse_flat
 from chalkwork.stats.linear.design import Design
 from chalkwork.working.cells import first_few
+from chalkwork.working.later import later
 from chalkwork.working.result import plain
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
 
     def _log_likelihood(self, rows: Rows) -> float:
         logs = self.predict_log_proba(rows.X)
-        codes = class_codes(as_classes(rows.y, len(logs)), self.classes_)
+        codes = self._codes(rows.y, len(logs))
         own = np.where(codes == -2, -np.inf, logs[np.arange(len(logs)), codes])
         weights = part_weights(rows.weights, len(logs), False)
         counts = ((codes != -1) & ~np.isnan(logs[:, 0])) * (1.0 if weights is None else weights)
@@ -127,11 +128,12 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
     def _notes(self) -> list[Message]:
         notes, found = [], self._estimate
         if self.separating_columns_:
-            standing_in = _(
-                "Until then, predictions use a prior of {prior}, and no coefficients are given.",
+            text = _(
+                "{problem} Until then, predictions use a prior of {prior}, and no coefficients are given.",
+                problem=self._no_estimate(),
                 prior=WEAK_PRIOR,
             )
-            notes.append(_("{problem} {mend}", problem=self._no_estimate(), mend=standing_in))
+            notes.append(text)
         elif found.redundant.any():
             terms = [self._design.names[j] for j in np.flatnonzero(found.redundant)]
             notes.append(
@@ -152,18 +154,16 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
 
     def plot(self, X: Any = None, lang: str | None = None, y: Any = None) -> "Figure":
         """The odds ratios with their intervals, and given ``X``, the probabilities of its rows."""
-        from chalkwork.models.classify.logistic.pictures import overview
-
         self._check_fitted()
         X, beside, _note = self._in_memory(X, {"y": y})
-        return overview(self, X, beside["y"], lang)
+        return later("models.classify.logistic.pictures.overview")(self, X, beside["y"], lang)
 
     def to_dict(self) -> dict[str, Any]:
         """The estimates are None if there are none."""
-        self._check_fitted()
-        names = "columns classes terms n_used n_dropped separating_columns converged n_iter notes"
-        names += " log_likelihood null_log_likelihood pseudo_r_squared p_value"
-        facts = {name: plain(getattr(self, name + "_", None)) for name in names.split()}
+        facts = self._facts(
+            "columns classes terms n_used n_dropped separating_columns converged n_iter notes"
+        )
+        facts |= self._facts("log_likelihood null_log_likelihood pseudo_r_squared p_value")
         rows = None if self.separating_columns_ else plain(self._rows(0.95))
         return {"model": "logistic", "prior": self._prior, **facts, "coefficients": rows}
 
@@ -201,9 +201,6 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
             separating,
             header["alone"],
         )
-        self._centre, self._sds, self.class_count_ = (
-            array("centre", (p - 1,)),
-            array("sds", (p,)),
-            array("counts", (k,)),
-        )
+        self._centre, self._sds = array("centre", (p - 1,)), array("sds", (p,))
+        self.class_count_ = array("counts", (k,))
         self._prior, self.n_used_, self.n_dropped_ = header["prior"], header["n_used"], header["n_dropped"]

@@ -8,7 +8,6 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy.special import expit
 
 from chalkwork.language import _
-from chalkwork.models.classify.base import as_classes, class_codes
 from chalkwork.models.classify.logistic.prior import level_spans
 from chalkwork.models.pictures import dots, legend, thinned
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
@@ -36,7 +35,7 @@ def overview(model: "LogisticRegression", X: Any, y: Any, lang: str | None) -> D
 def _chances(figure: Drawing, axes: Axes, model: "LogisticRegression", X: Any, y: Any) -> None:
     """For two classes the curve, and for more, how probable each row's class is."""
     scores = model._scores(X)
-    codes = scores.argmax(axis=1) if y is None else class_codes(as_classes(y, len(scores)), model.classes_)
+    codes = scores.argmax(axis=1) if y is None else model._codes(y, len(scores))
     usable = ~np.isnan(scores[:, 0]) & (codes >= 0)
     if not usable.any():
         return

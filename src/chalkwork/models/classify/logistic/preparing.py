@@ -9,17 +9,17 @@ from chalkwork.engine.chunks import complete_rows, even_bounds, refuse_faint, ro
 from chalkwork.engine.lanes import empty, padded
 from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.engine.parts import Parts, Rows
-from chalkwork.errors import InputError, LimitError
+from chalkwork.errors import LimitError
 from chalkwork.io.arrays import Matrix, as_matrix, default_names
 from chalkwork.io.columns import Column, as_columns
 from chalkwork.io.labels import label_array, sorted_labels
 from chalkwork.language import _
-from chalkwork.models.classify.base import as_classes, class_codes
+from chalkwork.models.classify.base import MOST_CLASSES, as_classes, class_codes
 from chalkwork.models.classify.logistic.likelihood import Block
 from chalkwork.models.large import part_weights
+from chalkwork.models.supervised import refuse_one_class
 from chalkwork.stats.linear.design import MOST_COLUMNS, Design, Survey, Variable
 
-MOST_CLASSES = 200  # The Hessian has a sum for each pair.
 Predictors = np.ndarray | list[Column]  # an array if they are all numbers, as that is the quicker
 
 
@@ -99,10 +99,10 @@ def _table(rows: Rows, is_all: bool) -> Table:
 def _survey(table: Table) -> Sums:
     predictors, count = table.predictors, len(table.classes.values)
     if isinstance(predictors, list):
-        survey = Survey.of(predictors)
+        variables = Design(Survey.of(predictors).variables).plain.variables
     else:
-        survey = Survey(count, tuple(map(Variable, table.names or default_names(predictors.shape[1]))))
-    return Sums((survey, table.classes.levels, [table.names], count, table.dropped))
+        variables = tuple(map(Variable, table.names or default_names(predictors.shape[1])))
+    return Sums((Survey(count, variables), table.classes.levels, [table.names], count, table.dropped))
 
 
 def _few_rows(table: Table, design: Design, step: int) -> np.ndarray:
@@ -151,13 +151,8 @@ def _moments(blocks: list[Block], k: int) -> Sums:
 def prepare(parts: Parts[Rows]) -> Prepared:
     tables = parts.map(_table, parts.in_memory)
     survey, levels, (names, *_others), used, dropped = tables.sum(_survey)
-    if dropped and not used:
-        raise InputError(_("Every row has a missing value: leave out the column with the most gaps."))
-    if len(classes := label_array(sorted_labels(list(set(levels))))) < 2:
-        raise InputError(
-            _("The {rows} rows without gaps hold one class at most, and two are needed.", rows=used)
-        )
-    design = Design(tuple(Variable(v.name, v.levels) for v in survey.design().variables))
+    refuse_one_class(classes := label_array(sorted_labels(list(set(levels)))), used, dropped)
+    design = survey.design()
     k, p = len(classes), design.width
     if (k - 1) * p > MOST_COLUMNS or k > MOST_CLASSES:
         raise LimitError(

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
+from scipy.linalg import lapack
 
 from chalkwork.engine.parts import Whole
 from chalkwork.models.classify.logistic.likelihood import Block
@@ -16,7 +18,7 @@ def _differences(count: int) -> np.ndarray:
 
 
 def level_spans(design: Design) -> list[slice]:
-    return [span for variable, span in zip(design.variables, design.spans, strict=True) if variable.levels]
+    return [design.spans[at] for at, variable in enumerate(design.variables) if variable.levels]
 
 
 def precision(data: Prepared, prior: float) -> np.ndarray:
@@ -37,18 +39,28 @@ def narrowed(data: Prepared) -> Narrowed:
     """The data moves the slopes only along its own rows, so fit a coefficient for each of their axes."""
     blocks = [block for part in data.blocks.collect(lambda part: part) for block in part]
     values, codes, weights = (np.hstack([block[field] for block in blocks]) for field in range(3))
-    # The prior's covariance times the rows, and times the row at which the intercept is given.
-    rows = np.column_stack([values, np.append(1, -data.centre)])
-    own = np.divide(1, data.sds**2, where=data.sds > 0, out=np.zeros(len(rows)))
-    pulls = rows * own[:, None]
-    for span in level_spans(data.design):
-        own[span], pulls[span] = 1, (rows[span] + rows[span].sum(axis=0)) / 2
-    squares, axes = np.linalg.eigh(values.T @ pulls[:, :-1])
-    kept = squares > 1e-14 * squares[-1]
-    basis = np.pad(pulls[:, :-1] @ (axes[:, kept] / np.sqrt(squares[kept])), ((0, 0), (1, 0)))
+    own = np.divide(1, data.sds**2, where=data.sds > 0, out=np.zeros(len(values)))
+    spans, at_zero = level_spans(data.design), np.append(1, -data.centre)
+
+    def pulled(rows: np.ndarray) -> np.ndarray:
+        """The prior's covariance times each of ``rows``, which stand upright."""
+        pulls = rows * own[:, None]
+        for span in spans:
+            pulls[span] = (rows[span] + rows[span].sum(axis=0)) / 2
+        return pulls
+
+    # With pivoting, Cholesky's factor holds each row's place along the axes that the first few rows span.
+    gram = values.T @ (pulls := pulled(values))
+    root, pivots, rank, _short = lapack.dpstrf(gram, 1e-14 * gram.trace(), lower=True)
+    root, order = np.tril(root[:, :rank]), pivots.argsort()
+    mixes = np.zeros((len(gram), rank + 1))
+    mixes[pivots[:rank] - 1, 1:] = linalg.solve_triangular(root[:rank], np.eye(rank), lower=True).T
+    basis = pulls @ mixes
     unseen = own - np.vecdot(basis, basis)
-    unseen[0] = rows[:, -1] @ pulls[:, -1] - np.sum((rows[:, -1] @ basis) ** 2)
+    for span in spans:
+        unseen[span] += 1 - own[span]
+    unseen[0] = at_zero @ pulled(at_zero[:, None])[:, 0] - np.sum((at_zero @ basis) ** 2)
     basis[0, 0] = 1
-    block = Block(basis.T @ values, codes, weights, len(codes))
-    sds = np.append(0, np.ones(kept.sum()))
+    block = Block(np.vstack([values[0], root.T.take(order, axis=1)]), codes, weights, len(codes))
+    sds = np.append(0, np.ones(rank))
     return Narrowed(data._replace(blocks=Whole([block]), design=Design(()), sds=sds), basis, unseen.clip(0))

@@ -7,7 +7,6 @@ import numpy as np
 from chalkwork.engine.parts import row_parts
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _, ngettext
-from chalkwork.models.classify.base import as_classes, class_codes
 from chalkwork.models.classify.logistic.fitting import start
 from chalkwork.models.classify.logistic.likelihood import Likelihood
 from chalkwork.models.classify.logistic.newton import inverted
@@ -242,7 +241,7 @@ def working(model: "Fitted", X: Any, y: Any = None, sample_weight: Any = None) -
         ),
     ]
     if y is not None and sample_weight is None:
-        codes = class_codes(as_classes(y, len(cells)), model.classes_)[usable]
+        codes = model._codes(y, len(cells))[usable]
         own = shares[usable, codes.clip(0)][codes >= 0]
         if len(own) and own.min() > 1e-300 and codes.min() > -2:
             logs = [*(call("ln", p) for p in own[:3]), *[Number(np.log(own[3:]).sum())] * (len(own) > 3)]

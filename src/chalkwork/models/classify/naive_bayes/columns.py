@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.distributions.families import FAMILIES
-from chalkwork.engine.parallel import Sums
+from chalkwork.engine.parallel import Sums, parallel_map
 from chalkwork.engine.parts import Rows
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
@@ -15,6 +15,7 @@ from chalkwork.language import _
 from chalkwork.models.classify.naive_bayes.bags import Bags, counted_bags
 from chalkwork.models.classify.naive_bayes.words import Look, numbered_words
 
+_ROWS_FOR_THREADS = 10_000
 OF_LABELS = ("categorical", "words")
 TITLES = {name: kind.title for name, kind in FAMILIES.items()} | {
     "multinomial": _("Multinomial"),
@@ -66,14 +67,15 @@ def looks(rows: Rows) -> Sums:
 
 
 def _look(column: Any) -> Look:
-    from pandas.api.types import infer_dtype
+    import pandas as pd
 
-    if str(column.dtype).lower().startswith(("float", "int", "uint")):
+    if (dtype := str(column.dtype).lower()).startswith(("float", "int", "uint")):
         return Look()
-    cells = np.asarray(column)
-    if (kind := infer_dtype(cells)) == "string":
-        return Look.of([cell for cell in cells.tolist() if isinstance(cell, str)])
-    return Look(kind == "boolean" or str(column.dtype) == "category")
+    cells = column.array if hasattr(column, "iloc") and dtype.startswith("str") else np.asarray(column)
+    if (kind := pd.api.types.infer_dtype(cells)) == "string":
+        codes, texts = pd.factorize(cells)
+        return Look.of(np.asarray(texts).tolist(), np.bincount(codes + 1)[1:])
+    return Look(kind == "boolean" or dtype == "category")
 
 
 def named_families(family: Any, columns: Sequence[str]) -> list[str]:
@@ -102,19 +104,26 @@ def grouped(families: Sequence[str]) -> list[Group]:
     return [Group(family, places) for (family, _place), places in groups.items()]
 
 
-def read(family: str, columns: Mapping[str, Any]) -> Bags | np.ndarray:
-    if family not in OF_LABELS:
-        cells = np.array([as_column(cells, name, "numbers").values for name, cells in columns.items()]).T
-        return counted_bags(cells, list(columns)) if family == "multinomial" else cells
-    ((name, cells),) = columns.items()
-    if family == "words":
-        bounds, places, words = numbered_words(_messages(np.asarray(cells)))
-        return Bags(bounds, places, np.ones(len(places)), words)
-    column = as_column(cells, name, "labels")
-    bounds, places = np.arange(len(column.values) + 1), column.values
-    if places.min() < 0:
-        bounds, places = np.append(0, np.cumsum(places >= 0)), places[places >= 0]
-    return Bags(bounds, places, np.ones(len(places)), column.levels)
+def read(groups: Sequence[Group], names: Sequence[str], table: Sequence[Any]) -> list[Bags | np.ndarray]:
+    """Each group's columns of the ``table``, which is a list of columns."""
+    steps, ones = np.arange(len(table[0]) + 1), np.ones(len(table[0]))  # All columns of labels share these.
+
+    def one(group: Group) -> Bags | np.ndarray:
+        first = group.places[0]
+        if group.family not in OF_LABELS:
+            cells = np.array([as_column(table[at], names[at], "numbers").values for at in group.places]).T
+            return counted_bags(cells, [names[at] for at in group.places]) if group.is_bags else cells
+        if group.family == "words":
+            bounds, places, words = numbered_words(_messages(np.asarray(table[first])))
+            return Bags(bounds, places, np.ones(len(places)), words)
+        _name, places, levels, _ordered = as_column(table[first], names[first], "labels")
+        if places.min() < 0:
+            return Bags(
+                np.append(0, np.cumsum(places >= 0)), kept := places[places >= 0], ones[: len(kept)], levels
+            )
+        return Bags(steps, places, ones, levels)
+
+    return parallel_map(one, groups) if len(ones) > _ROWS_FOR_THREADS else [*map(one, groups)]
 
 
 def _messages(cells: np.ndarray) -> list[str]:

@@ -84,9 +84,7 @@ class NaiveBayes(GenerativeClassifier):
         by_name = self._matrix(take(X, slice(1)), labels=True).names and self._names
         found, names = split_columns(X), self.columns_
         cells = [found[name] for name in names] if by_name else list(found.values())
-        return [
-            columns.read(family, {names[at]: cells[at] for at in places}) for family, places in self._groups
-        ]
+        return columns.read(self._groups, names, cells)
 
     def _family(self, group: Group) -> Family:
         names = self.columns_
@@ -155,7 +153,6 @@ class NaiveBayes(GenerativeClassifier):
 
     @property
     def _symbols(self) -> list[Any]:
-        """Each column's levels or None, by which a command reads a file."""
         levels = {
             group.places[0]: factor.seen.symbols
             for group, factor in zip(self._groups, self._factors, strict=True)

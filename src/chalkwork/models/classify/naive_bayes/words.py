@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import islice
 
 import numpy as np
 
@@ -104,11 +104,13 @@ class Look:
     distinct: frozenset[str] = frozenset()  # up to `_MANY` of them
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Look":
-        unspaced = (sum(map(len, _UNSPACED.findall(text))) for text in texts if not text.isascii())
-        # A Chinese word has about two characters.
-        more = sum(map(str.count, texts, repeat(" "))) + sum(max(size / 2 - 1, 0) for size in unspaced)
-        return cls(True, len(texts), len(texts) + more, frozenset(islice(set(texts), _MANY)))
+    def of(cls, texts: Sequence[str], times: np.ndarray) -> "Look":
+        """From the distinct ``texts``, and how often each occurs. A Chinese word has about two characters."""
+        words = [
+            text.count(" ") + (1 if text.isascii() else max(sum(map(len, _UNSPACED.findall(text))) / 2, 1))
+            for text in texts
+        ]
+        return cls(True, int(times.sum()), float(times @ words), frozenset(texts[:_MANY]))
 
     def __add__(self, other: "Look") -> "Look":
         distinct = frozenset(islice(self.distinct | other.distinct, _MANY))

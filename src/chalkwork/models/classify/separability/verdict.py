@@ -13,6 +13,7 @@ from chalkwork.io.columns import as_column
 from chalkwork.io.labels import Label
 from chalkwork.language import _
 from chalkwork.models.classify.separability.program import solve
+from chalkwork.models.supervised import refuse_one_class
 from chalkwork.stats.results import Counted
 from chalkwork.working.cells import first_few
 from chalkwork.working.later import later
@@ -55,12 +56,7 @@ def separable(X: Any, y: Any, positive: Label | None = None) -> Separability:
     places = np.flatnonzero(complete_rows(matrix) & ~target.gaps)
     cells, target = matrix.cells.astype(float)[places], target.only(places)
     classes = target.levels or []
-    if len(classes) < 2:
-        raise InputError(
-            _("The {rows} rows without gaps hold one class at most, and two are needed.", rows=len(places))
-            if len(places)
-            else _("Every row has a missing value: leave out the column with the most gaps.")
-        )
+    refuse_one_class(classes, len(places), n - len(places))
     if positive is None and len(classes) == 2:
         positive = classes[1]
     if positive not in classes:

@@ -5,22 +5,21 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from chalkwork.engine import progress
-from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import as_matrix, as_number
+from chalkwork.io.arrays import as_count, as_matrix, as_number
 from chalkwork.io.labels import as_labels, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
-from chalkwork.models.classify.base import Classifier, as_classes
+from chalkwork.models.classify.base import MOST_CLASSES, Classifier, as_classes
 from chalkwork.models.classify.svm.solver import scaled, solve
 from chalkwork.models.similarity.base import KernelModel, dated_rows, refuse_tiny, whole_rows
 from chalkwork.models.similarity.basic import Linear
 from chalkwork.models.similarity.typed import as_kernel
-from chalkwork.models.supervised import refuse_flat
+from chalkwork.models.supervised import refuse_flat, refuse_one_class
+from chalkwork.working.later import later
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_CLASSES = 200
 _FEW_ROWS = 300  # Beyond these, a tight tolerance can double the solver's time.
 
 
@@ -44,19 +43,11 @@ class SVM(Classifier, KernelModel):
         refuse_flat(X)
         rows, dates = dated_rows(as_matrix(X, labels=True))
         classes = as_classes(y, len(rows.cells))
-        used = np.flatnonzero(whole_rows(rows.cells, ~classes.gaps))
+        used = whole_rows(rows.cells, ~classes.gaps)
         X, (_name, codes, levels, _ordered) = rows.cells[used], classes.only(used)
         assert levels is not None
-        if len(levels) < 2:
-            raise InputError(_("y has only one class, “{name}”: an SVM needs two or more.", name=levels[0]))
-        if len(levels) > MOST_CLASSES:
-            raise LimitError(
-                _(
-                    "An SVM takes at most {most} classes, and y has {count}.",
-                    most=MOST_CLASSES,
-                    count=len(levels),
-                )
-            )
+        refuse_one_class(levels, len(X), len(rows.cells) - len(X))
+        as_count(len(levels), _("The number of classes"), most=MOST_CLASSES)
         tol = as_number(
             (1e-6 if len(X) <= _FEW_ROWS else 1e-3) if self.tol is None else self.tol, "tol", 1e-12, 1
         )
@@ -67,11 +58,8 @@ class SVM(Classifier, KernelModel):
             solver, variance = solve(kernel, X, codes, C, tol)
         self._set_columns(X.shape[1], rows.names, dates)
         self.kernel_, self.classes_, self._C, self._tol = kernel, label_array(levels), C, tol
-        self.support_, self.support_vectors_, self.n_support_ = (
-            used[solver.support_],
-            X[solver.support_],
-            solver.n_support_,
-        )
+        self.support_, self.support_vectors_ = used[solver.support_], X[solver.support_]
+        self.n_support_ = solver.n_support_
         # With more than two classes, the solver's positive side is the first of a pair.
         sign = 1 if len(levels) == 2 else -1
         self.dual_coef_, self.offsets_ = sign * solver.dual_coef_ / variance, sign * solver.intercept_
@@ -151,42 +139,22 @@ class SVM(Classifier, KernelModel):
 
     def plot(self, X: Any = None, lang: str | None = None, y: Any = None) -> "Figure":
         """The boundary and its margin, with the support vectors and any rows ``X`` of classes ``y``."""
-        from chalkwork.models.classify.svm.pictures import picture
-
         self._check_fitted()
-        return picture(self, X, y, lang)
+        return later("models.classify.svm.pictures.picture")(self, X, y, lang)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "model": "svm",
-            "columns": self.columns_,
-            "classes": self.classes_.tolist(),
-            "kernel": repr(self.kernel_),
-            "C": self._C,
-            "n_support": self.n_support_.tolist(),
-            "support": self.support_.tolist(),
-            "offsets": self.offsets_.tolist(),
-            "converged": self.converged_,
-            "n_used": self.n_used_,
-            "n_dropped": self.n_dropped_,
-            "notes": self.notes_,
-        }
+        return {"model": "svm", **self._described("classes n_support support offsets"), "C": self._C}
 
     def _contents(self) -> Contents:
-        header = {name: self.to_dict()[name] for name in ("classes", "C", "n_support", "converged")}
+        header = {**self._facts("classes n_support"), "C": self._C, "tol": self._tol}
         arrays = {"vectors": self.support_vectors_, "dual": self.dual_coef_, "intercept": self.offsets_}
-        return Contents({**header, "tol": self._tol}, {**arrays, "support": self.support_})
+        return Contents(header, {**arrays, "support": self.support_})
 
     def _restore(self, contents: Contents) -> None:
         super()._restore(contents)
         header = contents.header
         self.classes_ = label_array(as_labels(header["classes"], "classes"))
-        k, self._C, self._tol, self.converged_ = (
-            len(self.classes_),
-            header["C"],
-            header["tol"],
-            header["converged"],
-        )
+        k, self._C, self._tol = len(self.classes_), header["C"], header["tol"]
         self.n_support_ = np.array(header["n_support"], dtype=np.intp).reshape(k)
         count = int(self.n_support_.sum())
         self.support_ = contents.arrays["support"].reshape(count)

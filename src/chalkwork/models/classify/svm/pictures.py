@@ -1,13 +1,14 @@
 """An SVM's boundaries, margins and support vectors."""
 
+import zlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from chalkwork.language import _
-from chalkwork.models.classify.base import as_classes, class_codes
 from chalkwork.models.pictures import dots, legend, thinned
+from chalkwork.models.similarity.base import whole_rows
 from chalkwork.working.figures import Drawing, colour, drawing
 
 if TYPE_CHECKING:
@@ -20,14 +21,9 @@ _LINES: dict[str, Any] = {"colors": "black", "linestyles": ["--", "-", "--"], "l
 def picture(model: "SVM", X: Any, y: Any, lang: str | None) -> Drawing:
     vectors = model.support_vectors_
     rows, codes = vectors, np.repeat(np.arange(len(model.classes_)), model.n_support_)
-    if X is not None and (whole := ~np.isnan(given := model._rows(X)).any(axis=1)).any():
-        some = np.flatnonzero(whole)[thinned(whole.sum())]
-        rows = given[some]
-        codes = (
-            model._scores(rows).argmax(axis=1)
-            if y is None
-            else class_codes(as_classes(y, len(given)), model.classes_)[some]
-        )
+    if X is not None and len(whole := whole_rows(given := model._rows(X))):
+        rows = given[some := whole[thinned(len(whole))]]
+        codes = model._best(rows) if y is None else model._codes(y, len(given))[some]
     is_flat, panels = rows.shape[1] == 2, min(len(model.offsets_), _MOST_PAIRS)
     with drawing(lang, 5 if is_flat else 1.2 + 1.3 * panels) as figure:
         if is_flat:
@@ -75,8 +71,8 @@ def _scores(axes: Axes, model: "SVM", number: int, rows: np.ndarray, codes: np.n
 
     def placed(points: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # The scatter depends on the row alone, so that a ring falls on its dot.
-        shifts = [np.random.default_rng(point.view(np.uint64)).uniform(-0.33, 0.33) for point in points]
-        return model._margins(points)[:, number], upper + np.array(shifts)
+        shares = np.array([zlib.crc32(point.tobytes()) for point in points]) / 2**32
+        return model._margins(points)[:, number], upper + 0.66 * (shares - 0.5)
 
     dots(axes, *placed(rows[mine], codes[mine] == pair[1]), codes[mine])
     some = thinned(len(own))

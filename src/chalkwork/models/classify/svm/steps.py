@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chalkwork.language import _
+from chalkwork.models.similarity.base import whole_rows
 from chalkwork.models.similarity.basic import Linear
 from chalkwork.models.similarity.steps import kernel_step, similarity_step, values_table, weighed
 from chalkwork.stats.words import rows_step
@@ -105,12 +106,8 @@ def _support(model: "SVM", own: np.ndarray, weights: np.ndarray, scores: np.ndar
 
 def fitting(model: "SVM") -> list[Section]:
     own, weights = model._pair(0)
-    vectors, alphas, signs, b = (
-        model.support_vectors_[own],
-        abs(weights),
-        np.sign(weights),
-        model.offsets_[0],
-    )
+    vectors, b = model.support_vectors_[own], model.offsets_[0]
+    alphas, signs = abs(weights), np.sign(weights)
     pulls = model.kernel_.weighted(vectors, vectors, weights)
     square, slack = max(weights @ pulls, 0.0), np.maximum(1 - signs * (pulls + b), 0).sum()
     dual, primal = alphas.sum() - square / 2, square / 2 + model._C * slack
@@ -179,7 +176,7 @@ def fitting(model: "SVM") -> list[Section]:
 
 def working(model: "SVM", X: Any, y: Any = None) -> list[Section]:
     rows = model._rows(X)
-    if not len(whole := np.flatnonzero(~np.isnan(rows).any(axis=1))):
+    if not len(whole := whole_rows(rows)):
         return []
     row, number, names = rows[whole[:1]], int(whole[0]) + 1, model.classes_.tolist()
     margins, (own, weights) = model._margins(row)[0], model._pair(0)
