@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from scipy.spatial.distance import cdist
+from scipy.special import chdtrc
 
 from chalkwork import distributions as d, processes
 from chalkwork.distributions.typed import as_distribution
@@ -98,7 +99,7 @@ def algebra(name: str, n: int) -> Job:
         "mahalanobis": (
             [points],
             ["--point", "2 0 1"],
-            lambda: cdist(points, [mean], "mahalanobis", VI=np.linalg.inv(cov))[:, 0],
+            lambda: chdtrc(n, cdist(points, [mean], "mahalanobis", VI=np.linalg.inv(cov))[:, 0] ** 2),
         ),
         "ellipse": ([], [], None),
     }[name]
@@ -106,7 +107,7 @@ def algebra(name: str, n: int) -> Job:
     return Job(
         lambda: getattr(normal, name)(*arguments),
         {"SciPy": peer} if peer else {},
-        lambda a, b: np.allclose(*((a.distribution.cov, b.cov) if name == "marginal" else (a.value, b))),
+        lambda a, b: np.allclose(*((a.distribution.cov, b.cov) if name == "marginal" else (a.p_value, b))),
         command=["distribution", command, "--mean", "1 -2 3", "--cov", TYPED, *options],
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.linalg import blas, cho_factor, cho_solve
 from scipy.special import gammaincc, gammaincinv
 
 from chalkwork.distributions import gaussian_steps as steps
@@ -200,7 +200,7 @@ def _least_squares_update(pair: Pair, surprise: np.ndarray) -> tuple[Multivariat
     prior, noise, d = Root(pair.cov), Root(pair.noise), len(pair.mean)
     seen = noise.whitener.T @ np.column_stack([pair.matrix @ prior.factor, surprise])
     triangle = np.asarray(np.linalg.qr(np.vstack([seen, np.eye(d, d + 1)]), mode="r"))
-    half = solve_triangular(triangle[:d, :d], prior.factor.T, trans="T").T
+    half = blas.dtrsm(1.0, triangle[:d, :d], prior.factor, side=1)  # LAPACK's would wake threads at any size.
     found = _normal(pair.mean + half @ triangle[:d, d], half @ half.T, pair.names)
     log_det = noise.log_det + 2 * np.log(np.abs(triangle.diagonal()[:d])).sum()
     evidence = -(log_det + triangle[d, d] ** 2) / 2 - len(surprise) * LOG_ROOT_TWO_PI

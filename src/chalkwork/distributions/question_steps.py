@@ -11,7 +11,7 @@ from chalkwork.distributions import steps, textbook
 from chalkwork.distributions.categorical import Categorical
 from chalkwork.distributions.continuous import LogNormal, Normal, Uniform
 from chalkwork.distributions.discrete import Geometric
-from chalkwork.distributions.positive import Exponential
+from chalkwork.distributions.positive import Exponential, Lomax
 from chalkwork.distributions.univariate import Univariate
 from chalkwork.language import Message, _
 from chalkwork.working.equations import Definition, Equation
@@ -25,6 +25,7 @@ _X = symbol("x")
 _SURVIVALS: dict[type, Callable[..., Expression]] = {
     Exponential: lambda x, rate: call("exp", -(rate * x)),
     Geometric: lambda x, p: (1 - p) ** x,
+    Lomax: lambda x, a, b: (1 + x / b) ** -a,
     Uniform: lambda x, a, b: (b - x) / (b - a),
 }
 _SCORES: dict[type, Callable[..., Expression]] = {

@@ -82,7 +82,13 @@ def moments_step(distribution: Univariate) -> Step:
             continue
         rule = formula(textbook.WRITTEN, *map(symbol, distribution.letters))
         content.append(Equation(name, formula(textbook.WRITTEN, *distribution._shown()), value, rule))
-    return Conclusion(_("The mean and the variance follow from the parameters."), *content)
+    return Conclusion(
+        _(
+            "The mean is the average of x under this distribution, and the variance that of the squared "
+            "distance from the mean. In this family both have a formula."
+        ),
+        *content,
+    )
 
 
 def _one_number(distribution: Univariate) -> list[Step]:

@@ -188,8 +188,9 @@ class BetaBinomial(_Formulas):
 
 class GammaPoisson(_Formulas):
     why = _(
-        "The prior and the likelihood are both a power of the rate times an exponential in it, so the "
-        "powers add and so do the exponents."
+        "The prior and the likelihood are both a power of the rate times an exponential in it, and so is "
+        "their product. The powers add, which gives the new a, and the factors in the exponent add, which "
+        "gives the new b."
     )
 
     def updates(self, s: Terms, old: Terms) -> dict[str, Expression]:

@@ -1,13 +1,15 @@
 """The likelihoods of the multivariate normal and the inverse Wishart."""
 
 import math
+from collections.abc import Iterator
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 from scipy.special import digamma
 
 from chalkwork.distributions import InverseWishart, MultivariateNormal
-from chalkwork.distributions.base import extremes
 from chalkwork.distributions.covariances import cholesky_factors, log_dets
 from chalkwork.distributions.elliptical import Root, as_covariance, is_definite
 from chalkwork.distributions.estimation.domains import COVARIANCE, POSITIVE, REAL, Point
@@ -21,29 +23,27 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import default_names
 from chalkwork.language import _
 
+_BLOCK = 4096
+
 
 def _entry_variances(cov: np.ndarray) -> np.ndarray:
     """Of each entry of xxᵀ, for a centred normal x."""
     return cov**2 + np.outer(cov.diagonal(), cov.diagonal())
 
 
-def _centred(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean, measured from ``origin``, and the scatter about the mean."""
-    gaps = np.subtract(rows.cells.T, origin[:, None], order="C")
-    shift = gaps.dot(rows.weights) / rows.n
-    gaps -= shift[:, None]
-    return shift, (gaps if extremes(rows.weights) == (1, 1) else gaps * rows.weights).dot(gaps.T)
+def _gaps(rows: Rows, origin: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """From ``origin``, with a column for each row, in blocks that stay in the cache; and their weights."""
+    for start in range(0, len(rows.cells), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        yield np.subtract(rows.cells[block].T, origin[:, None], order="C"), rows.weights[block]
 
 
-def _pooled(rows: Rows, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from chalkwork.distributions.families.moments import Moments
+def _total(rows: Rows, origin: np.ndarray) -> Any:
+    return reduce(add, [gaps.dot(weights) for gaps, weights in _gaps(rows, origin)])
 
-    def moments(part: Rows) -> Moments:
-        (shift, scatter), n = _centred(part, origin), np.full((1, 1), float(part.n))
-        return Moments(n, n, shift[None], scatter[None])
 
-    pooled = rows.over(moments)
-    return pooled.mean[0], pooled.scatter[0]
+def _scatter(rows: Rows, centre: np.ndarray) -> Any:
+    return reduce(add, ((gaps * weights).dot(gaps.T) for gaps, weights in _gaps(rows, centre)))
 
 
 def _seen_together(rows: Rows) -> np.ndarray:
@@ -91,8 +91,9 @@ class MultivariateNormalLikelihood(_Covariance):
             rows.refuse_gaps()
         if not self.has_gaps:
             first = rows.cells[0]  # Measured from there, a constant column is exactly 0.
-            shift, self.scatter = (_centred if rows.parts is None else _pooled)(rows, first)
-            self.centre = first + shift
+            self.centre = first + rows.over(_total, first) / rows.n
+            scatter = rows.over(_scatter, self.centre)
+            self.scatter = np.minimum(scatter, scatter.T)  # Rounding is not symmetric.
 
     def distribution(self, point: Point) -> Any:
         return MultivariateNormal(**point, **self.known, names=self.names)

@@ -30,7 +30,8 @@ def _priors(fit: Fit) -> Step:
     def named(prior: Any) -> Any:
         return prior.written() if isinstance(prior, d.Distribution) else _("the function given")
 
-    parts = fit.prior.parts or {", ".join(fit.point): fit.prior.joint}
+    names = ("mean", "variance") if isinstance(fit.prior.joint, d.NormalInverseGamma) else fit.point
+    parts = fit.prior.parts or {", ".join(names): fit.prior.joint}
     covered = {"sd" if name == "variance" else name for name in parts}
     flat = [] if fit.prior.joint else [name for name in fit.point if name not in covered]
     return Step(

@@ -112,8 +112,8 @@ def _working(pair: Pair, level: float) -> tuple[Message, list[Step]]:
         update(pair),
         Step(
             _(
-                "That constant is the evidence: the likelihood averaged over the prior. Of two models, the "
-                "data favour the one with the greater evidence."
+                "The constant in Bayes' rule is the evidence: the likelihood averaged over the prior. Of "
+                "two models, the data favour the one with the greater evidence."
             ),
             *pair.evidence_working(),
             Definition(symbol("p(x)"), from_log(log) if isinstance(evidence, float) else Number(evidence))

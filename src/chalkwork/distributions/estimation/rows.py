@@ -35,7 +35,7 @@ class Rows(NamedTuple):
     weights: np.ndarray
     n: Any
     columns: list[str]
-    rows: np.ndarray
+    rows: Any  # their places in the input
     missing: int
     exact: bool
     has_gaps: bool
@@ -86,8 +86,11 @@ def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
     is_clean = -LARGEST <= least <= most <= LARGEST  # False too if there is any NaN.
     if len(values) <= MOST_COPIED or not is_clean:  # Of other data, the sums are taken at once.
         values = values.copy()
-    blank = np.zeros(len(values), bool) if is_clean else np.isnan(values).all(axis=1)
-    rows = np.arange(len(values)) if is_clean and weights is None else kept_rows(blank, weights, "x")
+    rows: Any = range(len(values))
+    missing = 0
+    if not is_clean or weights is not None:
+        blank = np.zeros(len(values), bool) if is_clean else np.isnan(values).all(axis=1)
+        rows, missing = kept_rows(blank, weights, "x"), int(blank.sum())
     if len(rows) < len(cells):
         cells, values, weights = cells[rows], values[rows], None if weights is None else weights[rows]
     if is_exact := exact is not None and (weights is None or weights.dtype == object):
@@ -96,7 +99,7 @@ def read_rows(x: Any, weights: Any, flat_is_row: bool) -> Rows:
         cells, weights = values, np.ones(len(rows)) if weights is None else weights.astype(float)
     n = plain_total(np.add.reduce(weights))
     columns, has_gaps = names or default_names(values.shape[1]), not is_clean and np.isnan(values).any()
-    found = Rows(cells, values, weights, n, columns, rows, int(np.count_nonzero(blank)), is_exact, has_gaps)
+    found = Rows(cells, values, weights, n, columns, rows, missing, is_exact, has_gaps)
     if not is_clean:
         found.refuse(abs(values) > LARGEST, SIZES)
     return found

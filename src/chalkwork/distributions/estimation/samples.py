@@ -20,7 +20,7 @@ from chalkwork.language import Message, _
 MOST_EXACT = 10_000
 _MOST_LISTED = 16  # Below this, Python's arithmetic is quicker than NumPy's calls.
 _BLOCK = 8192  # Stays in the nearest caches, and on one thread of BLAS.
-_ONES = np.ones(_BLOCK)
+_ONES = np.ones(1024)
 MOST_COPIED = 100_000
 LARGEST = 1e140  # Squares of such values, and of their inverses, still fit in a double.
 SIZES = _("values must be finite, and the largest from 1e-140 to 1e140 in size: rescale them")
@@ -155,12 +155,16 @@ class Bulk(Sample):
         return float(logs)
 
     def total(self) -> float:
-        """A product with ones is several times as quick as NumPy's sum."""
-        total = 0.0
-        for start in range(0, len(self.values), _BLOCK):
-            block = self.values[start : start + _BLOCK]
-            total += blas.ddot(block, _ONES if self.weights is None else self.weights[start : start + _BLOCK])
-        return total
+        """Products with ones are quicker than NumPy's sum, at any length."""
+        if self.weights is not None:
+            return self.add(lambda x: x)
+        whole = (len(self.values) - 1) // len(_ONES) * len(_ONES)
+        last = blas.ddot(self.values[whole:], _ONES)
+        return (
+            last + float(np.vecdot(self.values[:whole].reshape(-1, len(_ONES)), _ONES).sum())
+            if whole
+            else last
+        )
 
     def scatter(self, centre: Any) -> float:
         if self.weights is not None:

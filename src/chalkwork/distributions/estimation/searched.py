@@ -175,9 +175,7 @@ class NegativeBinomialLikelihood(Searched):
 
     def solve(self) -> Point:
         if "r" in self.known:
-            point = {"p": self.known["r"] / (self.known["r"] + self.sample.mean())}
-            self.path = [(point, self.log_likelihood(point))]
-            return point
+            return {"p": self.known["r"] / (self.known["r"] + self.sample.mean())}
         if not self.known and self.excess <= 1e-12 * self.mean:
             self.no_estimate(self.limit)
         return super().solve()

@@ -77,6 +77,9 @@ def _wishart(likelihood: Any, point: dict[str, Any]) -> Step:
 
 
 def _climb(likelihood: Any, point: dict[str, Any]) -> Step:
+    if likelihood.family is d.NegativeBinomial and (r := likelihood.known.get("r")):
+        why = _("With r known, the slope in p is 0 where the distribution's mean equals the data's.")
+        return Step(why, Equation(symbol("p_{ML}"), r / (Number(r) + likelihood.mean), point["p"]))
     why = _("Climb from a first guess until the slopes of ℓ are 0 (a quasi-Newton method).")
     path = list(enumerate(likelihood.path))
     rows = [[step, *at.values(), nats(height)] for step, (at, height) in path[:-1][:4] + path[-1:]]

@@ -16,8 +16,10 @@ from chalkwork.distributions.estimation.solution_steps import solution
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
 from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import Expression, Matrix, Number, resolving, symbol
+from chalkwork.working.expressions import Expression, Matrix, Number, Symbol, resolving, symbol
 from chalkwork.working.steps import Block, Conclusion, Step, Table
+
+_FIRST_ENTRY = _("Of each array, the first entry is shown.")
 
 
 def percent(level: float) -> str:
@@ -26,6 +28,25 @@ def percent(level: float) -> str:
 
 def interval_header(level: float) -> list[Message]:
     return [_("{level} from", level=percent(level)), _("up to")]
+
+
+def _first(fit: Fit, name: str, mark: str = "") -> tuple[Symbol, tuple[int, ...]]:
+    """The symbol and the place of a parameter's first entry."""
+    place = (0,) * np.ndim(fit.point[name])
+    return fit.likelihood.letter(name, ",".join(filter(None, ["1" * len(place), mark]))), place
+
+
+def _first_error(fit: Fit, name: str) -> Equation | Definition:
+    (letter, place), of = _first(fit, name), fit.likelihood
+    named, error = symbol(f"SE({letter.template})"), entry(fit.errors[name], place)
+    if of.family is not d.MultivariateNormal or getattr(of, "has_gaps", False):
+        return Definition(named, Number(error))
+
+    def formula(variance: Expression, n: Any) -> Expression:
+        return root(variance / n if name == "mean" else 2 * variance**2 / n)
+
+    filled = formula(Number(of.floats(fit.point).cov[0, 0]), of.sample.n)
+    return Equation(named, filled, error, formula(symbol("Σ_{11}"), symbol("n")))
 
 
 def _errors(fit: Fit) -> Step:
@@ -48,9 +69,8 @@ def _errors(fit: Fit) -> Step:
     )
     if any(np.ndim(value) for value in fit.point.values()):
         gaps = getattr(likelihood, "has_gaps", False)
-        return Step(
-            why, _("With gaps, each error counts only the rows that have its columns.") if gaps else None
-        )
+        note = _("With gaps, each error counts only the rows that have its columns.") if gaps else None
+        return Step(why, note, _FIRST_ENTRY, *(_first_error(fit, name) for name in fit.point))
     if not all(map(math.isfinite, errors := list(fit.errors.values()))):
         return Step(why)
     information = likelihood.information(fit.point)
@@ -75,16 +95,16 @@ def _errors(fit: Fit) -> Step:
 def _intervals(fit: Fit) -> Step:
     blocks: list[Block | None] = []
     for name, (*ends, why) in fit.intervals.items():
-        values = fit.ends(name)
-        if np.ndim(values[0]) == 0 and math.isnan(sum(values)):
+        place = _first(fit, name)[1]
+        values = [entry(end, place) for end in fit.ends(name)]
+        if math.isnan(sum(values)):
             continue
-        blocks.append(why if why not in blocks else None)
+        blocks += [text for text in [why, *[_FIRST_ENTRY] * bool(place)] if text not in blocks]
         for end, value, mark in zip(ends, values, ("low", "high"), strict=True):
-            if np.ndim(value) == 0:
-                letter, shown = fit.likelihood.letter(name, mark), resolving(value, values[1] - values[0])
-                blocks.append(
-                    Equation(letter, end, shown) if isinstance(end, Expression) else Definition(letter, shown)
-                )
+            letter, shown = _first(fit, name, mark)[0], resolving(value, values[1] - values[0])
+            blocks.append(
+                Equation(letter, end, shown) if isinstance(end, Expression) else Definition(letter, shown)
+            )
     why = _(
         "An interval made as follows covers the true value in about {level} of samples.",
         level=percent(fit.level),
