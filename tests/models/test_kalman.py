@@ -9,6 +9,7 @@ from mpmath import mpf
 from numpy.testing import assert_allclose
 
 import chalkwork as cw
+from chalkwork.models.kalman import windows
 
 K = cw.KalmanFilter
 NILE = cw.examples.load("nile").volume
@@ -302,3 +303,34 @@ def test_the_likelihood_has_a_term_for_the_other_rows_only_if_there_are_some():
     two, three = model.filter([12, 14]).explain(), model.filter([12, 14, 9]).explain()
     assert two.check() and "other rows" not in str(two) and "-2.209 + (-2.535) ≈" in str(two)
     assert three.check() and "other rows" in str(three)
+
+
+@pytest.mark.parametrize("kind", ["far from its start", "varying", "outage", "remembers", "contradicted"])
+def test_windows_give_the_answer_of_one_sweep_or_stand_aside(kind, monkeypatch):
+    rng, count = np.random.default_rng(5), 12_000
+    sensors = [[1, 0], [1, 1]] + (kind == "varying") * rng.normal(size=(count, 2, 2)) / 4
+    noise = [1, 0 if kind == "remembers" else 0.3]
+    model = K([[1, 1], [0, 1]], sensors, noise, [[1, 0.5], [0.5, 2]], 0, 1, control=[0, 1])
+    inputs = rng.normal(size=count) / 100
+    y = model.sample(count, rng, inputs)[0]
+    y[rng.random(y.shape) < 0.1] = np.nan
+    if kind == "outage":
+        y[2900:3100] = np.nan
+    if kind == "contradicted":
+        model, y, inputs = K(1, [[1], [1]], 1, 0), y[:, [0, 0]], None
+        y[9000] = 1, 2
+    results, joined = [], windows._joined
+    monkeypatch.setattr(windows, "_joined", lambda *given: results.append(joined(*given)) or results[-1])
+    for call in model.filter, model.smooth:
+        monkeypatch.setattr(windows, "_WORK_PER_WINDOW", 2**19)
+        if kind == "contradicted":
+            with pytest.raises(cw.InputError, match="Row 9001 "):
+                call(y)
+            continue
+        found = call(y, inputs)
+        assert (results[-1] is None) == (kind == "remembers")
+        monkeypatch.setattr(windows, "_WORK_PER_WINDOW", 2**60)
+        whole = call(y, inputs)
+        assert_allclose(found.means, whole.means, rtol=1e-13, atol=1e-9)
+        assert_allclose(found.covs, whole.covs, rtol=1e-10)
+        assert_allclose(found.log_likelihood, whole.log_likelihood, rtol=1e-11)

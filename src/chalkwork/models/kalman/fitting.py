@@ -213,8 +213,7 @@ def learn(
     given, starts = as_given(problem), _scaled_starts(problem)
     if has_start and (tol == 0 or not any(isinstance(piece, Noise) for piece in problem.pieces)):
         starts = [given]
-    n, m = problem.base.n_states + 4, problem.base.n_sensors
-    heavy = len(problem.series.y) * n * n * (n + m) > _WORTH_THREADS
+    heavy = len(problem.series.y) * problem.base.work > _WORTH_THREADS
     # Rival peaks are a trouble of short series in which several noises compete.
     starts = starts[: 1 if tol == 0 else 2 if heavy or len(problem.pieces) < 3 else 3]
     problem.scale = sweep(problem.system(starts[0]), problem.series).n_terms

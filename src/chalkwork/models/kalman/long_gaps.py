@@ -17,9 +17,10 @@ _BLOCK = 2**20  # entries of the matrices that are inverted at a time
 
 def long_gaps(series: Series, n: int) -> np.ndarray:
     """For each: its first row, its last, and one by which the readings have told of all ``n`` states."""
-    found = [np.empty((0, 3), np.intp)]
-    sampled = np.isnan(series.y[:: _SHORTEST // 4])
-    for column in np.flatnonzero((sampled[:-3] & sampled[1:-2] & sampled[2:-1] & sampled[3:]).any(axis=0)):
+    found, unread, length = [np.empty((0, 3), np.intp)], np.isnan(series.y), 1
+    while length < _SHORTEST and unread.any():  # Where a gap of this length begins.
+        unread, length = unread[:-length] & unread[length:], 2 * length
+    for column in np.flatnonzero(unread.any(axis=0)) if unread.any() else ():
         read = np.flatnonzero(~np.isnan(series.y[:, column]))
         owners = series.bounds.searchsorted(read, "right")
         firsts = np.maximum(np.append(0, read[:-1] + 1), series.bounds[owners - 1])

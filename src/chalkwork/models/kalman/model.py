@@ -32,6 +32,7 @@ from chalkwork.models.kalman.structures import Structure, as_structure
 from chalkwork.models.kalman.sweeps import Contradiction
 from chalkwork.models.kalman.system import MATRICES, Series, System, as_series, as_system
 from chalkwork.models.kalman.weak_start import sweep
+from chalkwork.working.later import later
 from chalkwork.working.result import plain
 
 if TYPE_CHECKING:
@@ -126,16 +127,9 @@ class KalmanFilter(Model):
     def _given(self) -> System:
         return as_system({name: getattr(self, name) for name in MATRICES})
 
-    def _free_noises(self) -> list[Noise]:
-        structure = self.structure
-        return (
-            [noise for noise in structure.noises() if noise.name not in structure.variances]
-            if structure
-            else []
-        )
-
     def __sklearn_is_fitted__(self) -> bool:
-        return self._fit is not None or not self._free_noises()
+        made = self.structure
+        return bool(self._fit or not made or len(made.variances) == len(made.noise_names()))
 
     @property
     def _system(self) -> System:
@@ -189,9 +183,10 @@ class KalmanFilter(Model):
 
     def _learning(self, system: System, series: Series, learn: Any) -> Learning:
         """The problem of fitting ``system``. The pieces of its noise are as large as they are there."""
+        covariance = as_choice(self.covariance, "covariance", ("full", "diagonal"))
         if self.structure:
-            return Learning(self._given, self._free_noises(), series)
-        pieces = chosen_pieces(system, learn, as_choice(self.covariance, "covariance", ("full", "diagonal")))
+            return Learning(self._given, self.structure.free_noises(), series)
+        pieces = chosen_pieces(system, learn, covariance)
         return Learning(fitting.without(system, pieces), pieces, series)
 
     def _at_fit(self, series: Series) -> tuple[Learning, Values]:
@@ -224,15 +219,12 @@ class KalmanFilter(Model):
             fitting.check_each_column(problem)
         with progress.stage(_("Fitting")):
             values, record = fitting.learn(problem, not self.structure, method, max_iter, tol)
-        variances: dict[str, list[float]] = {}
-        if self.structure:
-            variances = {
-                noise.name: [*self.structure.variances.get(noise.name, [])]
-                for noise in self.structure.noises()
-            }
-            for noise, root in zip(self._free_noises(), values, strict=True):
-                variances[noise.name].append(root.item() ** 2)
-        learned = list(dict.fromkeys(name for piece in problem.pieces for name in _learned(piece)))
+        names = [name for piece in problem.pieces for name in _learned(piece)]
+        learned, variances = list(dict.fromkeys(names)), {}
+        if made := self.structure:
+            variances = {name: [*made.variances.get(name, [])] for name in made.noise_names()}
+            for name, root in zip(names, values, strict=True):
+                variances[name].append(root.item() ** 2)
         system = problem.system(values)
         if hasattr(inputs, "columns"):
             system = replace(system, input_names=as_matrix(inputs).names)
@@ -304,7 +296,7 @@ class KalmanFilter(Model):
             count = min({200, *(len(getattr(system, name)) for name in MATRICES)} - {1})
             data = {"inputs": 0} if system.control.size else {}
             X = self.sample(count, 0, **data)[0]
-        return results.later("models.kalman.pictures.picture")(self._case(X, **data), True, time, lang)
+        return later("models.kalman.pictures.picture")(self._case(X, **data), True, time, lang)
 
     def _title(self) -> Message:
         return self._structure.title() if self._structure else _("Kalman filter")

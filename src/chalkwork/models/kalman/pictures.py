@@ -11,10 +11,8 @@ from chalkwork.models.kalman.notation import part_names
 from chalkwork.models.kalman.results import Case, Forecast, interval
 from chalkwork.models.kalman.system import Series
 from chalkwork.models.kalman.weak_start import sweep
-from chalkwork.models.pictures import convergence, label_time, thinned, time_axis
+from chalkwork.models.pictures import label_time, thinned, time_axis
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
-
-__all__ = ["convergence", "forecast_picture", "picture"]
 
 _MOST_SENSORS, _MOST_PANELS = 3, 4
 

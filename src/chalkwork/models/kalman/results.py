@@ -71,8 +71,8 @@ def estimates(case: Case, smooth: bool) -> Estimates:
         found.means,
         found.covs,
         found.log_likelihood,
-        _working=lambda: later("models.kalman.inference_steps.estimates")(case, smooth),
-        _picture=lambda lang: later("models.kalman.pictures.picture")(case, smooth, None, lang),
+        _working=later("models.kalman.inference_steps.estimates", case, smooth),
+        _picture=later("models.kalman.pictures.picture", case, smooth, None),
     )
 
 

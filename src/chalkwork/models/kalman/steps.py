@@ -137,7 +137,7 @@ def parameters(model: KalmanFilter) -> list[Step]:
 def findings(model: KalmanFilter, X: Any, time: Any, **data: Any) -> list[Step]:
     case = model._case(X, **data)
     picture = Picture(
-        lambda lang: later("models.kalman.pictures.picture")(case, True, time, lang),
+        later("models.kalman.pictures.picture", case, True, time),
         _("The line is the smoothed estimate, and the band is its 95% interval."),
     )
     return [Step(_("The readings, and the smoother's estimate of what lay behind them."), picture)]
@@ -153,7 +153,7 @@ def fitting(model: KalmanFilter) -> list[Section]:
     }[record.method]
     starts = _("It kept the best of {count} starts, scaled to the data.", count=record.n_starts)
     climb = Picture(
-        lambda lang: later("models.kalman.pictures.convergence")(record.history, _("log-likelihood"), lang),
+        later("models.pictures.convergence", record.history, _("log-likelihood")),
         _("The log-likelihood at each iteration."),
     )
     step = Step(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,41 @@ class _Block(NamedTuple):
     states: list[str]
 
 
+@lru_cache(16)
+def _block(kind: str, period: float | None, harmonics: int | None, dt: float) -> _Block:
+    names = {"level": ["level"], "trend": ["level", "slope"]}.get(kind)
+    if names:
+        transition = np.triu(np.ones((len(names), len(names))))
+        noises = dict(zip(names, np.eye(len(names))[:, :, None], strict=True))
+    else:
+        # White noise in the acceleration: G Gᵀ = [dt³/3, dt²/2; dt²/2, dt].
+        names, transition = ["position", "velocity"], np.array([[1, dt], [0, 1]])
+        noises = {"acceleration": math.sqrt(dt) * np.array([[dt / 2, dt / math.sqrt(12)], [1, 0]])}
+    parts = dict(zip(names, np.eye(len(names)), strict=True))
+    if period is None:
+        return _Block(transition, parts[names[0]], noises, parts, names)
+
+    turn, read, shaken = _season(period, harmonics)
+    before, after = (len(names), 0), (0, len(turn))
+    noises = {name: np.pad(basis, (after, (0, 0))) for name, basis in noises.items()}
+    noises["season"] = np.pad(shaken, (before, (0, 0)))
+    parts = {name: np.pad(row, after) for name, row in parts.items()} | {"season": np.pad(read, before)}
+    states = names + [f"season{number + 1}" for number in range(len(turn))]
+    return _Block(block_diag(transition, turn), parts[names[0]] + parts["season"], noises, parts, states)
+
+
+def _season(period: float, harmonics: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The season's transition, what is read of it, and what its noise shakes."""
+    if harmonics is None:  # The last effects, newest first. A period's effects add up to noise.
+        turn = np.eye(int(period) - 1, k=-1)
+        turn[0] = -1
+        return turn, np.eye(len(turn))[0], np.eye(len(turn), 1)
+    angles = 2 * np.pi * np.arange(1, harmonics + 1) / period
+    size = 2 * harmonics - (2 * harmonics == period)  # The fastest wave may have no sine.
+    turn = block_diag(*([[np.cos(a), np.sin(a)], [-np.sin(a), np.cos(a)]] for a in angles))[:size, :size]
+    return np.where(np.abs(turn) < 1e-15, 0.0, turn), (np.arange(size) + 1.0) % 2, np.eye(size)
+
+
 class Structure(NamedTuple):
     """Each of the ``dimensions`` columns has its own states and variances. Those given are held fixed."""
 
@@ -48,36 +84,13 @@ class Structure(NamedTuple):
     dt: float = 1.0
 
     def _block(self) -> _Block:
-        dt, names = self.dt, {"level": ["level"], "trend": ["level", "slope"]}.get(self.kind)
-        if names:
-            transition = np.triu(np.ones((len(names), len(names))))
-            noises = dict(zip(names, np.eye(len(names))[:, :, None], strict=True))
-        else:
-            # White noise in the acceleration: G Gᵀ = [dt³/3, dt²/2; dt²/2, dt].
-            names, transition = ["position", "velocity"], np.array([[1, dt], [0, 1]])
-            noises = {"acceleration": math.sqrt(dt) * np.array([[dt / 2, dt / math.sqrt(12)], [1, 0]])}
-        parts = dict(zip(names, np.eye(len(names)), strict=True))
-        if self.period is None:
-            return _Block(transition, parts[names[0]], noises, parts, names)
+        return _block(self.kind, self.period, self.harmonics, self.dt)
 
-        turn, read, shaken = self._season(self.period)
-        before, after = (len(names), 0), (0, len(turn))
-        noises = {name: np.pad(basis, (after, (0, 0))) for name, basis in noises.items()}
-        noises["season"] = np.pad(shaken, (before, (0, 0)))
-        parts = {name: np.pad(row, after) for name, row in parts.items()} | {"season": np.pad(read, before)}
-        states = names + [f"season{number + 1}" for number in range(len(turn))]
-        return _Block(block_diag(transition, turn), parts[names[0]] + parts["season"], noises, parts, states)
+    def free_noises(self) -> list[Noise]:
+        return [noise for noise in self.noises() if noise.name not in self.variances]
 
-    def _season(self, period: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The season's transition, what is read of it, and what its noise shakes."""
-        if self.harmonics is None:  # The last effects, newest first. A period's effects add up to noise.
-            turn = np.eye(int(period) - 1, k=-1)
-            turn[0] = -1
-            return turn, np.eye(len(turn))[0], np.eye(len(turn), 1)
-        angles = 2 * np.pi * np.arange(1, self.harmonics + 1) / period
-        size = 2 * self.harmonics - (2 * self.harmonics == period)  # The fastest wave may have no sine.
-        turn = block_diag(*([[np.cos(a), np.sin(a)], [-np.sin(a), np.cos(a)]] for a in angles))[:size, :size]
-        return np.where(np.abs(turn) < 1e-15, 0.0, turn), (np.arange(size) + 1.0) % 2, np.eye(size)
+    def noise_names(self) -> list[str]:
+        return [*self._block().noises, "measurement"]
 
     def noises(self) -> list[Noise]:
         """Every variance of every column."""
@@ -104,7 +117,7 @@ class Structure(NamedTuple):
 
     def states(self) -> list[str]:
         states, count = self._block().states, self.dimensions
-        return states if count == 1 else [f"{name}_{j + 1}" for j in range(count) for name in states]
+        return [*states] if count == 1 else [f"{name}_{j + 1}" for j in range(count) for name in states]
 
     def parts(self) -> list[tuple[str, int, np.ndarray]]:
         """Each part's name, its column, and its weights on the states."""
@@ -141,8 +154,7 @@ def as_structure(
     if (dt := float(as_numbers(dt, "dt", 0))) <= 0:
         raise InputError(_("dt must be above 0, not {value}.", value=f"{dt:g}"))
     bare = Structure(as_choice(kind, "kind", KINDS), dimensions, {}, period, harmonics, dt)
-    block = bare._block()
-    if (count := dimensions * len(block.states)) > MOST_STATES:
+    if (count := dimensions * len(bare._block().states)) > MOST_STATES:
         raise LimitError(
             _(
                 "This model would have {count} states, and the limit is 500: take fewer columns, or a few "
@@ -152,10 +164,10 @@ def as_structure(
         )
     if not isinstance(variances, Mapping | None):
         raise InputError(
-            _("variances must be a dict, whose keys are among {names}.", names=[*block.noises, "measurement"])
+            _("variances must be a dict, whose keys are among {names}.", names=bare.noise_names())
         )
     for name, value in (variances or {}).items():
-        array = as_numbers(value, as_choice(name, "variances", [*block.noises, "measurement"]))
+        array = as_numbers(value, as_choice(name, "variances", bare.noise_names()))
         if array.shape not in ((), (dimensions,)) or array.min() < 0:
             raise InputError(
                 _("The variance of {name} must be 0 or more: one number, or one for each column.", name=name)

@@ -16,7 +16,7 @@ from chalkwork.models.kalman.kernels.smoothing import backward
 from chalkwork.models.kalman.system import Series, System
 
 MOST_BYTES = 8 * 2**30
-_WORK_PER_GROUP = 2**21  # roughly, multiplications in the sequences that one thread takes at a time
+_WORK_PER_GROUP = 2**24  # roughly, multiplications in the sequences that one thread takes at a time
 _NO_MEANS, _NO_MATRICES = np.empty((0, 0)), np.empty((0, 0, 0))
 
 
@@ -77,7 +77,7 @@ class Filtering:
         s, own = system, (self.beliefs, self.tallies, self.matrices, self.vectors)
         model = s.transition, s.observation, s.transition_cov, s.observation_cov, s.control
         rows = series.y, series.inputs, series.bounds
-        cell = forward(*model, s.diffuse, s.correlated, *rows, *own, means, covs, tape)
+        cell = forward(*model, s.diffuse, s.correlated, s.single, *rows, *own, means, covs, tape)
         if cell >= 0:
             row, column = divmod(cell, s.n_sensors)
             raise Contradiction(
@@ -157,8 +157,7 @@ class Sweep(NamedTuple):
 
 
 def _groups(system: System, bounds: np.ndarray) -> list[np.ndarray]:
-    n, m = system.n_states + 4, system.n_sensors
-    work = (bounds[:-1] + 4 * np.arange(len(bounds) - 1)) * n * n * (n + m) // (8 * _WORK_PER_GROUP)
+    work = (bounds[:-1] + 4 * np.arange(len(bounds) - 1)) * system.work // _WORK_PER_GROUP
     cuts = [0, *(np.flatnonzero(work[1:] != work[:-1]) + 1), len(work)]
     return [bounds[first : last + 1] for first, last in pairwise(cuts)]
 
@@ -201,7 +200,7 @@ def plain_sweep(
         if back:
             backward(
                 *(system.transition, system.observation, system.observation_cov, system.correlated),
-                *(series.y, series.inputs, bounds, places, beliefs, tallies, paths, tape),
+                *(system.single, series.y, series.inputs, bounds, places, beliefs, tallies, paths, tape),
                 *(filtering.matrices, _zeros(*filtering.vectors.shape), means, covs, sums),
             )
         if not len(paths) or (back and not never.any()):

@@ -41,6 +41,12 @@ class System:
     def n_sensors(self) -> int:
         return self.observation.shape[1]
 
+    @property
+    def work(self) -> int:
+        """Roughly, the multiplications that one row costs."""
+        n = self.n_states + 4
+        return n * n * (n + self.n_sensors)
+
     @cached_property
     def diffuse(self) -> bool:
         return len(self.unknown) > 0
@@ -49,6 +55,11 @@ class System:
     def correlated(self) -> bool:
         noise = self.observation_cov
         return bool(np.count_nonzero(noise) > np.count_nonzero(noise.diagonal(0, 1, 2)))
+
+    @cached_property
+    def single(self) -> bool | None:
+        """True for one state and one sensor, else None. As the types differ, that case compiles apart."""
+        return self.observation[0].size == 1 or None
 
     @cached_property
     def wide(self) -> np.ndarray:
@@ -219,10 +230,14 @@ class Series(NamedTuple):
     def columns(self) -> list[str]:
         return self.names or [name.replace("x", "y") for name in default_names(self.y.shape[1])]
 
+    def between(self, first: int, stop: int) -> "Series":
+        """These rows, as one sequence."""
+        return Series(self.y[first:stop], self.inputs[first:stop], np.array([0, stop - first]), self.names)
+
     def head(self, count: int) -> "Series":
         """A copy of the first rows of the first sequence."""
-        count = min(count, self.bounds[1])
-        return Series(self.y[:count].copy(), self.inputs[:count], np.array([0, count]), self.names)
+        rows = self.between(0, min(count, self.bounds[1]))
+        return rows._replace(y=rows.y.copy())
 
 
 def as_cells(given: Any, names: list[str] | None, name: str) -> np.ndarray:

@@ -17,6 +17,7 @@ from chalkwork.models.kalman.kernels import layout as k
 from chalkwork.models.kalman.long_gaps import bridge, long_gaps
 from chalkwork.models.kalman.sweeps import Contradiction, Overflow, Sweep, check_size, plain_sweep
 from chalkwork.models.kalman.system import Series, System
+from chalkwork.models.kalman.windows import by_windows
 
 # Rounding grows by about these factors before the slower way is taken: in the filter, and in the smoother.
 _MOST_STRAIN, _MOST_SMOOTHING_STRAIN = 1e6, 1e8
@@ -67,13 +68,13 @@ def sweep(
 
 
 def _steady_sweep(system: System, series: Series, states: bool, smooth: bool, score: bool) -> Sweep:
-    found = plain_sweep(system, series, states=states, smooth=smooth, score=score)
+    found = by_windows(system, series, smooth) if states and not score else None
+    found = found or plain_sweep(system, series, states=states, smooth=smooth, score=score)
     if not (len(system.wide) and found.n_terms and _strained(system, found, smooth)):
         return found
     parts = []
     for first, stop in pairwise(series.bounds):
-        own = system.between(first, stop)
-        rows = Series(series.y[first:stop], series.inputs[first:stop], np.array([0, stop - first]))
+        own, rows = system.between(first, stop), series.between(first, stop)
         part = (
             plain_sweep(own, rows, states=states, smooth=smooth, score=score)
             if len(series.bounds) > 2

@@ -93,6 +93,7 @@ def forward(
     B: np.ndarray,
     diffuse: bool,
     correlated: bool,
+    single: bool | None,
     y: np.ndarray,
     inputs: np.ndarray,
     bounds: np.ndarray,
@@ -109,7 +110,7 @@ def forward(
     The ``tape`` gets each reading's gain, its innovation, and one over the innovation's variance. Returns
     -1, or the flat index in ``y`` of an exact reading that contradicts an exact prediction.
     """
-    m, n = H.shape[1:]
+    m, n = H.shape[1:] if single is None else (1, 1)
     sensors, mixing, turned, moved = matrices[0], matrices[1], matrices[3], matrices[4]
     noise, cross, gain, spare, least = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
     first, varying = bounds[0], len(H) > 1 or len(R) > 1

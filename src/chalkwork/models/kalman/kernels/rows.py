@@ -57,16 +57,32 @@ def add_outer(out: np.ndarray, scale: float, a: np.ndarray, count: int, b: np.nd
 
 
 @inlined
+def add_outers(out: np.ndarray, a: np.ndarray, b: np.ndarray, less: np.ndarray, n: int) -> None:
+    """``out += a bᵀ − less aᵀ``, in one pass."""
+    if n == 1:
+        out[0, 0] = out[0, 0] + a[0] * b[0] - less[0] * a[0]
+        return
+    for c in range(0, n, WIDTH):
+        first, second = load(b, c), load(a, c)
+        for i in range(n):
+            store(out, i, c, load(out, i, c) + entry(a, i) * first - entry(less, i) * second)
+
+
+@inlined
 def combine(out: np.ndarray, weights: np.ndarray, rows: np.ndarray, n: int) -> None:
     """``out = weights @ rows``."""
     if n == 1:
         out[0] = weights[0] * rows[0, 0]
         return
     for c in range(0, n, WIDTH):
-        sums = spread(0.0)
-        for k in range(n):
-            sums += entry(weights, k) * load(rows, k, c)
-        store(out, c, sums)
+        # Two sums, so that each waits for its last addition half as often.
+        even, odd = entry(weights, 0) * load(rows, 0, c), entry(weights, 1) * load(rows, 1, c)
+        for k in range(3, n, 2):
+            even += entry(weights, k - 1) * load(rows, k - 1, c)
+            odd += entry(weights, k) * load(rows, k, c)
+        if n % 2:
+            even += entry(weights, n - 1) * load(rows, n - 1, c)
+        store(out, c, even + odd)
 
 
 @inlined

@@ -56,6 +56,7 @@ def backward(
     H: np.ndarray,
     R: np.ndarray,
     correlated: bool,
+    single: bool | None,
     y: np.ndarray,
     inputs: np.ndarray,
     bounds: np.ndarray,
@@ -74,7 +75,7 @@ def backward(
 
     Either may have no rows. The score in F and H needs both.
     """
-    m, n = H.shape[1:]
+    m, n = H.shape[1:] if single is None else (1, 1)
     sensors, mixing, turned, moved, plain = matrices[0], matrices[1], matrices[3], matrices[4], matrices[5]
     info, cov, smoothed, start_cov = matrices[6], matrices[7], matrices[8], matrices[9]
     # The pull's covariance with the state, with each δ, and with the pulls of the row's later readings.
@@ -154,8 +155,7 @@ def backward(
                 rows.assign(own, own_info, sensor, n)
                 rows.add(own, -1.0, spare, n)
                 rows.add(pull, own_pull, sensor, n)
-                rows.add_outer(info, 1.0, sensor, n, own, n)
-                rows.add_outer(info, -1.0, spare, n, sensor, n)
+                rows.add_outers(info, sensor, own, spare, n)
 
                 _pass_back(with_start, low, high, gain, sensor, shared, n)
                 if high < paths.shape[1] and facts[high, ROW] == t and facts[high, SENSOR] == i:
