@@ -329,6 +329,30 @@ def test_a_matrix_in_a_file(chalkwork, tmp_path, text):
     assert chalkwork("markov stationary p.csv --json")["distributions"] == [pytest.approx([5 / 6, 1 / 6])]
 
 
+def test_a_matrix_file_takes_an_encoding_and_a_sheet(chalkwork, tmp_path):
+    (tmp_path / "p.csv").write_bytes("晴,雨\n0.9,0.1\n0.5,0.5\n".encode("gbk"))
+    assert chalkwork("markov stationary p.csv --encoding gbk --json")["states"] == ["晴", "雨"]
+    with pd.ExcelWriter(tmp_path / "p.xlsx") as book:
+        for name, rows in ("swap", [[0, 1], [1, 0]]), ("stay", [[1, 0], [0, 1]]):
+            pd.DataFrame(rows, ["a", "b"], ["a", "b"]).to_excel(book, sheet_name=name)
+    assert chalkwork("markov classes p.xlsx --sheet stay --json")["absorbing"] == ["a", "b"]
+    assert "--sheet" in chalkwork('markov classes "0 1; 1 0" --sheet stay', 2)
+
+
+@pytest.mark.parametrize("k", [3, 40, 300])
+@pytest.mark.parametrize("leak", [0.1, 1e-9, 1e-40])
+def test_rare_moves_keep_their_digits_in_every_panel(k, leak):
+    """With symmetric flows the shares are the rows' totals, and with even exits the time is geometric."""
+    rng = np.random.default_rng(k)
+    side = np.arange(k) < k // 3
+    flows = rng.random((k, k)) * np.where(side[:, None] == side, 1, leak)
+    totals = (flows := flows + flows.T).sum(axis=1)
+    P = flows / totals[:, None]
+    assert_allclose(cw.MarkovChain(P).stationary().distributions[0], totals / totals.sum(), rtol=1e-11)
+    leaky = np.block([[P * (1 - leak), np.full((k, 1), leak)], [np.eye(1, k + 1, k)]])
+    assert_allclose(cw.MarkovChain(leaky).absorption().times[:k], 1 / leak, rtol=1e-11)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -80,6 +80,13 @@ class Data:
     def X(self) -> pd.DataFrame:
         return self.frame[self.selection.features]
 
+    def only_column(self) -> str:
+        if len(features := self.selection.features) > 1:
+            raise InputError(
+                _("This model takes one column: choose from {columns} with --columns.", columns=features)
+            )
+        return features[0]
+
     def X_as(self, names: Sequence[str]) -> pd.DataFrame:
         """With the columns named as a saved model knows them."""
         return self.X.rename(columns=dict(zip(self.selection.features, names, strict=True)))

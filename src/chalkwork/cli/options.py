@@ -28,6 +28,9 @@ Columns = Annotated[str | None, option("The columns to use. By default, every su
 Sequence = Annotated[str | None, option("The column that says which sequence a row is in.", "COLUMN")]
 Time = Annotated[str | None, option("The column to sort by, or none for the file's order.", "COLUMN")]
 MaxIter = Annotated[int | None, option("Stop after this many iterations.", "N")]
+Sheet = Annotated[str | None, option("A workbook's sheet, by name or number.", "NAME")]
+Encoding = Annotated[str | None, option("The file's encoding, such as utf-8 or gbk.", "NAME")]
+Separator = Annotated[str | None, option("One character, or tab, space or none.", "CHAR")]
 Seed = Annotated[int, option("The seed of the random numbers (0).", "N")]
 
 
@@ -41,9 +44,9 @@ class Source:
     example: Annotated[
         str | None, option("A bundled table in place of FILE: nile, co2, macrodata or penguins.", "NAME")
     ] = None
-    sheet: Annotated[str | None, option("A workbook's sheet, by name or number.", "NAME")] = None
-    encoding: Annotated[str | None, option("The file's encoding, such as utf-8 or gbk.", "NAME")] = None
-    separator: Annotated[str | None, option("One character, or tab, space or none.", "CHAR")] = None
+    sheet: Sheet = None
+    encoding: Encoding = None
+    separator: Separator = None
     decimal: Annotated[str | None, option("The decimal mark: . or ,", "CHAR")] = None
     dates: Annotated[str | None, option("dmy or mdy, for dates such as 01/02/2024.", "ORDER")] = None
     header: Annotated[

@@ -26,10 +26,13 @@ class Chain:
     matrix: Annotated[
         str,
         typer.Argument(
-            help='Rows such as "1/2 1/2; 1 0", a table that holds them, or a model.', metavar="MATRIX"
+            help='Rows such as "1/2 1/2; 1 0", a file of them, or a saved model.', metavar="MATRIX"
         ),
     ]
     states: Annotated[str | None, option("The states' names. By default 0, 1, 2, …", "A,B")] = None
+    sheet: o.Sheet = None
+    encoding: o.Encoding = None
+    separator: o.Separator = None
 
 
 @command(fit)
@@ -52,7 +55,7 @@ def markov(
 def _ask(name: str, chain: Chain, results: Results, **details: object) -> None:
     from chalkwork.cli.jobs import markov
 
-    markov.ask(name, chain.matrix, chain.states, results, **details)
+    markov.ask(name, chain, results, **details)
 
 
 @command(chains, without=("output",))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ from chalkwork.models.markov.model import MarkovChain
 from chalkwork.working.cells import nats
 from chalkwork.working.steps import Step
 
+if TYPE_CHECKING:
+    from chalkwork.cli.commands.markov import Chain
+
 _MOST_PRINTED = 200
 
 
@@ -44,12 +47,9 @@ def fit(
 ) -> None:
     with at_work([source.file], results) as printed:
         data = load(source, columns, "labels", roles, over_time=True, copy=bool(results.output))
-        if len(features := data.selection.features) > 1:
-            raise InputError(
-                _("This model takes one column: choose from {columns} with --columns.", columns=features)
-            )
+        column = data.only_column()
         progress.update(_("Working"))
-        ends = _named(absorbing, distinct_labels(data.X.to_numpy()[:, 0], features[0])) if absorbing else []
+        ends = _named(absorbing, distinct_labels(data.X.to_numpy()[:, 0], column)) if absorbing else []
         with data.in_own_terms():
             model = MarkovChain(prior=prior, absorbing=ends).fit(data.X, **data.extras)
             printed.append(_on_rows(model, data, model.to_dict(), model.summary().steps, results))
@@ -78,18 +78,18 @@ def _on_rows(
 ) -> str:
     def added() -> dict[str, Any]:
         following = model.predict_proba(data.X, **data.extras)
-        likeliest = model.predict(data.X, **data.extras)
-        return {"next": likeliest} | {
-            f"p_{name}": p for name, p in zip(model.states_, following.T, strict=True)
-        }
+        chances = {f"p_{name}": p for name, p in zip(model.states_, following.T, strict=True)}
+        return {"next": model.states_[following.argmax(axis=1)], **chances}
 
     return deliver(table_answer(model, data, data.X, facts, summary, added, **data.extras), results)
 
 
-def _chain(matrix: str, path: Path | None, states: str | None) -> MarkovChain:
-    names = listed(states, []) or None
+def _chain(given: "Chain", path: Path | None) -> MarkovChain:
+    names, reading = listed(given.states, []) or None, (given.encoding, given.separator, given.sheet)
+    if any(reading) and (path is None or is_model_file(path)):
+        raise InputError(_("--sheet, --encoding and --separator are for a matrix in a table's file."))
     if path is None:
-        return MarkovChain(matrix, names)
+        return MarkovChain(given.matrix, names)
     own: list[Label] | None
     if is_model_file(path):
         model = cw.load(path)
@@ -99,20 +99,21 @@ def _chain(matrix: str, path: Path | None, states: str | None) -> MarkovChain:
             raise InputError(_("{path} holds neither a Markov chain nor an HMM.", path=path))
         rows, own = model.transition_, list(model.states_)
     else:
-        rows, own = read_matrix(path)
+        rows, own = read_matrix(path, *reading)
     labels = list(map(str, own or ()))
     if names and set(names) & set(labels) and labels != list(map(str, range(len(labels)))):
         return MarkovChain(pd.DataFrame(rows, labels, labels), names)  # Reordered, and never renamed.
     return MarkovChain(rows, names or own)
 
 
-def ask(question: str, matrix: str, states: str | None, results: Results, **details: Any) -> None:
+def ask(question: str, given: "Chain", results: Results, **details: Any) -> None:
+    matrix = given.matrix
     cells = [cell for row in typed_rows(matrix) for cell in row]
     is_typed = len(cells) > 1 or bool(cells and spelled_fraction(cells[0]) is not None)
     looks_like_file = os.path.exists(os.path.expanduser(matrix)) or Path(matrix).suffix[1:].isalpha()  # noqa: PTH110, PTH111
     path = Path(matrix) if looks_like_file or not is_typed else None
     with at_work([path], results) as printed:
-        model = _chain(matrix, path, states)
+        model = _chain(given, path)
         names = model._moves.states
         if "targets" in details:
             details["targets"] = _named(details["targets"], names)

@@ -10,7 +10,6 @@ from chalkwork.cli.options import Results, Source
 from chalkwork.cli.results import at_work, deliver, result_answer
 from chalkwork.cli.rows import on_table
 from chalkwork.engine import progress
-from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice
 from chalkwork.language import _
 from chalkwork.models.particle import ready
@@ -30,16 +29,13 @@ def fit(
     build = ready.MODELS[as_choice(name, "--model", list(ready.MODELS))]
     with at_work([source.file], results) as printed:
         data = load(source, columns, "numbers", {"time": time}, over_time=True, copy=bool(results.output))
-        if len(features := data.selection.features) > 1:
-            raise InputError(
-                _("This model takes one column: choose from {columns} with --columns.", columns=features)
-            )
+        column = data.only_column()
         progress.update(_("Working"))
         with data.in_own_terms(n_particles="--particles", resampling="--resampling"):
             y = data.X.to_numpy(float)[:, 0]
             model = build(ready.log_changes(y) if prices else y)
             result = particle_filter(
-                data.X.assign(**{features[0]: model.y})[features[0]], **model.functions, **settings
+                data.X.assign(**{column: model.y})[column], **model.functions, **settings
             )
         added = {model.state: result.means, f"{model.state}_sd": np.sqrt(result.variances), "ess": result.ess}
         answer = result_answer(result)

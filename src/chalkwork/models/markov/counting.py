@@ -83,12 +83,16 @@ def as_paths(X: Any, lengths: Any, states: Sequence[Label] | None, column: str |
     return Paths(list(states), codes, as_lengths(lengths, len(codes)), names[0] if names else None)
 
 
-def following(paths: Paths, table: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """After each row, the probability of each next state."""
-    rows, firsts = table[paths.codes], set((paths.lengths.cumsum() - paths.lengths).tolist())
-    for t in np.flatnonzero(paths.codes == MISSING).tolist():
-        rows[t] = (start if t in firsts else rows[t - 1]) @ table
-    return rows
+def following(paths: Paths, table: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Distributions of the next state, and which of them holds after each row."""
+    which, firsts = paths.codes.copy(), set((paths.lengths.cumsum() - paths.lengths).tolist())
+    rows, onward = [*table, start], {}
+    for t in np.flatnonzero(which == MISSING).tolist():
+        if (before := len(table) if t in firsts else which.item(t - 1)) not in onward:
+            onward[before] = len(rows)
+            rows.append(rows[before] @ table)
+        which[t] = onward[before]
+    return np.array(rows), which
 
 
 def counted_log_likelihood(counts: np.ndarray, table: np.ndarray) -> float:

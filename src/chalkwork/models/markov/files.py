@@ -1,6 +1,6 @@
 """A transition matrix in a CSV file or a workbook, with or without the states' names around it."""
 
-import os
+from pathlib import Path
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from chalkwork.io.tables.spelling import fold
 from chalkwork.models.markov.typed import not_square
 
 
-def read_matrix(path: str | os.PathLike[str]) -> tuple[np.ndarray, list[Label] | None]:
+def read_matrix(
+    path: Path, encoding: str | None, separator: str | None, sheet: str | None
+) -> tuple[np.ndarray, list[Label] | None]:
     """The cells as they are written, and the names. An empty cell is 0."""
-    with open_table(path, None, None, None, None, False, None) as table:
+    with open_table(path, encoding, separator, None, None, False, sheet) as table:
         cells = table.frame(None, True, table.names).fillna("").astype(str).map(str.strip).to_numpy()
     numbers = np.vectorize(_number, otypes=[object])(cells)
     (height, width), top, side = cells.shape, cells[0], cells[:, 0]

@@ -117,21 +117,28 @@ class MarkovChain(Model):
 
     def log_likelihood(self, X: Any, lengths: Any = None) -> float:
         """Of the moves in ``X``, given the first state of each sequence."""
-        return counting.log_likelihood(self._paths(X, lengths), self._moves.table.astype(float, copy=False))
+        return counting.log_likelihood(self._paths(X, lengths), self._moves.doubles)
 
     def score(self, X: Any, y: None = None, *, lengths: Any = None) -> float:
         """The log-likelihood for each row."""
-        return self.log_likelihood(X, lengths) / len(self._paths(X, lengths).codes)
+        paths = self._paths(X, lengths)
+        return counting.log_likelihood(paths, self._moves.doubles) / len(paths.codes)
 
     def predict_proba(self, X: Any, lengths: Any = None) -> np.ndarray:
         """After each row of ``X``, the probability of each next state."""
         paths = self._paths(X, lengths)
         as_count(len(paths.codes) * self._moves.k, "rows × states", 1, 4 * MOST_SAMPLED)
-        return counting.following(paths, self._moves.table.astype(float, copy=False), self.start_)
+        rows, which = counting.following(paths, self._moves.doubles, self.start_)
+        return rows[which]
 
     def predict(self, X: Any, lengths: Any = None) -> np.ndarray:
         """After each row of ``X``, the likeliest next state."""
-        return self.states_[self.predict_proba(X, lengths).argmax(axis=1)]
+        paths = self._paths(X, lengths)
+        as_count(
+            np.sum(paths.codes == counting.MISSING) * self._moves.k, "gaps × states", 0, 4 * MOST_SAMPLED
+        )
+        rows, which = counting.following(paths, self._moves.doubles, self.start_)
+        return self.states_[rows.argmax(axis=1)][which]
 
     def n_step(self, n: int, start: Any = None) -> questions.Steps:
         """The moves over ``n`` steps, and where they lead from ``start``: a state or a distribution."""
@@ -173,8 +180,8 @@ class MarkovChain(Model):
         from chalkwork.engine.walks import walk
 
         chances = self.start_ if start is None else as_start(start, self._moves).astype(float)
-        table = self._moves.table.astype(float, copy=False)
-        return self.states_[walk(chances, table, as_count(n, "n", 1, MOST_SAMPLED), as_generator(rng))]
+        n = as_count(n, "n", 1, MOST_SAMPLED)
+        return self.states_[walk(chances, self._moves.doubles, n, as_generator(rng))]
 
     def explain(self, X: Any = None, lang: str | None = None, **data: Any) -> Working:
         """The chain, its classes, its long run and its absorption; given a path ``X``, its likelihood too."""
@@ -253,7 +260,7 @@ class MarkovChain(Model):
                 "states": None if self.states is None and self.transition is None else moves.states,
             },
         }
-        arrays = {"transition": moves.table.astype(float)}
+        arrays = {"transition": moves.doubles}
         return Contents(header, arrays | ({"counts": record.counts, "start": self.start_} if record else {}))
 
     @classmethod

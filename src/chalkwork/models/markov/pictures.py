@@ -158,7 +158,7 @@ def hitting(chain: "Analysis", probabilities: np.ndarray, times: np.ndarray, lan
 
 def journey(chain: "Analysis", n: int | None, start: np.ndarray | None, lang: str | None) -> Drawing:
     """The probabilities step by step, from ``start`` or else from the first state that can be left."""
-    moves, table = chain.moves, chain.moves.table.astype(float)
+    moves, table = chain.moves, chain.moves.doubles
     first = int((table.diagonal() < 1).argmax())
     rows = [np.eye(1, moves.k, first)[0] if start is None else start.astype(float)]
     for _step in range(30 if n is None else min(max(n, 1), _MOST_STEPS)):

@@ -6,19 +6,20 @@ same lines run on doubles and on fractions. LAPACK's answer is taken only where 
 """
 
 import math
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrmv
+from scipy.linalg.blas import dtrmv, dtrsm
 from scipy.linalg.lapack import dgetrf, dtrtrs
 
 from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import LimitError
 from chalkwork.language import _
 
-_PANEL = 48
-_MOST_BY_LAPACK = 600  # states; with more, Python's share of the time is small, and pivots drift
+_PANEL = 256  # states that LAPACK is offered at a time; then 16, and then they go one by one
+_SIGNS = 2 * np.tri(_PANEL) - 1
 _TINY = 1e-290
 _SAME_PIVOT = 1e-13  # relative
 _MOST_EXACT_BITS = 4000
@@ -34,24 +35,57 @@ class Balance(NamedTuple):
     distribution: np.ndarray
 
 
-def _remove(table: np.ndarray, count: int, width: int) -> np.ndarray:
+def _remove(table: np.ndarray, count: int, width: int, panel: int = _PANEL) -> np.ndarray:
     """Remove the first ``count`` states in place, and return the chance of leaving each for a later one.
 
     The first ``width`` columns are probabilities, and any others are right-hand sides. Row i ends up
     divided by its chance of leaving, and column i as the moves into i at the time that it was removed.
     """
-    leaving = np.empty(count, table.dtype)
-    for first in range(0, count, _PANEL):
-        last = min(first + _PANEL, count)
-        for i in range(first, last):
-            row = table[i, i + 1 :]
-            if i > first:
-                row += table[i, first:i] @ table[first:i, i + 1 :]
-                table[i + 1 :, i] += table[i + 1 :, first:i] @ table[first:i, i]
-            leaving[i] = row[: width - i - 1].sum() or _TINY**1.05
-            row /= leaving[i]
-        table[last:, last:] += table[last:, first:last] @ table[first:last, last:]
+    leaving, panel = np.empty(count, table.dtype), 1 if table.dtype == object else panel
+    for first in range(0, count, panel):
+        last, rest = min(first + panel, count), table[first:, first:]
+        if first:
+            table[first:last, first:] += table[first:last, :first] @ table[:first, first:]
+            table[last:, first:last] += table[last:, :first] @ table[:first, first:last]
+        if panel == 1:
+            leaving[first] = rest[0, 1 : width - first].sum() or _TINY**1.05
+            rest[0, 1:] /= leaving[first]
+        elif _by_lapack(rest, last - first, width - first):
+            leaving[first:last] = -rest.diagonal()[: last - first]
+        else:
+            leaving[first:last] = _remove(rest, last - first, width - first, panel // 16)
     return leaving
+
+
+def _by_lapack(table: np.ndarray, count: int, width: int) -> bool:
+    """LU makes the same steps but for its pivots, so it will do if each proves to be the sum of its row."""
+    np.fill_diagonal(table[:count], 0.0)
+    factors = table[:count, :count].copy()
+    np.fill_diagonal(factors, -table[:count, :width].sum(axis=1))
+    # If a core is busy, LU's threads wait ten times as long as they work.
+    with serial_blas() if count > 64 else nullcontext():
+        factors, order, _singular = dgetrf(factors.T, overwrite_a=True)
+        onward = dtrsm(-1.0, factors, table[:count, count:].T, side=1)
+        kept = dtrmv(factors, np.ones(count), lower=True, trans=True, diag=True)
+        errors = onward[: width - count].sum(axis=0) - kept
+        if (order != np.arange(count)).any() or not (
+            abs(errors).max() < _SAME_PIVOT and factors.diagonal().max() < -_TINY
+        ):
+            return False
+        table[count:, :count] = dtrsm(1.0, factors, table[count:, :count].T, lower=True, diag=True).T
+    table[:count, count:] = onward.T
+    np.multiply(factors.T, _SIGNS[:count, :count], out=table[:count, :count])
+    return True
+
+
+def _substitute(upper: np.ndarray, pivots: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Solve ``pivots[i] · x[i] = right[i] + Σ upper[i, j] · x[j]``, over the j after i."""
+    if upper.dtype != object and len(upper):
+        np.fill_diagonal(upper, -pivots)
+        return dtrtrs(upper, -right)[0] + 0.0  # And so no zero is negative.
+    for i in reversed(range(len(upper))):
+        right[i] = (right[i] + upper[i, i + 1 :] @ right[i + 1 :]) / pivots[i]
+    return right
 
 
 def _too_wide() -> LimitError:
@@ -63,41 +97,12 @@ def _too_wide() -> LimitError:
     )
 
 
-def _by_lapack(table: np.ndarray) -> Balance | None:
-    """LU makes the same steps but for its pivots, so it will do if each proves to be the sum of its row."""
-    factors = table.copy()
-    np.fill_diagonal(factors, 0.0)
-    np.fill_diagonal(factors, -factors.sum(axis=1))
-    factors, order, _singular = dgetrf(factors.T, overwrite_a=True)
-    factors[-1, -1], last = 1.0, np.eye(1, len(table), len(table) - 1)[0]
-    # Each row was divided by its pivot, so with the 1 on the diagonal it should add up to 0.
-    errors = dtrmv(factors, np.ones(len(table)), lower=True, trans=True, diag=True) - last
-    leaving = -factors.diagonal()[:-1]
-    if (order != np.arange(len(table))).any() or not (
-        abs(errors).max() < _SAME_PIVOT and leaving.min() > _TINY
-    ):
-        return None
-    weights = dtrtrs(factors, last)[0]
-    return Balance(factors.T, leaving, weights, weights / weights.sum()) if _in_range(weights) else None
-
-
-def _in_range(weights: np.ndarray) -> bool:
-    return bool(weights.min() > _TINY**0.5 and weights.max() < _TINY**-0.5)
-
-
 def balance(table: np.ndarray) -> Balance:
     """The stationary distribution of a closed class."""
-    k = len(table)
-    if _PANEL < k <= _MOST_BY_LAPACK and table.dtype != object:
-        with serial_blas():  # If a core is busy, LU's threads wait ten times as long as they work.
-            if found := _by_lapack(table):
-                return found
+    k, one = len(table), Fraction(1) if table.dtype == object else 1.0
     leaving = _remove(table := table.copy(), k - 1, k)
-    weights = np.full(k, Fraction(1) if table.dtype == object else 1.0)
-    with np.errstate(all="ignore"):
-        for i in range(k - 2, -1, -1):
-            weights[i] = weights[i + 1 :] @ table[i + 1 :, i] / leaving[i]
-    if table.dtype != object and not _in_range(weights):
+    weights = _substitute(table.T, np.append(leaving, one), np.append(0 * leaving, one))
+    if table.dtype != object and not (weights.min() > _TINY**0.5 and weights.max() < _TINY**-0.5):
         weights = _wide_weights(table, leaving)
     return Balance(table, leaving, weights, weights / weights.sum())
 
@@ -120,9 +125,7 @@ def first_step(among: np.ndarray, exits: np.ndarray, rewards: np.ndarray) -> np.
     count, table = len(among), np.hstack([among, exits, rewards])
     with np.errstate(all="ignore"):
         leaving = _remove(table, count, count + exits.shape[1])
-        solution = table[:, count:].copy()
-        for i in range(count - 2, -1, -1):
-            solution[i] += table[i, i + 1 : count] @ solution[i + 1 :]
+    solution = _substitute(table[:, :count], np.ones(count, table.dtype), table[:, count:].copy())
     if table.dtype != object and (leaving.min(initial=1) < _TINY or not np.isfinite(solution).all()):
         raise _too_wide()
     return solution

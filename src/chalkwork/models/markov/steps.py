@@ -122,7 +122,7 @@ def behaviour(model: "MarkovChain") -> list[Section]:
 
 def working(model: "MarkovChain", X: Any, lengths: Any = None) -> list[Section]:
     paths, moves = model._paths(X, lengths), model._moves
-    table, counts = moves.table.astype(float), paths.counts()
+    table, counts = moves.doubles, paths.counts()
     seen, value = counting.counted_log_likelihood(counts, table), counting.log_likelihood(paths, table)
     codes, steps = paths.codes, []
     if len(paths.lengths) == 1 < len(codes) <= _LONGEST_PRODUCT and counting.MISSING not in codes:

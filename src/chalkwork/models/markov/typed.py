@@ -33,6 +33,10 @@ class Moves(NamedTuple):
     def is_exact(self) -> bool:
         return self.table.dtype == object
 
+    @property
+    def doubles(self) -> np.ndarray:
+        return self.table.astype(float, copy=False)
+
     def filled(self, shape: int | tuple[int, ...], value: int = 0) -> np.ndarray:
         return np.full(shape, Fraction(value) if self.is_exact else float(value))
 
@@ -134,7 +138,7 @@ def _probabilities(cells: np.ndarray, name: str, by_hand: bool) -> tuple[np.ndar
     is_plain = all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds)
     is_float = is_plain and any(issubclass(kind, float | np.floating) for kind in kinds)
     if is_plain and (len(cells) > MOST_EXACT_STATES or (is_float and not by_hand)):
-        return _checked(as_numbers(cells.astype(float), name), name), False
+        return _checked(cells.astype(float, copy=False), name), False
     fractions = as_fractions(cells.astype(int) if cells.dtype == bool else cells, name)
     doubles, totals = _checked(as_numbers(fractions, name), name), fractions.sum(axis=-1, keepdims=True)
     if len(cells) > MOST_EXACT_STATES or (
@@ -145,17 +149,17 @@ def _probabilities(cells: np.ndarray, name: str, by_hand: bool) -> tuple[np.ndar
 
 
 def _checked(doubles: np.ndarray, name: str) -> np.ndarray:
-    if (
-        doubles.ndim == 2
-        and np.abs(doubles.sum(axis=1) - 1).max() > 1e-5 > np.abs(doubles.sum(axis=0) - 1).max()
-    ):
-        raise InputError(
-            _(
-                "The columns of transition add up to 1, but its rows must: transpose it, so that a row is "
-                "the state left."
-            )
+    try:
+        return as_probabilities(doubles, name, doubles.ndim)
+    except InputError:
+        if doubles.ndim < 2 or not (doubles.min() >= 0 and np.abs(doubles.sum(axis=0) - 1).max() < 1e-5):
+            raise
+    raise InputError(
+        _(
+            "The columns of transition add up to 1, but its rows must: transpose it, so that a row is the "
+            "state left."
         )
-    return as_probabilities(doubles, name, doubles.ndim)
+    )
 
 
 def as_start(start: Any, moves: Moves) -> np.ndarray:

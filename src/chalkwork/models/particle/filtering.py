@@ -77,7 +77,7 @@ def particle_filter(
 
     x = _returned(initial(rng, n), "initial", 0, None, n)
     as_count(max(n, len(cells)) * x[0].size, "max(n_particles, len(y)) × the size of a state", 1, MOST_VALUES)
-    cloud, trace = Cloud(n, x[0].size), Trace(scheme, threshold, proposal is not None)
+    cloud, trace = Cloud(n, x[0].size), Trace(scheme, threshold)
     means, variances = np.empty((2, len(cells), x[0].size))
     ess, terms, resampled = np.empty(len(cells)), np.zeros(len(cells)), np.zeros(len(cells), dtype=bool)
     # Freeing one large block makes the C library keep smaller ones, so that the arrays in the user's

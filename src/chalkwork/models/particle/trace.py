@@ -28,8 +28,8 @@ class Resampling(NamedTuple):
 
 
 class Trace:
-    def __init__(self, scheme: str, threshold: float, guided: bool) -> None:
-        self.scheme, self.threshold, self.guided = scheme, threshold, guided
+    def __init__(self, scheme: str, threshold: float) -> None:
+        self.scheme, self.threshold = scheme, threshold
         self.weighings: list[Weighing] = []
         self.first_resampling: Resampling | None = None
 
