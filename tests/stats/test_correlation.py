@@ -58,6 +58,26 @@ def test_exact_p_values_by_enumeration(seed):
     signs = np.sign(shuffled[:, None] - shuffled[:, :, None]) * np.sign(x - x[:, None])
     for method, scores in ("spearman", shuffled @ ss.rankdata(x)), ("kendall", signs.sum(axis=(1, 2))):
         assert stats.correlation(x, y, method).p_value == approx(np.mean(abs(scores) >= abs(scores[0])))
+        for side, extreme in ("less", scores <= scores[0]), ("greater", scores >= scores[0]):
+            assert stats.correlation(x, y, method, alternative=side).p_value == approx(extreme.mean())
+
+
+@pytest.mark.parametrize("side", ["less", "greater"])
+def test_one_sided(side):
+    frame = table(40, shared=0.5)
+    found = [stats.correlation(frame.a, frame.b, method, alternative=side) for method in PEERS]
+    expected = [peer(frame.a, frame.b, alternative=side).pvalue for peer in PEERS.values()]
+    found.append(stats.partial_correlation(frame, "a", "b", "c", alternative=side))
+    expected.append(pingouin.partial_corr(frame, "a", "b", "c", alternative=side).iloc[0, -1])
+    found.append(stats.correlation(frame.a > 0, frame.b > 0, alternative=side))
+    expected.append(ss.fisher_exact(pd.crosstab(frame.a > 0, frame.b > 0), side).pvalue)
+    found.append(stats.correlation(range(12), range(12), "spearman", alternative=side))
+    expected.append(1 if side == "less" else 1 / math.factorial(12))
+    assert [one.p_value for one in found] == approx(expected, rel=1e-9, abs=0)
+    claim = "negatively" if side == "less" else "positively"
+    assert all(one.explain().check() and claim in str(one.summary()) for one in found)
+    with pytest.raises(cw.InputError, match="no sides"):
+        stats.correlation(frame.a, list("abcd" * 10), alternative=side)
 
 
 def test_biserial_correlations():

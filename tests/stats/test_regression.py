@@ -154,6 +154,8 @@ def test_the_evidence_finds_the_degree(degree, noise):
         (lambda f: cw.stats.regress(f, "y", "x", 0), "degree"),
         (lambda f: cw.stats.regress(f, "y", "x", 99), "limit is 20"),
         (lambda f: cw.stats.regress(f, "y", "x", {"z": 2}), "“z”, which is not a predictor"),
+        (lambda f: cw.stats.regress(f, "y", "g", {"g": 2}), "no powers"),
+        (lambda f: cw.stats.bayesian_regress(f, "y", "x", 2, max_degree=4), "max_degree limits"),
         (lambda f: cw.stats.regress(f, "y", "x", ridge=-1), "ridge"),
         (lambda f: cw.stats.regress(f.assign(x=np.nan), "y", "x"), "No row"),
         (lambda f: cw.stats.regress(table(0, 5000), "y", "z", categorical="z"), "limit is 4000"),

@@ -277,6 +277,32 @@ def test_intervals_cover_far_from_the_null_hypothesis(draw, truth):
     assert np.mean([one.low <= truth <= one.high for one in effects]) > 0.91
 
 
+def test_heavy_tails_are_not_taken_for_skew():
+    samples = np.random.default_rng(2).standard_t(3, (200, 100))
+    assert np.mean([stats.wilcoxon(x).assumptions[1].holds for x in samples]) > 0.9
+    assert not any(stats.wilcoxon(np.exp(x.clip(-3, 3))).assumptions[1].holds for x in samples[:20])
+
+
+def test_ordered_labels_are_ranked_by_their_order():
+    scale, x, y = np.array(["poor", "fair", "good", "fine"]), [0, 0, 1, 3, 1, 0], [2, 3, 3, 1, 2]
+    a, b = (pd.Categorical(scale[codes], scale, ordered=True) for codes in (x, y))
+    both = pd.concat([pd.Series(a), pd.Series([None, *b], dtype=b.dtype)])
+    by, expected = [1] * 6 + [2] * 6, peer.mannwhitneyu(x, y, method="asymptotic")
+    for given, split in ((a, b), None), (({"a": a, "b": b},), None), ((both,), by):
+        agree(stats.mann_whitney(*given, by=split, exact=False), expected)
+    agree(found := stats.kruskal_wallis(a, b, exact=False), peer.kruskal(x, y))
+    assert "poor, fair, good, fine" in str(found.explain())
+    for other in list(b), b.reorder_categories(scale[::-1]), b.as_unordered():
+        with pytest.raises(cw.InputError, match="one order"):
+            stats.mann_whitney(a, other)
+
+
+def test_a_category_that_never_came_up_counts_against_the_fit():
+    rolls = pd.Series(pd.Categorical([1, 2, 3, 4, 5] * 12, range(1, 7)))
+    agree(stats.chi2_fit(rolls), peer.chisquare([12] * 5 + [0]))
+    assert stats.chi2_fit(rolls, dict.fromkeys(range(1, 6), 1)).statistic == 0
+
+
 def test_rounding_ties_single_precision_and_does_not_chain():
     x, y = np.array([[3, 2, 7, 12, 9], [2, 1, 8, 11, 6]])
     assert stats.wilcoxon(np.float32(x / 10), np.float32(y / 10)).statistic == 2.5 * 3 + 5
@@ -339,6 +365,7 @@ def test_gaps_and_forms_of_input():
         (lambda: stats.proportion_test(["a", "b"], success="c"), "one of a, b"),
         (lambda: stats.chi2_test([[0.2, 0.3], [0.1, 0.4]]), "whole numbers"),
         (lambda: stats.chi2_test([3, 4, 5]), "chi2_fit"),
+        (lambda: stats.proportion_test([3, 4], trials=9, by=["a", "b"]), "by splits"),
         (lambda: stats.chi2_test({"a": [1, 2], "b": [3, 5], "Total": [4, 7]}), "Total"),
         (lambda: stats.chi2_fit([3, 4], [0.5, 0.2]), "add up to 0.7"),
         (lambda: stats.chi2_fit(pd.Series([3, 4])), "counts or labels"),
@@ -372,7 +399,8 @@ def test_every_format(name):
     test = pickle.loads(pickle.dumps(SHOWN[name]()))
     facts = json.loads(json.dumps(test.to_dict(), allow_nan=False))
     assert facts["p_value"] == test.p_value and facts["assumptions"][0]["name"] == "independence"
-    assert test.effect.low <= test.effect.value <= test.effect.high
+    low, high = test.effect.low, test.effect.high
+    assert np.isnan([low, high]).all() if name == "normality" else low <= test.effect.value <= high
     page = test.report("zh").html()
     assert "<svg" in page and "<b>$" not in page and "原假设" in page
     assert "null hypothesis" in test.explain().markdown() and "hypothesis" not in test.explain("zh").latex()

@@ -13,6 +13,7 @@ def stats(chalkwork):
     Path("long.csv").write_text("\n".join(["Score,Group", *rows, ",a"]))
     Path("wide.csv").write_text("\n".join(["a;b", *(f"{a};{b}" for a, b in zip(A, B, strict=True))]))
     Path("counts.csv").write_text("drug,cured,ill\nnew,8,2\nold,1,5\n")
+    Path("grades.csv").write_text("a,b\nlow,high\nmid,mid\nlow,high\n")
     Path("peas.csv").write_text("kind,n\nround,70\nwrinkled,30\n")
     return lambda command, status=0: chalkwork("stats " + command, status)
 
@@ -40,6 +41,10 @@ LONG = "long.csv --response score --group group"
         ("normality wide.csv --columns b", peer.shapiro(B)),
         (f"equal-variances {LONG}", peer.levene(A, B, C)),
         ("mann-whitney wide.csv --columns a,b", peer.mannwhitneyu(A, B)),
+        (
+            "mann-whitney grades.csv --columns a,b --order LOW,mid,high --no-exact",
+            peer.mannwhitneyu([1, 2, 1], [3, 2, 3], method="asymptotic"),
+        ),
         ("wilcoxon wide.csv --columns a,b", peer.wilcoxon(A, B)),
         (f"kruskal-wallis {LONG} --no-exact", peer.kruskal(A, B, C)),
     ],
@@ -63,6 +68,8 @@ def test_describing(stats):
     [
         ("t-test", "Give the data once"),
         ('t-test wide.csv --values "1 2"', "Give the data once"),
+        ('t-test --values "1 2" --group g', "Give the data once"),
+        ("kruskal-wallis grades.csv --columns a,b", "--order"),
         ("t-test long.csv", "Choose from Score, Group"),
         (f"t-test {LONG}", "--levels or anova"),
         (f"t-test {LONG} --levels a,z", "no group “z”"),

@@ -86,7 +86,10 @@ def _unwrap(
     if isinstance(X, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object if labels else float)), None
     if hasattr(X, "to_frame"):
-        if not (isinstance(X.name, str) and X.name):
+        own = [X.name] if isinstance(X.name, str) and X.name else None
+        if wanted is None and getattr(X.dtype, "char", "O") in "dfl?":  # Far quicker than through a frame.
+            return X.to_numpy(None if labels else float), own
+        if own is None:
             return _frame_cells(X.to_frame(), labels), None
         X = X.to_frame()
     if hasattr(X, "columns") and hasattr(X, "dtypes"):
@@ -221,7 +224,8 @@ def as_numbers(value: Any, name: str, ndim: int | None = None) -> np.ndarray:
 
 
 def as_number(value: Any, name: str, least: float = -math.inf, most: float = math.inf) -> float:
-    if not least <= (number := float(as_numbers(value, name, 0))) <= most:
+    is_plain = type(value) in (float, int) and abs(value) < 1e300
+    if not least <= (number := float(value if is_plain else as_numbers(value, name, 0))) <= most:
         if most == math.inf:
             raise InputError(
                 _("{name} must be at least {least}, not {value}.", name=name, least=least, value=value)
@@ -241,7 +245,7 @@ def as_number(value: Any, name: str, least: float = -math.inf, most: float = mat
 def as_probabilities(value: Any, name: str, ndim: int = 1) -> np.ndarray:
     """Rows that each add up to 1. Rounding in the sixth decimal is forgiven, and taken out."""
     array = as_numbers(value, name, ndim)
-    if (array < 0).any():
+    if array.min() < 0:
         raise InputError(_("{name} has a negative probability, {value}.", name=name, value=array.min()))
     totals = array.sum(axis=-1, keepdims=True)
     row = int(np.abs(totals - 1).argmax())
@@ -249,7 +253,7 @@ def as_probabilities(value: Any, name: str, ndim: int = 1) -> np.ndarray:
         what = _("row {row} of {name}", row=row + 1, name=name) if ndim == 2 else name
         total = f"{totals.flat[row]:.8g}"
         raise InputError(_("The probabilities in {what} add up to {total}, not 1.", what=what, total=total))
-    return array / np.where(np.abs(totals - 1) > 1e-12, totals, 1.0)
+    return array / np.where(off, totals, 1.0) if (off := np.abs(totals - 1) > 1e-12).any() else array
 
 
 def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:

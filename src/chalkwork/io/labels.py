@@ -42,7 +42,8 @@ def _factorize(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def sorted_labels(labels: list[Label]) -> list[Label]:
-    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+    words = [label for label in labels if isinstance(label, str)]
+    return [*sorted(label for label in labels if not isinstance(label, str)), *sorted(words)]
 
 
 def united(lists: Sequence[list[Label]]) -> list[Label]:
@@ -60,9 +61,25 @@ def distinct_labels(column: np.ndarray, name: str) -> list[Label]:
 def numbered_labels(column: np.ndarray, name: str) -> tuple[np.ndarray, list[Label]]:
     """Each cell's place among the `distinct_labels`, -1 if it is missing; and those labels."""
     codes, values = _factorize(column)
-    found = [as_label(value, name) for value in values]
+    found = [value if type(value) is str else as_label(value, name) for value in values.tolist()]
     places = {label: place for place, label in enumerate(sorted_labels(found))}
     return np.array([*map(places.get, found), -1]).take(codes, out=codes, mode="wrap"), list(places)
+
+
+def are_whole(numbers: np.ndarray) -> bool:
+    return numbers.dtype.kind != "f" or all((part == np.rint(part)).all() for part in (numbers[:50], numbers))
+
+
+def tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct numbers, each number's place among them, and their counts. Close integers need no sort."""
+    low, kind = numbers.min().item(), numbers.dtype.kind
+    if not (kind != "u" and numbers.max().item() - low < 4 * len(numbers) and are_whole(numbers)):
+        return np.unique(numbers, return_inverse=True, return_counts=True)
+    places = np.subtract(numbers, low, dtype=float if kind == "f" else np.intp) if low else numbers
+    counts = np.bincount(places := places.astype(np.intp, copy=False))
+    if not (seen := counts > 0).all():
+        places = (seen.cumsum() - 1).take(places)
+    return np.flatnonzero(seen) + low, places, counts[seen]
 
 
 def label_codes(column: np.ndarray, labels: Sequence[Label]) -> tuple[np.ndarray, int | None]:
@@ -97,6 +114,8 @@ def is_tally(series: Any) -> bool:
         return False
     if (is_counted or series.name is None) and (all(index.names) or index.dtype.kind == "O"):
         return True
+    if getattr(index, "start", None) == 0 and index.step == 1:  # Rows that are only numbered.
+        return False
     are_shares = series.dtype.kind == "f" and abs(series.sum() - 1) <= 1e-5 and (series >= 0).all()
     return bool(are_shares or is_counted) and not np.array_equal(index, np.arange(len(index)))
 

@@ -32,6 +32,8 @@ class Null:
             below = {"Z": special.ndtr, "T": special.stdtr, "χ^{2}": special.chdtr, "F": special.fdtr}
             return below[self.letter](*self.df, statistic)
         as_choice(alternative, "alternative", ALTERNATIVES)
+        if self.letter in ("Z", "T"):
+            return 2 * self.p_value(-abs(statistic), "less")
         return 2 * np.minimum(self.p_value(statistic, "less"), self.p_value(statistic))
 
     def critical(self, confidence: float) -> Any:
@@ -68,15 +70,8 @@ class Null:
         if shown == statistic:
             axes.axvline(shown, color=COLOURS[1], label=label)
         else:  # It lies off the picture, where an arrowhead points.
-            axes.plot(
-                shown,
-                0,
-                ">" if shown < statistic else "<",
-                color=COLOURS[1],
-                ms=9,
-                clip_on=False,
-                label=label,
-            )
+            head = ">" if shown < statistic else "<"
+            axes.plot(shown, 0, head, color=COLOURS[1], ms=9, clip_on=False, label=label)
         letter = {"Z": "z", "T": "t", "F": "F"}.get(self.letter, "χ²")
         axes.set(xlabel=letter, ylabel=words(_("density if the null hypothesis holds")))
         axes.legend(**ABOVE)

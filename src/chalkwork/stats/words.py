@@ -1,8 +1,11 @@
 """Sentences that every statistic needs."""
 
+import math
+
 from chalkwork.language import Message, _, ngettext
 from chalkwork.stats.results import Effect
-from chalkwork.working.expressions import Number, resolving
+from chalkwork.working.equations import Equation
+from chalkwork.working.expressions import Number, resolving, symbol
 from chalkwork.working.steps import Conclusion
 
 
@@ -37,7 +40,19 @@ def verdict(claim: Message, p_value: float, confidence: float = 0.95) -> Message
     )
 
 
+def cell(value: float, spread: float = 0.0) -> Number | str:
+    return "" if math.isnan(value) else resolving(value, spread)
+
+
+def interval_lines(value: float, low: float, high: float, critical: float, error: float) -> list[Equation]:
+    middle, reach = resolving(value, error), Number(critical) * error
+    ends = (_("lower end"), middle - reach, low), (_("upper end"), middle + reach, high)
+    return [Equation(symbol("#", name), sum_, resolving(end, error)) for name, sum_, end in ends]
+
+
 def effect_words(name: Message, effect: Effect) -> Message:
+    if math.isnan(effect.low):
+        return _("{name} is {value}.", name=name, value=Number(effect.value))
     value, low, high = (
         resolving(end, effect.high - effect.low) for end in (effect.value, effect.low, effect.high)
     )

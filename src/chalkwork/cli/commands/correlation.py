@@ -3,12 +3,9 @@
 from typing import Annotated
 
 from chalkwork.cli import options as o
-from chalkwork.cli.commands.stats import Confidence, stats
+from chalkwork.cli.commands.stats import Alternative, Confidence, Order, stats
 from chalkwork.cli.options import Results, Source, command, option
 
-Order = Annotated[
-    str | None, option("Labels from least to greatest, so that they can be ranked.", "LOW,HIGH")
-]
 one_answer = command(stats, without=("save", "output"))
 
 
@@ -26,6 +23,7 @@ def correlation(
     ] = "auto",
     given: Annotated[str | None, option("Columns to hold fixed, for a partial correlation.", "A,B")] = None,
     order: Order = None,
+    alternative: Alternative = "two-sided",
     confidence: Confidence = 0.95,
     results: Results,
     source: Source,
@@ -33,7 +31,9 @@ def correlation(
     """How closely two columns go together, or every pair of more."""
     from chalkwork.cli.jobs import correlation
 
-    correlation.pairs(source, results, columns, method, given, order, confidence)
+    correlation.pairs(
+        source, results, columns, method, given, order, alternative=alternative, confidence=confidence
+    )
 
 
 @one_answer

@@ -81,7 +81,7 @@ def bayesian_regress(
     *,
     terms: Terms,
     degree: Annotated[int | None, option("The degree. By default, the evidence picks it.", "N")] = None,
-    max_degree: Annotated[int, option("The highest degree to consider (8).", "N")] = 8,
+    max_degree: Annotated[int | None, option("The highest degree that it may pick (8).", "N")] = None,
     results: Results,
     source: Source,
 ) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from chalkwork.cli import options as o
-from chalkwork.cli.commands.stats import Alternative, Confidence, stats
+from chalkwork.cli.commands.stats import Alternative, Confidence, Order, stats
 from chalkwork.cli.options import LargeSource, Results, Source, command, option
 
 add = command(stats, without=("save", "output"))
@@ -159,6 +159,7 @@ def equal_variances(*, samples: Samples, results: Results, source: Source) -> No
 def mann_whitney(
     *,
     samples: Samples,
+    order: Order = None,
     exact: Exact = None,
     alternative: Alternative = "two-sided",
     seed: o.Seed = 0,
@@ -166,7 +167,9 @@ def mann_whitney(
     source: Source,
 ) -> None:
     """Compare two groups by their ranks."""
-    _run("mann_whitney", samples, source, results, exact=exact, alternative=alternative, rng=seed)
+    _run(
+        "mann_whitney", samples, source, results, order=order, exact=exact, alternative=alternative, rng=seed
+    )
 
 
 @command(stats, without=("save", "output", "group", "levels"))
@@ -185,7 +188,13 @@ def wilcoxon(
 
 @add
 def kruskal_wallis(
-    *, samples: Samples, exact: Exact = None, seed: o.Seed = 0, results: Results, source: Source
+    *,
+    samples: Samples,
+    order: Order = None,
+    exact: Exact = None,
+    seed: o.Seed = 0,
+    results: Results,
+    source: Source,
 ) -> None:
     """Compare several groups by their ranks."""
-    _run("kruskal_wallis", samples, source, results, exact=exact, rng=seed)
+    _run("kruskal_wallis", samples, source, results, order=order, exact=exact, rng=seed)

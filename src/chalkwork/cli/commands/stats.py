@@ -6,6 +6,9 @@ from chalkwork.cli.options import group, option
 
 Confidence = Annotated[float, option("The confidence of the intervals (0.95).", "P")]
 Alternative = Annotated[str, option("two-sided (the default), less or greater.", "SIDE")]
+Order = Annotated[
+    str | None, option("Labels from least to greatest, so that they can be ranked.", "LOW,HIGH")
+]
 
 stats = group("Describe a table, test, correlate, compare groups, and regress.")
 GROUPS = {"stats": stats}

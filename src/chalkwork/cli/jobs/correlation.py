@@ -9,13 +9,13 @@ import pandas as pd
 
 from chalkwork import stats
 from chalkwork.cli.data import Data, listed, load, load_named
+from chalkwork.cli.jobs.ordering import in_order
 from chalkwork.cli.options import Results, Source
 from chalkwork.cli.results import at_work, deliver, result_answer
 from chalkwork.cli.rows import on_table
 from chalkwork.errors import InputError
 from chalkwork.io.tables.column_roles import is_number
 from chalkwork.io.tables.columns import match_name
-from chalkwork.io.tables.spelling import fold
 from chalkwork.io.tables.writing import write_table
 from chalkwork.language import _
 
@@ -43,25 +43,8 @@ def _suitable(source: Source, takes_labels: bool) -> Data:
     return replace(data, selection=chosen, keeps_gaps=False)
 
 
-def _in_order(frame: pd.DataFrame, order: str | None) -> pd.DataFrame:
-    """Each column whose labels are all in ``order`` becomes an ordered category."""
-    if order is None:
-        return frame
-    places, ordered = {fold(label): place for place, label in enumerate(listed(order, ()))}, {}
-    for name, values in frame.items():
-        labels = [] if is_number(values) else list(values.dropna().unique())
-        if labels and all(fold(str(label)) in places for label in labels):
-            labels.sort(key=lambda label: places[fold(str(label))])
-            ordered[name] = pd.Categorical(values, labels, ordered=True)
-    if not ordered:
-        raise InputError(
-            _("No column has all its labels in --order: list every one, from least to greatest.")
-        )
-    return pd.DataFrame({name: ordered.get(name, values) for name, values in frame.items()})
-
-
 def _delivered(data: Data, results: Results, work: Callable[[], Any]) -> str:
-    with data.in_own_terms(method="--method", confidence="--confidence"):
+    with data.in_own_terms(method="--method", alternative="--alternative", confidence="--confidence"):
         result = work()
     if results.output and not hasattr(result, "pairs"):
         raise InputError(_("--output writes the pairs of three or more columns. For one pair, use --json."))
@@ -76,7 +59,7 @@ def pairs(
     method: str,
     given: str | None,
     order: str | None,
-    confidence: float,
+    **settings: Any,
 ) -> None:
     with at_work([source.file], results) as printed:
         if columns:
@@ -86,18 +69,18 @@ def pairs(
             names, fixed = [] if given else data.selection.features, []
         if len(names) < 2 or (fixed and len(names) > 2):
             raise InputError(_("Name two columns with --columns, or without --given, two or more."))
-        frame = _in_order(data.X, order)
+        frame = in_order(data.X, order)
 
         def work() -> Any:
             if fixed:
                 is_ranked = any(isinstance(frame[name].dtype, pd.CategoricalDtype) for name in names)
                 chosen = method if method != "auto" else "spearman" if is_ranked else "pearson"
-                return stats.partial_correlation(
-                    frame, names[0], names[1], fixed, chosen, confidence=confidence
-                )
+                return stats.partial_correlation(frame, names[0], names[1], fixed, chosen, **settings)
             if len(names) == 2:
-                return stats.correlation(frame[names[0]], frame[names[1]], method, confidence=confidence)
-            return stats.correlation_matrix(frame, method, confidence=confidence)
+                return stats.correlation(frame[names[0]], frame[names[1]], method, **settings)
+            if settings.pop("alternative") != "two-sided":
+                raise InputError(_("--alternative is for one pair: name its two columns with --columns."))
+            return stats.correlation_matrix(frame, method, **settings)
 
         printed.append(_delivered(data, results, work))
 
@@ -121,5 +104,5 @@ def canonical(source: Source, results: Results, x: str, y: str, confidence: floa
 def agreement(source: Source, results: Results, columns: str, order: str | None, confidence: float) -> None:
     with at_work([source.file], results) as printed:
         data = _named(source, columns)[0]
-        work = partial(stats.kendall_w, _in_order(data.X, order), confidence=confidence)
+        work = partial(stats.kendall_w, in_order(data.X, order), confidence=confidence)
         printed.append(_delivered(data, results, work))

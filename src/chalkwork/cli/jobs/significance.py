@@ -37,7 +37,8 @@ def run(name: str, given: Any, source: Source, results: Results, settings: dict[
             settings["confidence"] = given.confidence
         if "=" in (shares := plain_text(settings.get("expected", ""))):
             settings["expected"] = dict(re.findall(r"\s*([^=,;]+?)\s*=\s*([^\s,;]*)[,;]?", shares))
-        if len(typed) + bool(source.file or source.example or given.columns) != 1:
+        named = (getattr(given, role, None) for role in ("columns", "response", "group", "levels"))
+        if len(typed) + bool(source.file or source.example or any(named) or "order" in settings) != 1:
             raise InputError(_("Give the data once: a FILE, an --example, or typed as --help shows."))
         data, samples = (
             (None, _typed(name, *typed.popitem(), settings))
@@ -90,6 +91,7 @@ def _typed(name: str, kind: str, text: Any, settings: dict[str, Any]) -> list[An
 
 def _filed(name: str, given: Any, source: Source, settings: dict[str, Any]) -> tuple["Data", list[Any]]:
     from chalkwork.cli.data import listed, load_named
+    from chalkwork.cli.jobs.ordering import in_order
     from chalkwork.io.tables.columns import match_name
 
     response, group, levels = (getattr(given, role, None) for role in ("response", "group", "levels"))
@@ -117,6 +119,11 @@ def _filed(name: str, given: Any, source: Source, settings: dict[str, Any]) -> t
 
     data = load_named(source, choose)
     columns = [data.frame[column] for column in data.selection.features]
+    if "order" in settings:
+        ordered = in_order(
+            data.frame[[column.name for column in columns[: 1 if group else None]]], settings.pop("order")
+        )
+        columns = [ordered.get(column.name, column) for column in columns]
     if name in _OF_COUNTS:
         return data, _counts(name, data.X) if is_whole else [column.astype("category") for column in columns]
     if is_whole:

@@ -10,14 +10,13 @@ from chalkwork.engine.parallel import Sums, parallel_map
 from chalkwork.engine.parts import Rows, by_rows, is_outside, row_parts, spaced_rows
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix
-from chalkwork.io.columns import Column, as_columns, complete
+from chalkwork.io.columns import Column, as_columns, complete, names_of
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import read_only
 from chalkwork.models.large import part_weights
 from chalkwork.models.supervised import as_target, refuse_flat
 from chalkwork.models.tabular import TableModel
-from chalkwork.stats.linear.anova import names_of
 from chalkwork.stats.linear.design import Design
 from chalkwork.stats.linear.least_squares import Reduced
 from chalkwork.stats.linear.predictions import Predictions, predicted
@@ -28,7 +27,6 @@ from chalkwork.stats.linear.regression import (
     as_ridge,
     check_among,
     columns_for,
-    copied,
     degrees_of,
     fields_of,
     solved,
@@ -62,7 +60,7 @@ class LinearRegression(RegressorMixin, TableModel):
     def _add(self, X: Any, y: Any, weights: Any, fresh: bool) -> Self:
         def reduce(rows: Rows) -> Reduced:
             columns = self._first_columns(rows.X) if fresh else self._columns(rows.X)
-            degrees = degrees_of(self.degree if fresh else self._degrees, [column.name for column in columns])
+            degrees = degrees_of(self.degree if fresh else self._degrees, columns)
             count = len(columns[0].values)
             return Reduced.of(
                 [*columns, as_target(rows.y, count)],
@@ -146,7 +144,7 @@ class LinearRegression(RegressorMixin, TableModel):
         if X is not None and y is not None:
             X, y = spaced_rows(row_parts(X, y), SAMPLE)[:2] if is_outside(X) else (X, y)
             columns = self._columns(X)
-            columns = copied([*columns, as_target(y, len(columns[0].values))])
+            columns = [column.copied() for column in (*columns, as_target(y, len(columns[0].values)))]
             columns = columns if len(complete(columns)[0][0].values) else None
         return Fitted(self._solution, as_confidence(confidence), columns, self._ridge)
 

@@ -17,6 +17,7 @@ from chalkwork.stats.significance.ranking import midranks
 MOST_TIED_ROWS = 10
 # For Kendall's W: the most judges, by the number of items.
 MOST_JUDGES = {2: 100, 3: 20, 4: 10, 5: 5, 6: 3, 7: 2}
+_SIDES = {"two-sided": 0, "less": -1, "greater": 1}
 Ties = tuple[int, ...]
 
 
@@ -24,27 +25,31 @@ def most_rows(method: str) -> int:
     return {"spearman": MOST_TIED_ROWS, "kendall": 33}.get(method, 0)
 
 
-def rank_p_value(method: str, x: Ties, y: Ties, r: Any) -> Any:
-    """The share of pairings whose coefficient is at least as far from 0 as ``r``, which may be an array."""
-    sizes, shares = _tail(method, *sorted([min(x, x[::-1]), min(y, y[::-1])]))  # Mirror images count alike.
-    return shares[sizes.searchsorted(abs(r) - 1e-9)]
+def rank_p_value(method: str, x: Ties, y: Ties, r: Any, alternative: str = "two-sided") -> Any:
+    """The share of pairings whose coefficient is at least as extreme as ``r``, which may be an array."""
+    side, mirrored = _SIDES[alternative], (x[::-1] < x) != (y[::-1] < y)
+    ties = sorted([min(x, x[::-1]), min(y, y[::-1])])  # Mirror images count alike, bar the sign.
+    sizes, shares = _tail(method, *ties, -side if mirrored else side)
+    return shares[sizes.searchsorted((side * r if side else abs(r)) - 1e-9)]
 
 
-def counted_p_value(method: str, r: float, x: np.ndarray, y: np.ndarray) -> float | None:
+def counted_p_value(
+    method: str, r: float, x: np.ndarray, y: np.ndarray, alternative: str = "two-sided"
+) -> float | None:
     """If the rows are few enough, or in perfect order, where Spearman's t would give 0."""
     if len(x) <= most_rows(method):
         a, b = (tuple(map(side.count, sorted(set(side)))) for side in (x.tolist(), y.tolist()))
         if len(x) <= MOST_TIED_ROWS or len(a) == len(b) == len(x):
-            return float(rank_p_value(method, a, b, r))
+            return float(rank_p_value(method, a, b, r, alternative))
     if method == "spearman" and abs(r) == 1:
-        ties = np.unique_counts(x).counts
+        ties, side = np.unique_counts(x).counts, _SIDES[alternative]
         share = math.exp(special.gammaln(ties + 1).sum() - special.gammaln(len(x) + 1))
-        return share * (1 + np.array_equal(ties, ties[::-1]))
+        return 1.0 if side * r < 0 else share * (1 + (not side and np.array_equal(ties, ties[::-1])))
     return None
 
 
 @lru_cache(4096)
-def _tail(method: str, x: Ties, y: Ties) -> tuple[np.ndarray, np.ndarray]:
+def _tail(method: str, x: Ties, y: Ties, side: int) -> tuple[np.ndarray, np.ndarray]:
     n = sum(x)
     if method == "spearman":
         scale = math.sqrt(math.prod(n**3 - sum(t**3 for t in ties) for ties in (x, y))) / 3
@@ -56,9 +61,9 @@ def _tail(method: str, x: Ties, y: Ties) -> tuple[np.ndarray, np.ndarray]:
         scores = np.linspace(-scale, scale, len(counts))
     else:
         scores, counts = _pairings(method, x, y)
-    order = np.abs(scores).argsort()
+    order = (scores := side * scores if side else abs(scores)).argsort()
     beyond = counts[order[::-1]].cumsum()[::-1]
-    return np.abs(scores[order]) / scale, beyond / beyond[0]
+    return scores[order] / scale, beyond / beyond[0]
 
 
 def _pairings(method: str, x: Ties, y: Ties) -> tuple[np.ndarray, np.ndarray]:

@@ -19,6 +19,7 @@ class Correlation(Test, Valued):
     method: str
     effect: Effect
     exact: bool
+    alternative: str = field(default="two-sided", kw_only=True)
     _working: Any = field(default=None, repr=False, kw_only=True)
 
     def _shown(self, steps: str, *facts: Any) -> Self:
@@ -33,6 +34,7 @@ class Inference(NamedTuple):
     error: Any  # the standard error of Fisher's z
     low: Any
     high: Any
+    alternative: str
 
 
 def tidied(r: Any) -> Any:
@@ -48,7 +50,9 @@ def kendall_variance(ties: np.ndarray) -> Any:
     return untied_twos.prod(axis=-1) / (2 * twos) + untied_threes.prod(axis=-1) / (9 * threes)
 
 
-def infer(method: str, r: Any, n: Any, confidence: float, ties: Any = None) -> Inference:
+def infer(
+    method: str, r: Any, n: Any, confidence: float, ties: Any = None, alternative: str = "two-sided"
+) -> Inference:
     """``n`` is the number of rows, less one for each column held fixed."""
     n = np.where(n > 2, n, np.nan)[()]
     with np.errstate(all="ignore"):
@@ -66,8 +70,8 @@ def infer(method: str, r: Any, n: Any, confidence: float, ties: Any = None) -> I
         # Ranks in perfect order do not show that the population's are.
         known = (error < np.inf) & ((abs(r) < 1) | (method not in ("spearman", "kendall")))
         error = np.where(known, error, np.nan)[()]
-        p_value = 2 * null.p_value(abs(statistic))
-        return Inference(null, statistic, p_value, error, *fisher_interval(r, error, confidence))
+        p_value = null.p_value(statistic, alternative)
+        return Inference(null, statistic, p_value, error, *fisher_interval(r, error, confidence), alternative)
 
 
 def fisher_interval(r: Any, error: Any, confidence: float) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.columns import Column, complete
-from chalkwork.io.labels import as_label
+from chalkwork.io.labels import numbered_labels
 from chalkwork.language import _
 
 Kind = Literal["binary", "nominal", "number", "ordinal"]
@@ -52,10 +52,7 @@ def as_scale(column: Column, method: str) -> np.ndarray:
 
 
 def as_groups(column: Column) -> Column:
-    if column.levels is not None:
-        return column
-    levels, codes = np.unique(column.values, return_inverse=True)
-    return Column(column.name, codes, [as_label(level, column.name) for level in levels])
+    return column if column.levels else Column(column.name, *numbered_labels(column.values, column.name))
 
 
 def usable(columns: Sequence[Column], least: int = 3) -> tuple[list[Column], int]:

@@ -19,8 +19,7 @@ from chalkwork.stats.association.inference import infer, tidied
 from chalkwork.stats.association.kinds import as_scale, kind_of, suited
 from chalkwork.stats.association.pair import as_method, correlate
 from chalkwork.stats.association.pairwise import Sorted, product_moments, rank_correlations, sorted_columns
-from chalkwork.stats.results import Counted, as_confidence
-from chalkwork.working.later import later
+from chalkwork.stats.results import Shown, as_confidence
 from chalkwork.working.result import plain
 
 METHODS = ("pearson", "spearman", "kendall", "auto")
@@ -29,7 +28,7 @@ _FRAMES = ("p_values", "low", "high", "counts", "methods")
 
 
 @dataclass(frozen=True, eq=False)
-class CorrelationMatrix(Counted):
+class CorrelationMatrix(Shown):
     """Each pair uses the rows that have both, so only a row with under two values is dropped altogether.
 
     ``p_values``, ``low``, ``high``, ``counts`` and ``methods`` are frames like ``matrix``, made on first use.
@@ -40,14 +39,7 @@ class CorrelationMatrix(Counted):
     confidence: float
     _infer: Callable[[], dict[str, np.ndarray]] = field(repr=False)
     _columns: Any = field(repr=False)  # or a plain table, as (columns, rows)
-    _working: Any = field(init=False, repr=False)
-    _picture: Any = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        vars(self).update(
-            _working=later("stats.association.matrix_steps.working", self),
-            _picture=later("stats.association.pictures.heat_map", self),
-        )
+    _steps, _drawn = "matrix_steps.working", "heat_map"
 
     def _frame(self, name: str) -> pd.DataFrame:
         return pd.DataFrame(self._details[name], self.matrix.index, self.matrix.columns)

@@ -18,6 +18,7 @@ from chalkwork.stats.association.pairwise import pearson, rank_scores, sorted_co
 from chalkwork.stats.results import Effect, as_confidence
 from chalkwork.stats.significance.ranking import rank
 from chalkwork.stats.significance.samples import read_column
+from chalkwork.stats.tails import ALTERNATIVES
 from chalkwork.working.later import later
 
 METHODS = ("auto", "pearson", "spearman", "kendall", "point_biserial", "biserial", "phi", "cramers_v")
@@ -33,35 +34,46 @@ class Pair(NamedTuple):
     extras: Any = None  # Kendall's C − D and ties; a partial correlation's columns and the span held fixed
 
 
-def correlation(x: Any, y: Any, method: str = "auto", *, confidence: float = 0.95) -> Correlation:
-    """How closely two columns go together, on the rows that have both. The p-value is two-sided.
+def correlation(
+    x: Any, y: Any, method: str = "auto", *, alternative: str = "two-sided", confidence: float = 0.95
+) -> Correlation:
+    """How closely two columns go together, on the rows that have both.
 
     ``method`` is pearson, spearman, kendall (tau-b), point_biserial, biserial, phi or cramers_v; auto
     chooses by the columns' kinds.
     """
     columns = read_column(x, "x", "auto"), read_column(y, "y", "auto")
-    return correlate(*columns, as_method(method, METHODS), as_confidence(confidence))
+    return correlate(*columns, as_method(method, METHODS), as_confidence(confidence), alternative)
 
 
 def as_method(method: Any, choices: tuple[str, ...]) -> str:
     return as_choice(str(method).lower().replace("-", "_"), "method", choices)
 
 
-def correlate(x: Column, y: Column, method: str, confidence: float) -> Correlation:
+def correlate(
+    x: Column, y: Column, method: str, confidence: float, alternative: str = "two-sided"
+) -> Correlation:
     columns, dropped = usable([x, y])
     if method != "auto":
-        return _by_method(columns, method, confidence, dropped)
+        return _by_method(columns, method, confidence, dropped, alternative)
     kinds = [kind_of(column) for column in columns]
-    result = _by_method(columns, suited(*kinds), confidence, dropped)
+    result = _by_method(columns, suited(*kinds), confidence, dropped, alternative)
     steps = later("stats.association.words.with_choice", result._working, columns, kinds, result.method)
     return replace(result, _working=steps)
 
 
-def _by_method(columns: list[Column], method: str, confidence: float, dropped: int) -> Correlation:
+def _by_method(
+    columns: list[Column], method: str, confidence: float, dropped: int, alternative: str
+) -> Correlation:
+    if as_choice(alternative, "alternative", ALTERNATIVES) != "two-sided" and method in (
+        "cramers_v",
+        "multiple",
+    ):
+        raise InputError(_("Labels in no order give a coefficient with no sign, so its test has no sides."))
     if method in ("phi", "cramers_v"):
         from chalkwork.stats.association.tables import table_correlation
 
-        return table_correlation(columns, method, confidence, dropped)
+        return table_correlation(columns, method, confidence, dropped, alternative)
     if method == "multiple":
         from chalkwork.stats.association.sets import multiple
 
@@ -79,9 +91,9 @@ def _by_method(columns: list[Column], method: str, confidence: float, dropped: i
             ranks, repeats = zip(*map(rank, scores), strict=True)
             scores, ties = np.array(ranks), np.array([tie_sums(one) for one in repeats])
         r = pearson(scores)
-    r = tidied(r)
-    pair = Pair(columns, scores, float(r), infer(method, r, len(scores[0]), confidence, ties), extras)
-    return pair_result(pair, method, confidence, dropped, counted_p_value(method, r, *scores))
+    test = infer(method, r := tidied(r), len(scores[0]), confidence, ties, alternative)
+    exact = counted_p_value(method, r, scores[0], scores[1], alternative)
+    return pair_result(Pair(columns, scores, float(r), test, extras), method, confidence, dropped, exact)
 
 
 def pair_result(
@@ -97,6 +109,7 @@ def pair_result(
     return Correlation(
         *(value, len(x), dropped, float(test.statistic), df, p_value, method),
         *(Effect(method, value, low, high, confidence), exact is not None),
+        alternative=test.alternative,
         _picture=later("stats.association.pictures.pair_picture", pair, method),
     )._shown("pair_steps.working", pair)
 

@@ -31,7 +31,7 @@ def working(pair: Pair, result: Correlation) -> words.Steps:
     else:
         calculation = (_partial if fixed else _kendall if method == "kendall" else _plain)(pair, method)
         claim = _("“{x}” and “{y}” are correlated", x=x.name, y=y.name)
-    direction = _direction(x, y, pair.r, method)
+    claim, direction = _sided(claim, x, y, result), _direction(x, y, pair.r, method)
     if fixed:
         claim = _("{claim} with {names} held fixed", claim=claim, names=first_few([c.name for c in fixed]))
     return words.title(method, x.name, y.name), [
@@ -53,15 +53,21 @@ def table_working(groups: list[Column], test: Frequencies, result: Correlation) 
         why = _("Phi is Pearson's r with each column coded as 0 and 1. It is V with a sign.")
         steps.append(Step(why, Equation(symbol("φ"), formula, result.value, blur=1e-14)))
         direction = _direction(x, y, result.value, "phi")
+    claim = _("“{first}” and “{second}” are related", first=x.name, second=y.name)
     doubts = [one.note for one in test.assumptions if one.holds is False]
     return words.title(result.method, x.name, y.name), [
         rows_step(result.n_used, result.n_dropped),
         Step(ASSUMED[result.method]),
         *steps,
-        words.conclusion(
-            result, _("“{first}” and “{second}” are related", first=x.name, second=y.name), direction, *doubts
-        ),
+        words.conclusion(result, _sided(claim, x, y, result), direction, *doubts),
     ]
+
+
+def _sided(claim: Message, x: Column, y: Column, result: Correlation) -> Message:
+    return {
+        "less": _("“{x}” and “{y}” are negatively correlated", x=x.name, y=y.name),
+        "greater": _("“{x}” and “{y}” are positively correlated", x=x.name, y=y.name),
+    }.get(result.alternative, claim)
 
 
 def _direction(x: Column, y: Column, r: float, method: str) -> Message | None:
@@ -79,7 +85,8 @@ def _direction(x: Column, y: Column, r: float, method: str) -> Message | None:
 
 
 def _numbers(values: np.ndarray) -> list[Number]:
-    return [resolving(value, np.ptp(values) / 10) for value in values[:FIRST_ROWS]]
+    spread = np.ptp(values) / 10
+    return [resolving(value, spread) for value in values[:FIRST_ROWS]]
 
 
 def _cells(column: Column) -> list:
@@ -233,7 +240,7 @@ def _kendall(pair: Pair, _method: str) -> list[Step]:
 
 def _test(pair: Pair, result: Correlation) -> Step:
     null, r = pair.inference.null, Number(pair.r)
-    tail = null.equation(result.statistic, result.p_value, "two-sided")
+    tail = null.equation(result.statistic, result.p_value, result.alternative)
     if result.method == "kendall":
         score, variance = pair.extras[0], kendall_variance(pair.extras[1])
         why = _(

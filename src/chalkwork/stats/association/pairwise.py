@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkwork.engine.parallel import parallel_map
+from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
 from chalkwork.stats.significance.ranking import midranks, tie_sum
 
 _BLOCK = 1 << 16  # cells
@@ -22,7 +22,8 @@ def product_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sample = np.sort(table[:, :: n // _SAMPLE + 1])
     middle = sample[np.arange(width), ((sample == sample).sum(axis=1) - 1) // 2]
     with np.errstate(all="ignore"):
-        products, counts, sums, squares = _sums(table, np.where(middle == middle, middle, 0.0)[:, None])
+        products, margins = _sums(table, np.where(middle == middle, middle, 0.0)[:, None])
+        counts, sums, squares = margins.reshape(3, width, -1)
         means = sums / counts
         spreads = squares - sums * means
         roots = np.sqrt(spreads)
@@ -37,27 +38,31 @@ def product_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for i, j in np.argwhere(np.triu(lost & (counts > 1) & ~flat & ~flat.T)):
             x, y = map(unit, table[[i, j]][:, ~np.isnan(table[[i, j]]).any(axis=0)])
             r[i, j] = r[j, i] = x @ y
-    return r, np.broadcast_to(counts, r.shape).astype(int)
+    return r, np.full(r.shape, counts, int)
 
 
-def _sums(table: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Σxy, n, Σx and Σx² over each pair's rows, as matrix products. With no gaps the last 3 are columns."""
+def _sums(table: np.ndarray, centres: np.ndarray) -> Sums:
+    """Σxy; and n, Σx and Σx² stacked, over each pair's rows. With no gaps the second is one column."""
     width, n = table.shape
-    # BLAS's threads cost more than they give on a narrow table, so its products stay too small for them.
+    # A narrow table's products stay too small for BLAS's threads, and ours take stretches of it instead.
     step = min(2**18 // width**2 if width <= 40 else 4096, _BLOCK // 2, n)
-    products, margins = np.zeros((width, width)), np.zeros((3 * width, 1))
-    scratch = np.empty(3 * width * step)
-    for start in range(0, n, step):
-        cells = table[:, start : start + step]
-        powers = scratch[: 3 * cells.size].reshape(3 * width, -1)
-        present, x, square = powers.reshape(3, width, -1)
-        gaps = np.isnan(np.subtract(cells, centres, out=x))
-        np.logical_not(gaps, out=present)
-        np.copyto(x, 0.0, where=gaps)
-        np.square(x, out=square)
-        products += x @ x.T
-        margins = margins + powers @ (present if gaps.any() else present[:1]).T
-    return products, *margins.reshape(3, width, -1)
+    stretch = step * max(n // step // 8, 2) if width <= 40 else n
+
+    @np.errstate(all="ignore")
+    def add_up(first: int) -> Sums:
+        found, scratch = Sums((0, 0)), np.empty(3 * width * step)
+        for start in range(first, min(first + stretch, n), step):
+            cells = table[:, start : start + step]
+            powers = scratch[: 3 * cells.size].reshape(3 * width, -1)
+            present, x, square = powers.reshape(3, width, -1)
+            gaps = np.isnan(np.subtract(cells, centres, out=x))
+            np.logical_not(gaps, out=present)
+            x.ravel()[places := gaps.ravel().nonzero()[0]] = 0
+            np.square(x, out=square)
+            found += x @ x.T, powers @ (present if len(places) else present[:1]).T
+        return found
+
+    return map_reduce(add_up, range(0, n, stretch))
 
 
 def pearson(two: np.ndarray) -> float:

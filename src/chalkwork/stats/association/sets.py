@@ -10,7 +10,7 @@ from scipy.linalg import svd
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
-from chalkwork.io.columns import Column, as_columns
+from chalkwork.io.columns import Column, as_columns, names_of
 from chalkwork.language import _
 from chalkwork.stats.association.inference import Correlation, infer, multiple_interval, tidied
 from chalkwork.stats.association.kinds import as_scale, need_rows, usable
@@ -55,8 +55,7 @@ def _span(columns: Sequence[Column]) -> Span:
 
 
 def _read(frame: Any, *sets: Names) -> tuple[list[list[Column]], int]:
-    listed = (names if np.iterable(names) and not isinstance(names, str) else [names] for names in sets)
-    named = [list(map(str, names)) for names in listed]
+    named = list(map(names_of, sets))
     every = [name for names in named for name in names]
     if not all(named):
         raise InputError(_("Each set of columns needs at least one name."))
@@ -67,13 +66,15 @@ def _read(frame: Any, *sets: Names) -> tuple[list[list[Column]], int]:
     return [[columns[every.index(name)] for name in names] for names in named], dropped
 
 
-def _kept(columns: Sequence[Column]) -> list[Column]:
-    """For a picture, which must not see later changes to the caller's arrays."""
-    return [column._replace(values=column.values.copy()) for column in columns]
-
-
 def partial_correlation(
-    frame: Any, x: str, y: str, given: Names, method: str = "pearson", *, confidence: float = 0.95
+    frame: Any,
+    x: str,
+    y: str,
+    given: Names,
+    method: str = "pearson",
+    *,
+    alternative: str = "two-sided",
+    confidence: float = 0.95,
 ) -> Correlation:
     """Of what is left of ``x`` and ``y`` after a linear fit on ``given``. With spearman, on their ranks."""
     method, confidence = as_method(method, ("pearson", "spearman")), as_confidence(confidence)
@@ -96,8 +97,10 @@ def partial_correlation(
             )
         )
     r = tidied(left[0] @ left[1] / lengths.prod())
-    test = infer(method, r, n - len(span.basis), confidence)
-    pair = Pair([*_kept([first, second]), *fixed], left * math.sqrt(n - 1), float(r), test, (units, span))
+    test = infer(method, r, n - len(span.basis), confidence, None, alternative)
+    pair = Pair(
+        [first.copied(), second.copied(), *fixed], left * math.sqrt(n - 1), float(r), test, (units, span)
+    )
     return pair_result(pair, f"partial_{method}", confidence, dropped)
 
 
@@ -129,7 +132,9 @@ def multiple(columns: Sequence[Column], confidence: float, dropped: int) -> Mult
         *(R, n, dropped, F, df, float(Null("F", df).p_value(F)), "multiple", effect, False),
         r_squared=R * R,
         adjusted_r_squared=1 - left * (n - 1) / df[1],
-        _picture=later("stats.association.pictures.multiple_picture", _kept(columns[:3]), fitted),
+        _picture=later(
+            "stats.association.pictures.multiple_picture", [c.copied() for c in columns[:3]], fitted
+        ),
     )._shown("set_steps.multiple", columns, span, y, left)
 
 

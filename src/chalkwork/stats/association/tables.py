@@ -1,6 +1,7 @@
 """Phi and Cramér's V, which are sizes for the chi-squared test of independence."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,14 @@ from chalkwork.language import _
 from chalkwork.stats.association.inference import Correlation, fisher_interval, tidied
 from chalkwork.stats.association.kinds import as_groups
 from chalkwork.stats.results import Effect
-from chalkwork.stats.significance.counts import chi2_test
+from chalkwork.stats.significance.counts import chi2_test, fisher_test
 
 _MOST_CODES = 30
 
 
-def table_correlation(columns: list[Column], method: str, confidence: float, dropped: int) -> Correlation:
+def table_correlation(
+    columns: list[Column], method: str, confidence: float, dropped: int, alternative: str
+) -> Correlation:
     groups, series = [as_groups(column) for column in columns], []
     for column, (name, codes, levels, _ordered) in zip(columns, groups, strict=True):
         count = len(levels or ())
@@ -30,10 +33,20 @@ def table_correlation(columns: list[Column], method: str, confidence: float, dro
                 )
             )
         series.append(pd.Series(pd.Categorical.from_codes(codes, levels), name=name))
-    test = chi2_test(series[0], series[1], confidence=confidence)
+    run = chi2_test if alternative == "two-sided" else partial(fisher_test, alternative=alternative)
+    test = run(series[0], series[1], confidence=confidence)
     effect = _phi(test.observed, confidence) if method == "phi" else test.effect
-    figures = test.n_used, dropped, test.statistic, test.df, test.p_value
-    result = Correlation(effect.value, *figures, method, effect, test.p_method == "exact", _picture=test.plot)
+    figures = (
+        test.n_used,
+        dropped,
+        test.statistic,
+        test.df,
+        test.p_value,
+        method,
+        effect,
+        test.p_method == "exact",
+    )
+    result = Correlation(effect.value, *figures, alternative=alternative, _picture=test.plot)
     return result._shown("pair_steps.table_working", groups, test)
 
 

@@ -81,7 +81,7 @@ def exact_step(result: Correlation) -> Step:
     return Step(
         _(
             "This p needs no approximation. Were the columns unrelated, every pairing of their ranks would "
-            "be as likely, and p is the share of pairings that give a coefficient at least this far from 0."
+            "be as likely, and p is the share of pairings whose coefficient is at least this extreme."
         ),
         Equation(p, Number(round(result.p_value * every)) / every, result.p_value)
         if is_counted

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
+from chalkwork.io.columns import names_of
 from chalkwork.language import Message, _
 from chalkwork.stats.linear.effects import explained_share
 from chalkwork.stats.linear.layout import Layout, Term
@@ -110,11 +111,6 @@ class Anova(Test):
 
     def __repr__(self) -> str:
         return f"Anova(n_used={self.n_used}, n_dropped={self.n_dropped})\n{self.table}"
-
-
-def names_of(names: Any) -> list[str]:
-    """One column's name, or several."""
-    return [str(name) for name in (names if np.iterable(names) and not isinstance(names, str) else [names])]
 
 
 def anova(

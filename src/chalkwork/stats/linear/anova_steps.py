@@ -9,17 +9,13 @@ from chalkwork.stats.linear.assumptions import checks_step
 from chalkwork.stats.linear.effects import effect_sentence
 from chalkwork.stats.linear.layout import Layout, Term
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import rows_step, verdict
+from chalkwork.stats.words import cell, rows_step, verdict
 from chalkwork.working.cells import MOST_ROWS, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, abridged, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step, Table
 
 _MOST_TERMS = 7
-
-
-def cell(value: float) -> float | str:
-    return "" if math.isnan(value) else value
 
 
 def working(analysis: Analysis) -> tuple[Message, list[Step]]:

@@ -7,11 +7,10 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.stats.results import Test
+from chalkwork.stats.significance.assumptions import CHECK_LEVEL
 from chalkwork.stats.significance.checks import equal_variances, normality
 from chalkwork.stats.words import p_words
 from chalkwork.working.steps import Conclusion
-
-_LEVEL = 0.05
 
 
 def thirds(fitted: np.ndarray) -> np.ndarray:
@@ -37,7 +36,7 @@ def checks_step(found: dict[str, Test], advice: Message | None = None) -> Conclu
         p = p_words(test.p_value)
         notes.append(
             _("The residuals show no clear departure from normality ({p}).", p=p)
-            if test.p_value >= _LEVEL
+            if test.p_value >= CHECK_LEVEL
             else _(
                 "The residuals are not normal ({p}), which matters most with few rows: look for outliers.",
                 p=p,
@@ -47,7 +46,7 @@ def checks_step(found: dict[str, Test], advice: Message | None = None) -> Conclu
         p = p_words(test.p_value)
         notes.append(
             _("The residuals show no clear difference in spread ({p}).", p=p)
-            if test.p_value >= _LEVEL
+            if test.p_value >= CHECK_LEVEL
             else _(
                 "The residuals differ in spread ({p}), so p-values and intervals may be off. {advice}",
                 p=p,

@@ -10,7 +10,7 @@ from chalkwork.language import Message, _
 from chalkwork.stats.linear import studentized
 from chalkwork.stats.linear.comparisons import Pairs
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import percent, rows_step
+from chalkwork.stats.words import interval_lines, percent, rows_step
 from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, call, resolving, symbol
@@ -134,14 +134,10 @@ def _one_pair(pairs: Pairs) -> list[Step]:
         Step(
             _(
                 "This test would just reject a difference of {reach} standard errors, so the interval "
-                "reaches "
-                "that far each way.",
+                "reaches that far each way.",
                 reach=pairs.critical,
             ),
-            Equation(symbol("#", _("low")), difference - Number(pairs.critical) * error, columns["low"][at]),
-            Equation(
-                symbol("#", _("high")), difference + Number(pairs.critical) * error, columns["high"][at]
-            ),
+            *interval_lines(difference, columns["low"][at], columns["high"][at], pairs.critical, error),
         ),
     ]
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from chalkwork.errors import LimitError
 from chalkwork.io.arrays import as_choice
+from chalkwork.io.columns import names_of
 from chalkwork.language import Message, _
 from chalkwork.stats.linear import studentized
-from chalkwork.stats.linear.anova import names_of
 from chalkwork.stats.linear.layout import Layout, Term
 from chalkwork.stats.results import Counted, as_confidence
 from chalkwork.stats.tails import Null

@@ -15,7 +15,7 @@ import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.columns import Column
-from chalkwork.io.labels import Label, sorted_labels
+from chalkwork.io.labels import Label, numbered_labels, sorted_labels
 from chalkwork.language import _
 
 MOST_COLUMNS = 4000
@@ -53,10 +53,9 @@ class Variable(NamedTuple):
         assert self.levels is not None
         values, levels = column.values, column.levels
         if levels is None:  # Labels that look like numbers.
-            found, values = np.unique(values, return_inverse=True)
-            levels = [int(x) if x.is_integer() else x for x in found.tolist()]
+            values, levels = numbered_labels(values, self.name)
         places = {level: place for place, level in enumerate(self.levels)}
-        codes = np.array([*(places.get(level, -2 if level == level else -1) for level in levels), -1])[values]
+        codes = np.array([*(places.get(level, -2) for level in levels), -1])[values]
         if len(codes) and codes.min() == -2:
             row = int(codes.argmin())
             raise InputError(
@@ -227,7 +226,7 @@ def _seen(columns: Sequence[Column], weights: np.ndarray | None, weight: float) 
             yield Variable(name, tuple(levels[place] for place in np.flatnonzero(counts)))
 
 
-def _ranges(columns: list[np.ndarray], weights: np.ndarray | None, weight: float) -> Iterator[list[float]]:
+def _ranges(columns: list[np.ndarray], weights: np.ndarray | None, weight: float) -> Iterator[Any]:
     """Each one's mean, least and greatest. Short columns go many at a time."""
     size = max(2**15 // len(columns[0]), 1)
     for start in range(0, len(columns), size):

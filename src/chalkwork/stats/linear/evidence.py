@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
@@ -59,8 +60,7 @@ def _weighed(degree: int, solution: Solution) -> Candidate:
 
 
 def probabilities(candidates: Sequence[Candidate]) -> np.ndarray:
-    logs = np.array([candidate.log_evidence for candidate in candidates])
-    return np.exp(logs - logs.max()) / np.exp(logs - logs.max()).sum()
+    return special.softmax([candidate.log_evidence for candidate in candidates])
 
 
 def best(candidates: Sequence[Candidate]) -> Candidate:
@@ -73,12 +73,18 @@ def bayesian_regress(
     predictors: str | Sequence[str],
     degree: int | None = None,
     *,
-    max_degree: int = 8,
+    max_degree: int | None = None,
     categorical: str | Sequence[str] = (),
     confidence: float = 0.95,
 ) -> BayesianRegression:
-    """As `regress`, with a prior. By default the evidence picks a degree from 0 to ``max_degree``."""
-    name, most = ("max_degree", max_degree) if degree is None else ("degree", degree)
+    """As `regress`, with a prior. By default the evidence picks a degree from 0 to ``max_degree`` (8)."""
+    if degree is not None and max_degree is not None:
+        raise InputError(
+            _("{name} limits the search for a degree: leave it out, or the degree.", name="max_degree")
+        )
+    name, most = (
+        ("max_degree", 8 if max_degree is None else max_degree) if degree is None else ("degree", degree)
+    )
     most, confidence = as_count(most, name, 1, MOST_DEGREE), as_confidence(confidence)
     reduced, columns = reduced_table(frame, response, predictors, most, categorical)
     solutions: dict[int, Solution] = {}

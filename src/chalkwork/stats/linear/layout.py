@@ -15,8 +15,8 @@ from chalkwork.engine.parallel import Sums, map_reduce
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.columns import as_columns, complete
 from chalkwork.language import Message, _
+from chalkwork.stats.decimals import decimal_unit, not_decimal
 from chalkwork.stats.linear.design import Variable
-from chalkwork.stats.linear.least_squares import as_written
 
 Term = frozenset[int]
 _MOST_CROSSED, _MOST_COLUMNS, _MOST_CELLS = 6, 2000, 2 * 10**7
@@ -25,7 +25,7 @@ _BLOCK = 2**16
 
 def _joint_codes(columns: Iterable[np.ndarray], count: int) -> np.ndarray:
     """The combinations that occur, numbered in order."""
-    joint = np.zeros(count, np.intp)
+    joint = np.broadcast_to(0, count)
     for place, codes in enumerate(columns):
         joint = np.unique(joint * (codes.max() + 1) + codes, return_inverse=True)[1] if place else codes
     return joint
@@ -63,7 +63,7 @@ class Layout:
                     _("“{name}” needs at least two levels in the complete rows.", name=factor.name)
                 )
         self.cells = _joint_codes((factor.values for factor in factors), self.n_used)
-        self._add_up(y.values)
+        self._add_up(y.values, self.cells.max() + 1 if len(factors) > 1 else len(factors[0].levels or ()))
         if len(factors) == 1:
             self.factors = [factors[0]._replace(values=np.arange(len(self.counts)))]
         else:
@@ -78,23 +78,23 @@ class Layout:
                     _("“{a}” and “{b}” split the rows in the same way: leave one out.", a=a, b=b)
                 )
 
-    def _add_up(self, y: np.ndarray) -> None:
+    def _add_up(self, y: np.ndarray, count: int) -> None:
         """The cells' counts and means, and the squares within them, in blocks that fit the cache."""
-        Variable(self.response, low=float(y.min()), high=float(y.max())).check_size()
-        self.origin, self.values, count = float(y[0]), np.empty(len(y)), self.cells.max() + 1
-        size = max(_BLOCK, 4 * count)
+        low, high = float(y.min()), float(y.max())
+        Variable(self.response, low=low, high=high).check_size()
+        unit = 1 if not_decimal(y, unit := decimal_unit(low, high)) else unit
+        self.origin, self.values, size = float(y[0]), np.empty(len(y)), max(_BLOCK, 4 * count)
         blocks = [slice(start, start + size) for start in range(0, len(y), size)]
 
         def totals(rows: slice) -> Sums:
-            # Leading digits that all the values share would otherwise crowd out those that matter.
-            (whole, unit), cells = as_written(np.append(y[0], y[rows])), self.cells[rows]
-            gaps = np.subtract(whole[1:], whole[0], out=self.values[rows])
-            sums = np.bincount(cells, gaps, count) / unit
-            gaps /= unit
-            return Sums((np.bincount(cells, None, count), sums))
+            gaps, cells = np.subtract(y[rows], self.origin, out=self.values[rows]), self.cells[rows]
+            if unit > 1:
+                gaps[:] = (np.rint(y[rows] * unit) - round(self.origin * unit)) / unit
+            return Sums((np.bincount(cells, None, count), np.bincount(cells, gaps, count)))
 
         def squares(rows: slice) -> float:
-            return float(np.square(self.means.take(self.cells[rows]) - self.values[rows]).sum())
+            left = self.means.take(self.cells[rows])
+            return float(np.square(np.subtract(left, self.values[rows], out=left), out=left).sum())
 
         self.counts, sums = map_reduce(totals, blocks)
         self.means, self.mean = sums / self.counts, float(sums.sum()) / len(y)

@@ -15,6 +15,7 @@ from chalkwork.engine.parts import located
 from chalkwork.errors import InputError
 from chalkwork.io.columns import Column, complete
 from chalkwork.language import _
+from chalkwork.stats.decimals import decimal_unit, not_decimal
 from chalkwork.stats.linear.design import Design, Survey
 
 _EPSILON = float(np.finfo(float).eps)
@@ -276,17 +277,10 @@ class Solution:
         )
 
 
-def as_written(values: np.ndarray) -> tuple[np.ndarray, float]:
-    """Whole numbers and their denominator, if the values are decimals of 15 digits or fewer; else over 1."""
-    unit = 10.0 ** min(max(14 - math.floor(math.log10(max(values.max(), -values.min()) or 1)), 0), 22)
-    for some in values[:8], values:
-        if ((whole := np.rint(some * unit)) / unit != some).any():
-            return values, 1.0
-    return whole, unit
-
-
 def _lengthened(column: Column) -> Column:
+    values = column.values
     if column.levels is not None:
         return column
-    whole, unit = as_written(column.values)
-    return Column(column.name, whole.astype(np.longdouble) / unit)
+    if (unit := decimal_unit(values.min(), values.max(), 0)) == 1 or not_decimal(values, unit):
+        return Column(column.name, values.astype(np.longdouble))
+    return Column(column.name, np.rint(values * unit).astype(np.longdouble) / unit)

@@ -7,12 +7,11 @@ import numpy as np
 
 from chalkwork.io.columns import Column
 from chalkwork.language import Message, _
-from chalkwork.stats.linear.anova_steps import cell
 from chalkwork.stats.linear.regression import Fitted
-from chalkwork.stats.words import percent, rows_step
+from chalkwork.stats.words import cell, percent, rows_step
 from chalkwork.working.cells import MOST_COLUMNS, first_few, part_shown
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import Number, abridged, call, resolving, symbol
+from chalkwork.working.expressions import Number, abridged, call, symbol
 from chalkwork.working.steps import Conclusion, Step, Table
 
 _FIRST_ROWS = 10
@@ -42,7 +41,7 @@ def working(
                 fitted_value(fitted, first, mean[row]),
             )
         )
-        h, reach, name = Number(leverage[row]), Number(fitted.critical) * s, symbol("#", _("high"))
+        h, reach, name = Number(leverage[row]), Number(fitted.critical) * s, symbol("#", _("upper end"))
         steps += [
             Step(
                 _(
@@ -56,17 +55,9 @@ def working(
                 Equation(name, mean[row] + reach * call("√", 1 + h), high[row]),
             ),
         ] * (s > 0)
-    rows = [
-        [row + 1, *(cell(v[row]) and resolving(v[row], s) for v in table[:5])] for row in used[:_FIRST_ROWS]
-    ]
-    header = [
-        _("row"),
-        _("predicted"),
-        _("mean, low"),
-        _("mean, high"),
-        _("new value, low"),
-        _("new value, high"),
-    ]
+    rows = [[row + 1, *(cell(v[row], s) for v in table[:5])] for row in used[:_FIRST_ROWS]]
+    header = [_("row"), _("predicted"), _("mean, low"), _("mean, high")]
+    header += [_("new value, low"), _("new value, high")]
     beyond = first_few((np.flatnonzero(outside) + 1).tolist())
     return _("Predictions of {response}", response=fitted.response), [
         *steps,

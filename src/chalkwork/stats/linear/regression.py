@@ -11,9 +11,8 @@ import numpy as np
 from chalkwork.engine.parts import Rows, is_dask, row_parts, spaced_rows
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_number
-from chalkwork.io.columns import Column, as_columns, complete
+from chalkwork.io.columns import Column, as_columns, complete, names_of
 from chalkwork.language import Message, _
-from chalkwork.stats.linear.anova import names_of
 from chalkwork.stats.linear.design import MOST_DEGREE, Design
 from chalkwork.stats.linear.effects import explained_share
 from chalkwork.stats.linear.least_squares import Reduced, Solution
@@ -61,7 +60,7 @@ class Fitted:
             known * solution.multipliers * math.sqrt(solution.variance),
         )
         t = value / np.where((error > 0) & (solution.prior is None), error, np.nan)
-        reach, p_value = self.critical * error, 2 * Null("T", (solution.df,)).p_value(abs(t))
+        reach, p_value = self.critical * error, Null("T", (solution.df,)).p_value(t, "two-sided")
         names = "coefficient", "standard_error", "low", "high", "t", "p_value"
         return dict(zip(names, (value, error, value - reach, value + reach, t, p_value), strict=True))
 
@@ -181,10 +180,9 @@ class Regression(Test):
         return predicted(self._fitted, columns_for(self._fitted.solution.design, frame))
 
     def to_dict(self) -> dict[str, Any]:
-        table = self.table.to_dict("records")
-        more = {"table": [{"term": term, **row} for term, row in zip(self.terms, table, strict=True)]}
+        more = {name: getattr(self, name) for name in ("effect", "assumptions", "notes")}
         return super().to_dict() | plain(
-            more | {name: getattr(self, name) for name in ("effect", "assumptions", "notes")}
+            {"table": self.table.reset_index(names="term").to_dict("records"), **more}
         )
 
 
@@ -216,11 +214,6 @@ def columns_for(design: Design, frame: Any) -> list[Column]:
     return as_columns(frame, names, numbers=numbers, labels=names)
 
 
-def copied(columns: Sequence[Column]) -> list[Column]:
-    """Residuals are found lazily, when the caller's own arrays may have changed."""
-    return [column if column.levels else column._replace(values=column.values.copy()) for column in columns]
-
-
 def check_among(mentioned: Any, argument: str, names: Sequence[str]) -> None:
     if strangers := [name for name in names_of(mentioned) if name not in names]:
         raise InputError(
@@ -228,11 +221,14 @@ def check_among(mentioned: Any, argument: str, names: Sequence[str]) -> None:
         )
 
 
-def degrees_of(degree: int | Mapping[str, int], names: Sequence[str]) -> list[int]:
+def degrees_of(degree: int | Mapping[str, int], columns: Sequence[Column]) -> list[int]:
     if not isinstance(degree, Mapping):
-        return [as_count(degree, "degree", 1, MOST_DEGREE)] * len(names)
-    check_among(degree, "degree", names)
-    return [as_count(degree.get(name, 1), "degree", 1, MOST_DEGREE) for name in names]
+        return [as_count(degree, "degree", 1, MOST_DEGREE)] * len(columns)
+    check_among(degree, "degree", [column.name for column in columns])
+    for column in columns:
+        if column.levels and degree.get(column.name, 1) != 1:
+            raise InputError(_("“{name}” holds labels, which have no powers.", name=column.name))
+    return [as_count(degree.get(column.name, 1), "degree", 1, MOST_DEGREE) for column in columns]
 
 
 def reduced_table(
@@ -243,16 +239,18 @@ def reduced_table(
     if not names or len({*names, response}) <= len(names):
         raise InputError(_("Name one or more predictors, all different and none the response."))
     check_among(labels, "categorical", names)
-    degrees = degrees_of(degree, names)
 
     def read(rows: Rows) -> list[Column]:
         return as_columns(rows.X, [*names, response], numbers=[response], labels=labels)
 
+    def reduce(columns: list[Column]) -> Reduced:
+        return Reduced.of(columns, degrees_of(degree, columns[:-1]))
+
     parts = row_parts(frame)
     if parts.in_memory:
-        columns = copied(read(Rows(frame)))
-        return Reduced.of(columns, degrees), columns
-    return parts.sum(lambda rows: Reduced.of(read(rows), degrees)), read(spaced_rows(parts, SAMPLE))
+        columns = [column.copied() for column in read(Rows(frame))]
+        return reduce(columns), columns
+    return parts.sum(lambda rows: reduce(read(rows))), read(spaced_rows(parts, SAMPLE))
 
 
 def as_ridge(ridge: Any) -> float:

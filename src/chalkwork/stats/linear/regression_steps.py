@@ -1,19 +1,17 @@
 """The working of a regression."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from chalkwork.language import Message, _
 from chalkwork.stats.linear import evidence_steps
-from chalkwork.stats.linear.anova_steps import cell
 from chalkwork.stats.linear.assumptions import checks_step
 from chalkwork.stats.linear.effects import effect_sentence
 from chalkwork.stats.linear.prediction_steps import fitted_value
 from chalkwork.stats.linear.regression import Fitted
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import percent, rows_step, verdict
+from chalkwork.stats.words import cell, interval_lines, percent, rows_step, verdict
 from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import PI, Matrix, Number, abridged, call, resolving, symbol
@@ -174,8 +172,7 @@ def _errors(fitted: Fitted) -> Step:
     value, error, low, high, t, p_value = (column[place] for column in fitted.table.values())
     equations = [
         Equation(symbol("SE"), Number(s) * solution.multipliers[place], error, symbol("s·√c")),
-        Equation(symbol("#", _("low")), value - Number(fitted.critical) * error, low),
-        Equation(symbol("#", _("high")), value + Number(fitted.critical) * error, high),
+        *interval_lines(value, low, high, fitted.critical, error),
     ]
     if solution.prior is None:
         equations += [
@@ -197,18 +194,17 @@ def _errors(fitted: Fitted) -> Step:
 def _share(fitted: Fitted) -> Step:
     solution, (statistic, df, p_value) = fitted.solution, fitted.test
     total = solution.explained + solution.misfit
-    tests: list[Any] = []
+    step = Step(
+        _("R² is the share of the squares about the mean that the fit removes."),
+        Equation(symbol("R^{2}"), 1 - Number(solution.residual_sum_sq) / total, fitted.r_squared),
+    )
     if not math.isnan(statistic):
-        tests = [
+        step.content += [
             _("F asks whether that is more than as many useless terms would explain."),
             Equation(symbol("F"), Number(solution.explained) / df[0] / solution.variance, statistic),
             Null("F", df).equation(statistic, p_value),
         ]
-    return Step(
-        _("R² is the share of the squares about the mean that the fit removes."),
-        Equation(symbol("R^{2}"), 1 - Number(solution.residual_sum_sq) / total, fitted.r_squared),
-        *tests,
-    )
+    return step
 
 
 def _conclusion(fitted: Fitted) -> Conclusion:

@@ -11,7 +11,7 @@ from chalkwork.stats.significance.base import Assumption
 from chalkwork.stats.significance.checks import normality_of, spreads_of
 from chalkwork.stats.significance.samples import Sample, length
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import effect_words, p_words
+from chalkwork.stats.words import p_words
 
 CHECK_LEVEL = 0.05  # whatever the confidence of the test
 
@@ -65,9 +65,20 @@ def equally_spread(samples: Sequence[Sample], instead: str) -> Assumption:
 
 
 def symmetric(sample: Sample, instead: str) -> Assumption:
-    skew = normality_of(sample).effect if sample.n > 2 and sample.sd else None
-    holds = None if skew is None else skew.low <= 0 <= skew.high
-    note = _("“{name}” should be spread alike on both sides of its centre.", name=sample.name)
-    if skew:
-        note = _("{need} {found}", need=note, found=effect_words(_("The skewness"), skew))
+    """By the third L-moment, since a heavy tail upsets the skewness and its error alike."""
+    note, n = _("“{name}” should be spread alike on both sides of its centre.", name=sample.name), sample.n
+    if n < 3 or not sample.sd:
+        return Assumption("symmetry", None, note, instead)
+    steps, below = np.diff(np.sort(sample.centred)) / sample.sd, np.arange(1, n) / n
+    moment = steps @ (below * (1 - below) * (2 * below - 1))
+    influence = np.append(0, (steps * (1 - 6 * below * (1 - below))).cumsum())
+    p_value = float(Null("T", (n - 1,)).p_value(moment / math.sqrt(influence.var() / (n - 2)), "two-sided"))
+    if holds := p_value >= CHECK_LEVEL:
+        note = _("“{name}” shows no clear skew ({p}).", name=sample.name, p=p_words(p_value))
+    else:
+        note = _(
+            "“{name}” is skewed ({p}), which this test assumes it is not.",
+            name=sample.name,
+            p=p_words(p_value),
+        )
     return Assumption("symmetry", holds, note, instead)

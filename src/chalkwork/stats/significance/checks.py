@@ -40,13 +40,8 @@ class Normality(Significance):
 
     @cached_property
     def effect(self) -> Effect:
-        """The larger of the error for normal data and the delta method's, which is too small for a few."""
-        n, skew = self.n_used, self.skewness
-        z = self._sample.centred / (self._sample.sd * math.sqrt(1 - 1 / n))
-        influence = z * (z * z - 3) - 1.5 * skew * (z * z - 1) - skew
-        error = max(length(influence) / n, math.sqrt(6 * (n - 2) / (n + 1) / (n + 3)))
-        reach = float(Null("T", (n - 1,)).critical(self.confidence)) * error
-        return Effect("skewness", skew, skew - reach, skew + reach, self.confidence)
+        """It has no interval: a long tail that the sample missed could make it anything."""
+        return Effect("skewness", self.skewness, math.nan, math.nan, self.confidence)
 
 
 def normality(x: Any, *, confidence: float = 0.95) -> Normality:
@@ -157,7 +152,7 @@ def spreads_of(samples: Sequence[Sample], dropped: int = 0, confidence: float = 
         need_size(sample, 2)
         half = np.partition(sample.centred, middle := sample.n // 2)
         median = half[middle] if sample.n % 2 else (half[:middle].max() + half[middle]) / 2
-        distances.append(summarised(sample.name, np.abs(half - median)))
+        distances.append(summarised(sample.name, np.abs(half - median, out=half), reuse=True))
     sizes, means, sds = np.array([(d.n, d.mean, d.sd) for d in distances]).T
     n, k = int(sizes.sum()), len(samples)
     between, within = length(np.sqrt(sizes) * (means - sizes @ means / n)), length(np.sqrt(sizes - 1) * sds)

@@ -154,7 +154,7 @@ def _with_shares(counts: Counts, expected: Any) -> tuple[Counts, np.ndarray]:
     """Shares by label may name categories that were never seen."""
     if isinstance(expected := by_label(expected), Mapping):
         seen = dict(zip(map(str, counts.labels[0]), counts.cells.tolist(), strict=True))
-        if strangers := sorted(seen.keys() - set(map(str, expected))):
+        if strangers := sorted({name for name, count in seen.items() if count} - set(map(str, expected))):
             raise InputError(_("No share is expected for “{name}”: give it one.", name=strangers[0]))
         cells = np.array([seen.get(str(label), 0) for label in expected])
         counts, expected = counts._replace(cells=cells, labels=[list(expected)]), list(expected.values())

@@ -2,8 +2,9 @@
 
 from chalkwork.language import Message, _
 from chalkwork.stats.significance.means import Means
-from chalkwork.stats.significance.words import claim, interval_lines, tail_step, whole
+from chalkwork.stats.significance.words import claim, tail_step, whole
 from chalkwork.stats.summaries.equations import moment_equations
+from chalkwork.stats.words import interval_lines
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, call, resolving, symbol, total
 from chalkwork.working.steps import Step, Table
@@ -20,7 +21,7 @@ _TITLES = {
 
 
 def working(test: Means) -> tuple[Message, list[Step]]:
-    letter, error = "z" if test.df is None else "t", test.standard_error
+    letter, error, size = "z" if test.df is None else "t", test.standard_error, test.estimate
     means = [resolving(mean, error) for mean in test.means]
     gap = means[0] - means[1] if len(means) == 2 else means[0]
     gap, blur = gap - test.null_value if test.null_value else gap, 1e-15 * max(map(abs, test.means))
@@ -46,7 +47,7 @@ def working(test: Means) -> tuple[Message, list[Step]]:
         tail_step(test),
         Step(
             _("The interval holds every value that a two-sided test would not reject."),
-            *interval_lines(test.estimate, float(test._null.critical(test.confidence)), error),
+            *interval_lines(size.value, size.low, size.high, test._null.critical(test.confidence), error),
         ),
         Step(
             _("Cohen's d measures the same gap in sds. By custom 0.2 is small, 0.5 medium and 0.8 large."),

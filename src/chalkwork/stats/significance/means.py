@@ -20,6 +20,7 @@ from chalkwork.stats.significance.samples import (
     Sample,
     Summary,
     from_figures,
+    length,
     need_groups,
     need_size,
     no_variation,
@@ -53,10 +54,8 @@ class Means(Significance):
 
     @cached_property
     def estimate(self) -> Effect:
-        value, reach = (
-            _difference(self._samples),
-            float(self._null.critical(self.confidence)) * self.standard_error,
-        )
+        value = _difference(self._samples)
+        reach = float(self._null.critical(self.confidence)) * self.standard_error
         name = "mean" if len(self.groups) == 1 and not self.method.startswith("paired") else "mean_difference"
         return Effect(name, value, value - reach, value + reach, self.confidence)
 
@@ -166,8 +165,8 @@ def _samples(x: Any, y: Any, paired: bool, by: Any) -> tuple[list[Sample], int]:
                 samples.append(summarised(name, column.values))
         return samples, dropped
     if paired:
-        column, blur, dropped = read_differences(x, y, by, lambda values: max(values.max(), -values.min()))
-        return [summarised(column.name, column.values, 1.5 * blur)], dropped
+        column, blur, dropped = read_differences(x, y, by, lambda v: length(v) / math.sqrt(len(v)))
+        return [summarised(column.name, column.values, 1.5 * blur, reuse=y is not None)], dropped
     groups, dropped = read_groups([x, y], by)
     need_groups(groups, 1 if by is None else 2, 2, "anova")
     return [summarised(group.name, group.values) for group in groups], dropped
@@ -187,13 +186,8 @@ def _pooled_sd(sizes: Sequence[int], sds: Sequence[float]) -> float:
 
 
 def _difference(samples: Sequence[Sample], less: float = 0.0) -> float:
-    first, *others = samples
-    return (
-        first.origin
-        - sum(other.origin for other in others)
-        - less
-        + (first.offset - sum(o.offset for o in others))
-    )
+    first, second = (*samples, Sample("", 0, 0.0, 0.0, 0.0))[:2]
+    return first.origin - second.origin - less + (first.offset - second.offset)
 
 
 def _result(

@@ -112,6 +112,8 @@ def groups(test: Any, lang: str | None) -> Drawing:
         quartiles = [np.quantile(sample.values, [0.5, 0.25, 0.75]) for sample in samples]
         _with_bars(axes, quartiles, _("median and quartiles"), getattr(test, "null_value", None))
         _name_ticks(axes, [sample.name for sample in samples])
+        if 0 < len(order := getattr(test, "_order", ())) <= _MOST_GROUPS:
+            axes.set_yticks(range(1, len(order) + 1), map(axes.figure.words, order))
     return axes.figure
 
 

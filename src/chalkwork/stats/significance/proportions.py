@@ -44,10 +44,8 @@ class Proportions(Significance):
         """Newcombe's interval: the two sides' Wilson intervals, on ``scale``, are squared and added."""
         ends = [(share.low, share.value, share.high) for share in self._shares] + [(self.null_value,) * 3]
         (low, first, high), (other_low, second, other_high) = scale(np.array(ends[:2])).tolist()
-        below, above = (
-            math.hypot(first - low, other_high - second),
-            math.hypot(high - first, second - other_low),
-        )
+        below = math.hypot(first - low, other_high - second)
+        above = math.hypot(high - first, second - other_low)
         return Effect(name, first - second, first - second - below, first - second + above, self.confidence)
 
     @cached_property
@@ -96,6 +94,8 @@ def proportion_test(
             for column in columns
             for levels in [column.levels or []]
         ]
+    elif by is not None:
+        raise InputError(_("by splits one column into groups: give one column with it."))
     else:
         given = (
             np.array(numbers, object).ravel().tolist() for numbers in (x if y is None else [x, y], trials)

@@ -9,7 +9,7 @@ from chalkwork.language import Message, _
 from chalkwork.stats.significance.ranking import midranks, tie_sum
 from chalkwork.stats.significance.ranks import Ranked, SignedRanks
 from chalkwork.stats.significance.words import claim, simulated_step, tail_step, whole
-from chalkwork.working.cells import MOST_ROWS, part_shown
+from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Expression, Number, abridged, call, symbol
 from chalkwork.working.steps import Step, Table
@@ -64,6 +64,7 @@ def independent(test: Ranked) -> tuple[Message, list[Step]]:
     ]
     ranking = Step(
         _("Rank all the values together, from 1 for the least. Tied values share the mean of their ranks."),
+        _("The labels rise in this order: {labels}.", labels=first_few(test._order)) if test._order else None,
         Table([_("group"), symbol("n"), _("ranks"), _("rank sum")], rows),
         part_shown(len(rows), len(test.sizes)),
         tie_line,

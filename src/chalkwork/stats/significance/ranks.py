@@ -31,7 +31,7 @@ from chalkwork.stats.significance.samples import (
     need_groups,
     no_variation,
     read_differences,
-    read_groups,
+    read_ranked,
     summarised,
 )
 from chalkwork.stats.tails import ALTERNATIVES, Null
@@ -51,6 +51,7 @@ class Ranked(Significance):
     _samples: Sequence[Column] = field(repr=False)
     _ties: np.ndarray = field(repr=False)
     _variance: float = field(repr=False)  # of the statistic; for Kruskal–Wallis, the share that ties leave
+    _order: Sequence[str] = field(default=(), repr=False, kw_only=True)  # of labels, if those were ranked
     _steps, _drawn = "rank_steps.independent", "groups"
 
     @cached_property
@@ -167,7 +168,7 @@ def mann_whitney(
     rng: Any = 0,
 ) -> Ranked:
     """Whether values of ``x`` tend to be above or below those of ``y``. U counts the pairs that x wins."""
-    groups, dropped = read_groups([x, y], by)
+    groups, dropped, order = read_ranked([x, y], by)
     need_groups(groups, 2, 2, "kruskal_wallis")
     (groups, sums, ties), (m, n) = _rank_sums(groups), (len(group.values) for group in groups)
     u, counted, work = sums[0] - m * (m + 1) / 2, None, min(m, n) * (m + n)
@@ -182,9 +183,8 @@ def mann_whitney(
         counted = counted if m <= n else counted._replace(values=m * n - counted.values)
     null, z, p_value = _judged(u, m * n / 2, variance, counted, alternative)
     test = m + n, dropped, u, None, p_value, "mann_whitney", alternative, as_confidence(confidence), null
-    return Ranked(
-        *test, p_method(null), z, [group.name for group in groups], [m, n], sums, groups, ties, variance
-    )
+    names = [group.name for group in groups]
+    return Ranked(*test, p_method(null), z, names, [m, n], sums, groups, ties, variance, _order=order)
 
 
 def _near_ties(sizes: np.ndarray, blur: np.ndarray) -> np.ndarray:
@@ -227,7 +227,7 @@ def wilcoxon(
     counted = signed_sums(_doubled(ties)) if wants_exact(exact, n <= 50, n <= 500) else None
     null, z, p_value = _judged(w, most / 2, variance, counted, alternative)
     test = len(kept), dropped, w, None, p_value, "wilcoxon", alternative, as_confidence(confidence), null
-    signs = ["+", "−"], [count, n - count], [w, most - w], [column._replace(values=column.values.copy())]
+    signs = ["+", "−"], [count, n - count], [w, most - w], [column.copied()]
     return SignedRanks(
         *test, p_method(null), z, *signs, ties, variance, median, len(kept) - n, (differences, ranks)
     )
@@ -237,7 +237,7 @@ def kruskal_wallis(
     *samples: Any, by: Any = None, exact: bool | None = None, confidence: float = 0.95, rng: Any = 0
 ) -> Ranked:
     """Whether values tend to be higher in some groups than in others."""
-    groups, dropped = read_groups(samples, by)
+    groups, dropped, order = read_ranked(samples, by)
     need_groups(groups, 2, math.inf)
     groups, sums, ties = _rank_sums(groups)
     sizes = np.array([len(group.values) for group in groups])
@@ -255,4 +255,4 @@ def kruskal_wallis(
     statistic, names = float(h(np.array(sums))), [group.name for group in groups]
     test = n, dropped, statistic, df, float(null.p_value(statistic)), "kruskal_wallis", "greater"
     own: Any = names, sizes.tolist(), sums, groups, ties, left
-    return Ranked(*test, as_confidence(confidence), null, p_method(null), None, *own)
+    return Ranked(*test, as_confidence(confidence), null, p_method(null), None, *own, _order=order)

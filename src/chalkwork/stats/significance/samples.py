@@ -45,9 +45,10 @@ class Sample(NamedTuple):
         return None if self.centred is None else self.centred + self.mean
 
 
-def summarised(name: str, values: np.ndarray, blur: float = 0.0) -> Sample:
+def summarised(name: str, values: np.ndarray, blur: float = 0.0, *, reuse: bool = False) -> Sample:
+    """With ``reuse``, the values are centred where they lie."""
     n, origin = len(values), float(values[0])
-    centred = values - origin
+    centred = np.subtract(values, origin, out=values if reuse else None)
     centred -= (offset := float(centred.sum()) / n)
     sd = length(centred) / math.sqrt(max(n - 1, 1))
     # 0.3 − 0.2 and 0.2 − 0.1 differ only by rounding.
@@ -86,11 +87,12 @@ def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tupl
             [read_column(samples[0], "x", kind), as_column(by, "by", "labels")]
         )
         _need_values(column)
-        sizes = np.bincount(labels.values)
+        levels = labels.levels or []
         # Short integers are sorted by counting.
-        order = labels.values.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
-        pieces = zip(labels.levels or (), np.split(column.values[order], sizes.cumsum()[:-1]), strict=True)
-        return [Column(str(level), values, column.levels) for level, values in pieces], dropped
+        order = (codes := labels.values.astype(np.min_scalar_type(len(levels)))).argsort(kind="stable")
+        edges = codes.searchsorted(np.arange(len(levels) + 1, dtype=codes.dtype), sorter=order).tolist()
+        pieces = zip(map(str, levels), edges, edges[1:], strict=False)
+        return [Column(name, column.values[order[a:b]], column.levels) for name, a, b in pieces], dropped
     if len(samples) == 1 and (found := _columns_of(samples[0])):
         columns = [read_column(x, name, kind)._replace(name=name) for name, x in found.items()]
     else:
@@ -99,6 +101,30 @@ def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tupl
     for column in kept:
         _need_values(column)
     return kept, sum(len(whole.values) - len(part.values) for whole, part in zip(columns, kept, strict=True))
+
+
+def read_ranked(samples: Sequence[Any], by: Any) -> tuple[list[Column], int, list[str]]:
+    """As `read_groups`, but ordered labels become their places from 1. Their order comes last."""
+    table = _columns_of(samples[0]) if len(samples := [x for x in samples if x is not None]) == 1 else {}
+    given = list(table.values()) or samples
+    kinds: list[Any] = [getattr(x, "dtype", None) for x in given]
+    order: Any = next((kind.categories for kind in kinds if getattr(kind, "ordered", False)), None)
+    if order is None or (order.dtype.kind in "fiu" and order.is_monotonic_increasing):
+        try:
+            return *read_groups(samples, by), []
+        except InputError:
+            if not any(read_column(x, "x", "auto").levels for x in given):
+                raise
+    elif all(getattr(kind, "ordered", False) and kind.categories.equals(order) for kind in kinds):
+        from pandas import Series
+
+        places = [Series(x).cat.rename_categories(range(1, len(order) + 1)).astype(float) for x in given]
+        return *read_groups([dict(zip(table, places, strict=True))] if table else places, by), [
+            *map(str, order)
+        ]
+    raise InputError(
+        _("Labels can be ranked once they all have one order: use an ordered pandas category, or --order.")
+    )
 
 
 def _columns_of(x: Any) -> dict[str, Any]:
@@ -156,7 +182,8 @@ def read_differences(x: Any, y: Any, by: Any, size: Callable[[np.ndarray], Any])
 
 
 def _rounding(x: Any) -> float:
-    return 2.0**-24 if str(getattr(x, "dtype", "")).lower() == "float32" else 2 * EPSILON
+    kind = getattr(kind := getattr(x, "dtype", None), "numpy_dtype", kind)
+    return 2.0**-24 if type(kind).__name__.startswith("Float32") else 2 * EPSILON
 
 
 def need_size(sample: Sample, least: int) -> None:

@@ -93,7 +93,13 @@ def read_tally(given: Any) -> Counts:
         return Counts(cells, [list(labels)])
     if not isinstance(given, str) and (column := as_column(given, "observed")).levels:
         (column,), dropped = complete([column])
-        return Counts(np.bincount(column.values), [column.levels or []], [column.name], dropped)
+        seen = dict(zip(column.levels or (), np.bincount(column.values), strict=True))
+        if hasattr(
+            array := getattr(given, "array", given), "categories"
+        ):  # One that never came up counts too.
+            every = array.from_codes(range(len(array.categories)), dtype=array.dtype)
+            seen = dict.fromkeys(as_column(every, column.name).levels or (), 0) | seen
+        return Counts(np.array([*seen.values()]), [[*seen]], [column.name], dropped)
     if hasattr(given, "to_frame"):
         raise InputError(
             _("A series of numbers may be counts or labels: pass its to_list() or value_counts().")

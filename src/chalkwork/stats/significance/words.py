@@ -10,7 +10,7 @@ from chalkwork.stats.significance.exact import DRAWS
 from chalkwork.stats.significance.intervals import normal_reach
 from chalkwork.stats.words import effect_words, rows_step, verdict
 from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import Number, call, resolving, symbol
+from chalkwork.working.expressions import Number, call, symbol
 from chalkwork.working.steps import Conclusion, Step
 
 _EFFECTS = {
@@ -95,14 +95,6 @@ def whole(
             *(effect_words(_EFFECTS[size.name], size) for size in (test.estimate, test.effect) if size),
         ),
         Conclusion(_("What the test assumes:"), *map(_note, test.assumptions)),
-    ]
-
-
-def interval_lines(estimate: Effect, critical: float, error: float) -> list[Equation]:
-    middle, reach = resolving(estimate.value, error), Number(critical) * error
-    return [
-        Equation(symbol("#", _("lower end")), middle - reach, resolving(estimate.low, error)),
-        Equation(symbol("#", _("upper end")), middle + reach, resolving(estimate.high, error)),
     ]
 
 

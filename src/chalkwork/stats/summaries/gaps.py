@@ -41,7 +41,7 @@ def missing(table: Any) -> Missing:
 
 
 def gaps_in(parts: Parts[list[Piece]], names: list[str], n: int) -> Missing:
-    edges = np.linspace(0, n, min(n, _STRETCHES) + 1).round().astype(np.int64)
+    edges = np.arange(min(n, _STRETCHES) + 1) * n // min(n, _STRETCHES)
     complete, together, stretches = parts.sum(_count, edges)
     counts = dict(zip(names, together.diagonal().tolist(), strict=True))
     return Missing(n, 0, counts, complete, together, stretches / np.diff(edges))
@@ -50,8 +50,9 @@ def gaps_in(parts: Parts[list[Piece]], names: list[str], n: int) -> Missing:
 def _count(pieces: list[Piece], edges: np.ndarray) -> Sums:
     gaps = np.array([piece.column.gaps for piece in pieces])
     rows, together = np.flatnonzero(gaps.any(axis=0)), np.zeros((len(gaps), len(gaps)), dtype=np.int64)
+    gaps, whole = gaps.take(rows, axis=1), gaps.shape[1] - len(rows)
     for start in range(0, len(rows), 2**14):
-        block = gaps[:, rows[start : start + 2**14]].astype(np.float32)  # Exact, for so few rows.
+        block = gaps[:, start : start + 2**14].astype(np.float32)  # Exact, for so few rows.
         together += (block @ block.T).astype(np.int64)
-    stretches = np.diff([np.flatnonzero(own).searchsorted(edges - pieces[0].start) for own in gaps])
-    return Sums((gaps.shape[1] - len(rows), together, stretches))
+    cuts = rows.searchsorted(edges - pieces[0].start)
+    return Sums((whole, together, np.diff([own.nonzero()[0].searchsorted(cuts) for own in gaps])))

@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkwork.engine.parallel import map_reduce
 from chalkwork.engine.parts import Parts
+from chalkwork.stats.decimals import decimal_unit, not_decimal
 from chalkwork.stats.summaries.pieces import Piece, each
 
 _BLOCK = 2**15
@@ -46,28 +47,16 @@ def _powers(piece: Piece, origin: float, ten: float, two: float) -> _Powers:
     return map_reduce(block, range(0, len(piece.column.values), _BLOCK))
 
 
-def _not_decimal(piece: Piece, ten: float) -> bool:
-    x = piece.column.values
-    return ten > 1 and any((np.abs(np.rint(some * ten) / ten - some) > 0).any() for some in (x[:20], x))
-
-
 def moments(
     parts: Parts[list[Piece]], sizes: list[int], medians: list[float], spans: list[Any]
 ) -> list[dict[str, float]]:
-    """Values with many leading digits in common, as 10000000.1 and 10000000.3, lose their differences' last
-    digits to binary. If all are decimals of 15 digits or fewer, they are taken as those decimals."""
-    tens, twos = [], []
-    for low, high in spans:
-        size = max(-low, high)
-        tens.append(
-            10.0 ** (14 - math.floor(math.log10(size))) if 1e14 > size > 50 * (high - low) > 1e-8 else 1
-        )
+    tens = [decimal_unit(*span) for span in spans]
     if max(tens) > 1:
-        tens = [
-            1 if fails else ten for ten, fails in zip(tens, parts.sum(each, _not_decimal, tens), strict=True)
-        ]
-    for (low, high), ten in zip(spans, tens, strict=True):  # A power of two keeps fourth powers in range.
-        twos.append(2.0 ** -max(math.frexp((high / 2 - low / 2) * ten)[1], -1000))
+        failures = parts.sum(each, lambda piece, ten: not_decimal(piece.column.values, ten), tens)
+        tens = [1 if fails else ten for ten, fails in zip(tens, failures, strict=True)]
+    # A power of two keeps fourth powers in range.
+    reaches = ((high / 2 - low / 2) * ten for (low, high), ten in zip(spans, tens, strict=True))
+    twos = [2.0 ** -max(math.frexp(reach)[1], -1000) for reach in reaches]
     found = parts.sum(each, _powers, medians, tens, twos)
     return [_figures(*column) for column in zip(found, sizes, medians, tens, twos, strict=True)]
 

@@ -16,6 +16,7 @@ from chalkwork.stats.significance.ranking import tally
 
 RAREST_MODE = 10_000  # Outside memory, only values that are more than one in so many can be counted.
 _EDGES = 512
+_TIMES = ("Date", "Time", "Period", "Duration")
 
 
 class Piece:
@@ -44,7 +45,8 @@ def _pieces(rows: Rows) -> list[Piece]:
     if not (found := split_columns(rows.X)):
         raise InputError(_("{name} has no rows.", name="x"))
     for name, x in found.items():
-        if str(getattr(x, "dtype", "")).lower().startswith(("date", "time", "period", "duration")):
+        kind = getattr(x, "dtype", None)
+        if getattr(kind, "kind", "") in ("m", "M") or type(kind).__name__.startswith(_TIMES):
             from pandas import Series
 
             found[name] = Series(np.asarray(x)).astype("string")  # Times are described as labels.
