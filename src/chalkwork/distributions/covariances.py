@@ -103,7 +103,7 @@ class InverseWishart(Multivariate):
         return (self.df + d + 1) / 2 * self._mean_log_det + self.df * d / 2 - self._log_constant
 
     def _names(self) -> list[Any]:
-        return [symbol("Σ_{#,#}", j, j) for j in self.names or range(1, len(self.scale) + 1)]
+        return [symbol("σ_{#}^{2}", j) for j in self.names or range(1, len(self.scale) + 1)]
 
     def marginal_of(self, index: int) -> Univariate:
         return InverseGamma((self.df - len(self.scale) + 1) / 2, self.scale[index, index] / 2)

@@ -94,7 +94,7 @@ class Independent(Several):
 
     parts: Sequence[Any]
 
-    title, letters = _("independent columns"), ()
+    title, letters = _("independent-columns"), ()
     story = _("The columns are independent, so the density of a row is the product of its cells' densities.")
 
     def __post_init__(self) -> None:

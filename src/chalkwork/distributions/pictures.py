@@ -1,5 +1,6 @@
 """Densities and their tails."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from chalkwork.working.expressions import Expression
 from chalkwork.working.figures import COLOURS, GREY, Drawing, colour, drawing
 from chalkwork.working.writers import TextWriter
 
-_MOST_STEMS, _MOST_MARGINALS = 150, 6
+_MOST_STEMS, MOST_PANELS = 150, 6
 
 
 def natural_span(distribution: Univariate) -> tuple[float, float]:
@@ -59,14 +60,16 @@ def draw_density(
     if distribution.discrete and len(x) <= _MOST_STEMS:
         axes.vlines(x, 0, y, color=colour, linewidth=1.2, alpha=0.6)
         axes.plot(x, y, "o", color=colour, markersize=4, label=label)
+        axes.set_xmargin(0.05 + 1 / (1 + len(x) ** 2))
         axes.xaxis.set_major_locator(MaxNLocator(integer=bool((x % 1 == 0).all())))
     else:
         axes.plot(x, y, color=colour, label=label)
+    axes.update_datalim([(x[0], 0)])
+    axes.lines[-1].sticky_edges.y[:] = [0]
     if isinstance(distribution, Categorical) and len(x) <= 30:
         figure: Any = axes.figure
         labels = dict(zip(distribution.values.tolist(), distribution.symbols, strict=True))
         axes.set_xticks(x, [figure.words(labels[value]) for value in x.tolist()])
-    axes.set_ylim(bottom=0, auto=None)
     return x
 
 
@@ -138,14 +141,19 @@ def _triangle(figure: Drawing, distribution: Dirichlet) -> None:
     axes.set_axis_off()
 
 
+def panels(figure: Drawing, count: int) -> list[Axes]:
+    """In rows of up to three, for which the figure is made tall enough."""
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    figure.set_figheight(0.8 + 2.3 * rows)
+    return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
 def _marginals(figure: Drawing, distribution: Any) -> None:
-    names = distribution._names()[:_MOST_MARGINALS]
-    panels = figure.subplots((len(names) + 2) // 3, min(len(names), 3), squeeze=False).ravel()
-    for index, name in enumerate(names):
-        _density_panel(figure, panels[index], distribution.marginal_of(index))
-        panels[index].set_xlabel(_name(figure, name))
-    for spare in panels[len(names) :]:
-        spare.set_axis_off()
+    names = distribution._names()[:MOST_PANELS]
+    for index, axes in enumerate(panels(figure, len(names))):
+        _density_panel(figure, axes, distribution.marginal_of(index))
+        axes.set_xlabel(_name(figure, names[index]))
 
 
 def picture(distribution: Distribution, lang: str | None) -> Drawing:

@@ -20,6 +20,10 @@ _SHARES = (0.025, 0.25, 0.5, 0.75, 0.975)
 
 
 def title(distribution: Distribution) -> Message:
+    if not isinstance(distribution, Univariate) or isinstance(
+        distribution, Categorical
+    ):  # Arrays do not fit.
+        return _("The {name} distribution", name=distribution.title)
     return _("The {name} distribution, {written}", name=distribution.title, written=distribution.written())
 
 

@@ -83,7 +83,7 @@ def working(
     arrivals: list[np.ndarray] | None,
 ) -> tuple[Message, list[Step]]:
     end, last, first = times[-1].item(), values[:, -1], values[0, : _FIRST_STEPS + 1]
-    rows = [[times[t], first[t] - first[t - 1], first[t]] for t in range(1, len(first))]
+    rows = [[times[t], Number(first[t] - first[t - 1]), Number(first[t])] for t in range(1, len(first))]
     if arrivals and len(arrivals[0]):
         rows = [[time, 1, count] for count, time in enumerate(arrivals[0][:_FIRST_STEPS], 1)]
     theory = [_("in theory"), Number(mean * end), Number(variance * end)]

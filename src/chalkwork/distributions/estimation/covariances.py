@@ -47,6 +47,8 @@ def _scatter(rows: Rows, centre: np.ndarray) -> Any:
 
 
 def _seen_together(rows: Rows) -> np.ndarray:
+    if not rows.has_gaps:
+        return np.full([len(rows.columns)] * 2, float(rows.n))
     seen = ~np.isnan(rows.values)
     return seen.T * rows.weights.astype(float) @ seen
 

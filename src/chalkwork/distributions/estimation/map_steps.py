@@ -13,17 +13,18 @@ from chalkwork.distributions.estimation.fits import Fit, entry
 from chalkwork.distributions.estimation.likelihood_steps import log_likelihood, sums, values_used
 from chalkwork.language import Message, _
 from chalkwork.working.cells import MOST_ROWS, part_shown
-from chalkwork.working.equations import Equation
+from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Number, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step, Table
 
 
+def stated(name: Message, distribution: Any) -> Definition:
+    """On a line of its own, since one with a matrix is too wide for a sentence."""
+    return Definition(symbol("#", name), distribution.written())
+
+
 def update(pair: Pair) -> Step:
-    return Step(
-        pair.why,
-        *pair.update_working(),
-        _("The posterior is {posterior}.", posterior=pair.posterior.written()),
-    )
+    return Step(pair.why, *pair.update_working(), stated(_("posterior"), pair.posterior))
 
 
 def _priors(fit: Fit) -> Step:

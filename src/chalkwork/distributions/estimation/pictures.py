@@ -15,7 +15,7 @@ from chalkwork.distributions.estimation.fits import Fit, entry
 from chalkwork.distributions.estimation.searched import Searched
 from chalkwork.distributions.estimation.steps import percent
 from chalkwork.distributions.gaussian_pictures import outline
-from chalkwork.distributions.pictures import draw_density, natural_span
+from chalkwork.distributions.pictures import MOST_PANELS, draw_density, natural_span, panels
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_ROWS
@@ -36,7 +36,7 @@ def _data(figure: Drawing, axes: Axes, sample: Any, fitted: Sequence[tuple[str, 
     if third > first:
         low, high = max(low, first - 5 * (third - first)), min(high, third + 5 * (third - first))
     count = min(max(round(2 * len(values) ** (1 / 3)), 5), 60)
-    if whole := sample.is_whole() and max(-low, high) < 1e15:
+    if sample.is_whole() and max(-low, high) < 1e15:
         width = math.ceil((high - low + 1) / max(count, 25))
         edges = np.arange(math.floor(low) - 0.5, high + width, width)
     else:
@@ -53,9 +53,8 @@ def _data(figure: Drawing, axes: Axes, sample: Any, fitted: Sequence[tuple[str, 
         draw_density(axes, distribution, label, colour(number), span)
     highest = max(line.get_ydata().max() for line in axes.lines)  # type: ignore[union-attr]
     axes.set_ylim(0, 1.25 * min(max(highest, heights.max()), 2 * heights.max()))
-    axes.set(
-        xlabel=figure.words(sample.name), ylabel=figure.words(_("probability") if whole else _("density"))
-    )
+    height = _("probability") if fitted[0][1].discrete else _("density")
+    axes.set(xlabel=figure.words(sample.name), ylabel=figure.words(height))
     axes.legend()
 
 
@@ -83,7 +82,8 @@ def _entries(figure: Drawing, axes: Axes, fit: Fit, mle: Fit | None) -> None:
             axes.plot(values, places, "o", color=shade, label=label)
     axes.set_yticks(places, [figure.words(label) for label, *_where in entries])
     axes.set_ylim(len(entries) - 0.5, -0.5)
-    axes.legend()
+    figure.set_figheight(1.2 + 0.25 * len(entries))
+    figure.legend(loc="outside lower center", ncols=3)
 
 
 def _interval(figure: Drawing, level: float) -> str:
@@ -165,22 +165,23 @@ def estimate_picture(fit: Fit, lang: str | None) -> Drawing:
                 _entries(figure, figure.subplots(), fit, mle)
         return figure
     with drawing(lang, 5.4) as figure:
-        panels = figure.subplot_mosaic([["data"] * len(fit.point), list(fit.point)])
-        _data(figure, panels["data"], likelihood.sample, fitted)
+        mosaic = figure.subplot_mosaic([["data"] * len(fit.point), list(fit.point)])
+        _data(figure, mosaic["data"], likelihood.sample, fitted)
         for name in fit.point:
-            _curve(figure, panels[name], fit, mle, name)
-        first = panels[next(iter(fit.point))]
+            _curve(figure, mosaic[name], fit, mle, name)
+        first = mosaic[next(iter(fit.point))]
         first.set_ylabel(figure.words(_("share of the peak")))
         figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=5)
     return figure
 
 
 def posterior_picture(pair: Pair, level: float, lang: str | None) -> Drawing:
-    before, after = pair.marginals(pair.prior), dict(islice(pair.marginals(pair.posterior).items(), 6))
-    rows = (len(after) + 2) // 3
-    with drawing(lang, 0.6 + 2.6 * rows) as figure:
-        for number, (name, part) in enumerate(after.items(), 1):
-            axes = figure.add_subplot(rows, min(len(after), 3), number)
+    before, after = (
+        pair.marginals(pair.prior),
+        dict(islice(pair.marginals(pair.posterior).items(), MOST_PANELS)),
+    )
+    with drawing(lang, 3.2) as figure:
+        for axes, (name, part) in zip(panels(figure, len(after)), after.items(), strict=True):
             (low, high), (least, most) = natural_span(part), natural_span(before[name])
             span = max(min(low, least), 2 * low - high), min(max(high, most), 2 * high - low)
             start, stop = part.interval(level)

@@ -9,7 +9,7 @@ from chalkwork.distributions.estimation.conjugates import Pair
 from chalkwork.distributions.estimation.estimates import Inferred
 from chalkwork.distributions.estimation.fits import as_level
 from chalkwork.distributions.estimation.likelihood_steps import held_fixed, sums, values_used
-from chalkwork.distributions.estimation.map_steps import update
+from chalkwork.distributions.estimation.map_steps import stated, update
 from chalkwork.distributions.estimation.priors import PAIRS, conjugate, with_prior
 from chalkwork.distributions.estimation.steps import interval_header, percent
 from chalkwork.errors import InputError
@@ -98,14 +98,12 @@ def _working(pair: Pair, level: float) -> tuple[Message, list[Step]]:
         rows.append(
             [name, part.written(), *(resolving(value, (high - low) / 4) for value in (part.mean, low, high))]
         )
-    predictive = _("The next value follows {distribution}.", distribution=pair.predictive().written())
+    prior, after = stated(_("prior"), pair.prior), stated(_("posterior"), pair.posterior)
+    predictive = stated(_("distribution of the next value"), pair.predictive())
     steps = [
         Step(
-            _(
-                "By Bayes' rule the posterior is the likelihood times the prior, over a constant. The prior "
-                "is {prior}.",
-                prior=pair.prior.written(),
-            ),
+            _("By Bayes' rule the posterior is the likelihood times the prior, over a constant."),
+            prior,
             held_fixed(likelihood),
         ),
         sums(likelihood),
@@ -125,14 +123,10 @@ def _working(pair: Pair, level: float) -> tuple[Message, list[Step]]:
             predictive,
         ),
         Conclusion(
-            _(
-                "After the {used}, the prior {prior} becomes {posterior}. Each unknown lies in its credible "
-                "interval with probability {level}.",
-                used=values_used(likelihood),
-                prior=pair.prior.written(),
-                posterior=pair.posterior.written(),
-                level=percent(level),
-            ),
+            _("After the {used}:", used=values_used(likelihood)),
+            prior,
+            after,
+            _("Each unknown lies in its credible interval with probability {level}.", level=percent(level)),
             Table([_("parameter"), _("posterior"), _("mean"), *interval_header(level)], rows),
             part_shown(len(rows), len(marginals)),
             predictive,
