@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from oracles import regimes
 
@@ -43,7 +43,7 @@ def test_every_kind_of_file_gives_the_same_fit(chalkwork):
     table = cw.examples.load("nile")
     table.to_excel("nile.xlsx", index=False)
     table[::-1].to_csv("newest-first.csv", index=False, sep=";", encoding="utf-16")
-    duckdb.sql("copy (from 'nile.csv') to 'nile.parquet'")
+    pl.read_csv("nile.csv").write_parquet("nile.parquet")
     expected = chalkwork("fit hmm --example nile --json")
     assert (expected["n_rows"], expected["columns"], round(expected["log_likelihood"], 3)) == (
         100,
@@ -186,7 +186,7 @@ def test_output_from_a_workbook_and_to_parquet(chalkwork):
     assert [row[:2] for row in cells("a.csv")[1:3]] == [["0003", "3"], ["0004", ""]]
     chalkwork("fit kmeans a.csv --columns x -k 2 --output b.parquet")
     chalkwork("fit kmeans b.parquet --columns x -k 2 --output c.parquet")
-    assert duckdb.sql("select id, n from 'c.parquet' limit 2").fetchall() == [("0003", 3), ("0004", None)]
+    assert pl.read_parquet("c.parquet")[:2, ["id", "n"]].rows() == [("0003", 3), ("0004", None)]
 
 
 @pytest.mark.parametrize(

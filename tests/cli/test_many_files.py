@@ -1,6 +1,7 @@
 """A folder or a pattern gives what the same rows give in one file."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from pandas.testing import assert_frame_equal
 
 import chalkwork as cw
 from chalkwork.io.folders import files_of, would_be_read
+from chalkwork.io.tables.many import Request
 
 
 @pytest.fixture
@@ -202,3 +204,10 @@ def test_without_dask_the_extra_is_named(table, chalkwork, monkeypatch):
 
 def test_a_pattern_that_the_shell_expanded(table, chalkwork):
     assert "in quotes" in chalkwork("fit mixture part8.parquet part10.parquet", 2)
+
+
+def test_each_file_is_read_once(table, chalkwork, monkeypatch):
+    read, files = Request.read, []
+    monkeypatch.setattr(Request, "read", lambda self, file: files.append(file.path) or read(self, file))
+    chalkwork("fit linear parts --target a --columns b,colour")
+    assert sorted(files) == sorted(files_of(Path("parts")))

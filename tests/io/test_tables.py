@@ -1,4 +1,4 @@
-"""Text tables. Each test runs twice: as a small file is read, and as a large one is."""
+"""Text tables. Each test runs twice, as a few cells are matched in Python and many in Arrow."""
 
 import csv
 import io
@@ -11,14 +11,14 @@ import pandas as pd
 import pytest
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.tables import delimited, limits
+from chalkwork.io.tables import limits, texts
 from chalkwork.io.tables.reading import read_table
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=["few", "many"])
 def read(request, tmp_path, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
+    if request.param == "many":
+        monkeypatch.setattr(texts, "_FEW", 0)
 
     def read(content, name="table.csv", **options):
         path = tmp_path / name
@@ -280,7 +280,7 @@ def test_a_small_file_loads_no_other_reader(tmp_path):
     (tmp_path / "t.csv").write_text(TEXT)
     script = (
         "import sys; from chalkwork.io.tables.reading import read_table; read_table(sys.argv[1]);"
-        "print([name for name in ('duckdb', 'chardet', 'python_calamine') if name in sys.modules])"
+        "print([name for name in ('pyarrow.parquet', 'chardet', 'python_calamine') if name in sys.modules])"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script, tmp_path / "t.csv"], text=True).strip() == "[]"

@@ -14,7 +14,7 @@ import pytest
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.tables import limits
-from chalkwork.io.tables.duck import connection
+from chalkwork.io.tables.interrupt import interruptibly
 from chalkwork.io.tables.reading import read_table
 from chalkwork.io.tables.writing import check_output_name, write_table
 
@@ -146,13 +146,13 @@ def test_a_table_without_rows_keeps_its_header(tmp_path):
     assert (tmp_path / "t.csv").read_text("utf-8-sig") == "x,y\n"
 
 
-def test_ctrl_c_in_duckdb_is_a_keyboard_interrupt():
+def test_ctrl_c_in_a_long_native_call_is_a_keyboard_interrupt():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
     try:
-        with pytest.raises(KeyboardInterrupt), connection() as database:
+        with pytest.raises(KeyboardInterrupt):
             timer.start()
-            database.columns("SELECT sum(sin(range)) FROM range(400000000)")
+            interruptibly(lambda: threading.Event().wait(5))
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, previous)

@@ -35,9 +35,7 @@ def connected(address: str | None) -> Iterator[None]:
     # An error reaches the user once, from here.
     for name in "distributed", "distributed.client", "tornado", "tornado.application", "asyncio":
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    from chalkwork.io.tables.duck import connection
-
-    with connection(), dask.config.set(_SETTINGS), TemporaryDirectory(prefix="chalkwork") as spilled:
+    with dask.config.set(_SETTINGS), TemporaryDirectory(prefix="chalkwork") as spilled:
         if address is None:
             client = Client(
                 processes=False,

@@ -256,8 +256,8 @@ def load_named(source: Source, choose: Callable[[Sequence[str]], list[str]]) -> 
     with open_source(source) as table:
         names, text = choose(table.names), listed(source.text, table.names)
         frame = table.frame(names, True, text, {})
-        if words := [name for name in names if not is_number(frame[name])]:
-            frame = table.frame(names, True, text, dict.fromkeys(words))  # Now checked as labels.
+        if dates := [name for name in names if frame[name].dtype.kind == "M"]:
+            frame = table.frame(names, True, text, dict.fromkeys(dates))  # As labels, they stay as written.
     return whole(
         Data(source, frame, Selection(names, None, {}, "auto", {}), {}, None, None, None, False), table
     )

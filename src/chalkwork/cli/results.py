@@ -16,6 +16,7 @@ from chalkwork.cli.options import Results
 from chalkwork.engine import progress
 from chalkwork.errors import FitWarning, InputError
 from chalkwork.io.folders import is_many, would_be_read
+from chalkwork.io.paths import as_path
 from chalkwork.language import Message, _
 from chalkwork.working.result import Result, plain
 from chalkwork.working.steps import Section, Step, Working, check_name
@@ -44,7 +45,7 @@ def _check_paths(inputs: list[Path | None], results: Results) -> None:
             )
         if results.json and _is_standard_output(path):
             raise InputError(_("--json needs standard output to itself: write {path} to a file.", path=path))
-    for first, second in combinations([*(_expanded(path) for path in inputs if path), *outputs], 2):
+    for first, second in combinations([*(as_path(path) for path in inputs if path), *outputs], 2):
         if second in outputs and _same_file(first, second):
             raise InputError(
                 _(
@@ -62,11 +63,7 @@ def _check_paths(inputs: list[Path | None], results: Results) -> None:
 
 def _outputs(results: Results) -> list[Path]:
     paths = results.output, results.report, results.save, getattr(results, "checkpoint", None)
-    return [_expanded(path) for path in paths if path]
-
-
-def _expanded(path: Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own refuses "~$book.xlsx")
+    return [as_path(path) for path in paths if path]
 
 
 def _same_file(first: Path, second: Path) -> bool:

@@ -101,7 +101,7 @@ def _with_types(table: pd.DataFrame, read: pd.DataFrame) -> pd.DataFrame:
     """Text becomes numbers, dates or truth values wherever those would be spelled just as it is."""
     columns = []
     for name, written in table.items():
-        if written.dtype == object and name in read:
+        if written.dtype.kind == "O" and name in read:
             values = read[name].convert_dtypes()
             spellings = (
                 form.astype(str).str.lower().where(form.notna(), "") for form in (values, read[name])

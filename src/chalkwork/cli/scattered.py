@@ -18,15 +18,22 @@ from chalkwork.engine.sequence_parts import sequence_parts
 from chalkwork.engine.workers import partitions
 from chalkwork.errors import InputError
 from chalkwork.io.tables.columns import time_values
-from chalkwork.io.tables.many import ManyTables, Piece, Request
+from chalkwork.io.tables.many import ManyTables, Piece, Request, Survey
 from chalkwork.io.tables.writing import write_tables
 from chalkwork.language import Message, _
 
 Prepare = Callable[[pd.DataFrame], pd.DataFrame]
 
 
-def spread(function: Callable[[Piece], Any], files: list[Piece]) -> Any:
-    return dask.compute(*(dask.delayed(partial(function, file))() for file in files))
+def spread(survey: Callable[[Piece], Any], files: list[Piece]) -> list[Survey]:
+    """The workers keep the rows that they read, so that no file need be read again for the fit."""
+    held = dask.persist(*(dask.delayed(partial(survey, file))() for file in files))
+    found = dask.compute(*(dask.delayed(_survey_of)(pair) for pair in held))
+    return [one._replace(held=pair) for one, pair in zip(found, held, strict=True) if one]
+
+
+def _survey_of(pair: Any) -> Survey | None:
+    return pair and pair[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +84,7 @@ class ScatteredData(Data):
             ]
         pieces = zip(self.files, partitions(self.frame), added, strict=True)
         join = dask.delayed(partial(_joined, self.request, self.numbers, path))
-        write_tables((join(*piece).compute() for piece in pieces), path)
+        write_tables((join(*piece).compute() for piece in pieces), path, copied=True)
 
 
 def _joined(
@@ -102,9 +109,11 @@ def scattered(data: Data, table: ManyTables, prepare: Prepare, in_order: bool) -
     )
     files, counts = [one.file for one in table.surveys], [one.n_rows for one in table.surveys]
     meta, starts = data.frame[names].iloc[:0], np.cumsum([0, *counts[:-1]]).tolist()
-    frame = dd.from_map(
-        partial(_read, request, prepare, meta), files, starts, meta=meta, enforce_metadata=False
-    ).persist()
+    parts = [
+        dask.delayed(partial(_part, request, prepare, meta, start))(one.held)
+        for one, start in zip(table.surveys, starts, strict=True)
+    ]
+    frame = dd.from_delayed(parts, meta=meta, verify_meta=False).persist()
     whole = ScatteredData(
         **{**vars(data), "frame": frame}, request=request, files=files, numbers=table.numbers, counts=counts
     )
@@ -117,8 +126,11 @@ def scattered(data: Data, table: ManyTables, prepare: Prepare, in_order: bool) -
     return whole
 
 
-def _read(request: Request, prepare: Prepare, meta: pd.DataFrame, file: Piece, start: int) -> pd.DataFrame:
-    frame = prepare(request.read(file))[list(meta.columns)]
+def _part(request: Request, prepare: Prepare, meta: pd.DataFrame, start: int, held: Any) -> pd.DataFrame:
+    survey, frame = held
+    if not set(meta.columns) <= set(frame.columns):  # A time axis that was not among --columns.
+        frame = request.read(survey.file)
+    frame = prepare(frame)[list(meta.columns)]
     # A column that is empty in this file has no kind of its own.
     frame = frame.astype({name: meta[name].dtype for name in meta if not frame[name].count()})
     return frame.set_axis(pd.RangeIndex(start, start + len(frame)))
@@ -132,8 +144,7 @@ def _check_order(rows: Rows, time: str) -> None:
         raise InputError(
             _(
                 "Row {row} goes back in “{column}”, and many files are not sorted for you: sort them, name "
-                "the "
-                "sequences with --sequence, or give --time none.",
+                "the sequences with --sequence, or give --time none.",
                 row=int(early.argmax()) + 1,
                 column=time,
             )

@@ -69,8 +69,6 @@ def load_supervised(
                     columns=known.names or default_names(known.width),
                 )
             )
-        if words := [name for name in selection.features if not is_number(frame[name]) and kind == "mixed"]:
-            table.frame(words, False, text, dict.fromkeys(words))  # Refuses levels that differ only by case.
         note = _("Dates are counted in years: {columns}.", columns=dates) if dates else None
         written = table.copy(frame[[]]) if copy else None
     places = [place for place, name in enumerate(selection.features) if name in dates]

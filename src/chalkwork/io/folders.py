@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from chalkwork.errors import InputError
+from chalkwork.io.paths import as_path
 from chalkwork.language import _
 
 # Packed tables are among them, to be refused: passing over one would lose its rows unnoticed.
@@ -18,13 +19,13 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def is_many(path: Path | None) -> bool:
-    name = os.path.expanduser(path or "")  # noqa: PTH111 (Path's own refuses "~$book.xlsx")
+    name = "" if path is None else str(as_path(path))
     return os.path.isdir(name) or (glob.has_magic(name) and not os.path.lexists(name))  # noqa: PTH112
 
 
 def _split(path: Path) -> tuple[Path, tuple[str, ...]]:
     """The folder in which the search begins, and the pattern for each level below it."""
-    place = Path(os.path.expanduser(path))  # noqa: PTH111
+    place = as_path(path)
     if place.exists():
         return place.absolute(), ()
     fixed = list(takewhile(lambda name: not glob.has_magic(name), place.parts))

@@ -1,34 +1,49 @@
 """Giving a column's cells one meaning: numbers, dates, truth values or labels."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import count
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from chalkwork.errors import InputError
 from chalkwork.io.tables import spelling
 from chalkwork.io.tables.conventions import Conventions
+from chalkwork.io.tables.dates import read_dates
 from chalkwork.io.tables.grid import Cells
 from chalkwork.io.tables.layout import cell_text
-from chalkwork.io.tables.spelling import fold, kind_of, narrow, tidy, to_number
+from chalkwork.io.tables.spelling import DATE, EXACT_INTEGERS, NUMBER, fold, kind_of, narrow, to_number
+from chalkwork.io.tables.texts import (
+    TEXT,
+    Texts,
+    emptied,
+    for_pandas,
+    matching,
+    narrowed,
+    numpy_of,
+    tidied,
+    unguarded,
+)
 from chalkwork.language import Message, _
 
 if TYPE_CHECKING:
     from chalkwork.io.labels import Label
 
-EXACT_INTEGERS = 2**53
 # Beside these codes, NA is North America or Namibia.
 NEIGHBOURS_OF_NA = frozenset({"EU", "EMEA", "APAC", "LATAM", "AF", "ZA"})
 # Such as (0.4), 0.4- and <0.5: not numbers as they stand, but no reason to call a column text.
-DRESSED = re.compile(r"[(<>≤≥~≈]?=? ?-?\d[\d.,]*[)*−-]?")
+DRESSED = re.compile(r"[(<>≤≥~≈]?=? ?-?[0-9０-９][0-9０-９.,]*[)*−-]?")
 WITH_UNIT = re.compile(
     r"[-+]?([$€£¥￥] ?)?[-+]?\d[\d.,]*(%|‰| ?[$€£¥℃元]| ?°[CF]?| [^\W\d][\w/²³]{0,4}|[kcm]?[gm])?"
 )
+WHOLE = re.compile(r"[+-]?\d{1,40}")
+_SPECIAL = pa.array(sorted(spelling.MISSING_LABELS | NEIGHBOURS_OF_NA | {"+"}), TEXT)
+_NO_VALUE = pa.array(sorted(spelling.MISSING_VALUES), TEXT)
 
 
 class Column:
@@ -36,36 +51,46 @@ class Column:
 
     def __init__(self, name: str, cells: Cells, place: Callable[[int], Message]) -> None:
         self.name, self.cells, self.place = name, cells, place
-        # pandas compares text only up to a NUL, so its own factorize could merge two labels.
-        numbering: dict[str, int] = defaultdict(count().__next__)
-        self.codes = np.fromiter(map(numbering.__getitem__, cells.texts), np.intp, len(cells.texts))
-        self.texts = [tidy(text) for text in numbering]
-        self.counts = np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        encoded = self.cells.texts.dictionary_encode()
+        return encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        return tidied(self._encoded.dictionary)
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return self._encoded.indices.to_numpy()
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.texts))
 
     def cell(self, text: int) -> Message:
         """The first cell that holds this text, for an error to name."""
-        shown, where = _short(self.texts[text]), self.place(self._row(text))
+        shown, where = _short(self.texts[text].as_py()), self.place(self._row(text))
         return _("“{text}” ({place}, column “{name}”)", text=shown, place=where, name=self.name)
 
     def _row(self, text: int) -> int:
-        return int(self.cells.rows[np.argmax(self.codes == text)])
+        first = int(np.argmax(self.codes == text))
+        return first if self.cells.rows is None else int(self.cells.rows[first])
 
-    def as_written(self) -> pd.Series:
-        known = self.cells.values
-        texts = [spelling.unguard_formula(text) or None for text in self.texts]
-        if known is None:
-            return pd.Series(_strings(np.array(texts, object)).array.take(self.codes), copy=False)
-        shown = [
-            None if pd.isna(value) else cell_text(value) if isinstance(value, float) else str(value)
-            for value in known.tolist()
-        ]
-        return _strings(self._merged(np.array(shown, object), np.array(texts, object)))
+    def as_written(self, gaps: np.ndarray | None = None) -> Any:
+        """``gaps`` marks the texts that are missing values, if not only the empty one."""
+        texts = emptied(unguarded(self.texts), _is_empty(self.texts) if gaps is None else gaps)
+        is_same = texts.equals(self._encoded.dictionary)
+        return _among_values(self.cells, self.cells.texts if is_same else texts.take(self._encoded.indices))
 
-    def as_labels(self, conventions: Conventions) -> np.ndarray | pd.Series:
+    def as_labels(self, conventions: Conventions) -> Any:
         """Numbers if nothing is lost by that, as it would be with 1.1 and 1.10; otherwise text."""
         with suppress(InputError):
             values = pd.Series(self.read(conventions))
-            if values.dtype.kind in "if" and values.nunique() == self.as_written()[values.notna()].nunique():
+            if values.dtype.kind in "if" and values.nunique() == len(
+                self.as_written()[values.notna()].unique()
+            ):
                 return values
         return self._labels(np.zeros(len(self.texts), bool))
 
@@ -84,19 +109,20 @@ class Column:
             among_numbers = not isinstance(alphabet[-1], str) and kind_of(text) == "missing"
             return np.nan if among_numbers or text in spelling.MISSING_LABELS else text
 
-        written = self.as_written().fillna("").tolist()
-        symbols = {text: match(text) for text in set(written)}
-        return pd.Series([symbols[text] for text in written], dtype=object)
+        codes, written = pd.factorize(self.as_written().fillna(""))
+        return pd.Series(np.array([match(text) for text in written], object)[codes], dtype=object)
 
-    def read(self, conventions: Conventions) -> np.ndarray | pd.Series:
+    def read(self, conventions: Conventions) -> Any:
         known = self.cells.values
-        if known is not None and not self.texts:
+        if known is not None and not len(self.cells.texts):
             return _whole_if_possible(known)
-        spread = self.texts[:: len(self.texts) // 1000 + 1]
-        if known is None and all(kind_of(text) == "word" for text in spread):
+        spread = self.texts[:: len(self.texts) // 1000 + 1] if len(self.texts) >= 1000 else self.texts
+        if known is None and all(kind_of(text) == "word" for text in spread.to_pylist()):
             return self._labels(np.ones(len(self.texts), bool))  # Spares a look at each of a million names.
-        kinds = np.array([kind_of(text) for text in self.texts])
-        number, date, word = (kinds == kind for kind in ("number", "date", "word"))
+        texts = narrowed(self.texts)
+        fits = {mark: matching(texts, pattern) for mark, pattern in NUMBER.items()}
+        number, date = fits["."] | fits[","], matching(texts, DATE)
+        word = ~(number | date | numpy_of(pc.is_in(pc.ascii_lower(texts), _NO_VALUE)))
         read = 0 if known is None else int(pd.notna(known).sum())
         dated = known is not None and known.dtype.kind == "M"
 
@@ -105,25 +131,18 @@ class Column:
             return bool(cells and (cells >= self.counts[others].sum() or distinct > others.sum()))
 
         if dated or (outweigh(date, word | number, 0) and self.counts[date].sum() > read):
-            from chalkwork.io.tables.dates import read_dates
-
             if read and not dated:
                 self._refuse_strays(date)
-            stamps = read_dates(self.texts, date | word | number, conventions.dates, self.cell)
+            stamps = read_dates(texts, date, date | word | number, conventions.dates, self.cell)
             return self._merged(known if dated else None, stamps)
-        dressed = np.array(
-            [
-                kind == "word" and bool(DRESSED.fullmatch(text))
-                for kind, text in zip(kinds.tolist(), self.texts, strict=True)
-            ]
-        )
+        dressed = word & matching(self.texts, DRESSED) if word.any() else word
         if (read or number.any() or dressed.sum() > 5) and outweigh(
             number | dressed, (word | date) & ~dressed, read
         ):
             self._refuse_strays(word | date)
-            return self._numbers(number, conventions)
+            return self._numbers(texts, fits, conventions)
         if not (word | date).any():
-            return np.full(len(self.codes) if known is None else len(known), np.nan)
+            return np.full(self.cells.n_rows, np.nan)
         return self._labels(word)
 
     def _merged(self, known: np.ndarray | None, by_text: np.ndarray) -> np.ndarray:
@@ -152,68 +171,75 @@ class Column:
             )
         )
 
-    def _numbers(self, number: np.ndarray, conventions: Conventions) -> np.ndarray | pd.Series:
-        at = np.flatnonzero(number)
-        texts = [narrow(self.texts[index]) for index in at]
-        mark = self.cells.mark or conventions.mark_for(texts)
+    def _numbers(self, texts: Texts, fits: dict[str, np.ndarray], conventions: Conventions) -> Any:
+        """``fits`` marks the texts that are numbers with each decimal mark."""
+        number, showing = fits["."] | fits[","], fits["."] != fits[","]
+        has = {mark: number & numpy_of(pc.match_substring(texts, mark)) for mark in fits}
+        earliest = sorted(fits, key=lambda mark: (fits[mark] & showing).argmax())  # It wins a tie.
+        shown = {mark: int((fits[mark] & showing).sum()) for mark in earliest}
+        mark = conventions.mark_for(shown, [mark for mark in fits if has[mark].any()])
         if mark is None:
             raise InputError(
                 _(
                     "The number {cell} could have a decimal mark or a thousands separator: "
                     "give the file's decimal mark with --decimal . or --decimal ,",
-                    cell=self.cell(at[["," in text or "." in text for text in texts].index(True)]),
+                    cell=self.cell(int((has["."] | has[","]).argmax())),
                 )
             )
-        found = [to_number(text, mark) for text in texts]
-        if None in found:
+        if (unfit := number & ~fits[mark]).any():
             raise InputError(
                 _(
                     "The number {cell} does not fit the decimal mark “{mark}”: "
                     "correct it, or give the right --decimal.",
-                    cell=self.cell(at[found.index(None)]),
+                    cell=self.cell(int(unfit.argmax())),
                     mark=mark,
                 )
             )
-        values = np.full(len(self.texts), np.nan)
-        values[at] = found
+        plain = emptied(texts, ~number)
+        for sign, meaning in spelling.SIGNS[mark].items():
+            plain = pc.replace_substring(plain, sign, meaning)
+        values = numpy_of(plain.cast(pa.float64()))
         long = self.cells.values is None and (np.abs(values) >= EXACT_INTEGERS).any()
-        if long and all(re.fullmatch(r"[+-]?\d{1,40}", text) for text in texts):
+        if long and matching(texts, WHOLE)[number].all():
             # As floats, long identifiers would run into one another.
-            if number.all() and all(abs(int(text)) < 2**63 for text in texts):
-                return np.array([int(text) for text in texts], np.int64)[self.codes]
-            return self.as_written().where(number[self.codes])
+            with suppress(pa.ArrowInvalid):
+                if number.all():
+                    return pc.ascii_ltrim(texts, "+").cast(pa.int64()).to_numpy()[self.codes]
+            return self.as_written(~number)
         return _whole_if_possible(self._merged(self.cells.values, values))
 
-    def _labels(self, word: np.ndarray) -> np.ndarray | pd.Series:
-        present = set(self.texts)
+    def _labels(self, word: np.ndarray) -> Any:
+        special = np.flatnonzero(numpy_of(pc.is_in(self.texts, _SPECIAL)))
+        present = [self.texts[index].as_py() for index in special]
         gaps = {""} if self.cells.has_nulls else set(spelling.MISSING_LABELS)
-        if present & NEIGHBOURS_OF_NA:
+        if NEIGHBOURS_OF_NA.intersection(present):
             gaps.discard("NA")
         if "+" in present:
             gaps.discard("-")
-        levels = [index for index, text in enumerate(self.texts) if text not in gaps]
-        gap = np.ones(len(self.texts), bool)
-        gap[levels] = False
+        gap = np.zeros(len(self.texts), bool)
+        gap[special] = [text in gaps for text in present]
+        levels = np.flatnonzero(~gap)
         if self.cells.values is None and all(
-            self.texts[index].lower() in ("true", "false") for index in levels
+            self.texts[at].as_py().lower() in ("true", "false") for at in levels
         ):
-            truth = np.array([text.lower() == "true" for text in self.texts])
+            truth = np.array([text.lower() == "true" for text in self.texts.to_pylist()])
             return (np.where(gap, np.nan, truth.astype(object)) if gap.any() else truth)[self.codes]
         self._refuse_units(np.flatnonzero(word)[:1000])
-        repeats = len(levels) <= max(20, len(self.codes) // 2)
-        if repeats and not is_prose([self.texts[index] for index in levels], len(self.codes)):
-            self._refuse_near_twins(levels)
-        labels = self.as_written()
-        if gap.any():
-            labels.iloc[self.cells.rows[gap[self.codes]]] = np.nan
-        return labels
+        if len(levels) <= max(20, len(self.cells.texts) // 2):
+            labels = [text for text in self.texts.to_pylist() if text not in gaps]
+            if not is_prose(labels, len(self.cells.texts)):
+                self._refuse_near_twins(levels, labels)
+        return self.as_written(gap)
 
     def _refuse_units(self, words: np.ndarray) -> None:
-        matches = [WITH_UNIT.fullmatch(self.texts[index]) for index in words]
-        units = {match.groups() if match else None for match in matches}
+        units = set()
+        for index in words:
+            if not (match := WITH_UNIT.fullmatch(self.texts[index].as_py())):
+                return
+            units.add(match.groups())
         # A few values such as "10 mg" and "20 mg", each repeated, are levels.
         few_levels = len(words) <= 5 and self.counts[words].min(initial=2) > 1
-        if len(units) == 1 and units.isdisjoint({None, (None, None)}) and not few_levels:
+        if len(units) == 1 and (None, None) not in units and not few_levels:
             raise InputError(
                 _(
                     "The cell {cell} has a unit beside its number: "
@@ -222,11 +248,14 @@ class Column:
                 )
             )
 
-    def _refuse_near_twins(self, levels: list[int]) -> None:
+    def _refuse_near_twins(self, levels: np.ndarray, labels: list[str]) -> None:
+        keys = [fold(text).rstrip(".。") or text for text in labels]
+        if len(set(keys)) == len(keys):
+            return
         usual: dict[str, str] = {}
-        for index in sorted(levels, key=lambda index: -self.counts[index]):
-            text = self.texts[index]
-            other = usual.setdefault(fold(text).rstrip(".。") or text, text)
+        for at in np.argsort(-self.counts[levels], kind="stable"):
+            index, text = levels[at], labels[at]
+            other = usual.setdefault(keys[at], text)
             if other != text:
                 raise InputError(
                     _(
@@ -246,24 +275,46 @@ def is_prose(distinct: Sequence[str], cells: int) -> bool:
     return words > len(some) * (2 if len(distinct) > min(cells / 2, 1000) else 6)
 
 
-def untouched(cells: Cells) -> pd.Series:
+def needs_text(cells: Cells, is_mark_right: Callable[[], bool]) -> bool:
+    """Whether values that Arrow read from text could mean something else, or have lost digits."""
+    values = cells.values
+    assert values is not None
+    if values.dtype.kind == "M":
+        return bool(((values < np.datetime64("1000")) | (values >= np.datetime64("3000"))).any())
+    if values.dtype.kind == "i":
+        return False
+    may_be_whole = not any(value % 1 > 0 for value in values[:20].tolist())
+    return not is_mark_right() or (may_be_whole and bool((np.abs(values) >= EXACT_INTEGERS).any()))
+
+
+def untouched(cells: Cells) -> Any:
     """A column with no meaning given to its text. A gap does not turn its whole numbers into floats."""
-    texts = [spelling.unguard_formula(text) or None for text in cells.texts.tolist()]
-    if cells.values is None:
-        return pd.Series(texts, dtype=object)
-    if any(texts):
-        mixed = np.array(
-            [None if np.isnan(value) else cell_text(value) for value in cells.values.tolist()], object
-        )
-        mixed[cells.rows] = texts
-        return pd.Series(mixed, dtype=object)
-    values = pd.Series(cells.values)
+    empty = _is_empty(cells.texts)
+    if cells.values is None or not empty.all():
+        return _among_values(cells, emptied(unguarded(cells.texts), empty))
+    values = pd.Series(cells.values, copy=False)
     whole = (
         values.dtype == float
         and values.count()
         and _whole_if_possible(values.dropna().to_numpy()).dtype != float
     )
     return values.astype("Int64") if whole else values
+
+
+def _among_values(cells: Cells, texts: Texts) -> Any:
+    """The whole column as text, with ``texts`` in place of its own."""
+    if cells.values is not None:
+        shown = np.array(
+            [None if np.isnan(value) else cell_text(value) for value in cells.values.tolist()], object
+        )
+        if len(texts):
+            shown[cells.rows] = numpy_of(texts)
+        texts = pa.array(shown, TEXT)
+    return for_pandas(texts)
+
+
+def _is_empty(texts: Texts) -> np.ndarray:
+    return numpy_of(pc.binary_length(texts)) == 0
 
 
 def _value(text: str) -> str | float:
@@ -277,10 +328,6 @@ def _value(text: str) -> str | float:
 def _short(text: str) -> str:
     line = text.replace("\n", " ")
     return line if len(line) <= 40 else line[:39] + "…"
-
-
-def _strings(texts: np.ndarray) -> pd.Series:
-    return pd.Series(texts, dtype=pd.StringDtype(na_value=np.nan))
 
 
 def _whole_if_possible(values: np.ndarray) -> np.ndarray:

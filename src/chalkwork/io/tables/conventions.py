@@ -1,32 +1,12 @@
-"""Which decimal mark a file uses, and what its columns seem to hold."""
+"""Which decimal mark a file uses."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
-from chalkwork.io.tables.grid import Hint
-from chalkwork.io.tables.spelling import Cell, Kind, is_plain, kind_of, marks_shown, narrow, tidy
-
-_LONG = re.compile(r"[+-]?\d{16,}")
-
-
-class Sample(NamedTuple):
-    """What a column's first cells hold."""
-
-    kinds: Counter[Kind]
-    numbers: list[str]  # those that are written as text
-
-    @classmethod
-    def of(cls, cells: Sequence[Cell]) -> "Sample":
-        kinds = list(map(kind_of, cells))
-        numbers = [
-            cell if is_plain(cell) else narrow(tidy(cell))
-            for cell, kind in zip(cells, kinds, strict=True)
-            if kind == "number" and isinstance(cell, str)
-        ]
-        return cls(Counter(kinds), numbers)
+from chalkwork.io.tables.grid import Row
+from chalkwork.io.tables.spelling import kind_of, mark_shown, narrow, tidy
 
 
 @dataclass(frozen=True)
@@ -36,31 +16,48 @@ class Conventions:
     decimal: str | None
     dates: str | None
     separator: str | None
-    marks: set[str]
+    head: Sequence[Row]
+    columns: Collection[int]  # those that may hold numbers
+    tried: Mapping[int, str]  # the mark with which every cell of a column could be read
 
-    def mark_for(self, numbers: Sequence[str]) -> str | None:
-        """The decimal mark of these numbers, or None if they can be read in two ways."""
+    def mark_for(self, shown: Mapping[str, int], used: Collection[str]) -> str | None:
+        """The decimal mark of some numbers, or None if they can be read in two ways.
+
+        ``shown`` counts those that cannot be read without each mark, and ``used`` are the marks in any.
+        """
         if self.decimal:
             return self.decimal
-        if shown := marks_shown(numbers):
-            votes = (
-                Counter(mark for text in numbers for mark in marks_shown([text])) if len(shown) > 1 else None
-            )
-            return votes.most_common(1)[0][0] if votes else shown.pop()
-        if not any("," in text for text in numbers):
-            if not any("." in text for text in numbers) or (self.separator != ";" and "," not in self.marks):
+        if any(shown.values()):
+            return max(shown, key=shown.__getitem__)
+        if "," not in used:
+            if "." not in used or (self.separator != ";" and "," not in self.marks):
                 return "."
             if self.separator == ",":
                 return None
         return next(iter(self.marks)) if len(self.marks) == 1 else None
 
-    def hint(self, sample: Sample) -> Hint:
-        kinds, numbers = sample
-        if kinds["date"] > kinds["word"] + kinds["number"]:
-            return Hint("date")
-        if len(numbers) <= kinds["word"] or any(map(_LONG.fullmatch, numbers)):
-            return Hint("unknown")
-        marked = self.decimal or any("." in text or "," in text for text in numbers)
-        return Hint(
-            "number", self.mark_for(numbers) if marked else None, kinds["empty"] + kinds["missing"] > 0
+    def confirms(self, index: int) -> bool:
+        """Whether the mark that was tried is right, whatever lies below the column's first cells."""
+        mark = self.tried[index]
+        return self.mark_for(dict.fromkeys(self._shown(index), 1), mark) == mark
+
+    @cached_property
+    def marks(self) -> set[str]:
+        return {mark for index in self.columns for mark in self._shown(index)}
+
+    def _shown(self, index: int) -> set[str]:
+        cells = (cell for row in self.head if isinstance(cell := row[index], str))
+        if mark := self.tried.get(index):
+            return {mark} if any(mark in cell and mark_shown(cell.strip()) for cell in cells) else set()
+        counts = Counter(cells)
+        if not {".", ","} & set(narrow("".join(counts))):
+            return set()
+        kinds = {cell: kind_of(cell) for cell in counts}
+        numbers, words = (
+            sum(counts[cell] for cell in counts if kinds[cell] == kind) for kind in ("number", "word")
+        )
+        return (
+            set(filter(None, (mark_shown(narrow(tidy(cell))) for cell in counts)))
+            if numbers > words
+            else set()
         )

@@ -1,66 +1,27 @@
-"""How a text file is written: its encoding, separator and quotes."""
+"""How a text file is written: its separator and quotes."""
 
-import codecs
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
 
 from chalkwork.errors import InputError
-from chalkwork.io.tables.grid import Record
+from chalkwork.io import decoding
+from chalkwork.io.tables.buffers import blocks
+from chalkwork.io.tables.grid import HEAD_ROWS, Record
 from chalkwork.io.tables.spelling import NUMBER, kind_of, narrow, tidy
-from chalkwork.language import Message, _
+from chalkwork.language import _
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 SEPARATORS = ("\t", ";", ",", "|", "，")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": "\x1f"}
 ONE_COLUMN = SEPARATOR_NAMES["none"]
 LONGEST_CELL = 2_000_000
-
-
-def line_place(line: int) -> Message:
-    return _("line {line}", line=line)
-
-
-def find_encoding(sample: bytes, given: str | None) -> str:
-    """The codec for a file, from the first stretch of it that is not plain ASCII."""
-    if given is None and sample:
-        import chardet
-
-        given = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
-        if given is None:
-            raise InputError(
-                _("The file is not a table: save it as CSV, xlsx or Parquet, or give its --encoding.")
-            )
-    try:
-        "".encode(given or "utf-8")
-    except (LookupError, ValueError):
-        raise InputError(
-            _("There is no encoding “{name}”: try utf-8, utf-16, gbk or windows-1252.", name=given)
-        ) from None
-    name = codecs.lookup(given or "utf-8").name
-    return "utf-8-sig" if name == "utf-8" else name
-
-
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    try:
-        with path.open(encoding=encoding) as file:
-            yield from file
-    except UnicodeError as error:
-        line = 1
-        if isinstance(error, UnicodeDecodeError):
-            with path.open(encoding=encoding, errors="replace") as file:
-                line = next((at for at, text in enumerate(file, 1) if "\ufffd" in text), 1)
-        raise InputError(
-            _(
-                "The text on line {line} is not {encoding}: give the file's --encoding, or save it as UTF-8.",
-                line=line,
-                encoding=encoding.removesuffix("-sig"),
-            )
-        ) from None
 
 
 @dataclass(frozen=True)
@@ -79,7 +40,7 @@ class Dialect:
             strict=strict,
         )
 
-    def records(self, lines: Iterable[str]) -> Generator[Record, None, None]:
+    def records(self, lines: Iterable[str]) -> Iterator[Record]:
         """Each row with its line. A quote that swallows other rows is an error."""
         taken: list[str] = []
 
@@ -94,7 +55,7 @@ class Dialect:
                 if self.quoted and (len(taken) > 1 or '"' in taken[0]):
                     self._check_quotes(taken, cells)
                 if line > 1 or not self.declared:
-                    yield Record(line, cells)
+                    yield line, cells
                 line += len(taken)
                 taken.clear()
         except csv.Error:
@@ -115,17 +76,43 @@ class Dialect:
             if whole_rows and (len(lines) > 2 or ditto_marks):
                 raise csv.Error
 
+    def with_stray_quotes(self, lines: Callable[[], Iterable[str]]) -> "Dialect":
+        """Tab-separated files often use quotation marks as ordinary text."""
 
-def find_dialect(
-    lines: Sequence[str],
-    separator: str | None,
-    decimal: str | None,
-    whole: Callable[[], Iterable[str]] | None,
-) -> Dialect:
-    """The dialect of a file that starts with these lines. ``whole`` gives them all, if any has a quote."""
-    declared = re.match(r'"?sep=(.)"?[\s,;]*$', lines[0], re.IGNORECASE) if lines else None
-    filled = [line for line in lines[bool(declared) :] if line.strip()]
-    separator = separator or (declared[1] if declared else _find_separator(filled, decimal))
+        def filled() -> Iterator[str]:
+            return filter(str.strip, islice(lines(), self.declared, None))
+
+        if '\t"' not in "\t" + next(filled(), ""):
+            try:
+                deque(self.records(lines()), 0)
+            except InputError:
+                return replace(self, quoted=len({line.count("\t") for line in filled()}) > 1)
+        return self
+
+
+def is_plainly_quoted(data: pa.Buffer, separator: str) -> bool:
+    """Whether quotation marks only enclose whole cells of one line, or are doubled within those."""
+
+    def is_plain(block: bytes) -> bool:
+        codes = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+        quotes, ends = np.flatnonzero(codes == ord('"')), np.flatnonzero((codes == 10) | (codes == 13))
+        outside = np.append(codes[quotes[::2] - 1], codes[quotes[1::2] + 1]).tobytes()
+        return not (
+            outside.translate(None, b'"\r\n' + separator.encode()) or (quotes.searchsorted(ends) & 1).any()
+        )
+
+    return all(is_plain(block) for block in blocks(data) if b'"' in block)
+
+
+def find_dialect(lines: Iterator[str], separator: str | None, decimal: str | None) -> Dialect:
+    first = list(islice(lines, HEAD_ROWS))
+    declared = re.match(r'"?sep=(.)"?[\s,;]*$', first[0], re.IGNORECASE) if first else None
+    separator = (
+        separator
+        or (declared and declared[1])
+        or _evident_separator(first)
+        or _find_separator(list(filter(str.strip, [*first, *islice(lines, 4 * HEAD_ROWS)])), decimal)
+    )
     separator = SEPARATOR_NAMES.get(separator.lower(), separator)
     if len(separator) != 1 or separator in '"\r\n\0':
         raise InputError(
@@ -134,19 +121,19 @@ def find_dialect(
                 separator=separator,
             )
         )
-    dialect = Dialect(separator, declared=bool(declared))
-    # Tab-separated files often use quotation marks as ordinary text.
-    if whole and separator == "\t" and _has_even_tabs(filled) and '\t"' not in "\t" + filled[0]:
-        try:
-            deque(dialect.records(whole()), 0)
-        except InputError:
-            if _has_even_tabs(islice(whole(), bool(declared), None)):
-                return Dialect(separator, quoted=False, declared=bool(declared))
-    return dialect
+    return Dialect(separator, declared=bool(declared))
 
 
-def _has_even_tabs(lines: Iterable[str]) -> bool:
-    return len({line.count("\t") for line in lines if line.strip()}) == 1
+def _evident_separator(lines: Sequence[str]) -> str | None:
+    """The only one that occurs, bar commas, if it cuts lines from all over alike and they are no numbers."""
+    text, some = "".join(lines), lines[:: len(lines) // 10 + 1]
+    present = [separator for separator in SEPARATORS if separator in text]
+    separator = present[0] if present and set(present[1:]) <= {","} else None
+    with suppress(csv.Error):
+        widths = {len(cells) for cells in Dialect(separator).split(some)} if separator else {1}
+        if len(widths) == 1 and min(widths) > 1 and "number" not in map(kind_of, some):
+            return separator
+    return None
 
 
 def _find_separator(lines: Sequence[str], decimal: str | None) -> str:
@@ -184,3 +171,7 @@ def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
     if first:
         return all(len(next(csv.reader([line]))) == 1 for line in lines[first - 1 : first])
     return any(re.search(r",0\d", text) for text in body)
+
+
+def find_encoding(sample: bytes, given: str | None) -> str:
+    return given or decoding.find_encoding(sample)

@@ -1,95 +1,55 @@
 """What every file format is turned into before its cells are given a meaning."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from chalkwork.io.tables.spelling import Cell, is_plain
+from chalkwork.io.tables.spelling import Cell
+from chalkwork.io.tables.texts import TEXT, Texts
 from chalkwork.language import Message
 
-_WHOLE = re.compile(r"-?\d{1,15}", re.ASCII)
-
-
-class Record(NamedTuple):
-    line: int
-    cells: Sequence[Cell]
+HEAD_ROWS = 200
+TAIL_ROWS = 3
+Row = Sequence[Cell]
+Record = tuple[int, Row]  # with its line in the file
+# As numbers or dates where the format can read them itself; as text; or as the file holds it.
+Form = Literal["values", "text", "untouched"]
 
 
 class Cells(NamedTuple):
-    """One column: the values that its format has read already, and the text at the other rows."""
+    """One column: the values that its format has read already, and the text at the other ``rows``."""
 
-    values: np.ndarray | None
-    rows: np.ndarray
-    texts: np.ndarray
-    mark: str | None = None  # the decimal mark that ``values`` were read with
+    values: np.ndarray | None = None
+    texts: Texts = pa.array([], TEXT)
+    rows: np.ndarray | None = None  # only beside values
+    mark: str | None = None  # the decimal mark, if the values were read from text
     has_nulls: bool = False  # the format marks its own gaps, so a label such as "NA" is meant
 
-    @classmethod
-    def of(cls, cells: Any, hint: "Hint | None" = None) -> "Cells":
-        column = np.asarray(cells, dtype=object)
-        if float not in set(map(type, cells)):
-            if hint and hint.kind == "number":
-                is_read = is_plain if hint.mark == "." else _WHOLE.fullmatch
-                if all(map(is_read, filter(None, cells))):
-                    return cls.typed(np.array([float(cell or "nan") for cell in cells]))
-            return cls(None, np.arange(len(column)), column)
-        rows = np.flatnonzero([type(cell) is str for cell in cells])
-        texts = column[rows]
-        column[rows] = np.nan
-        return cls(column.astype(float), rows, texts)
-
-    @classmethod
-    def typed(cls, values: np.ndarray) -> "Cells":
-        return cls(values, np.empty(0, int), np.empty(0, object))
-
-
-class Hint(NamedTuple):
-    """What a column's first rows hold, so that a format can read the plain cells in bulk."""
-
-    kind: str
-    mark: str | None = None
-    has_gaps: bool = False
+    @property
+    def n_rows(self) -> int:
+        return len(self.texts if self.values is None else self.values)
 
 
 @dataclass(frozen=True)
 class Grid:
     names: list[str]  # "" where the file gives none
-    fetch: Callable[[Mapping[int, Hint]], dict[int, Cells]]
+    fetch: Callable[[Mapping[int, Form]], dict[int, Cells]]
     place: Callable[[int], Message]  # where a row of the table is in the file; -1 is the last
-    head: Sequence[Sequence[Cell]] = ()
-    tail: Sequence[Sequence[Cell]] = ()
+    head: Sequence[Row] = ()
+    tail: Callable[[], Sequence[Row]] = tuple  # known once a column has been fetched
     separator: str | None = None
     notes: dict[str, str] = field(default_factory=dict)
 
-    @classmethod
-    def in_memory(
-        cls,
-        names: list[str],
-        records: list[Record],
-        place: Callable[[int], Message],
-        separator: str | None = None,
-    ) -> "Grid":
-        rows = [record.cells for record in records]
-        return cls(
-            names,
-            lambda hints: {at: Cells.of([row[at] for row in rows], hint) for at, hint in hints.items()},
-            lambda row: place(records[row].line),
-            head=rows[:HEAD_ROWS],
-            tail=rows[-TAIL_ROWS:],
-            separator=separator,
-        )
-
     def only(self, kept: Sequence[int]) -> "Grid":
-        def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
-            found = self.fetch({kept[index]: hint for index, hint in hints.items()})
-            return {index: found[kept[index]] for index in hints}
+        def fetch(forms: Mapping[int, Form]) -> dict[int, Cells]:
+            found = self.fetch({kept[index]: form for index, form in forms.items()})
+            return {index: found[kept[index]] for index in forms}
 
-        head, tail = ([[row[at] for at in kept] for row in rows] for rows in (self.head, self.tail))
-        return replace(self, names=[self.names[at] for at in kept], fetch=fetch, head=head, tail=tail)
+        def cut(rows: Sequence[Row]) -> list[Row]:
+            return [[row[at] for at in kept] for row in rows]
 
-
-HEAD_ROWS = 200
-TAIL_ROWS = 3
+        names = [self.names[at] for at in kept]
+        return replace(self, names=names, fetch=fetch, head=cut(self.head), tail=lambda: cut(self.tail()))

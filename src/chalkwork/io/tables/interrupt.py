@@ -6,8 +6,8 @@ from threading import Thread
 from typing import Any
 
 
-def interruptibly(work: Callable[[], Any], stop: Callable[[], None] | None = None) -> Any:
-    """Run ``work`` beside the main thread. On Ctrl-C, end it with ``stop``, or else abandon it."""
+def interruptibly(work: Callable[[], Any]) -> Any:
+    """Run ``work`` beside the main thread. On Ctrl-C, it is abandoned."""
     outcome: Future[Any] = Future()
 
     def run() -> None:
@@ -17,13 +17,8 @@ def interruptibly(work: Callable[[], Any], stop: Callable[[], None] | None = Non
             outcome.set_exception(error)
 
     worker = Thread(target=run, daemon=True)
-    try:
-        worker.start()
-        # Waiting in short spells, since a signal that goes to another thread wakes nobody.
-        while not outcome.done():
-            worker.join(0.1)
-    finally:
-        while stop and worker.ident and not outcome.done():
-            stop()
-            worker.join(0.01)
+    worker.start()
+    # Waiting in short spells, since a signal that goes to another thread wakes nobody.
+    while not outcome.done():
+        worker.join(0.1)
     return outcome.result()

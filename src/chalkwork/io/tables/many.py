@@ -1,7 +1,6 @@
 """Many files read as one table. Each is read as it would be alone, and then they must agree."""
 
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,18 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from chalkwork.errors import EmptyTable, InputError
 from chalkwork.io.folders import files_of, folder_columns, is_many
+from chalkwork.io.paths import as_path
 from chalkwork.io.tables.column_roles import is_number
 from chalkwork.io.tables.column_values import is_prose
 from chalkwork.io.tables.columns import match_name
-from chalkwork.io.tables.duck import connection
-from chalkwork.io.tables.grid import Cells, Hint
+from chalkwork.io.tables.grid import Cells, Form
 from chalkwork.io.tables.limits import check_shape
 from chalkwork.io.tables.parquet import stretches
 from chalkwork.io.tables.reading import OpenTable, open_table
 from chalkwork.io.tables.spelling import fold
+from chalkwork.io.tables.texts import TEXT
 from chalkwork.io.tables.writing import PARQUET
 from chalkwork.language import _
 
@@ -40,7 +41,7 @@ class Piece:
 
 
 def _pieces(path: Path) -> Iterator[Piece]:
-    for file in files_of(path) if is_many(path) else [Path(os.path.expanduser(path)).absolute()]:  # noqa: PTH111
+    for file in files_of(path) if is_many(path) else [as_path(path).absolute()]:
         constants, cuts = folder_columns(file, path), []
         if file.suffix.lower() in PARQUET:
             with suppress(InputError):  # Reading it will name the fault.
@@ -52,7 +53,7 @@ def _pieces(path: Path) -> Iterator[Piece]:
 def opened(piece: Piece, options: Sequence[Any]) -> Iterator[OpenTable]:
     """``options`` are those of `open_table`."""
     try:
-        with connection(), open_table(piece.path, *options, rows=piece.rows) as table:
+        with open_table(piece.path, *options, rows=piece.rows) as table:
             yield _with_constants(table, piece.constants)
     except InputError as error:
         raise type(error)(_("In {path}: {problem}", path=piece.path, problem=error.message)) from None
@@ -63,28 +64,23 @@ def _with_constants(table: OpenTable, constants: Mapping[str, str]) -> OpenTable
     added = {name: value for name, value in constants.items() if fold(name) not in own}
     values = dict(enumerate(added.values(), len(table.names)))
 
-    def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
-        found = table.grid.fetch(
-            {at: hints[at] for at in hints if at not in values} or {0: Hint("untouched")}
-        )
-        some = next(iter(found.values()))
-        rows = np.arange(len(some.rows if some.values is None else some.values))
+    def fetch(forms: Mapping[int, Form]) -> dict[int, Cells]:
+        found = table.grid.fetch({at: forms[at] for at in forms if at not in values} or {0: "untouched"})
+        count = next(iter(found.values())).n_rows
         return {
-            at: Cells(None, rows, np.full(len(rows), values[at], object)) if at in values else found[at]
-            for at in hints
+            at: Cells(texts=pa.repeat(pa.scalar(values[at], TEXT), count)) if at in values else found[at]
+            for at in forms
         }
 
-    grid, samples = (
-        replace(table.grid, fetch=fetch),
-        [*table.samples, *((value,) for value in values.values())],
-    )
-    return replace(table, grid=grid, names=[*table.names, *added], samples=samples) if added else table
+    grid = replace(table.grid, fetch=fetch)
+    return replace(table, grid=grid, names=[*table.names, *added]) if added else table
 
 
 class Survey(NamedTuple):
     file: Piece
     n_rows: int
     sample: pd.DataFrame
+    held: Any = None  # Dask's handle on all the rows
 
 
 @dataclass(frozen=True)
@@ -117,29 +113,31 @@ class Request:
             raise InputError(_("It has more columns than the first file: name those to use with --columns."))
         return frame.rename(columns={match_name(list(frame.columns), name): name for name in needed})
 
-    def survey(self, file: Piece, most: int | None) -> Survey | None:
-        """The first rows, and enough others to show each column's labels, or that it varies."""
+    def survey(self, file: Piece, most: int | None) -> tuple[Survey, pd.DataFrame] | None:
+        """A sample, with enough rows to show each column's labels or range, and then all the rows."""
         try:
             frame = self.read(file)
         except EmptyTable:
             return None
+        whole = frame[self.columns] if self.columns else frame
         if most is None or len(frame) <= most:
-            return Survey(file, len(frame), frame)
+            return Survey(file, len(frame), frame), whole
         rows = [np.arange(most)]
         for _name, values in frame.items():
             if values.dtype.kind != "O":
                 rows.append(values.agg(["idxmin", "idxmax"]).to_numpy() if values.count() else rows[0])
             else:
                 rows.append(values.drop_duplicates().index[:_MOST_LEVELS].to_numpy())
-        return Survey(file, len(frame), frame.iloc[np.unique(np.concatenate(rows))])
+        return Survey(file, len(frame), frame.iloc[np.unique(np.concatenate(rows))]), whole
 
 
 class ManyTables:
-    """Stands in for an `OpenTable`. With ``spread``, a map that may run elsewhere, `frame` gives a sample."""
+    """Stands in for an `OpenTable`. With ``spread``, which surveys the files elsewhere, `frame` gives a sample."""
 
-    def __init__(self, path: Path, options: Sequence[Any], spread: Callable[..., Any] | None) -> None:
-        with connection():
-            files = list(_pieces(path))
+    def __init__(
+        self, path: Path, options: Sequence[Any], spread: Callable[..., Iterable[Survey]] | None
+    ) -> None:
+        files = list(_pieces(path))
         self.files, self.options, self._spread = files, options, spread
         self.numbers: list[str] = []  # the columns to copy as they were read
         for file in files:
@@ -175,19 +173,24 @@ class ManyTables:
         if mixed:  # Labels such as 1 and 2 in one file, and 1 and b in another.
             return self.frame(columns, keep_others, [*text, *mixed], labels)
         frame = pd.concat([survey.sample for survey in surveys], ignore_index=True).infer_objects()
-        for name in labels.keys() - set(text):
-            _refuse_lookalikes(frame[name])
-        if keep_others:  # Otherwise this was only a check.
-            self.request, self.surveys = request, surveys
+        for name in set(needed or self.names) - set(text):
+            if frame[name].dtype.kind == "O":
+                _refuse_lookalikes(frame[name], name in labels)
+        self.request, self.surveys = request, surveys
         return frame
 
     def _surveyed(self, request: Request) -> list[Survey]:
-        most = max(_ROWS_SAMPLED // len(self.files), 100) if self._spread else None
+        found: Iterable[Survey]
+        if self._spread:
+            found = self._spread(
+                partial(request.survey, most=max(_ROWS_SAMPLED // len(self.files), 100)), self.files
+            )
+        else:
+            found = (pair[0] for file in self.files if (pair := request.survey(file, None)))
         surveys, count = [], 0
-        with connection():
-            for survey in filter(None, (self._spread or map)(partial(request.survey, most=most), self.files)):
-                surveys.append(survey)
-                check_shape(count := count + len(survey.sample), len(survey.sample.columns))
+        for survey in found:
+            surveys.append(survey)
+            check_shape(count := count + len(survey.sample), len(survey.sample.columns))
         return surveys
 
     def copy(self, numbers: pd.DataFrame) -> pd.DataFrame | None:
@@ -210,16 +213,16 @@ def _disagreeing(surveys: Sequence[Survey], name: str) -> list[Path]:
     return list(kinds.values())[:2] if len(kinds) > 1 else []
 
 
-def _refuse_lookalikes(values: pd.Series) -> None:
+def _refuse_lookalikes(values: pd.Series, are_labels: bool) -> None:
     seen: dict[str, str] = {}
     labels = [label for label in values.unique() if isinstance(label, str)]
-    for label in () if is_prose(labels, len(values)) else labels:
+    repeat = are_labels or len(labels) <= max(20, len(values) // 2)
+    for label in labels if repeat and not is_prose(labels, len(values)) else ():
         if (other := seen.setdefault(fold(label), label)) != label:
             raise InputError(
                 _(
                     "Column “{column}” has “{first}” in one file and “{second}” in another: spell them "
-                    "alike, "
-                    "or name the column in --text to keep them apart.",
+                    "alike, or name the column in --text to keep them apart.",
                     column=values.name,
                     first=other,
                     second=label,

@@ -1,94 +1,100 @@
 """Parquet files, whose columns come with their types."""
 
-import re
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 
-import duckdb
-import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.parquet import ParquetFile
 
 from chalkwork.errors import EmptyTable, InputError
-from chalkwork.io.tables.duck import Database, connection, identifier, plain_name
-from chalkwork.io.tables.grid import Cells, Grid, Hint
+from chalkwork.io.tables.grid import Cells, Form, Grid
 from chalkwork.io.tables.limits import check_shape
-from chalkwork.io.tables.spelling import tidy
+from chalkwork.io.tables.spelling import EXACT_INTEGERS, tidy
+from chalkwork.io.tables.texts import TEXT, coarsest, writable
 from chalkwork.language import _
 
 
 def read_parquet(path: Path, rows: range | None = None) -> Grid:
-    with _opened(path) as (database, source):
-        schema = [row[:2] for row in database.rows(f"DESCRIBE FROM {source}")]
-        count = len(rows) if rows else database.rows(f"SELECT count(*) FROM {source}")[0][0]
-    if not count:
+    """``rows`` are one of the `stretches`."""
+    with _opened(path) as file:
+        names, rows = file.schema_arrow.names, rows or range(file.metadata.num_rows)
+        groups = [at for at, group in enumerate(_row_groups(file)) if group.start in rows]
+    if not rows:
         raise EmptyTable(_("The file is empty: save the table in it again."))
-    check_shape(count, len(schema))
+    check_shape(len(rows), len(names))
 
-    first = rows.start if rows else 0
-    among = f" WHERE file_row_number BETWEEN {first} AND {rows[-1]}" if rows else ""
+    def fetch(forms: Mapping[int, Form]) -> dict[int, Cells]:
+        is_whole = len(forms) == len(names) or len(set(names)) < len(names)
+        with _opened(path) as file:
+            table = file.read_row_groups(groups, None if is_whole else [names[at] for at in forms])
+            return {at: _cells(table[at if is_whole else names[at]], form) for at, form in forms.items()}
 
-    def fetch(hints: Mapping[int, Hint]) -> dict[int, Cells]:
-        terms = [
-            f"{_term(schema[index][0], schema[index][1], hint)} AS v{index}" for index, hint in hints.items()
-        ]
-        with _opened(path) as (database, source):
-            found = database.columns(f"SELECT {', '.join(terms)} FROM {source}{among}")
-        return {index: _cells(found[f"v{index}"]) for index in hints}
-
-    return Grid(
-        [tidy(name) for name, _type in schema], fetch, lambda row: _("row {row}", row=first + row + 1)
-    )
+    return Grid([tidy(name) for name in names], fetch, lambda row: _("row {row}", row=rows[row] + 1))
 
 
 def stretches(path: Path, cells: int) -> list[range]:
     """The file's rows in whole row groups, with about so many ``cells`` in each stretch."""
-    with _opened(path) as (database, _source), plain_name(path) as name:
-        groups = database.rows(
-            "SELECT max(row_group_num_rows), count(*), bool_or(lower(path_in_schema) = 'file_row_number') "
-            f"FROM parquet_metadata({name}) GROUP BY row_group_id ORDER BY row_group_id"
-        )
+    with _opened(path) as file:
+        groups, width = _row_groups(file), file.metadata.num_columns
     found: list[range] = []
-    for count, width, hides_row_numbers in groups:
-        start = found[-1].stop if found else 0
-        is_joined = found and (hides_row_numbers or (len(found[-1]) + count) * width <= cells)
-        found.append(range(found.pop().start if is_joined else start, start + count))
+    for group in groups:
+        is_joined = found and (len(found[-1]) + len(group)) * width <= cells
+        found.append(range(found.pop().start, group.stop) if is_joined else group)
     return list(filter(None, found))
 
 
+def _row_groups(file: ParquetFile) -> list[range]:
+    counts = (file.metadata.row_group(at).num_rows for at in range(file.num_row_groups))
+    return [range(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Database, str]]:
-    try:
-        with plain_name(path) as name, connection() as database:
-            yield database, f"read_parquet({name}, hive_partitioning = false)"
-    except duckdb.OutOfMemoryException:
-        raise MemoryError from None
-    except duckdb.Error as error:
-        raise InputError(_("The Parquet file is damaged or cut off: save or copy it again.")) from error
+def _opened(path: Path) -> Iterator[ParquetFile]:
+    with pa.OSFile(os.fsencode(path)) as file:  # Given a name, Arrow might take it for an address.
+        try:
+            yield ParquetFile(file, pre_buffer=False)
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(_("The Parquet file is damaged or cut off: save or copy it again.")) from error
 
 
-def _term(name: str, sql_type: str, hint: Hint) -> str:
-    column = identifier(name)
-    # Only as text do these keep their zone and all their digits.
-    exact = hint.kind == "untouched" and re.search("DECIMAL|ZONE|_NS", sql_type)
-    if hint.kind != "text" and not exact:
-        if re.fullmatch(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT", sql_type):
-            return f"{column}::BIGINT"
-        if re.fullmatch(r"FLOAT|DOUBLE", sql_type):
-            return f"{column}::DOUBLE"
-        if re.fullmatch(r"DECIMAL\(\d+,\d+\)", sql_type):
-            return f"{column}::VARCHAR::DOUBLE"  # By way of text, it is correctly rounded.
-        if re.fullmatch(r"DATE|TIMESTAMP[A-Z_ ]*", sql_type):
-            return f"make_timestamp(epoch_us({column}))"
-    return f"coalesce({column}::VARCHAR, '')"
+def _cells(column: pa.ChunkedArray, form: Form) -> Cells:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_duration(column.type):
+        column = column.cast(pa.int64())
+    if form != "text" and (values := _values(column, form == "untouched")) is not None:
+        return Cells(writable(values))
+    return Cells(texts=_texts(column).fill_null(""), has_nulls=True)
 
 
-def _cells(values: np.ndarray) -> Cells:
-    if values.dtype == object:
-        return Cells.of(np.asarray(values))._replace(has_nulls=True)
-    if not np.ma.is_masked(values):
-        return Cells.typed(np.asarray(values))
-    if values.dtype.kind == "M":
-        return Cells.typed(np.ma.filled(values, np.datetime64("NaT", "us")))
-    if values.dtype.kind == "i" and np.ma.filled(abs(values) >= 2**53, False).any():
-        return Cells.of(np.where(np.ma.getmaskarray(values), "", np.asarray(values).astype(str)).tolist())
-    return Cells.typed(np.ma.filled(values.astype(float), np.nan))
+def _values(column: pa.ChunkedArray, exactly: bool) -> pa.ChunkedArray | None:
+    """None where only text keeps the zone, or all the digits."""
+    kind = column.type
+    if pa.types.is_floating(kind) or pa.types.is_null(kind):
+        return column.cast(pa.float64())
+    if pa.types.is_integer(kind) and kind != pa.uint64():
+        column = column.cast(pa.int64())
+        is_long = column.null_count and (pc.max(pc.abs(column)).as_py() or 0) >= EXACT_INTEGERS
+        return None if is_long else column
+    if pa.types.is_decimal(kind) and not exactly:
+        return column.cast(TEXT).cast(pa.float64())  # By way of text, it is correctly rounded.
+    if pa.types.is_date(kind) or (
+        pa.types.is_timestamp(kind) and not (exactly and (kind.tz or kind.unit == "ns"))
+    ):
+        return column.cast(pa.timestamp("us"), safe=False)
+    return None
+
+
+def _texts(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_timestamp(column.type):
+        column = coarsest(column.cast(pa.timestamp(column.type.unit, column.type.tz and "UTC")))
+    if not (pa.types.is_time(column.type) or isinstance(column.type, pa.BaseExtensionType)):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return column.cast(TEXT)
+    return pa.chunked_array([[None if cell is None else str(cell) for cell in column.to_pylist()]], TEXT)

@@ -1,21 +1,22 @@
 """Reading a table as people really save it."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from chalkwork.errors import InputError
 from chalkwork.io.files import PACKED_STARTS, WORKBOOK_STARTS, regular_file
-from chalkwork.io.tables.column_values import Column, untouched
+from chalkwork.io.tables.column_values import Column, needs_text, untouched
 from chalkwork.io.tables.columns import match_name
-from chalkwork.io.tables.conventions import Conventions, Sample
-from chalkwork.io.tables.grid import Cells, Grid, Hint
+from chalkwork.io.tables.conventions import Conventions
+from chalkwork.io.tables.grid import Cells, Form, Grid
 from chalkwork.io.tables.layout import is_blank
-from chalkwork.io.tables.spelling import Cell, marks_shown
 from chalkwork.io.tables.totals import refuse_labelled_totals, refuse_summed_row
 from chalkwork.language import _
 
@@ -99,8 +100,7 @@ def open_table(
 
             grid = read_delimited(file, encoding, separator, decimal, header)
         grid = _without_spacers(grid)
-        samples = list(zip(*grid.head, strict=True)) or [()] * len(grid.names)
-        yield OpenTable(grid, grid.names, samples, decimal, dates)
+        yield OpenTable(grid, grid.names, decimal, dates)
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,6 @@ class OpenTable:
 
     grid: Grid
     names: list[str]
-    samples: Sequence[Sequence[Cell]]  # each column's first cells
     decimal: str | None
     dates: str | None
 
@@ -122,60 +121,58 @@ class OpenTable:
     ) -> pd.DataFrame:
         """As `read_table`. ``labels`` gives columns of labels, each with its alphabet if that is known."""
         grid, names = self.grid, self.names
-        needed = range(len(names)) if not columns else _positions(names, columns)
+        needed = dict.fromkeys(_positions(names, columns) if columns else range(len(names)))
         wanted = range(len(names)) if keep_others else needed
         as_text = _positions(names, text)
         alphabets = {_positions(names, [name])[0]: alphabet for name, alphabet in labels.items()}
+        counts = Counter(names)
         for index in needed:
-            if names.count(names[index]) > 1:
+            if counts[names[index]] > 1:
                 raise InputError(
                     _(
                         "Two columns are named “{name}”: rename one, or choose others with --columns.",
                         name=names[index],
                     )
                 )
-        refuse_labelled_totals(grid, names, as_text)
+        spelled = {*as_text, *alphabets}
+        fetched = grid.fetch({index: "text" if index in spelled else "values" for index in wanted})
+        tried = {at: cells.mark for at, cells in fetched.items() if cells.mark}
+        own, last = range(len(grid.names)), grid.tail()
+        refuse_labelled_totals(grid, last, as_text, [at for at in own[:3] if at not in tried])
+        free = [at for at in own if at not in spelled]
+        conventions = Conventions(self.decimal, self.dates, grid.separator, grid.head, free, tried)
+        if doubtful := [at for at in tried if needs_text(fetched[at], partial(conventions.confirms, at))]:
+            fetched |= grid.fetch(dict.fromkeys(doubtful, "text"))
 
-        marks, spelled = set(), {*as_text, *alphabets}
-        samples = {
-            index: Sample.of(cells) for index, cells in enumerate(self.samples) if index not in spelled
-        }
-        for kinds, numbers in samples.values():
-            if len(numbers) > kinds["word"]:
-                marks |= marks_shown(numbers)
-        conventions = Conventions(self.decimal, self.dates, grid.separator, marks)
-        hints = {
-            index: Hint("text") if index in spelled else conventions.hint(samples[index]) for index in wanted
-        }
-
-        read: dict[str, Any] = {}
-        for index, cells in grid.fetch(hints).items():
+        def values_of(index: int) -> Any:
             place = grid.place if index in needed else lambda row: _("row {row}", row=row + 1)
-            column = Column(names[index], cells, place)
-            values: Any
+            column = Column(names[index], fetched[index], place)
             try:
                 if alphabet := alphabets.get(index):
-                    values = column.as_symbols(alphabet)
-                elif index in as_text:
-                    values = column.as_written()
-                else:
-                    values = column.as_labels(conventions) if index in alphabets else column.read(conventions)
+                    return column.as_symbols(alphabet)
+                if index in as_text:
+                    return column.as_written()
+                return column.as_labels(conventions) if index in alphabets else column.read(conventions)
             except InputError:
                 if index in needed:
                     raise
-                values = column.as_written()
-            read.setdefault(names[index], values)
-        refuse_summed_row(grid, read.items(), as_text)
+                return column.as_written()
+
+        read: dict[str, Any] = {}
+        for index in fetched:
+            read.setdefault(names[index], values_of(index))
+        if last:
+            refuse_summed_row(grid, last[-1], read.items(), as_text)
         frame = pd.DataFrame(read, copy=False)
         frame.attrs.update(grid.notes)
         return frame
 
     def copy(self, numbers: pd.DataFrame) -> pd.DataFrame:
         """Every column as it came, to be written out again. Those in ``numbers`` are not read twice."""
-        hints = {index: Hint("untouched") for index, name in enumerate(self.names) if name not in numbers}
-        fetched = self.grid.fetch(hints) if hints else {}
+        others = [index for index, name in enumerate(self.names) if name not in numbers]
+        fetched = self.grid.fetch(dict.fromkeys(others, "untouched")) if others else {}
         columns = {
-            index: untouched(fetched[index] if index in fetched else Cells.typed(numbers[name].to_numpy()))
+            index: untouched(fetched[index] if index in fetched else Cells(numbers[name].to_numpy()))
             for index, name in enumerate(self.names)
         }
         return pd.DataFrame(columns, copy=False).set_axis(self.names, axis=1)
@@ -184,25 +181,25 @@ class OpenTable:
 def _without_spacers(grid: Grid) -> Grid:
     """With no column that has neither a name nor a cell, and a name for every other."""
     unnamed = (at for at, name in enumerate(grid.names) if not name)
-    spacers = {at: Hint("text") for at in unnamed if is_blank([row[at] for row in grid.head])}
+    spacers: dict[int, Form] = {at: "text" for at in unnamed if is_blank([row[at] for row in grid.head])}
     named = replace(grid, names=_names(grid.names, set(spacers)))
     if not spacers:
         return named
     blank = {
         at
-        for at, (values, _rows, texts, *_more) in grid.fetch(spacers).items()
-        if is_blank(list(set(texts))) and (values is None or pd.isna(values).all())
+        for at, (values, texts, *_more) in grid.fetch(spacers).items()
+        if is_blank(texts.unique().to_pylist()) and (values is None or pd.isna(values).all())
     }
     return named.only([at for at in range(len(grid.names)) if at not in blank])
 
 
 def _names(given: Sequence[str], spacers: set[int]) -> list[str]:
     """Call unnamed columns column1, column2 and so on by position, not counting blank ones."""
-    names = list(given)
+    names, taken = list(given), set(given)
     for number, index in enumerate(sorted(range(len(given)), key=spacers.__contains__), 1):
         if not given[index]:
             names[index] = f"column{number}"
-            while names[index] in given:
+            while names[index] in taken:
                 names[index] += "_"
     return names
 

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import Literal
 
 Cell = str | float
 Kind = Literal["empty", "missing", "number", "date", "word"]
 
+EXACT_INTEGERS = 2**53
 # Among labels only these are gaps: "None", "Na" and "?" can be real answers.
 MISSING_LABELS = frozenset(
     {
@@ -36,30 +36,28 @@ MISSING_VALUES = frozenset(
 
 
 def _number(point: str, group: str) -> re.Pattern[str]:
-    grouped = (
-        rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}(?=[{point}]|$)"
-    )
-    digits = (
-        rf"(?:\d+|{grouped if group == ',' else grouped.partition('|')[0]})(?:[{point}]\d*)?|[{point}]\d+"
-    )
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+" + r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (group == ",")
+    digits = rf"(?:\d+|{grouped})(?:[{point}]\d*)?|[{point}]\d+"
     return re.compile(rf"[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf(?:inity)?)", re.ASCII | re.IGNORECASE)
 
 
+# Arrow runs these patterns too, so none may look ahead.
 # By decimal mark. Thousands come in threes, or as in India's 12,34,567.
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
-# Nearly every number is written so, and needs no closer look. Longer whole numbers may be identifiers.
-is_plain = re.compile(r"-?\d{1,15}(?:\.\d+)?(?:e[+-]\d\d)?", re.ASCII).fullmatch
-_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+# Nearly every number is written so, and needs no closer look.
+_is_plain = re.compile(r"-?\d+(?:\.\d+)?(?:e[+-]\d\d)?", re.ASCII).fullmatch
+# What each sign inside a number stands for, by decimal mark.
+SIGNS = {".": dict.fromkeys(", '’", ""), ",": dict.fromkeys(". '’", "") | {",": "."}}
 # Not NFKC, which would turn 10² into 102.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     ord(odd): ord(plain) for odd, plain in zip("−–\xa0\u202f\u2009\u3000", "--    ", strict=True)
 }
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-CLOCK = r"(?:[T ]\s*\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?)?"
-YEAR_LAST = re.compile(r"(\d\d?)(?:[/-]|\.(?=\d+\.\d{4}))(\d\d?)(?:[./-](?=\d{4})|/)(\d{4}|\d\d)(?!\d)")
+_CLOCK = r"(?:[T ]\s*\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?)?"
+_YEAR_LAST = r"\d\d?[/-]\d\d?(?:[./-]\d{4}|/\d\d)|\d\d?\.\d\d?\.\d{4}"
 DATE = re.compile(
-    rf"(?:[12]\d{{3}}(?:[-/.]\d\d?[-/.]\d\d?|-(?:0[1-9]|1[0-2])|年\d\d?月(?:\d\d?日)?)|{YEAR_LAST.pattern}"
-    rf"|\d\d?[ -]{_MONTH}[ -](?:\d\d){{1,2}}|{_MONTH} (?:\d\d?,? )?\d{{4}}){CLOCK}",
+    rf"(?:[12]\d{{3}}(?:[-/.]\d\d?[-/.]\d\d?|-(?:0[1-9]|1[0-2])|年\d\d?月(?:\d\d?日)?)|{_YEAR_LAST}"
+    rf"|\d\d?[ -]{_MONTH}[ -](?:\d\d){{1,2}}|{_MONTH} (?:\d\d?,? )?\d{{4}}){_CLOCK}",
     re.ASCII | re.IGNORECASE,
 )
 
@@ -97,7 +95,7 @@ def fold(text: str) -> str:
 
 
 def kind_of(cell: Cell) -> Kind:
-    if not isinstance(cell, str) or is_plain(cell):
+    if not isinstance(cell, str) or _is_plain(cell):
         return "number"
     text = narrow(tidy(cell))
     if not text:
@@ -109,18 +107,12 @@ def kind_of(cell: Cell) -> Kind:
     return "date" if DATE.fullmatch(text) else "word"
 
 
-def marks_shown(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that some of these numbers cannot be read without."""
-    shown = set()
-    for text in texts:
-        if text.isdigit() or ("." in shown and is_plain(text)):
-            continue
-        point, comma = NUMBER["."].fullmatch(text), NUMBER[","].fullmatch(text)
-        if bool(point) != bool(comma):
-            shown.add("." if point else ",")
-    return shown
+def mark_shown(text: str) -> str | None:
+    """The decimal mark that this number cannot be read without."""
+    point, comma = NUMBER["."].fullmatch(text), NUMBER[","].fullmatch(text)
+    return None if bool(point) == bool(comma) else "." if point else ","
 
 
 def to_number(text: str, mark: str) -> float | None:
     """The nearest float to a narrowed text, if it is a number with this decimal mark."""
-    return float(text.translate(_PLAIN[mark])) if NUMBER[mark].fullmatch(text) else None
+    return float(text.translate(str.maketrans(SIGNS[mark]))) if NUMBER[mark].fullmatch(text) else None

@@ -1,5 +1,6 @@
 """Rows that sum up a table or comment on it, and would be misread as data."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -7,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.tables.grid import Grid
+from chalkwork.io.tables.grid import Grid, Row
 from chalkwork.io.tables.spelling import Cell, fold, kind_of
 from chalkwork.language import _
 
@@ -22,10 +23,20 @@ STATISTIC = re.compile(
 NOTE = re.compile(r"(sources?|notes?|注|备注|(数据|资料)?来源) ?:.*|[*#©].* .*|(\S+ ){4}.*")
 
 
-def refuse_labelled_totals(grid: Grid, names: Sequence[str], as_text: Collection[int]) -> None:
-    """Refuse a row called "Total" or the like, unless that is a level that the column repeats."""
+def refuse_labelled_totals(
+    grid: Grid, last: Sequence[Row], as_text: Collection[int], wordy: Sequence[int]
+) -> None:
+    """Refuse a row called "Total" or the like, unless that is a level that the column repeats.
+
+    ``wordy`` are those of the first three columns that may hold a word.
+    """
+    tail = [(row, _label(cells, as_text)) for row, cells in enumerate(last, -len(last))]
+    closes = any(
+        label and any(form.fullmatch(label[1]) for form in (TOTAL, STATISTIC, NOTE)) for _row, label in tail
+    )
+    if not closes and not TOTAL.search(fold(" ".join({str(row[at]) for at in wordy for row in grid.head}))):
+        return
     head = [(row, _label(cells, as_text)) for row, cells in enumerate(grid.head)]
-    tail = [(row, _label(cells, as_text)) for row, cells in enumerate(grid.tail, -len(grid.tail))]
     seen = Counter(label for _row, label in head)
     has_numbers = any(kind_of(cell) == "number" for cells in grid.head[:20] for cell in cells)
     # One "SD" or "Max" may be a state or a name, but not two such rows at the end.
@@ -35,7 +46,7 @@ def refuse_labelled_totals(grid: Grid, names: Sequence[str], as_text: Collection
         if label is None:
             continue
         column, text = label
-        cells = (grid.head if row >= 0 else grid.tail)[row]
+        cells = (grid.head if row >= 0 else last)[row]
         total = TOTAL.fullmatch(text) and (seen[label] <= 1 or text.startswith(("sub", "小")))
         alone = len(cells) > 1 and sum(kind_of(cell) != "empty" for cell in cells) == 1
         if total or row in summary or (row < 0 and alone and NOTE.fullmatch(text)):
@@ -45,27 +56,27 @@ def refuse_labelled_totals(grid: Grid, names: Sequence[str], as_text: Collection
                     "delete the row, or name the column in --text if it is data.",
                     text=" ".join(str(cells[column]).split())[:40],
                     place=grid.place(row),
-                    name=names[column],
+                    name=grid.names[column],
                 )
             )
 
 
-def refuse_summed_row(grid: Grid, columns: Iterable[tuple[str, object]], as_text: Collection[int]) -> None:
+@np.errstate(all="ignore")
+def refuse_summed_row(
+    grid: Grid, row: Row, columns: Iterable[tuple[str, object]], as_text: Collection[int]
+) -> None:
     """Refuse a last row whose numbers are the sums, or the labelled means, of those above."""
-    if not grid.tail:
-        return
-    label = _label(grid.tail[-1], as_text)
+    label = _label(row, as_text)
     averaged = label is not None and MEAN.fullmatch(label[1]) is not None
     matches, terms = [], 0
     for name, values in columns:
         if isinstance(values, np.ndarray) and values.dtype.kind in "if" and len(values) > 2:
             last, above = float(values[-1]), values[:-1]
-            with np.errstate(all="ignore"):
-                total = float(above.sum(dtype=float))
-                if total != total:
-                    above = above[~np.isnan(above)]
-                    total = float(above.sum())
-            if not np.isfinite(last) or not last or not len(above):
+            total = float(above.sum(dtype=float))
+            if math.isnan(total):
+                above = above[~np.isnan(above)]
+                total = float(above.sum())
+            if not math.isfinite(last) or not last or not len(above):
                 continue
             wanted, tolerance = (total / len(above), 5e-3) if averaged else (total, 1e-9)
             miss = abs(last - wanted)
@@ -74,8 +85,7 @@ def refuse_summed_row(grid: Grid, columns: Iterable[tuple[str, object]], as_text
                 # 1, 2, 3 is no total: a sum counts only if it has too many terms to be chance.
                 if abs(last) > 2 * np.median(np.abs(above)):
                     terms += int(np.count_nonzero(above)) - 1
-    unlabelled = any(kind_of(cell) == "empty" for cell in grid.tail[-1])
-    if matches and (averaged or terms >= (2 if unlabelled else 7)):
+    if matches and (averaged or terms >= (2 if "empty" in map(kind_of, row) else 7)):
         raise InputError(
             _(
                 "The last row ({place}) holds the total or mean of column “{name}”: delete the row.",

@@ -3,9 +3,13 @@
 import datetime
 import re
 import zipfile
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
@@ -16,11 +20,12 @@ from python_calamine import (
 )
 
 from chalkwork.errors import InputError, LimitError
-from chalkwork.io.tables.grid import HEAD_ROWS, Grid, Record
+from chalkwork.io.tables.grid import HEAD_ROWS, TAIL_ROWS, Cells, Grid, Record
 from chalkwork.io.tables.interrupt import interruptibly
 from chalkwork.io.tables.layout import find_layout
 from chalkwork.io.tables.limits import check_bytes, check_shape
 from chalkwork.io.tables.spelling import Cell, fold, kind_of
+from chalkwork.io.tables.texts import TEXT
 from chalkwork.language import Message, _
 
 
@@ -50,9 +55,25 @@ def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> G
         return _("row {row} of sheet “{sheet}”", row=line, sheet=name)
 
     layout = find_layout(rows[:HEAD_ROWS], header, place)
-    grid = Grid.in_memory(layout.names, list(layout.body(rows)), place)
-    grid.notes["sheet"] = name
-    return grid
+    lines, body = zip(*layout.body(rows), strict=True)
+    columns = list(zip(*body, strict=True))
+    return Grid(
+        layout.names,
+        lambda forms: {at: _cells(columns[at]) for at in forms},
+        lambda row: place(lines[row]),
+        body[:HEAD_ROWS],
+        lambda: body[-TAIL_ROWS:],
+        notes={"sheet": name},
+    )
+
+
+def _cells(cells: Sequence[Cell]) -> Cells:
+    if float not in set(map(type, cells)):
+        return Cells(texts=pa.array(cells, TEXT))
+    column, rows = np.array(cells, object), np.flatnonzero([type(cell) is str for cell in cells])
+    texts = pa.array(column[rows], TEXT)
+    column[rows] = np.nan
+    return Cells(column.astype(float), texts, rows)
 
 
 def _chosen_sheet(book: CalamineWorkbook, sheet: str | int | None) -> tuple[str, list[Record]]:
@@ -71,10 +92,10 @@ def _chosen_sheet(book: CalamineWorkbook, sheet: str | int | None) -> tuple[str,
         if entry.visible == SheetVisibleEnum.Visible:
             rows = _records(book, entry.name)
             # A cover or a page of notes often comes first: it is one column of words.
-            cells = [
-                [kind for kind in map(kind_of, row.cells) if kind != "empty"] for row in rows[:HEAD_ROWS]
-            ]
-            if sum(len(kinds) > 1 or kinds == ["number"] for kinds in cells) > 1:
+            filled = (
+                [kind for kind in map(kind_of, row) if kind != "empty"] for _line, row in rows[:HEAD_ROWS]
+            )
+            if len(list(islice((kinds for kinds in filled if len(kinds) > 1 or kinds == ["number"]), 2))) > 1:
                 return entry.name, rows
             if len(rows) > len(fallback[1]):
                 fallback = entry.name, rows
@@ -100,7 +121,7 @@ def _records(book: CalamineWorkbook, name: str) -> list[Record]:
         if left == right and 0 <= column < sheet.width:
             for row in rows[top + 1 : bottom + 1]:
                 row[column] = rows[top][column]
-    return [Record(line, row) for line, row in enumerate(rows, 1) if line > sheet.start[0]]
+    return [(line, row) for line, row in enumerate(rows, 1) if line > sheet.start[0]]
 
 
 def _plain(cell: Any) -> Cell:
