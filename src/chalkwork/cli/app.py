@@ -82,7 +82,13 @@ def apply(
     sequence: o.Sequence = None,
     time: o.Time = None,
     forecast: Annotated[int | None, option("Kalman filter: how many steps to look ahead.", "N")] = None,
-    target: Annotated[str | None, option("Bayesian network: the variables to predict.", "A,B")] = None,
+    target: Annotated[
+        str | None,
+        option(
+            "The column of true answers, to score against; for a Bayesian network, the variables to predict.",
+            "COLUMN",
+        ),
+    ] = None,
     results: Results,
     source: LargeSource,
 ) -> None:

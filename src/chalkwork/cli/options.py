@@ -88,7 +88,9 @@ class Validation:
 class Results:
     """What to print and write."""
 
-    output: Annotated[Path | None, option("Write the results row by row.", "FILE")] = None
+    output: Annotated[
+        Path | None, option("Write the results row by row, as CSV or (by the name) Parquet.", "FILE")
+    ] = None
     save: Annotated[Path | None, option("Write the model, for chalkwork apply.", "FILE.cw")] = None
     explain: Annotated[bool, option("Print the working.", None, "--explain")] = False
     report: Annotated[

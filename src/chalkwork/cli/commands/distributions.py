@@ -68,7 +68,7 @@ def quantile(
 def draw(
     *,
     distribution: Named,
-    n: Annotated[int, option("How many values (10).", "N", "-n")] = 10,
+    n: Annotated[int, option("How many draws (10).", "N", "-n", "--draws")] = 10,
     seed: o.Seed = 0,
     results: Results,
 ) -> None:

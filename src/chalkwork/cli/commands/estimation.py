@@ -37,7 +37,7 @@ class Observed:
     known: Annotated[list[str] | None, option("A parameter to hold fixed, such as sd=2.", "NAME=VALUE")] = (
         None
     )
-    level: Annotated[str, option("The level of the intervals (0.95).", "P", "--level", "--confidence")] = (
+    level: Annotated[str, option("The intervals' confidence (0.95).", "P", "--level", "--confidence")] = (
         "0.95"
     )
 

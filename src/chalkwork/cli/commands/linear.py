@@ -11,7 +11,7 @@ from chalkwork.cli.options import LargeSource, Results, Source, command, option
 Response = Annotated[str, option("The column of numbers to explain.", "COLUMN", "--response", "--target")]
 Interactions = Annotated[str, option("all (the default), none, or a list such as a:b,a:c.", "WHICH")]
 Degree = Annotated[int, option("The highest power of each numeric predictor (1).", "N")]
-Ridge = Annotated[float, option("The penalty on the squares of the standardised slopes (0).", "LAMBDA")]
+Ridge = Annotated[float, option("The penalty on the squares of the standardised slopes (0).", "X")]
 Categorical = Annotated[str | None, option("Predictors whose numbers are labels.", "A,B")]
 Predictors = Annotated[
     str | None,

@@ -16,7 +16,7 @@ def logistic(
     prior: Annotated[
         float | None, option("The sd of a prior on standardised slopes, such as 2.5. By default, none.", "SD")
     ] = None,
-    max_iter: Annotated[int, option("The most iterations (200).", "N")] = 200,
+    max_iter: Annotated[int, option("Stop after this many iterations (200).", "N")] = 200,
     results: Results,
     source: LargeSource,
 ) -> None:

@@ -41,7 +41,7 @@ def markov(
     columns: Annotated[str | None, option("The column of states.", "COLUMN")] = None,
     sequence: o.Sequence = None,
     time: o.Time = None,
-    prior: Annotated[float, option("A number to add to the count of every move (0).", "X")] = 0.0,
+    prior: Annotated[float, option("A count to add to that of every move (0).", "COUNT")] = 0.0,
     absorbing: Annotated[str | None, option("The states that are never left.", "A,B")] = None,
     results: Results,
     source: Source,

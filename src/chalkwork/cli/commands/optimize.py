@@ -35,7 +35,9 @@ def minimize(
     *,
     f: Function,
     iteration: Iteration,
-    method: Annotated[str, option("newton, gradient, steepest, bisection, golden, secant.", "M")] = "newton",
+    method: Annotated[
+        str, option("newton (the default), gradient, steepest, bisection, golden or secant.", "NAME")
+    ] = "newton",
     rate: Rate = None,
     results: Results,
 ) -> None:
@@ -48,7 +50,7 @@ def root(
     *,
     equation: Annotated[str, typer.Argument(help="Such as cos x = x.", metavar="EQUATION")],
     iteration: Iteration,
-    method: Annotated[str | None, option("newton (one start), bisection or secant (two).", "M")] = None,
+    method: Annotated[str | None, option("newton (one start), bisection or secant (two).", "NAME")] = None,
     results: Results,
 ) -> None:
     """A solution of an equation in one variable."""

@@ -150,10 +150,10 @@ def covariance(
 @question
 def affine(
     *,
-    matrix: Annotated[str, option("A, such as '1 1; 1 -1'.", "ROWS")],
-    offset: Annotated[str | None, option("The vector b (0).", "LIST", "--offset", "--shift")] = None,
-    mean: Annotated[str, option("The mean of x.", "LIST")],
-    cov: Annotated[str, option("The covariance of x.", "ROWS")],
+    matrix: Annotated[str, option('The matrix A of y = Ax + b, such as "1 1; 1 -1".', "MATRIX")],
+    offset: Annotated[str | None, option("The vector b (0).", "VECTOR", "--offset", "--shift")] = None,
+    mean: Annotated[str, option("The mean of x.", "VECTOR")],
+    cov: Annotated[str, option("The covariance of x.", "MATRIX")],
     results: Results,
 ) -> None:
     """The mean and covariance of Ax + b."""

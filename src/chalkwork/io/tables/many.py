@@ -132,7 +132,7 @@ class Request:
 
 
 class ManyTables:
-    """Stands in for an `OpenTable`. With ``spread``, which surveys the files elsewhere, `frame` gives a sample."""
+    """Stands in for an `OpenTable`. If Dask is to ``spread`` the reading, `frame` gives a sample."""
 
     def __init__(
         self, path: Path, options: Sequence[Any], spread: Callable[..., Iterable[Survey]] | None
