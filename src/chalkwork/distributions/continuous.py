@@ -40,6 +40,7 @@ class Uniform(Continuous):
     density_formula = staticmethod(lambda m, x, a, b: 1 / (b - a))
     mean_formula = staticmethod(lambda m, a, b: (a + b) / 2)
     variance_formula = staticmethod(lambda m, a, b: (b - a) ** 2 / 12)
+    mode = property(lambda self: self.mean)
 
     def __post_init__(self) -> None:
         if self._number("low", -1e300, 1e300) >= self._number("high", -1e300, 1e300):
@@ -47,10 +48,6 @@ class Uniform(Continuous):
                 _("low must be below high, but they are {low} and {high}.", low=self.low, high=self.high)
             )
         self._set("support", (self.low, self.high))
-
-    @property
-    def mode(self) -> float:
-        return self.mean
 
     @property
     def entropy(self) -> float:
@@ -81,6 +78,7 @@ class Normal(Continuous):
     )
     mean_formula = staticmethod(lambda m, mean, sd: mean)
     variance_formula = staticmethod(lambda m, mean, sd: sd**2)
+    mode = property(lambda self: self.mean)
 
     def __post_init__(self) -> None:
         self._number("mean")
@@ -89,10 +87,6 @@ class Normal(Continuous):
     @property
     def cov(self) -> np.ndarray:
         return np.array([[self.variance]])
-
-    @property
-    def mode(self) -> float:
-        return self.mean
 
     @property
     def entropy(self) -> float:
@@ -177,15 +171,12 @@ class StudentT(Continuous):
     )
     mean_formula = staticmethod(lambda m, df, location, scale: location)
     variance_formula = staticmethod(lambda m, df, location, scale: scale**2 * df / (df - 2))
+    mode = property(lambda self: self.location)
 
     def __post_init__(self) -> None:
         self._positive("df", "scale")
         self._number("location")
         self._set("_moments_below", self.df)
-
-    @property
-    def mode(self) -> float:
-        return self.location
 
     @cached_property
     def _log_peak(self) -> float:

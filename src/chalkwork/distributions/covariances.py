@@ -11,7 +11,7 @@ from scipy.special import digamma, multigammaln
 
 from chalkwork.distributions.base import distribution, out_of_range
 from chalkwork.distributions.continuous import StudentT
-from chalkwork.distributions.elliptical import MultivariateT, Root, take_covariance
+from chalkwork.distributions.elliptical import Factored, MultivariateT, take_covariance
 from chalkwork.distributions.multivariate import Multivariate, Several
 from chalkwork.distributions.positive import InverseGamma
 from chalkwork.distributions.special import LOG_ROOT_TWO_PI
@@ -47,7 +47,7 @@ def log_dets(factors: np.ndarray) -> np.ndarray:
 
 
 @distribution
-class InverseWishart(Multivariate):
+class InverseWishart(Factored):
     df: float
     scale: np.ndarray
     names: Sequence[str] = ()
@@ -61,10 +61,6 @@ class InverseWishart(Multivariate):
         take_covariance(self, "scale")
         if self._number("df") <= len(self.scale) - 1:
             raise out_of_range("df", f"> {len(self.scale) - 1}", self.df)
-
-    @cached_property
-    def _root(self) -> Root:
-        return Root(self.scale)
 
     @cached_property
     def _log_constant(self) -> float:

@@ -95,6 +95,13 @@ class Root:
         return rng.standard_normal((n, len(self.factor))) @ self.factor.T
 
 
+class Factored(Multivariate):
+    @cached_property
+    def _root(self) -> Root:
+        """Of the last parameter."""
+        return Root([*self.parameters.values()][-1])
+
+
 def _algebra() -> Any:
     from chalkwork.distributions import gaussian_algebra
 
@@ -102,7 +109,7 @@ def _algebra() -> Any:
 
 
 @distribution
-class MultivariateNormal(Multivariate):
+class MultivariateNormal(Factored):
     """Variables are numbered from 0. Without ``names``, or labels on ``mean``, the first is shown as x₁."""
 
     mean: np.ndarray
@@ -111,21 +118,14 @@ class MultivariateNormal(Multivariate):
 
     title, letters = _("multivariate normal"), ("μ", "Σ")
     story = _("Several variables of which every weighted sum is normal, with mean μ and covariance Σ.")
+    mode = property(lambda self: self.mean)
 
     def __post_init__(self) -> None:
         take_covariance(self, "cov", "mean")
 
     @cached_property
-    def _root(self) -> Root:
-        return Root(self.cov)
-
-    @cached_property
     def _log_peak(self) -> float:
         return np.float64(-len(self.mean) * LOG_ROOT_TWO_PI - self._root.log_det / 2)
-
-    @property
-    def mode(self) -> np.ndarray:
-        return self.mean
 
     @property
     def entropy(self) -> float:
@@ -188,7 +188,7 @@ class MultivariateNormal(Multivariate):
 
 
 @distribution
-class MultivariateT(Multivariate):
+class MultivariateT(Factored):
     df: float
     location: np.ndarray
     scale: np.ndarray
@@ -196,14 +196,11 @@ class MultivariateT(Multivariate):
 
     title, letters = _("multivariate t"), ("ν", "μ", "Σ")
     story = _("A multivariate normal whose covariance is itself uncertain, which makes its tails heavier.")
+    mode = property(lambda self: self.location)
 
     def __post_init__(self) -> None:
         self._positive("df")
         take_covariance(self, "scale", "location")
-
-    @cached_property
-    def _root(self) -> Root:
-        return Root(self.scale)
 
     @cached_property
     def _log_peak(self) -> float:
@@ -221,10 +218,6 @@ class MultivariateT(Multivariate):
         if self.df > 2:
             return self.scale * (self.df / (self.df - 2))
         return np.where(np.eye(len(self.scale)) * (self.df > 1), np.inf, np.nan)
-
-    @property
-    def mode(self) -> np.ndarray:
-        return self.location
 
     @property
     def entropy(self) -> float:

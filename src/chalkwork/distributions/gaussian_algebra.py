@@ -45,6 +45,10 @@ class Ellipse(Pictured):
     semi_axes: np.ndarray
 
 
+def _drawn(name: str, *facts: Any) -> Any:
+    return later(f"distributions.gaussian_pictures.{name}", *facts)
+
+
 def _arrays(normal: MultivariateNormal, **given: tuple[Any, int]) -> list[np.ndarray]:
     """The mean, the covariance and each of ``given`` with its rank: all in fractions, or all in doubles."""
     typed = {name: typed_array(value, name, ndim) for name, (value, ndim) in given.items()}
@@ -102,7 +106,7 @@ def marginal(normal: MultivariateNormal, indices: Any) -> Derived:
     return Derived(
         found,
         _working=lambda: steps.marginal(normal, kept, found),
-        _picture=later("distributions.gaussian_pictures.compared", [], found, kept),
+        _picture=_drawn("compared", [], found, kept),
     )
 
 
@@ -125,9 +129,7 @@ def condition(normal: MultivariateNormal, given: Mapping[Any, Any]) -> Updated:
         found,
         float(_normal(mean[seen], among).log_prob(values.astype(float))),
         _working=lambda: steps.condition(normal._names(), mean, cov, seen, rest, values, gain, found),
-        _picture=later(
-            "distributions.gaussian_pictures.sliced", normal, seen, values.astype(float), rest, found
-        ),
+        _picture=_drawn("sliced", normal, seen, values.astype(float), rest, found),
     )
 
 
@@ -167,9 +169,7 @@ def affine(normal: MultivariateNormal, matrix: Any, shift: Any) -> Derived:
     found = _normal(*pair.image)
     before = [(_("before"), normal)] * (len(found.mean) == len(normal.mean))
     return Derived(
-        found,
-        _working=lambda: steps.affine(pair, found),
-        _picture=later("distributions.gaussian_pictures.compared", before, found, None),
+        found, _working=lambda: steps.affine(pair, found), _picture=_drawn("compared", before, found, None)
     )
 
 
@@ -178,9 +178,7 @@ def joint(normal: MultivariateNormal, matrix: Any, noise_cov: Any, shift: Any) -
     (mean, cov), across = pair.image, pair.matrix @ pair.cov
     found = _normal(np.concatenate([pair.mean, mean]), np.block([[pair.cov, across.T], [across, cov]]))
     return Derived(
-        found,
-        _working=lambda: steps.joint(pair, found),
-        _picture=later("distributions.gaussian_pictures.compared", [], found, None),
+        found, _working=lambda: steps.joint(pair, found), _picture=_drawn("compared", [], found, None)
     )
 
 
@@ -210,7 +208,7 @@ def _least_squares_update(pair: Pair, surprise: np.ndarray) -> tuple[Multivariat
 def posterior(normal: MultivariateNormal, y: Any, matrix: Any, noise_cov: Any, shift: Any) -> Updated:
     pair, (y, *_rest) = _pair(normal, matrix, shift, y=(y, 1), noise_cov=(noise_cov, 2))
     found, evidence, gain = _update(pair, y)
-    picture = later("distributions.gaussian_pictures.compared", [(_("prior"), normal)], found, None)
+    picture = _drawn("compared", [(_("prior"), normal)], found, None)
     return Updated(found, evidence, _working=lambda: steps.posterior(pair, y, gain, found), _picture=picture)
 
 
@@ -225,9 +223,7 @@ def product(first: MultivariateNormal, second: MultivariateNormal) -> Updated:
         first, np.eye(len(other_mean), dtype=int), None, y=(other_mean, 1), noise_cov=(other_cov, 2)
     )
     found, evidence, _gain = _update(pair, y)
-    picture = later(
-        "distributions.gaussian_pictures.compared", [(_("first"), first), (_("second"), second)], found, None
-    )
+    picture = _drawn("compared", [(_("first"), first), (_("second"), second)], found, None)
     return Updated(
         found, evidence, _working=lambda: steps.product(pair, y, found, evidence), _picture=picture
     )
@@ -244,7 +240,7 @@ def mahalanobis(normal: MultivariateNormal, x: Any) -> Distance:
         value,
         p_value,
         _working=lambda: steps.mahalanobis(normal, rows, np.ravel(squared), np.ravel(p_value)),
-        _picture=later("distributions.gaussian_pictures.with_points", normal, rows),
+        _picture=_drawn("with_points", normal, rows),
     )
 
 
@@ -259,6 +255,6 @@ def ellipse(normal: MultivariateNormal, level: Any) -> Ellipse:
         directions,
         sds * squared**0.5,
         _working=lambda: steps.ellipse(normal, level, squared, result),
-        _picture=lambda lang: later("distributions.gaussian_pictures.with_axes", normal, level, result)(lang),
+        _picture=lambda lang: _drawn("with_axes", normal, level, result)(lang),
     )
     return result

@@ -25,7 +25,9 @@ def outline(mean: np.ndarray, cov: np.ndarray, radius: float) -> np.ndarray:
     return mean[:, None] + radius * sds[:, None] * np.cos([turn, turn + lag])
 
 
-def _draw(axes: Axes, normal: MultivariateNormal, pair: Sequence[int], shade: str, label: str | None) -> None:
+def draw_normal(
+    axes: Axes, normal: MultivariateNormal, pair: Sequence[int], shade: str, label: str | None
+) -> None:
     if len(normal.mean) == 1:
         draw_density(axes, normal.marginal_of(0), label, shade)
         return
@@ -65,8 +67,8 @@ def compared(
     with drawing(lang, 3.8) as figure:
         axes = figure.subplots()
         for number, (name, normal) in enumerate(before):
-            _draw(axes, normal, (0, 1), colour(2 * number), figure.words(name))
-        _draw(axes, found, (0, 1), colour(bool(before)), figure.words(_("result")) if before else None)
+            draw_normal(axes, normal, (0, 1), colour(2 * number), figure.words(name))
+        draw_normal(axes, found, (0, 1), colour(bool(before)), figure.words(_("result")) if before else None)
         _label(figure, axes, found.names or _names(found, places))
     return figure
 
@@ -81,7 +83,7 @@ def sliced(
 ) -> Drawing:
     with drawing(lang, 3.6) as figure:
         left, right = figure.subplots(1, 2)
-        _draw(left, normal, (rest[0], seen[0]), colour(0), None)
+        draw_normal(left, normal, (rest[0], seen[0]), colour(0), None)
         left.axhline(values[0], color=colour(1))
         _label(figure, left, _names(normal, (rest[0], seen[0])))
         draw_density(right, normal.marginal_of(rest[0]), figure.words(_("before")), colour(0))
@@ -93,7 +95,7 @@ def sliced(
 def with_points(normal: MultivariateNormal, rows: np.ndarray, lang: str | None) -> Drawing:
     with drawing(lang, 3.8) as figure:
         axes, rows = figure.subplots(), rows[:_MOST_POINTS]
-        _draw(axes, normal, (0, 1), colour(0), None)
+        draw_normal(axes, normal, (0, 1), colour(0), None)
         heights = rows[:, 1] if rows.shape[1] > 1 else 0 * rows[:, 0]
         axes.plot(
             rows[:, 0], heights, "o", color=colour(1), markersize=5 if len(rows) < 30 else 2, clip_on=False

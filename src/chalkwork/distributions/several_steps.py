@@ -52,7 +52,7 @@ def _dirichlet_multinomial(whole: Any) -> _Worked:
 
 def _student(whole: Any) -> _Worked:
     df, d = Number(whole.df), len(whole.location)
-    det = from_log(Root(whole.scale).log_det)
+    det = from_log(whole._root.log_det)
     why = _("At x = μ the last factor is 1, which leaves the height of the peak.")
     bottom = call("Γ", df / 2) * call("√", (df * PI) ** d * det)
     return why, whole.location, call("Γ", (df + d) / 2) / bottom

@@ -1,4 +1,4 @@
-"""The gamma and beta log-densities, from which most others follow, for shapes of any size.
+"""The gamma and beta log-densities, from which most others follow, for shapes of any size; and their kin.
 
 The textbook sums cancel when a shape is large. Stirling's series about the peak does not (Loader, 2000).
 """
@@ -7,9 +7,10 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, digamma, gammaln, xlogy
+from scipy.special import betaln, digamma, gammaln, xlogy, zeta
 
 LARGE = 1e4
+GREATEST_SHAPE = 1e8  # of an estimate: beyond it a gamma likelihood is lost to cancellation
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
@@ -60,6 +61,19 @@ def gamma_entropy(shape: Any) -> Any:
 
 def log_less_digamma(a: Any) -> Any:
     return np.where(a > LARGE, (0.5 + 1 / (12 * a)) / a, np.log(a) - digamma(a))[()]
+
+
+def trigamma(x: Any) -> Any:
+    return zeta(2.0, x)
+
+
+def gamma_shape(gap: Any) -> Any:
+    """Solves ``ln shape − ψ(shape) = gap``, which is ln mean − mean ln, by Newton's method in 1 / shape."""
+    shape = (3 - gap + ((gap - 3) ** 2 + 24 * gap) ** 0.5) / (12 * gap)
+    for _step in range(3):  # The guess is within 1.5%, and each step squares the error.
+        excess = np.log(shape) - digamma(shape) - gap
+        shape = 1 / (1 / shape + excess / (shape - shape * shape * trigamma(shape)))
+    return shape
 
 
 def student_entropy(df: float, size: int, log_peak: float) -> float:

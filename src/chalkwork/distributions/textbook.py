@@ -28,6 +28,10 @@ def density(family: type[Univariate], x: Any, *parameters: Any) -> Expression:
     return family.density_formula(WRITTEN, *terms)
 
 
+def gaussian_density(squared: Expression, size: Expression, det: Expression) -> Expression:
+    return 1 / call("√", (2 * PI) ** size * det) * call("exp", -(squared / 2))
+
+
 def rule(distribution: Distribution) -> Expression | None:
     """The density in symbols."""
     if isinstance(distribution, Univariate):
@@ -40,7 +44,7 @@ _SQUARED = symbol("(x − μ)^{T} Σ^{−1} (x − μ)")
 _RULES = {
     "Multinomial": symbol("n!") * (symbol("∏ p_{j}") ** symbol("x_{j}") / symbol("∏ x_{j}!")),
     "Dirichlet": symbol("Γ(∑ α_{j})") / symbol("∏ Γ(α_{j})") * symbol("∏ x_{j}") ** (symbol("α_{j}") - 1),
-    "MultivariateNormal": 1 / call("√", (2 * PI) ** _D * symbol("det Σ")) * call("exp", -(_SQUARED / 2)),
+    "MultivariateNormal": gaussian_density(_SQUARED, _D, symbol("det Σ")),
     "MultivariateT": call("Γ", (_DF + _D) / 2)
     / (call("Γ", _DF / 2) * call("√", (_DF * PI) ** _D * symbol("det Σ")))
     * (1 + _SQUARED / _DF) ** -((_DF + _D) / 2),

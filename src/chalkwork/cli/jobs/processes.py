@@ -5,7 +5,7 @@ from typing import Any
 
 from chalkwork import processes
 from chalkwork.cli.options import Results
-from chalkwork.cli.results import at_work, deliver, result_answer
+from chalkwork.cli.results import Answer, at_work, deliver
 
 
 def draw(name: str, results: Results, **settings: Any) -> None:
@@ -21,4 +21,7 @@ def draw(name: str, results: Results, **settings: Any) -> None:
             table.insert(0, "time", paths.times)
             write_table(table, file)
 
-        printed.append(deliver(result_answer(paths, write), results))
+        # As lists, long paths would take several times the time and memory of drawing them.
+        summary, facts = paths.summary(), paths.to_dict() if results.json else {}
+        answer = Answer(summary.title, summary.steps, facts, paths.explain, paths.report, write)
+        printed.append(deliver(answer, results))

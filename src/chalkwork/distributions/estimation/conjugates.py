@@ -61,10 +61,11 @@ class Pair(ABC):
         return fit + before - after
 
     def bayes_terms(self) -> tuple[float, float, float]:
-        """The log-likelihood, log-prior and log-posterior at the posterior's mean, where none is extreme."""
-        mean = self.posterior.mean
-        fit = self.likelihood.log_likelihood({self.likelihood.free[0]: mean})
-        return float(fit), float(self.prior.log_prob(mean)), float(self.posterior.log_prob(mean))
+        """The log-likelihood, log-prior and log-posterior amid the posterior, where none is extreme."""
+        first, *others = free = self.likelihood.free
+        at = self.posterior.mode if others else self.posterior.mean
+        fit = self.likelihood.log_likelihood(dict(zip(free, at, strict=True)) if others else {first: at})
+        return float(fit), float(self.prior.log_prob(at)), float(self.posterior.log_prob(at))
 
     def evidence(self) -> Any:
         return math.exp(log) if (log := self.log_evidence()) < 709 else math.inf

@@ -14,9 +14,9 @@ from chalkwork.distributions.covariances import cholesky_factors, log_dets
 from chalkwork.distributions.elliptical import Root, as_covariance, is_definite
 from chalkwork.distributions.estimation.domains import COVARIANCE, POSITIVE, REAL, Point
 from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
-from chalkwork.distributions.estimation.notation import trigamma
 from chalkwork.distributions.estimation.rows import Rows, read_rows
 from chalkwork.distributions.estimation.shares import Joint
+from chalkwork.distributions.special import trigamma
 from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import is_outside
 from chalkwork.errors import InputError

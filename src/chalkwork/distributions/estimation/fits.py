@@ -1,6 +1,5 @@
 """What was computed for an estimate. The working and the pictures read it."""
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -70,12 +69,6 @@ class Fit:
                     labels = ", ".join(str(self.likelihood.sample.columns[index]) for index in place)
                     label = f"{'p' if name == 'probabilities' else name}[{labels}]" if place else name
                     yield label, name, place
-
-    def freedom(self) -> int:
-        return sum(self.likelihood.domains[name].freedom(value) for name, value in self.point.items())
-
-    def bic(self, log_likelihood: float) -> float:
-        return self.freedom() * math.log(self.likelihood.sample.n) - 2 * log_likelihood
 
 
 def entry(value: Any, place: tuple[int, ...]) -> Any:

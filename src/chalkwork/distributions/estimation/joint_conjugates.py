@@ -1,18 +1,15 @@
 """Conjugate pairs whose parameters are vectors and matrices."""
 
-import math
 from typing import Any
 
 import numpy as np
-from scipy.special import multigammaln
 
 from chalkwork import distributions as d
 from chalkwork.distributions.base import as_term
-from chalkwork.distributions.elliptical import Root
 from chalkwork.distributions.estimation.conjugates import NormalBoth, NormalMean, Pair, urn_probability
 from chalkwork.distributions.estimation.domains import Point
 from chalkwork.distributions.estimation.likelihood_steps import listing
-from chalkwork.distributions.estimation.notation import ln, of_matrices
+from chalkwork.distributions.estimation.notation import of_matrices
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.working.cells import MOST_COLUMNS
@@ -20,12 +17,10 @@ from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Matrix, Number, Transposed, symbol
 from chalkwork.working.steps import Block
 
-_CONSTANTS = _("Z is what the prior, or the posterior, is divided by so that it adds up to 1.")
-
 
 class _JointPair(Pair):
-    def __init__(self, prior: Any, likelihood: Any, width: int) -> None:
-        if width != len(likelihood.sample.columns):
+    def __init__(self, prior: Any, likelihood: Any) -> None:
+        if (width := len(next(iter(prior.parameters.values())))) != len(likelihood.sample.columns):
             raise InputError(
                 _(
                     "The prior is about {count} values, and the data have {found}: make them match.",
@@ -42,15 +37,19 @@ class _JointPair(Pair):
         labels = self.likelihood.sample.columns
         return {f"{name}[{label}]": joint.marginal_of(index) for index, label in enumerate(labels)}
 
+    def evidence_working(self) -> list[Block | None]:
+        why = _(
+            "The rule holds at every θ, so solve it for the evidence at one in the midst of the posterior."
+        )
+        (fit, before, after), rule = self.bayes_terms(), symbol("ℓ(θ) + ln p(θ) − ln p(θ | x)")
+        return [why, Equation(symbol("ln p(x)"), Number(fit) + before - after, self.log_evidence(), rule)]
+
 
 class DirichletMultinomial(_JointPair):
     why = _(
         "The prior and the likelihood are both a product of powers of the probabilities, so each count "
         "adds to its own concentration."
     )
-
-    def __init__(self, prior: Any, likelihood: Any) -> None:
-        super().__init__(prior, likelihood, len(prior.concentrations))
 
     def labels(self) -> Point:
         return {"symbols": self.likelihood.sample.columns}
@@ -78,13 +77,6 @@ class DirichletMultinomial(_JointPair):
             )
         return {"probabilities": excess / excess.sum()}
 
-    def _log_betas(self) -> list[float]:
-        return [-one._terms[1] for one in (self.posterior, self.prior)]
-
-    def log_evidence(self) -> float:
-        after, before = self._log_betas()
-        return float(after - before + self.likelihood.orders)
-
     def evidence(self) -> Any:
         exact = self.likelihood.sample.exact and "n" not in self.likelihood.known
         return (
@@ -106,18 +98,11 @@ class DirichletMultinomial(_JointPair):
             for label, a, p in zip(self.likelihood.sample.columns[:MOST_COLUMNS], after, peak, strict=False)
         ]
 
-    def evidence_working(self) -> list[Block | None]:
-        after, before = self._log_betas()
-        filled, rule = Number(after) - before, symbol("ln Z_{n}") - symbol("ln Z_{0}")
-        if orders := self.likelihood.orders:
-            filled, rule = filled + orders, rule + symbol("C")
-        return [_CONSTANTS, Equation(symbol("ln p(x)"), filled, self.log_evidence(), rule)]
-
 
 class _JointNormal(_JointPair):
     def __init__(self, prior: Any, likelihood: Any) -> None:
         likelihood.sample.refuse_gaps()
-        super().__init__(prior, likelihood, len(next(iter(prior.parameters.values()))))
+        super().__init__(prior, likelihood)
 
     def labels(self) -> Point:
         return {"names": self.likelihood.names or self.prior.names}
@@ -156,11 +141,6 @@ class JointMean(_JointNormal):
     def peak_working(self) -> list[Block | None]:
         return [of_matrices("μ_{MAP}", as_term(self.posterior.mean), self.posterior.mean, "μ_{n}")]
 
-    def evidence_working(self) -> list[Block | None]:
-        fit, before, after = self.bayes_terms()
-        rule = symbol("ℓ(μ_{n}) + ln p(μ_{n}) − ln p(μ_{n} | x)")
-        return [Equation(symbol("ln p(x)"), Number(fit) + before - after, self.log_evidence(), rule)]
-
 
 class JointBoth(_JointNormal):
     why = NormalBoth.why
@@ -192,21 +172,6 @@ class JointBoth(_JointNormal):
         location, _count, df, scale = self.parameters.values()
         return {"mean": location, "cov": scale / (df + len(location) + 2)}
 
-    def _terms(self) -> list[float]:
-        width = len(self.prior.location)
-        return [
-            multigammaln(at.df / 2, width)
-            - at.df / 2 * Root(at.scale / 2).log_det
-            - width / 2 * math.log(at.count)
-            for at in (self.posterior, self.prior)
-        ]
-
-    def log_evidence(self) -> float:
-        after, before = self._terms()
-        return float(
-            after - before - self.likelihood.sample.n * len(self.prior.location) * math.log(2 * math.pi) / 2
-        )
-
     def update_working(self) -> list[Block | None]:
         n, count, after = self.likelihood.sample.n, Number(self.before["count"]), self.parameters
         start = as_term(self.old("location"))
@@ -237,13 +202,3 @@ class JointBoth(_JointNormal):
             of_matrices("μ_{MAP}", as_term(location), location, "m_{n}"),
             of_matrices("Σ_{MAP}", shrunk, self.peak()["cov"], "Ψ_{n} / (ν_{n} + d + 2)"),
         ]
-
-    def evidence_working(self) -> list[Block | None]:
-        after, before = self._terms()
-        filled = (
-            Number(after)
-            - before
-            - Number(self.likelihood.sample.n) * len(self.prior.location) / 2 * ln(2 * math.pi)
-        )
-        rule = symbol("ln Z_{n} − ln Z_{0} − (nd / 2) ln(2π)")
-        return [_CONSTANTS, Equation(symbol("ln p(x)"), filled, self.log_evidence(), rule)]

@@ -206,9 +206,9 @@ class Formulaic(Likelihood):
     @abstractmethod
     def slopes(self, s: Terms) -> dict[str, Expression]: ...
 
-    @abstractmethod
     def solutions(self, s: Terms) -> dict[str, Expression]:
         """For the parameters whose equation can be solved by hand."""
+        return {}
 
     @abstractmethod
     def curvatures(self, s: Terms) -> list[list[Expression]]:

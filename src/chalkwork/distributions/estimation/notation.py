@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from operator import mul
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from chalkwork.distributions.base import as_term
+from chalkwork.distributions.special import trigamma
 from chalkwork.working.cells import MOST_COLUMNS
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import (
@@ -27,11 +28,7 @@ from chalkwork.working.expressions import (
 )
 from chalkwork.working.writers import Writer
 
-
-def trigamma(x: Any) -> Any:
-    return special.zeta(2, x)
-
-
+ln, root, ln_gamma, psi, psi_slope = (partial(call, name) for name in ("ln", "√", "ln Γ", "ψ", "ψ′"))
 _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     **{"ln": np.log, "exp": np.exp, "√": np.sqrt},
     **{"ln Γ": special.gammaln, "ψ": special.digamma, "ψ′": trigamma},
@@ -69,28 +66,8 @@ class Vanishing(Shown):
         return [*super().parts(writer), ("=", "0")]
 
 
-def ln(x: Any) -> Expression:
-    return call("ln", x)
-
-
-def root(x: Any) -> Expression:
-    return call("√", x)
-
-
 def times_ln(factor: Expression, x: Expression) -> Expression:
     return _TimesLog((factor, ln(x)))
-
-
-def ln_gamma(x: Expression) -> Expression:
-    return call("ln Γ", x)
-
-
-def psi(x: Expression) -> Expression:
-    return call("ψ", x)
-
-
-def psi_slope(x: Expression) -> Expression:
-    return call("ψ′", x)
 
 
 def value_of(expression: Any) -> Any:

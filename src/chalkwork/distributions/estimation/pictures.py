@@ -14,7 +14,7 @@ from chalkwork.distributions.estimation.domains import POSITIVE, REAL, UNIT, Poi
 from chalkwork.distributions.estimation.fits import Fit, entry
 from chalkwork.distributions.estimation.searched import Searched
 from chalkwork.distributions.estimation.steps import percent
-from chalkwork.distributions.gaussian_pictures import outline
+from chalkwork.distributions.gaussian_pictures import draw_normal
 from chalkwork.distributions.pictures import MOST_PANELS, draw_density, natural_span, panels
 from chalkwork.errors import InputError
 from chalkwork.language import _
@@ -61,9 +61,7 @@ def _data(figure: Drawing, axes: Axes, sample: Any, fitted: Sequence[tuple[str, 
 def _rows(figure: Drawing, axes: Axes, sample: Any, fitted: Sequence[tuple[str, Any]]) -> None:
     axes.plot(*sample.values[:: len(sample.values) // _MOST_POINTS + 1, :2].T, ".", color=GREY, markersize=3)
     for number, (label, normal) in enumerate(fitted):
-        for radius in 1, 2:
-            ellipse = outline(normal.mean[:2], normal.cov[:2, :2], radius)
-            axes.plot(*ellipse, color=colour(number), label=label if radius == 1 else None)
+        draw_normal(axes, normal, (0, 1), colour(number), label)
     axes.set(xlabel=figure.words(sample.columns[0]), ylabel=figure.words(sample.columns[1]))
     axes.legend()
 

@@ -129,9 +129,10 @@ def _scored(found: Estimate, tally: Sample | None, step: int) -> Candidate:
         above = fitted.cdf(x + half)
         below = fitted.cdf(x - half) if half else above
         distance = float(max(abs(upto - above).max(), abs(upto - tally.weights / tally.n - below).max()))
-    fit = found._fit
+    domains = found._fit.likelihood.domains
+    k = sum(domains[name].freedom(value) for name, value in found.parameters.items())
     return Candidate(
-        type(fitted).__name__, found, log_likelihood, fit.freedom(), fit.bic(log_likelihood), distance
+        type(fitted).__name__, found, log_likelihood, k, k * math.log(found.n) - 2 * log_likelihood, distance
     )
 
 

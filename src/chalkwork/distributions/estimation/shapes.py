@@ -11,8 +11,8 @@ from chalkwork.distributions import Beta, ChiSquared, Exponential, Gamma, Invers
 from chalkwork.distributions.estimation.counts import chi_squared
 from chalkwork.distributions.estimation.domains import POSITIVE, Point
 from chalkwork.distributions.estimation.likelihood import Formulaic, Interval, Likelihood, Statistic, Terms
-from chalkwork.distributions.estimation.notation import ln, ln_gamma, psi, psi_slope, trigamma
-from chalkwork.distributions.gamma_shape import GREATEST_SHAPE, gamma_shape
+from chalkwork.distributions.estimation.notation import ln, ln_gamma, psi, psi_slope
+from chalkwork.distributions.special import GREATEST_SHAPE, gamma_shape, trigamma
 from chalkwork.language import _
 from chalkwork.working.expressions import Expression, Number
 
@@ -94,12 +94,15 @@ class ExponentialLikelihood(Formulaic):
 
 
 class _GammaSums(Formulaic):
-    def prepare(self) -> None:
-        require_positive(self)
-        self._take(self.sample)
+    inverted: ClassVar[bool] = False  # whether it is 1 / x that is gamma
 
-    def _take(self, sample: Any) -> None:
+    def _seen(self, x: Any) -> Any:
+        return 1 / x if self.inverted else x
+
+    def prepare(self) -> None:
         """The logarithms are of x over its mean, so the units cost no digits."""
+        require_positive(self)
+        sample = self.sample.mapped(lambda x: 1 / x) if self.inverted else self.sample
         self.total = sample.total()
         mean = float(self.total / sample.n)
         self.gap = -sample.log_sum(1 / mean) / sample.n
@@ -107,8 +110,8 @@ class _GammaSums(Formulaic):
 
     def statistics(self) -> list[Statistic]:
         return [
-            Statistic("T", self.total, lambda x, s: x),
-            Statistic("L", self.mean_log * self.sample.n, lambda x, s: ln(x)),
+            Statistic("T", self.total, lambda x, s: self._seen(x)),
+            Statistic("L", self.mean_log * self.sample.n, lambda x, s: ln(self._seen(x))),
         ]
 
 
@@ -131,12 +134,10 @@ class GammaLikelihood(_GammaSums):
         shape = float(gamma_shape(self.gap))
         return {"shape": shape, second: shape * self.sample.n / self.total}
 
-    def _powers(self, s: Terms) -> Expression:
-        return (s.shape - 1) * s.L
-
     def formula(self, s: Terms) -> Expression:
         rate = getattr(s, self._second)
-        return s.size * s.shape * ln(rate) - s.size * ln_gamma(s.shape) + self._powers(s) - rate * s.T
+        power = s.shape + 1 if self.inverted else s.shape - 1
+        return s.size * s.shape * ln(rate) - s.size * ln_gamma(s.shape) + power * s.L - rate * s.T
 
     def slopes(self, s: Terms) -> dict[str, Expression]:
         rate = getattr(s, self._second)
@@ -157,21 +158,8 @@ class GammaLikelihood(_GammaSums):
 class InverseGammaLikelihood(GammaLikelihood):
     """1 / x is gamma, with the scale as its rate."""
 
-    family = InverseGamma
+    family, inverted = InverseGamma, True
     domains: ClassVar = {"shape": POSITIVE, "scale": POSITIVE}
-
-    def prepare(self) -> None:
-        require_positive(self)
-        self._take(self.sample.mapped(lambda x: 1 / x))
-
-    def statistics(self) -> list[Statistic]:
-        return [
-            Statistic("T", self.total, lambda x, s: 1 / x),
-            Statistic("L", self.mean_log * self.sample.n, lambda x, s: ln(1 / x)),
-        ]
-
-    def _powers(self, s: Terms) -> Expression:
-        return (s.shape + 1) * s.L
 
 
 class ChiSquaredLikelihood(_GammaSums):
@@ -185,9 +173,6 @@ class ChiSquaredLikelihood(_GammaSums):
 
     def slopes(self, s: Terms) -> dict[str, Expression]:
         return {"df": s.L / 2 - s.size * ln(2) / 2 - s.size * psi(s.df / 2) / 2}
-
-    def solutions(self, s: Terms) -> dict[str, Expression]:
-        return {}
 
     def curvatures(self, s: Terms) -> list[list[Expression]]:
         return [[s.size * psi_slope(s.df / 2) / 4]]
@@ -220,9 +205,6 @@ class BetaLikelihood(Formulaic):
     def slopes(self, s: Terms) -> dict[str, Expression]:
         both = psi(s.a + s.b)
         return {"a": s.L + s.size * (both - psi(s.a)), "b": s.M + s.size * (both - psi(s.b))}
-
-    def solutions(self, s: Terms) -> dict[str, Expression]:
-        return {}
 
     def curvatures(self, s: Terms) -> list[list[Expression]]:
         both = psi_slope(s.a + s.b)

@@ -11,10 +11,10 @@ from chalkwork.distributions.base import refuse_size
 from chalkwork.distributions.estimation.counts import exact_proportion, trials_of
 from chalkwork.distributions.estimation.domains import POSITIVE, SIMPLEX, Point
 from chalkwork.distributions.estimation.likelihood import Interval, Likelihood
-from chalkwork.distributions.estimation.notation import trigamma
 from chalkwork.distributions.estimation.rows import Rows, read_rows, read_tally, typed_symbols
 from chalkwork.distributions.estimation.shapes import concentrations
 from chalkwork.distributions.names import by_name
+from chalkwork.distributions.special import trigamma
 from chalkwork.engine.parallel import Sums
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_numbers, default_names

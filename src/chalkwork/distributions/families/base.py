@@ -106,8 +106,8 @@ class Family(ABC):
     def estimate(self, statistics: Any, previous: Components | None) -> Components:
         """The maximum-likelihood components; where the statistics are silent, ``previous``."""
 
-    @abstractmethod
-    def means(self, components: Components) -> np.ndarray: ...
+    def means(self, components: Components) -> np.ndarray:
+        return components.parameters[0]
 
     @abstractmethod
     def variances(self, components: Components) -> np.ndarray: ...

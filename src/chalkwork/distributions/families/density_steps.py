@@ -11,10 +11,10 @@ from chalkwork.distributions.families import Components, Family
 from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.distributions.stacking import CLASSES
-from chalkwork.distributions.textbook import density
+from chalkwork.distributions.textbook import density, gaussian_density
 from chalkwork.engine.chunks import cut
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import PI, Expression, Matrix, Number, call, from_log, symbol
+from chalkwork.working.expressions import Expression, Matrix, Number, from_log, symbol
 
 _MOST_FACTORS = 2
 _LARGEST_MATRIX = 3
@@ -79,9 +79,6 @@ def _joint_gaussian(
     distance = float(np.sum(solve_triangular(triangle, gap, trans="T") ** 2))
     determinant = from_log(2 * np.log(np.abs(triangle.diagonal())).sum())
 
-    def formula(squared: Expression, size: Expression, det: Expression) -> Expression:
-        return 1 / call("√", (2 * PI) ** size * det) * call("exp", -(squared / 2))
-
     squared, equations = symbol("D^{2}"), []
     rule: Expression | None
     if m <= _LARGEST_MATRIX and not components.floored:
@@ -90,9 +87,11 @@ def _joint_gaussian(
         )
         rule = symbol("(x − μ)^{T} Σ^{−1} (x − μ)") if with_rule else None
         equations.append(Equation(squared, quadratic, distance, rule, 1e-3))
-    rule = formula(squared, symbol("d"), symbol("det Σ")) if with_rule else None
+    rule = gaussian_density(squared, symbol("d"), symbol("det Σ")) if with_rule else None
     tolerance = 1e-6 * (1 + distance) * (1e4 if components.floored or m < len(row) else 1)
     return [
         *equations,
-        Equation(name, formula(Number(distance), Number(m), determinant), value, rule, min(tolerance, 0.5)),
+        Equation(
+            name, gaussian_density(Number(distance), Number(m), determinant), value, rule, min(tolerance, 0.5)
+        ),
     ]

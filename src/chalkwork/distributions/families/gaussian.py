@@ -225,9 +225,6 @@ class GaussianFamily(Family):
     def fewest_rows(self) -> int:
         return 1 if self.covariance == "tied" else 3 if self.diagonal else self.d + 2
 
-    def means(self, components: Components) -> np.ndarray:
-        return components.parameters[0]
-
     def variances(self, components: Components) -> np.ndarray:
         covariances = components.parameters[1]
         return covariances[:, :, 0] if self.diagonal else covariances.diagonal(axis1=1, axis2=2)

@@ -10,7 +10,7 @@ from scipy.special import gammaln
 
 from chalkwork.distributions.families.base import NO_WEIGHT, Components, Family, leap_probabilities
 from chalkwork.distributions.families.moments import Moments, column_moments
-from chalkwork.distributions.gamma_shape import GREATEST_SHAPE, gamma_shape
+from chalkwork.distributions.special import GREATEST_SHAPE, gamma_shape
 from chalkwork.engine.blocks import Chunks
 from chalkwork.engine.chunks import Chunk, refuse_cells
 from chalkwork.engine.kernel import kernel
@@ -99,10 +99,7 @@ class PoissonFamily(LinearFamily):
     def from_means(self, means: np.ndarray) -> tuple[list[np.ndarray], None]:
         return [means], None
 
-    def means(self, components: Components) -> np.ndarray:
-        return components.parameters[0]
-
-    variances = means
+    variances = Family.means
 
     def sample(self, components: Components, which: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.poisson(components.parameters[0][which])
@@ -133,9 +130,6 @@ class BernoulliFamily(LinearFamily):
     def leap(self, extrapolate: Extrapolate, *trail: Components) -> Components:
         path = (np.stack([step.parameters[0], 1 - step.parameters[0]], axis=-1) for step in trail)
         return self.components(leap_probabilities(extrapolate, *path)[:, :, 0].copy())
-
-    def means(self, components: Components) -> np.ndarray:
-        return components.parameters[0]
 
     def variances(self, components: Components) -> np.ndarray:
         return components.parameters[0] * (1 - components.parameters[0])
