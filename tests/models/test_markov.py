@@ -329,6 +329,18 @@ def test_a_matrix_in_a_file(chalkwork, tmp_path, text):
     assert chalkwork("markov stationary p.csv --json")["distributions"] == [pytest.approx([5 / 6, 1 / 6])]
 
 
+@pytest.mark.parametrize("kind", ["string", "category", object])
+def test_a_column_of_words_in_any_dtype(kind):
+    table = pd.DataFrame({"sky": pd.Series(["b", "b", "a", None, None, "b", "a", "a"], dtype=kind)})
+    chain = cw.MarkovChain([[0.3, 0.7], [0.6, 0.4]], ["a", "b"])
+    P = chain.transition_
+    assert_allclose(chain.predict_proba(table)[2:6], [P[0], (P @ P)[0], (P @ P @ P)[0], P[1]])
+    assert "".join(chain.predict(table)) == "aabababb"
+    assert cw.MarkovChain().fit(table[5:]).counts_.tolist() == [[1, 0], [1, 0]]
+    with pytest.raises(cw.InputError, match="Row 3 is labelled “a”"):
+        cw.MarkovChain(WEATHER, ["b", "c"]).log_likelihood(table)
+
+
 def test_a_matrix_file_takes_an_encoding_and_a_sheet(chalkwork, tmp_path):
     (tmp_path / "p.csv").write_bytes("晴,雨\n0.9,0.1\n0.5,0.5\n".encode("gbk"))
     assert chalkwork("markov stationary p.csv --encoding gbk --json")["states"] == ["晴", "雨"]
@@ -336,6 +348,8 @@ def test_a_matrix_file_takes_an_encoding_and_a_sheet(chalkwork, tmp_path):
         for name, rows in ("swap", [[0, 1], [1, 0]]), ("stay", [[1, 0], [0, 1]]):
             pd.DataFrame(rows, ["a", "b"], ["a", "b"]).to_excel(book, sheet_name=name)
     assert chalkwork("markov classes p.xlsx --sheet stay --json")["absorbing"] == ["a", "b"]
+    np.savetxt(tmp_path / "large.csv", P := np.random.default_rng(0).dirichlet([1] * 60, 60), delimiter=",")
+    assert_allclose(chalkwork("markov steps large.csv -n 9 --json")["matrix"], np.linalg.matrix_power(P, 9))
     assert "--sheet" in chalkwork('markov classes "0 1; 1 0" --sheet stay', 2)
 
 

@@ -11,7 +11,7 @@ from chalkwork.cli.options import Results, Source, command, option
 @dataclass(frozen=True)
 class Shape:
     model: Annotated[
-        str | None, option("level, trend or velocity. By default level, or with --period trend.", "NAME")
+        str | None, option("level (the default), trend (the default with --period) or velocity.", "NAME")
     ] = None
     period: Annotated[float | None, option("Add a season that repeats after this many rows.", "ROWS")] = None
     harmonics: Annotated[int | None, option("Make the season a sum of this many waves.", "N")] = None

@@ -20,7 +20,10 @@ from chalkwork.models.kalman.trace import Belief, Cycle
 from chalkwork.working.expressions import Number, abridged, symbol
 from chalkwork.working.steps import Step, Table
 
-TOO_LARGE = _("The matrices are too large to write out, so only the first entries are shown.")
+TOO_LARGE = _(
+    "The matrices are too large to write out, so only the first entries are shown. The last term of a long "
+    "sum stands for all the rest."
+)
 
 
 def is_small(system: System) -> bool:
@@ -69,14 +72,11 @@ def _correct(case: Case, cycle: Cycle) -> list[Step]:
     size, moved = np.abs(H) @ np.abs(mean), np.abs(K) @ (np.abs(y) + np.abs(H) @ np.abs(mean))
     texts = [
         _(
-            "Innovation. Compare the reading with its prediction. The gap has variance S, from the state's "
-            "uncertainty and the sensor's noise together."
+            "Innovation. Only the reading's difference from its prediction is news. That has variance S, "
+            "from the state's uncertainty and the sensor's noise together."
         ),
-        _("Gain. Trust the reading as far as the gap is owed to the state, and not to the sensor."),
-        _(
-            "Update. Move the estimate by the gain times the gap. The variance shrinks by what the reading "
-            "told."
-        ),
+        _("Gain. The more of S comes from the state and not the sensor, the more the reading is trusted."),
+        _("Update. Move the estimate by the gain times the innovation. More is now known, so P shrinks."),
     ]
     if is_small(system):
         spread, spread_size = sandwich(H, cov)

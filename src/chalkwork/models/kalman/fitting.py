@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.engine import progress
+from chalkwork.engine.blas import serial_blas
 from chalkwork.engine.em import Run
 from chalkwork.engine.parallel import interruptible, parallel_map
 from chalkwork.errors import InputError
@@ -142,7 +143,9 @@ def _round_of(
             "maxcor": 20,
         }
         stops = {"gtol": 0.1 * math.sqrt(enough / ends[-1]), "ftol": 1e-3 * enough}
-        minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", callback=note, options=limits | stops)
+        options = limits | stops
+        with serial_blas():  # L-BFGS's tiny solves would wake its threads, and wait on a busy core.
+            minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", callback=note, options=options)
         note()
     return best[1], best[2], float(best[3] @ best[3])
 

@@ -9,6 +9,7 @@ from chalkwork.language import Message, _
 from chalkwork.models.kalman import trace
 from chalkwork.models.kalman.cycle_steps import TOO_LARGE, is_small, row_step, weighted
 from chalkwork.models.kalman.notation import (
+    MOST_PARTS,
     MOST_WRITTEN,
     equation,
     estimate_cells,
@@ -21,7 +22,7 @@ from chalkwork.models.kalman.notation import (
     written,
 )
 from chalkwork.models.kalman.results import Case
-from chalkwork.models.kalman.sweeps import Unknown
+from chalkwork.models.kalman.sweeps import Sweep, Unknown
 from chalkwork.models.kalman.trace import Cycle
 from chalkwork.models.kalman.weak_start import sweep
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
@@ -32,13 +33,12 @@ from chalkwork.working.steps import Conclusion, Section, Step, Table
 _ROWS_TABLED = 8
 
 
-def _table(case: Case, text: Message, found: Any, settled: int) -> Step:
+def _table(case: Case, text: Message, found: Sweep, settled: int) -> Step:
     count = int(case.series.bounds[1])
     first = max(min(settled - 1, count - _ROWS_TABLED), 0) if settled >= _ROWS_TABLED - 2 else 0
-    rows = range(first, min(first + _ROWS_TABLED, count))
-    moments = found.seen_through(
-        np.array([weights for *_names, weights in case.parts()[:MOST_WRITTEN]]), whole=False
-    )
+    rows = np.arange(first, min(first + _ROWS_TABLED, count))
+    weights = np.array([weights for *_names, weights in case.parts()[:MOST_PARTS]])
+    moments = found.at(rows).seen_through(weights, whole=False)
     return Step(text, parts_table(case, rows, *moments), part_shown(len(rows), len(case.series.y)))
 
 
@@ -85,8 +85,8 @@ def _filter(case: Case, pinned: int, settled: int, cycles: list[Cycle]) -> Secti
     return Section(_("The filter: where is the state now?"), steps)
 
 
-def _likelihood(case: Case, cycles: list[Cycle]) -> Section:
-    total, steps = sweep(case.system, case.series).log_likelihood, []
+def _likelihood(case: Case, cycles: list[Cycle], total: float) -> Section:
+    steps = []
     if cycle := next(
         (cycle for cycle in cycles if cycle.gain is not None and len(cycle.present) <= MOST_WRITTEN), None
     ):
@@ -154,7 +154,7 @@ def _smoother(case: Case, settled: int, cycles: list[Cycle]) -> Section:
             size = np.abs(J) @ (
                 np.abs(ahead) + np.abs(following.mean) + np.sqrt(ahead_cov.diagonal())[:, None]
             )
-            name, rule = symbol("m^{s}_{#}", t), "m + J (m^{s}_{t+1} − m^{−}_{t+1})"
+            name, rule = symbol("m^{s}_{#}", t), f"m + J (m^{{s}}_{{{t + 1}}} − m^{{−}}_{{{t + 1}}})"
             text = _(
                 "Take row {row}. Row {next} turned out to differ from its prediction. Pass that difference "
                 "back through J, which says how much of it row {row} accounts for.",
@@ -168,7 +168,7 @@ def _smoother(case: Case, settled: int, cycles: list[Cycle]) -> Section:
                 content: list[Any] = [
                     equation(
                         symbol("J_{#}", t),
-                        "P F^{T} (P^{−}_{t+1})^{−1}",
+                        f"P F^{{T}} (P^{{−}}_{{{t + 1}}})^{{−1}}",
                         gain,
                         J,
                         np.abs(cov) @ np.abs(F).T / ahead_cov.diagonal(),
@@ -176,7 +176,7 @@ def _smoother(case: Case, settled: int, cycles: list[Cycle]) -> Section:
                     equation(name, rule, moved, located(*now), size),
                     equation(
                         symbol("P^{s}_{#}", t),
-                        "P + J (P^{s}_{t+1} − P^{−}_{t+1}) J^{T}",
+                        f"P + J (P^{{s}}_{{{t + 1}}} − P^{{−}}_{{{t + 1}}}) J^{{T}}",
                         spread,
                         now.cov,
                         sandwich(J, ahead_cov)[1],
@@ -200,20 +200,26 @@ def _smoother(case: Case, settled: int, cycles: list[Cycle]) -> Section:
     return Section(_("The smoother: where was the state?"), steps)
 
 
-def sections(case: Case, smooth: bool) -> list[Section]:
-    system, count = case.system, int(case.series.bounds[1])
-    pinned = trace.first_bounded(system, case.series)
+def sections(case: Case, smooth: bool, concluded: bool = False) -> list[Section]:
+    system, count, whole = case.system, int(case.series.bounds[1]), sweep(case.system, case.series)
+    # The row after which nothing that can be pinned down is still diffuse.
+    pinned = int(whole.parts[0][1].meetings(system)[0][:, 0].max(initial=0)) * system.diffuse
     settled = trace.first_calm(system, case.series, pinned)
     first = settled + system.diffuse
     cycles = [trace.cycle(system, case.series, row) for row in range(first, min(first + 2, count))]
     # One matrix cycle fills a page; a second is shown only if it adds the prediction or a reading.
     enough = cycles and system.n_states > 1 and cycles[0].before and cycles[0].gain is not None
-    found = [_filter(case, pinned, settled, cycles[:1] if enough else cycles), _likelihood(case, cycles)]
-    return [*found, _smoother(case, settled, cycles)] if smooth else found
+    found = [
+        _filter(case, pinned, settled, cycles[:1] if enough else cycles),
+        _likelihood(case, cycles, whole.log_likelihood),
+    ]
+    found += [_smoother(case, settled, cycles)] if smooth else []
+    if concluded:
+        found[-1] = replace(found[-1], steps=[*found[-1].steps, _conclusion(case, whole)])
+    return found
 
 
-def _conclusion(case: Case) -> Conclusion:
-    found = sweep(case.system, case.series)
+def _conclusion(case: Case, found: Sweep) -> Conclusion:
     mean, cov, unknown = (array[None] for array in found.parts[-1][1].latest(case.system))
     last = found._replace(means=mean, covs=cov, unknown=[Unknown(np.array([0]), unknown, cov)])
     weights = np.array([weights for *_names, weights in case.parts()[:MOST_ROWS]])
@@ -232,6 +238,4 @@ def _conclusion(case: Case) -> Conclusion:
 
 
 def estimates(case: Case, smooth: bool) -> tuple[Message, list[Section]]:
-    *earlier, last = sections(case, smooth)
-    ending = replace(last, steps=[*last.steps, _conclusion(case)])
-    return _("Kalman smoother") if smooth else _("Kalman filter"), [*earlier, ending]
+    return _("Kalman smoother") if smooth else _("Kalman filter"), sections(case, smooth, concluded=True)

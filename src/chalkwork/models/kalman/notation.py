@@ -1,6 +1,5 @@
 """How the working writes the model's matrices, and tables of states."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -63,18 +62,14 @@ def estimate_cells(mean: float, variance: float) -> list[Any]:
     return [_("unknown") if sd == np.inf else resolving(mean, 10 * sd), Number(sd)]
 
 
-def parts_table(case: Case, rows: Sequence[int], means: np.ndarray, variances: np.ndarray) -> Table:
+def parts_table(case: Case, rows: np.ndarray, means: np.ndarray, variances: np.ndarray) -> Table:
     names = part_names(case)[:MOST_PARTS]
     header = [symbol("t"), case.series.columns[0], *(cell for name in names for cell in (name, _("sd")))]
     body = []
-    for row in rows:
+    for row, mean, variance in zip(rows.tolist(), means, variances, strict=True):
         reading = case.series.y[row, 0]
-        cells = [cell for j in range(len(names)) for cell in estimate_cells(means[row, j], variances[row, j])]
+        cells = [cell for part in zip(mean, variance, strict=True) for cell in estimate_cells(*part)]
         body.append(
-            [
-                row + 1,
-                "" if np.isnan(reading) else resolving(reading, 10 * np.sqrt(variances[row, 0])),
-                *cells,
-            ]
+            [row + 1, "" if np.isnan(reading) else resolving(reading, 10 * np.sqrt(variance[0])), *cells]
         )
     return Table(header, body)

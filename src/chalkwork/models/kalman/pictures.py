@@ -35,10 +35,11 @@ def _readings(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
 
 def picture(case: Case, smooth: bool, time: Any, lang: str | None) -> Drawing:
     system, series = case.system, case.series
-    found, rows = sweep(system, series, states=True, smooth=smooth), thinned(len(series.y))
+    rows = thinned(len(series.y))
+    found = sweep(system, series, states=True, smooth=smooth).at(rows)
     x, x_name = time_axis(case.time if time is None else time, len(series.y))
     breaks = np.minimum(rows.searchsorted(series.bounds[1:-1]), len(rows) - 1)
-    H = system.between(0, len(x)).at("observation", slice(None))[..., :_MOST_SENSORS, :]
+    H = system.at("observation", rows)[..., :_MOST_SENSORS, :]
     panels = [
         (name, series.y[:, j], H[..., j : j + 1, :]) for j, name in enumerate(series.columns[:_MOST_SENSORS])
     ]
@@ -50,7 +51,7 @@ def picture(case: Case, smooth: bool, time: Any, lang: str | None) -> Drawing:
         heights = [1.0 if np.isnan(y).all() else 2.0 for _name, y, _weights in panels]
         column = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
         for axes, height, (name, y, weights) in zip(column, heights, panels, strict=True):
-            means, variances = (side[rows, 0] for side in found.seen_through(weights, whole=False))
+            means, variances = (side[:, 0] for side in found.seen_through(weights, whole=False))
             _readings(axes, x[rows], y[rows])
             _band(axes, x[rows], breaks, 0 if height > 1 else 2, means, *interval(means, variances))
             axes.set_ylabel(figure.words(name))

@@ -187,7 +187,7 @@ def _balance(model: KalmanFilter, X: Any, **data: Any) -> list[Section]:
         _(
             "The smoother also estimates each noise. A variance q is too small if those estimates are "
             "larger than it leads us to expect, so a round of EM moves it to {rule}. Here a is the sum of "
-            "the squared estimates over q², and b is what the model expects of a.",
+            "the n squared estimates over q², and b is what the model expects of a.",
             rule=symbol("q + q (a − b) q / n"),
         ),
         *equations[:MOST_WRITTEN],

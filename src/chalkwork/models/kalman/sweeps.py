@@ -30,8 +30,9 @@ class Overflow(InputError):
 
 def _zeros(*shape: int) -> np.ndarray:
     """On a cache line, as lanes like to be."""
-    array = aligned(1, math.prod(shape)) if shape[-2] > 1 else np.empty(shape)
-    array.fill(0.0)
+    if shape[-2] == 1:  # A single state uses none.
+        return np.zeros(shape)
+    (array := aligned(1, math.prod(shape))).fill(0.0)
     return array.reshape(shape)
 
 
@@ -143,6 +144,15 @@ class Sweep(NamedTuple):
     sums: np.ndarray
     parts: list[tuple[np.ndarray, Filtering]]  # each group's bounds, and its final beliefs
 
+    def at(self, rows: np.ndarray) -> "Sweep":
+        """The states of these rising ``rows`` alone."""
+        unknown = [
+            Unknown(rows.searchsorted(one.rows[kept]), one.directions[kept], one.covs[kept])
+            for one in self.unknown
+            for kept in [np.isin(one.rows, rows)]
+        ]
+        return self._replace(means=self.means[rows], covs=self.covs[rows], unknown=unknown)
+
     def seen_through(self, H: np.ndarray, *, whole: bool) -> tuple[np.ndarray, np.ndarray]:
         """The means of ``H @ state``, and its covariances if ``whole``, or else its variances."""
         with np.errstate(invalid="ignore"):
@@ -214,8 +224,8 @@ def plain_sweep(
     groups = _groups(system, series.bounds) if len(series.bounds) > 2 else [series.bounds]
     log_likelihood, n_terms, sums, unknown, parts = 0.0, 0, 0.0, [], []
     for bounds, (filtering, own_sums, own_unknown) in zip(groups, parallel_map(run, groups), strict=True):
-        totals = filtering.tallies.sum(axis=0)
-        log_likelihood += float(totals[k.LOG_LIKELIHOOD])
+        totals = filtering.tallies.sum(axis=0).tolist()
+        log_likelihood += totals[k.LOG_LIKELIHOOD]
         n_terms, sums = n_terms + int(totals[k.TERMS]), sums + own_sums
         unknown += [own_unknown] if own_unknown else []
         parts.append((bounds, filtering))

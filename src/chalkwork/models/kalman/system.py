@@ -47,19 +47,19 @@ class System:
         n = self.n_states + 4
         return n * n * (n + self.n_sensors)
 
-    @cached_property
+    @property
     def diffuse(self) -> bool:
         return len(self.unknown) > 0
 
     @cached_property
     def correlated(self) -> bool:
         noise = self.observation_cov
-        return bool(np.count_nonzero(noise) > np.count_nonzero(noise.diagonal(0, 1, 2)))
+        return noise.size > 1 and bool(np.count_nonzero(noise) > np.count_nonzero(noise.diagonal(0, 1, 2)))
 
-    @cached_property
+    @property
     def single(self) -> bool | None:
         """True for one state and one sensor, else None. As the types differ, that case compiles apart."""
-        return self.observation[0].size == 1 or None
+        return self.observation.shape[1:] == (1, 1) or None
 
     @cached_property
     def wide(self) -> np.ndarray:

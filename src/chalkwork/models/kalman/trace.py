@@ -91,11 +91,3 @@ def first_calm(system: System, series: Series, settled: int) -> int:
         return settled
     worked = calm[:-1] & ~np.isnan(head.y[rows[1:]]).all(axis=1)  # The next row needs a reading to show.
     return settled + int(worked.argmax()) if worked.any() else settled
-
-
-def first_bounded(system: System, series: Series) -> int:
-    """The first row after which nothing that can be pinned down is still diffuse."""
-    if not system.diffuse:
-        return 0
-    _bounds, filtering = sweep(system, series.head(series.bounds[1])).parts[0]
-    return int(filtering.meetings(system)[0][:, 0].max(initial=0))

@@ -9,6 +9,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_lengths, as_matrix
+from chalkwork.io.columns import is_coded
 from chalkwork.io.labels import Label, label_codes, numbered_labels
 from chalkwork.language import _
 from chalkwork.models.markov.typed import refuse_many
@@ -57,6 +58,12 @@ def as_paths(X: Any, lengths: Any, states: Sequence[Label] | None, column: str |
     if nested and lengths is None and max(map(len, X)) > 1:
         X, lengths = list(chain.from_iterable(X)), [len(x) for x in X if len(x)]
     wanted = [column] if column and column in getattr(X, "columns", ()) else None
+    if hasattr(X, "iloc") and X.ndim == 2 and (wanted or X.shape[1] == 1):
+        X, wanted = X[column] if wanted else X.iloc[:, 0], None
+    rows: Any = slice(None)
+    if is_coded(X):  # Its few distinct words are all that needs reading.
+        rows, words = X.factorize(use_na_sentinel=False)
+        X = words.to_series(name=X.name)
     cells, names = as_matrix(X, wanted, labels=True)
     if cells.shape[1] != 1:
         raise InputError(
@@ -74,12 +81,13 @@ def as_paths(X: Any, lengths: Any, states: Sequence[Label] | None, column: str |
             raise InputError(
                 _(
                     "Row {row} is labelled “{value}”, which is not one of the states: {names}.",
-                    row=stranger + 1,
+                    row=int((np.arange(len(cells))[rows] == stranger).argmax()) + 1,
                     value=cells[stranger, 0],
                     names=first_few(states),
                 )
             )
         codes = np.nan_to_num(places, copy=False, nan=MISSING).astype(np.intp)
+    codes = codes[rows]
     return Paths(list(states), codes, as_lengths(lengths, len(codes)), names[0] if names else None)
 
 

@@ -1,5 +1,6 @@
 """A transition matrix in a CSV file or a workbook, with or without the states' names around it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,23 @@ from chalkwork.io.exact import spelled_fraction
 from chalkwork.io.labels import Label, as_labels, in_order
 from chalkwork.io.tables.reading import open_table
 from chalkwork.io.tables.spelling import fold
-from chalkwork.models.markov.typed import not_square
+from chalkwork.models.markov.typed import MOST_HAND_TYPED, not_square
 
 
 def read_matrix(
     path: Path, encoding: str | None, separator: str | None, sheet: str | None
 ) -> tuple[np.ndarray, list[Label] | None]:
-    """The cells as they are written, and the names. An empty cell is 0."""
+    """The cells, and the states' names. An empty cell is 0."""
     with open_table(path, encoding, separator, None, None, False, sheet) as table:
-        cells = table.frame(None, True, table.names).fillna("").astype(str).map(str.strip).to_numpy()
+        cells = table.frame(None, True, table.names).to_numpy(object, na_value="")
+    numbers, names = _unlabelled(np.vectorize(lambda cell: str(cell).strip(), otypes=[object])(cells))
+    if len(numbers) > MOST_HAND_TYPED:  # So many decimals were computed, and are not meant exactly.
+        with suppress(ValueError):
+            return numbers.astype(float), names
+    return numbers, names
+
+
+def _unlabelled(cells: np.ndarray) -> tuple[np.ndarray, list[Label] | None]:
     numbers = np.vectorize(_number, otypes=[object])(cells)
     (height, width), top, side = cells.shape, cells[0], cells[:, 0]
     if height == width + 1 and all(top) and not _is_distribution(top):

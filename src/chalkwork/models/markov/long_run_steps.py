@@ -7,12 +7,14 @@ import numpy as np
 
 from chalkwork.io.labels import Label
 from chalkwork.language import Message, _, ngettext
+from chalkwork.models.markov.passage_steps import endings
 from chalkwork.models.markov.reduction import Balance
 from chalkwork.models.markov.structure import Class
 from chalkwork.models.markov.tables import (
     MOST_WORKED,
     by_state,
     class_name,
+    long_sums,
     moves_table,
     products,
     states_worked,
@@ -104,7 +106,7 @@ def _solved(names: list[Label], table: np.ndarray, balance: Balance) -> list[Ste
             "solution, take one step from it: each state gets back the share that it had.",
             count=k,
         )
-        return [Step(text, *checks[:4], states_worked(min(k, 4), k))]
+        return [Step(text, *checks[:4], states_worked(min(k, 4), k), long_sums(k))]
     unknowns = [Unknown(symbol("π(#)", name), share) for name, share in zip(names, shares, strict=True)]
     equations = [Identity(unknowns[j], _mixed(table[:, j], unknowns)) for j in worked]
     reduced = [
@@ -152,7 +154,11 @@ def _solved(names: list[Label], table: np.ndarray, balance: Balance) -> list[Ste
                 for j in worked
             ),
         ),
-        Step(_("To confirm it, take one step: each state gets back the share that it had."), *checks),
+        Step(
+            _("To confirm it, take one step: each state gets back the share that it had."),
+            *checks,
+            long_sums(k),
+        ),
     ]
 
 
@@ -242,8 +248,9 @@ def _as_working(steps: list[Step]) -> list[Step]:
 
 
 def limit(chain: "Analysis", average: np.ndarray) -> list[Step]:
-    moves, content = chain.moves, []
+    moves, content, steps = chain.moves, [], _as_working(stationary(chain)[:-1])
     if len(chain.closed) > 1 and len(chain.transient):
+        steps.append(endings(chain))
         i = chain.transient[0]
         c = int(chain.endings[0][i].argmax())
         j = chain.closed[c].members[0]
@@ -256,7 +263,7 @@ def limit(chain: "Analysis", average: np.ndarray) -> list[Step]:
     if len(chain.closed) == 1:
         text = _("Every start ends in the one closed class, so each row of the long-run matrix is π.")
     return [
-        *_as_working(stationary(chain)[:-1]),
+        *steps,
         Conclusion(convergence(chain)),
         Conclusion(text, *content, *moves_table(moves.states, average)),
     ]

@@ -8,14 +8,16 @@ import numpy as np
 from chalkwork.language import Message, _
 from chalkwork.models.markov.reduction import power
 from chalkwork.models.markov.tables import (
+    MOST_TERMS,
     MOST_WORKED,
     by_state,
     class_name,
+    long_sums,
     moves_table,
     products,
     states_worked,
 )
-from chalkwork.working.cells import first_few
+from chalkwork.working.cells import first_few, leading
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, abridged, symbol, total
 from chalkwork.working.steps import Block, Conclusion, Step
@@ -52,6 +54,7 @@ def _first_step(
         ),
         *(Equation(x(i), products(moves.table[i], values, first), values[i]) for i in shown),
         states_worked(len(shown), len(unknown)),
+        long_sums(cost + int(np.count_nonzero(moves.table[shown], axis=1).max())),
     ]
 
 
@@ -109,7 +112,7 @@ def visits(chain: "Analysis", matrix: np.ndarray) -> list[Step]:
                 "{equation}.",
                 equation=symbol("N = I + QN = (I − Q)^{−1}"),
             ),
-            *moves_table(names, matrix),
+            *by_state(names, [_("in {name}", name=name) for name in names], matrix, is_matrix=True),
         ),
         Step(
             _("The first row, to confirm it:"),
@@ -122,13 +125,14 @@ def visits(chain: "Analysis", matrix: np.ndarray) -> list[Step]:
                 for j in range(min(len(rows), MOST_WORKED))
             ),
             states_worked(MOST_WORKED, len(rows)),
+            long_sums(len(rows) + 1),
         ),
         Step(
             _(
                 "Each step before absorption is spent somewhere, so a row adds up to the mean time to "
                 "absorption."
             ),
-            Equation(symbol("t(#)", names[0]), abridged(matrix[0]), chain.endings[1][rows[0]]),
+            Equation(symbol("t(#)", names[0]), abridged(matrix[0], MOST_TERMS), chain.endings[1][rows[0]]),
         ),
     ]
 
@@ -188,7 +192,7 @@ def steps(
 ) -> list[Step]:
     states, table = chain.moves.states, chain.moves.table
     i = 0 if start is None else int(start.argmax())
-    shown = np.sort(np.argsort(-matrix[i].astype(float), kind="stable")[:4])
+    shown = leading(matrix[i], 4)
     worked = [
         Step(
             _("P has a row for the state left, and a column for the state entered."),
@@ -215,6 +219,7 @@ def steps(
                     )
                     for j in shown
                 ),
+                long_sums(len(states)),
             )
         )
     worked += after(chain, n, matrix, None)

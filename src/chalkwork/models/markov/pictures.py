@@ -13,6 +13,7 @@ from chalkwork.language import _
 from chalkwork.models import pictures
 from chalkwork.models.markov.counting import MISSING, Paths
 from chalkwork.models.markov.tables import class_name
+from chalkwork.working.cells import leading
 from chalkwork.working.expressions import Number
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 from chalkwork.working.writers import TextWriter
@@ -164,7 +165,7 @@ def journey(chain: "Analysis", n: int | None, start: np.ndarray | None, lang: st
     for _step in range(30 if n is None else min(max(n, 1), _MOST_STEPS)):
         rows.append(rows[-1] @ table)
     history = np.array(rows)
-    shown = np.sort(np.argsort(-history.sum(axis=0), kind="stable")[:8])
+    shown = leading(history.sum(axis=0), 8)
     with drawing(lang, 3.2) as figure:
         axes = figure.subplots()
         for number, state in enumerate(shown):

@@ -121,7 +121,13 @@ class Analysis:
 
     @cached_property
     def transient(self) -> np.ndarray:
-        return np.setdiff1d(np.arange(self.moves.k), np.concatenate([group.members for group in self.closed]))
+        recurrent = np.concatenate([group.members for group in self.closed])
+        return np.delete(np.arange(self.moves.k), recurrent)
+
+    @property
+    def heads(self) -> np.ndarray:
+        """A state of each closed class."""
+        return np.array([group.members[0] for group in self.closed])
 
     @property
     def has_limit(self) -> bool:
@@ -235,7 +241,7 @@ class Analysis:
         table[targets] *= 0
         table[targets, targets] += 1
         stopped = Analysis(self.moves._replace(table=table))
-        hit = np.isin([group.members[0] for group in stopped.closed], targets)
+        hit = np.isin(stopped.heads, targets)
         endings, times = stopped.endings
         probabilities = endings[:, hit].sum(axis=1)
         times = np.where(stopped._reaching(~hit), math.inf, times)
@@ -254,7 +260,7 @@ class Analysis:
     def _reaching(self, chosen: np.ndarray) -> np.ndarray:
         """Which states can end in the ``chosen`` closed classes, however small the chance."""
         reached, possible = np.zeros(self.moves.k, dtype=bool), self.moves.table > 0
-        latest = np.array([group.members[0] for group in self.closed])[chosen]
+        latest = self.heads[chosen]
         while len(latest):
             reached[latest] = True
             latest = np.flatnonzero(possible[:, latest].any(axis=1) & ~reached)

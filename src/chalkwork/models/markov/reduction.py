@@ -6,13 +6,14 @@ same lines run on doubles and on fractions. LAPACK's answer is taken only where 
 """
 
 import math
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.linalg.blas import dtrmv, dtrsm
-from scipy.linalg.lapack import dgetrf, dtrtrs
+from scipy.linalg.lapack import dgetrf
 
 from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import LimitError
@@ -57,13 +58,17 @@ def _remove(table: np.ndarray, count: int, width: int, panel: int = _PANEL) -> n
     return leaving
 
 
+def _alone(table: np.ndarray) -> AbstractContextManager[None]:
+    """If a core is busy, LAPACK's threads wait ten times as long as they work. A small table wakes none."""
+    return serial_blas() if table.size > 2**10 else nullcontext()
+
+
 def _by_lapack(table: np.ndarray, count: int, width: int) -> bool:
     """LU makes the same steps but for its pivots, so it will do if each proves to be the sum of its row."""
     np.fill_diagonal(table[:count], 0.0)
     factors = table[:count, :count].copy()
     np.fill_diagonal(factors, -table[:count, :width].sum(axis=1))
-    # If a core is busy, LU's threads wait ten times as long as they work.
-    with serial_blas() if count > 64 else nullcontext():
+    with _alone(table):
         factors, order, _singular = dgetrf(factors.T, overwrite_a=True)
         onward = dtrsm(-1.0, factors, table[:count, count:].T, side=1)
         kept = dtrmv(factors, np.ones(count), lower=True, trans=True, diag=True)
@@ -82,7 +87,8 @@ def _substitute(upper: np.ndarray, pivots: np.ndarray, right: np.ndarray) -> np.
     """Solve ``pivots[i] · x[i] = right[i] + Σ upper[i, j] · x[j]``, over the j after i."""
     if upper.dtype != object and len(upper):
         np.fill_diagonal(upper, -pivots)
-        return dtrtrs(upper, -right)[0] + 0.0  # And so no zero is negative.
+        with _alone(upper):
+            return 0.0 - solve_triangular(upper, right, check_finite=False)  # No zero comes out negative.
     for i in reversed(range(len(upper))):
         right[i] = (right[i] + upper[i, i + 1 :] @ right[i + 1 :]) / pivots[i]
     return right

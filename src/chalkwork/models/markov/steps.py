@@ -6,8 +6,8 @@ import numpy as np
 
 from chalkwork.language import _
 from chalkwork.models.markov import counting, long_run_steps, passage_steps
-from chalkwork.models.markov.tables import MOST_WORKED, moves_table
-from chalkwork.working.cells import nats
+from chalkwork.models.markov.tables import MOST_TERMS, MOST_WORKED, long_sums, moves_table
+from chalkwork.working.cells import leading, nats
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, Product, abridged, call, from_log, symbol
 from chalkwork.working.steps import Picture, Section, Step
@@ -58,7 +58,8 @@ def parameters(model: "MarkovChain") -> list[Step]:
                 move=symbol("P(i, j)"),
             ),
             *moves_table(moves.states, moves.table),
-            Equation(symbol("∑_{j} P(#, j)", moves.states[busiest]), abridged(row[row > 0]), 1),
+            Equation(symbol("∑_{j} P(#, j)", moves.states[busiest]), abridged(row[row > 0], MOST_TERMS), 1),
+            long_sums(np.count_nonzero(row)),
             diagram(model),
         )
     ]
@@ -91,7 +92,7 @@ def _estimation(model: "MarkovChain", record: counting.Estimate) -> list[Step]:
                 (Number(counts[i, j]) + prior if prior else Number(counts[i, j])) / whole,
                 moves.table[i, j],
             )
-            for j in np.sort(np.argsort(-counts[i], kind="stable")[:4])
+            for j in leading(counts[i], 4)
         ]
     rule = _(
         "The likelihood multiplies one probability for each move made. It is greatest when each is that "

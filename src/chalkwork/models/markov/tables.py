@@ -7,11 +7,12 @@ import numpy as np
 
 from chalkwork.io.labels import Label
 from chalkwork.language import Message, _
-from chalkwork.working.cells import MOST_ROWS, part_shown
+from chalkwork.working.cells import MOST_ROWS, heaviest, part_shown
 from chalkwork.working.expressions import Expression, Number, abridged
 from chalkwork.working.steps import Block, Table
 
 MOST_WORKED = 8  # states that get an equation each
+MOST_TERMS = 6
 _WIDEST = 8
 
 
@@ -44,7 +45,7 @@ def moves_table(states: Sequence[Label], matrix: np.ndarray) -> list[Block | Non
         return by_state(states, [_("to {name}", name=name) for name in states], matrix, is_matrix=True)
     rows = []
     for name, row in zip(states[:MOST_ROWS], matrix, strict=False):
-        largest = np.argsort(-row.astype(float), kind="stable")[:3]
+        largest = heaviest(row.astype(float), 3)
         pairs = [(str(states[j]), Number(row[j])) if row[j] else ("", "") for j in largest]
         rows.append([name, *(cell for pair in pairs for cell in pair)])
     header = [_("state"), _("most often to"), "", _("then to"), "", _("then to"), ""]
@@ -54,7 +55,11 @@ def moves_table(states: Sequence[Label], matrix: np.ndarray) -> list[Block | Non
 def products(left: Iterable[Any], right: Iterable[Any], first: Sequence[Any] = ()) -> Expression:
     """``first + Σ left · right``, without the terms that are 0."""
     terms = [Number(a) * Number(b) for a, b in zip(left, right, strict=True) if a and b]
-    return abridged([*first, *terms] or [0], 6)
+    return abridged([*first, *terms] or [0], MOST_TERMS)
+
+
+def long_sums(terms: int) -> Message | None:
+    return _("In a long sum, the last term stands for all the rest.") if terms > MOST_TERMS else None
 
 
 def states_worked(shown: int, whole: int) -> Message | None:

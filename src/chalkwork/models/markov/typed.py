@@ -15,7 +15,7 @@ from chalkwork.language import _
 
 MOST_STATES = 5000
 MOST_EXACT_STATES = 128
-_MOST_HAND_TYPED = 12
+MOST_HAND_TYPED = 12
 
 
 class Moves(NamedTuple):
@@ -101,7 +101,7 @@ def as_moves(transition: Any, states: Any) -> Moves:
             _("{name} needs an entry for each of the {count} states.", name="states", count=len(cells))
         )
     refuse_many(len(cells))
-    table, exact = _probabilities(cells, "transition", by_hand and len(cells) <= _MOST_HAND_TYPED)
+    table, exact = _probabilities(cells, "transition", by_hand and len(cells) <= MOST_HAND_TYPED)
     return Moves(table, names or list(range(len(table))), exact)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.models.kalman.model import KalmanFilter
@@ -84,7 +85,8 @@ def volatility(y: np.ndarray) -> Ready:
             persistence, 1, spread * (1 - persistence**2), np.exp(point[2]), 0, spread
         ).log_likelihood(logs)
 
-    best = minimize(loss, [1.5, -1, 1], bounds=[(0, 3.5), (-6, 3), (-1, 2.5)]).x
+    with serial_blas():
+        best = minimize(loss, [1.5, -1, 1], bounds=[(0, 3.5), (-6, 3), (-1, 2.5)]).x
     persistence, spread = math.tanh(best[0]), math.exp(best[1])
     centre, sd = math.log(variance) - spread / 2, math.sqrt(spread * (1 - persistence**2))
     functions = {
