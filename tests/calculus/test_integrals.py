@@ -98,3 +98,8 @@ def test_none_exists_is_not_could_not_solve(monkeypatch):
 def test_too_many_breaks_are_refused():
     with pytest.raises(cw.LimitError):
         calculus.integral("floor x", 0, 150)
+
+
+def test_partial_fractions_give_one_logarithm_for_each_factor(checked):
+    found = checked(cw.calculus.integral("(3x + 5)/(x^2 + x - 6)"))
+    assert found.expression == parse("11/5 ln|x - 2| + 4/5 ln|x + 3|")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from chalkwork import calculus
+from chalkwork import InputError, calculus
 from chalkwork.calculus.approach import Approach
 from chalkwork.calculus.claims import Limits
 from chalkwork.symbolic.grammar import parse, variable
@@ -103,3 +103,13 @@ def test_differentiability(checked, text, kind):
     result = checked(calculus.differentiability(text, 0))
     assert (result.kind, result.value) == (kind, kind == "differentiable")
     assert result.continuous == (kind != "discontinuous")
+
+
+def test_one_side_is_not_taken_for_the_other_across_an_essential_singularity():
+    found = calculus.limit("x + e^-70 arctan(1/x)", 0)
+    assert found.status == "none" and found.left == -found.right != 0
+
+
+def test_infinity_has_no_far_side():
+    with pytest.raises(InputError, match="in this way"):
+        calculus.limit("1/x", "inf", side="right")

@@ -9,8 +9,9 @@ import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
 
+import chalkwork as cw
 from chalkwork import linalg as la
-from chalkwork.symbolic.matrices import parse_matrix
+from chalkwork.symbolic.matrices import parse_rows
 
 K = sp.Symbol("k", real=True)
 
@@ -111,7 +112,7 @@ def test_eigenvalues_with_a_letter_agree_with_lapack_at_each_value(typed):
         found = general.cases[f"k = {k}"] if is_special else general
         A, values, vectors = (
             np.array(sp.Matrix(M).subs(K, k), dtype=complex)
-            for M in (parse_matrix(typed), found.values.tolist(), found.vectors.tolist())
+            for M in (parse_rows(typed), found.values.tolist(), found.vectors.tolist())
         )
         assert_allclose(np.poly(values.ravel()), np.poly(A), atol=1e-9)
         assert_allclose(A @ vectors, vectors * values.T, atol=1e-9)
@@ -137,4 +138,37 @@ def test_long_arrays_are_worked_and_checked_in_linear_memory():
     for A, X in (wide, expected), (wide.T, expected.T):
         assert_allclose((found := la.pseudo_inverse(A)).matrix, X, atol=1e-15)
         assert found.rank == 3 and found.explain().check() == 2
-    assert la.length(wide[0]).explain().check() == 2
+    assert la.length(wide[0]).explain().check() == 3
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_extreme_units_give_the_same_answer_or_a_refusal(unit):
+    A, u, v = np.array([[1.3, 0.4], [0.1, 0.9]]) * unit, np.array([3.0, 0]) * unit, np.ones(2) * unit
+    angle, mapped = la.angle(u, v), la.linear_map(A)
+    assert angle.degrees == pytest.approx(45) and (mapped.kind, mapped.rank) == ("general", 2)
+    assert angle.explain().check() and la.least_squares(np.vstack([A, u]), [1.0, 2, 3]).explain().check()
+    for product in la.dot, la.cross:
+        with pytest.raises(cw.LimitError, match="change the units"):
+            product(u, v)
+    with pytest.raises(cw.LimitError, match="1e300"):
+        la.rank(np.eye(2) * 1.5e308)
+
+
+@pytest.mark.parametrize("gap", [np.nan, np.inf])
+def test_a_gap_in_a_vector_is_named(gap):
+    u, v = np.array([1.0, 0, 2]), np.array([1, gap, 2])
+    for work in (
+        la.dot,
+        la.cross,
+        la.angle,
+        lambda u, v: la.length(v),
+        lambda u, v: la.combination([0.0], [v]),
+    ):
+        with pytest.raises(cw.InputError, match="entry 2 of v"):
+            work(u, v)
+
+
+def test_a_singular_array_flattens_space_whatever_its_determinant_rounds_to():
+    found = la.linear_map(np.arange(1, 10).reshape(3, 3) / 10)
+    assert found.determinant == 0 and "flattens" in str(found.summary())

@@ -212,12 +212,12 @@ def test_changing_basis():
         (lambda: la.solve("1 2; 3 4", "1 0; 0 1; 1 1"), "each of the 2 equations"),
         (lambda: la.determinant("1 i; -i 1"), "real numbers"),
         (lambda: la.least_squares("1 2 | 1 0; 3 4 | 0 1"), "one column after the bar"),
-        (lambda: la.rank([[10**400] * 21]), "1e308"),
+        (lambda: la.rank([[10**400] * 21]), "1e300"),
         (lambda: la.definiteness("x^2 + y"), "degree 2"),
         (lambda: la.rank([]), "must be a matrix"),
         (lambda: la.rank(np.zeros((2, 2, 2))), "must be a matrix"),
         (lambda: la.rank(np.eye(2) * 1j), "real numbers"),
-        (lambda: la.rank("1e999 1"), "1e308"),
+        (lambda: la.rank("1e999 1"), "1e300"),
         (lambda: la.dot("1 2", "1 2 3"), "v must have 2 entries"),
         (lambda: la.cross("1 2 3 4", "1 2 3 4"), "2 or 3 entries"),
         (lambda: la.angle("0 0", "1 2"), "zero vector"),
@@ -240,7 +240,9 @@ def test_false_claims_do_not_hold():
     assert Claim(None, Det(Value(A)), sp.Integer(-2)).holds()
     assert not Claim(None, Det(Value(A)), -2 + sp.Rational(1, 10**20)).holds()
     assert not Claim(None, Value(A) * Value(A), A).holds()
-    assert not RowOperation(A, Operation("clear", 0, 0, {1: sp.Integer(3)}, wrong), None).holds()
+    assert not RowOperation(
+        A, Operation("clear", 0, 0, {1: sp.Integer(3)}, np.c_[wrong, [1, 1]]), None
+    ).holds()
     assert not Residual("I", Value(np.eye(2)), Value(np.eye(2) + 1e-5)).holds()
 
 

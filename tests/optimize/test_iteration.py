@@ -247,3 +247,9 @@ def test_a_rate_that_swings_for_ever_is_stopped_and_blamed(f, start, rate):
 
 def test_a_swing_that_dies_away_is_left_to_converge():
     assert minimize(lambda x: x * x, 1, "gradient", gradient=lambda x: 2 * x, rate=0.995).converged
+
+
+@pytest.mark.parametrize("settings", [{"methods": "newton"}, {"goal": "root"}])
+def test_a_rate_that_no_method_would_use_is_refused(settings):
+    with pytest.raises(cw.InputError, match="rate must"):
+        compare("x^2 - 2", 1, rate=0.1, **settings)

@@ -7,14 +7,19 @@ from hypothesis import given, settings, strategies as st
 
 import chalkwork as cw
 from chalkwork.language import _
-from chalkwork.symbolic.formulas import Formula, Rewriting
+from chalkwork.linalg.shown import Value
+from chalkwork.symbolic.formulas import Rewriting
 from chalkwork.symbolic.grammar import variable
-from chalkwork.symbolic.matrices import parse_matrix, parse_vector
+from chalkwork.symbolic.matrices import parse_rows, parse_vector
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import symbol
 from chalkwork.working.steps import Step
 
 ROOT, X = sp.sqrt(2), variable("x")
+
+
+def parse_matrix(typed):
+    return sp.ImmutableMatrix(parse_rows(typed))
 
 
 @pytest.mark.parametrize(
@@ -91,7 +96,7 @@ def test_matrices_are_shown_and_checked():
     a, b = parse_matrix("1 √2; 0 x"), parse_matrix("1; 1/3")
     product = sp.MatMul(a, b, evaluate=False)
     assert not Rewriting(None, product, b).holds() and not Rewriting(None, a, b).holds()
-    steps = Rewriting(symbol("y"), product, a * b), Definition(symbol("A"), Formula(a, bar=1))
+    steps = Rewriting(symbol("y"), product, a * b), Definition(symbol("A"), Value(np.array(a), bar=1))
     working = cw.Working(_("mean"), [Step(_("mean"), *steps)])
     assert working.check() == 1 and r"{c|c}" in working.latex() and "<mtable" in working.html()
     assert [line.strip() for line in str(working).splitlines()[2:]] == [

@@ -37,7 +37,7 @@ def antiderivative(
     """One that holds at the ``points``, or else wherever f has values."""
 
     def by_steps() -> Method | None:
-        rules = [manual.integral_steps(f, x)]
+        rules = [_partial_fractions(f, x) or manual.integral_steps(f, x)]
         if isinstance(rules[0], _BY_FORMULA):
             rules.insert(0, manual.trig_substitution_rule(manual.IntegralInfo(f, x)))
         for rule in (rule for rule in rules if rule and not rule.contains_dont_know()):
@@ -52,6 +52,18 @@ def antiderivative(
         return Method("sympy", claim) if claim else None
 
     return attempt(by_steps, seconds / 2) or attempt(outright, seconds / 2)
+
+
+def _partial_fractions(f: Any, x: Any) -> Any:
+    """For a small denominator that factorises. SymPy tries them last, or after an untidy split of the top."""
+    top, bottom = sp.fraction(f)
+    if f.free_symbols != {x} or not f.is_rational_function(x) or not bottom.is_polynomial(x):
+        return None
+    if not 2 <= sp.degree(bottom, x) <= 4 or len(sp.factor_list(bottom)[1]) < 2:
+        return None
+    if not sp.cancel(top / bottom.diff(x)).has(x):  # A logarithm, by one substitution.
+        return None
+    return manual.RewriteRule(f, x, split := sp.apart(f, x), manual.integral_steps(split, x))
 
 
 def _mend(rule: Any, integrand: Any) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from chalkwork.calculus.values import JOINED, resolved, value_at
+from chalkwork.calculus.breaks import JOINED, is_smooth_at, resolved
+from chalkwork.calculus.values import value_at
 from chalkwork.symbolic.deadline import attempt
 
 _LETTER_VALUES = tuple(map(sp.Rational, ("0.37", "1.71", "-0.59", "-2.3")))
@@ -129,7 +130,14 @@ def substituted(formula: Any, approach: Approach) -> Any:
     return value_at(formula, {approach.x: approach.at})
 
 
-def one_side(expression: Any, approach: Approach, seconds: float = 3) -> Side:
+def _is_meromorphic(node: Any, point: dict[Any, Any]) -> bool:
+    """SymPy's own test passes arctan(1/x) at 0."""
+    if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer):
+        return all(_is_meromorphic(part, point) for part in node.args)
+    return is_smooth_at(node, point)
+
+
+def one_side(expression: Any, approach: Approach, seconds: float = 3, other: Side | None = None) -> Side:
     formula = approach.formula(expression)
     ladders = list(approach.ladders(expression))
     if not ladders:
@@ -140,6 +148,10 @@ def one_side(expression: Any, approach: Approach, seconds: float = 3) -> Side:
 
     if borne_out(value := substituted(formula, approach)):
         return Side(approach, formula, "exact", value)
+    # Where a formula is a ratio of power series, a finite limit on the ``other`` side is the limit on both.
+    is_alike = other and (other.kind, other.formula) == ("exact", formula) and borne_out(other.value)
+    if other and is_alike and other.value.is_finite and _is_meromorphic(formula, {approach.x: approach.at}):
+        return Side(approach, formula, "exact", other.value)
     # SymPy is surest of a positive variable that tends to 0.
     t = sp.Dummy(positive=True)
     value = attempt(lambda: sp.limit(formula.xreplace({approach.x: approach.point(t)}), t, 0), seconds)

@@ -8,8 +8,9 @@ from typing import Any
 import sympy as sp
 
 from chalkwork.calculus.approach import Approach
+from chalkwork.calculus.breaks import real_roots_written_out
 from chalkwork.calculus.elimination import vanishes
-from chalkwork.calculus.values import Point, real_roots_written_out, trial_points, value_at
+from chalkwork.calculus.values import Point, trial_points, value_at
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula, Rewriting
 from chalkwork.working.expressions import DIGITS, Expression, Listed, Product, Sum, symbol

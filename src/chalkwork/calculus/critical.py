@@ -7,12 +7,13 @@ from typing import Any
 import sympy as sp
 
 from chalkwork.calculus.approach import Approach
+from chalkwork.calculus.breaks import is_smooth_at, real_roots_written_out, resolved, troubles
 from chalkwork.calculus.critical_steps import Critical, Survey, critical_working
 from chalkwork.calculus.elimination import vanishes
 from chalkwork.calculus.equations import classify, members, real_solutions
 from chalkwork.calculus.inputs import in_time, need_numbers, one_function
 from chalkwork.calculus.partials import Slopes
-from chalkwork.calculus.values import is_smooth_at, real_roots_written_out, resolved, troubles, value_at
+from chalkwork.calculus.values import shorter, value_at
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.working.later import later
@@ -122,7 +123,7 @@ def _smooth(function: Any, hessian: Any, point: dict[Any, Any]) -> Critical:
 
 def _at(expression: Any, point: dict[Any, Any]) -> Any:
     if not sp.Tuple(*point.values()).has(sp.Float):
-        return min(value := value_at(expression, point), sp.expand(value), key=sp.count_ops)
+        return shorter(value_at(expression, point))
     return (
         sp.S.Zero if vanishes(real_roots_written_out(expression), point) else value_at(expression, point, 30)
     )

@@ -7,10 +7,11 @@ from typing import Any
 
 import sympy as sp
 
+from chalkwork.calculus.breaks import JOINED
 from chalkwork.calculus.claims import Agreement, of, primes
-from chalkwork.calculus.inputs import in_time, one_variable, whole_order
+from chalkwork.calculus.inputs import in_time, one_variable
 from chalkwork.calculus.rules import Rule, differentiate, tidied
-from chalkwork.calculus.values import JOINED
+from chalkwork.io.arrays import as_count
 from chalkwork.language import Message, _
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula
@@ -55,7 +56,7 @@ def derivative(f: Any, variable: Any = None, order: int = 1) -> Derivative:
     """With other letters in ``f``, this is the partial derivative."""
     function, x = one_variable(f, variable)
     rules, forms = [], [unfenced(function)]
-    for _round in range(whole_order(order, 1, MOST_ORDER)):
+    for _round in range(as_count(order, "order", 1, MOST_ORDER)):
         rules.append(differentiate(forms[-1], x))
         forms.append(tidied(rules[-1].result))
 

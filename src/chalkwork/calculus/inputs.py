@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from numbers import Integral
 from typing import Any, ParamSpec, TypeVar
 
 import sympy as sp
@@ -154,10 +153,3 @@ def coordinates(values: Any, symbols: Sequence[Any], name: str) -> list[Any]:
             )
         )
     return [place(value, symbols[0], name) for value in vector]
-
-
-def whole_order(order: Any, least: int, most: int) -> int:
-    if isinstance(order, bool) or not isinstance(order, Integral) or not least <= int(order) <= most:
-        error = LimitError if isinstance(order, Integral) and int(order) > most else InputError
-        raise error(_("order must be a whole number from {least} to {most}.", least=least, most=most))
-    return int(order)

@@ -9,10 +9,11 @@ import sympy as sp
 
 from chalkwork.calculus.antiderivatives import Method, antiderivative, is_not_elementary
 from chalkwork.calculus.approach import Approach, Side, one_side
+from chalkwork.calculus.breaks import resolved, troubles
 from chalkwork.calculus.inputs import in_time, need_numbers, one_variable, place, written
 from chalkwork.calculus.integral_steps import Piece, definite_working, indefinite_working
 from chalkwork.calculus.quadrature import cuts, quadrature
-from chalkwork.calculus.values import resolved, troubles, value_at
+from chalkwork.calculus.values import shorter, value_at
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
@@ -142,7 +143,7 @@ def _by_antiderivative(f: Any, x: Any, low: Any, high: Any, method: Method, sure
             value = None if any(end.value is None for end in ends) else ends[1].value - ends[0].value
             pieces.append(Piece(f, a, b, "divergent", None if value is sp.nan else value, method, ends))
         else:
-            pieces.append(Piece(f, a, b, "exact", ends[1].value - ends[0].value, method, ends))
+            pieces.append(Piece(f, a, b, "exact", shorter(ends[1].value - ends[0].value), method, ends))
     is_finite = all(piece.status == "exact" for piece in pieces)
     if (sure and all_found) or not is_finite:
         return pieces
@@ -198,4 +199,4 @@ def _total(pieces: list[Piece], whole: bool) -> tuple[str, Any]:
     value = sp.Add(*(piece.value for piece in pieces))
     if "numeric" in statuses or value.has(sp.Float):
         return "numeric", sp.N(value)
-    return "exact", min(value, sp.expand(value), key=sp.count_ops)
+    return "exact", shorter(value)

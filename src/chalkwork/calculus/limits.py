@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -13,6 +14,7 @@ from chalkwork.calculus.inputs import in_time, one_variable, place, written
 from chalkwork.calculus.limit_moves import Move, moves
 from chalkwork.calculus.limit_steps import route_steps
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_choice
 from chalkwork.language import Message, _
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.formulas import Formula
@@ -35,11 +37,11 @@ class Limit(Valued, Pictured):
 
 @dataclass(frozen=True)
 class Findings:
-    """A limit from each side, and a way by hand for each, or one for both."""
+    """A limit from each side."""
 
     function: Any
+    approach: Approach
     sides: list[Side]
-    routes: list[tuple[Side, list[Move] | None]]
 
     @property
     def defined(self) -> list[Side]:
@@ -67,8 +69,22 @@ class Findings:
     def lines(self) -> list[Limits]:
         return [Limits([self.function], s.approach, s.value) for s in self.defined if s.value is not None]
 
+    @cached_property
     def steps(self) -> list[Step]:
-        return [step for side, route in self.routes for step in route_steps(self.function, side, route)]
+        """By a way that a first course would take to the known limit: one for both sides, if it suits both."""
+        first, last = (replace(side, approach=self.approach) for side in (self.sides[0], self.sides[-1]))
+        routes = [(self.sides[-1], route := _route(self.sides[-1]))]
+        if len(self.sides) > 1:
+            lines = [Limits(move.formulas, self.sides[0].approach, move.value) for move in route or []]
+            is_shared = first == last and attempt(lambda: all(line.holds() for line in lines))
+            routes = [(last, route)] if is_shared else [(self.sides[0], _route(self.sides[0])), *routes]
+        return [step for side, route in routes for step in route_steps(self.function, side, route)]
+
+
+def _route(side: Side) -> list[Move] | None:
+    if side.kind != "exact":
+        return None
+    return attempt(lambda: moves(side.formula, side.approach, side.value), 1.5, strict=True)
 
 
 def same(first: Any, second: Any) -> bool:
@@ -78,22 +94,9 @@ def same(first: Any, second: Any) -> bool:
 
 
 def examine(function: Any, approach: Approach) -> Findings:
-    def route(side: Side) -> list[Move] | None:
-        return (
-            attempt(lambda: moves(side.formula, side.approach, side.value), 1.5, strict=True)
-            if side.kind == "exact"
-            else None
-        )
-
-    sides = [one_side(function, side) for side in approach.sides]
-    last = route(sides[-1])
-    if len(sides) == 1:
-        return Findings(function, sides, [(sides[0], last)])
-    if replace(sides[0], approach=approach) == (both := replace(sides[1], approach=approach)) and all(
-        sides[0].approach.bears_out(formula, move.value) for move in last or [] for formula in move.formulas
-    ):
-        return Findings(function, sides, [(both, last)])
-    return Findings(function, sides, [(sides[0], route(sides[0])), (sides[1], last)])
+    *left, last = approach.sides
+    found = one_side(function, last)  # SymPy is quickest from the right.
+    return Findings(function, approach, [*(one_side(function, side, other=found) for side in left), found])
 
 
 def nowhere_near(approach: Approach) -> InputError:
@@ -111,18 +114,17 @@ def nowhere_near(approach: Approach) -> InputError:
 def limit(f: Any, at: Any, side: str = "both", variable: Any = None) -> Limit:
     """``at`` may be ``inf``, or have a side: ``0+``. At the edge of f's domain, the limit is from within."""
     function, x = one_variable(f, variable)
-    if not isinstance(side, str) or side not in _SIDES:
-        raise InputError(_("side must be left, right or both."))
+    as_choice(side, "side", list(_SIDES))
     if side == "both" and isinstance(at, str) and (marked := re.fullmatch(r"(.+?)\^?([-+−⁺⁻])", at.strip())):
         at, side = marked[1], "right" if marked[2] in "+⁺" else "left"
     approach = Approach(x, place(at, x, infinite=True), _SIDES[side])
     found = examine(function, approach)
-    if not found.defined:
+    if not found.defined or approach.side * approach.at == sp.oo:
         raise nowhere_near(approach)
 
     def working() -> tuple[Message, list[Step]]:
         title = _("The limit of {f} as {approach}", f=Formula(function), approach=Tending(approach))
-        return title, [reading(function, [x]), *found.steps(), _conclusion(found, approach)]
+        return title, [reading(function, [x]), *found.steps, _conclusion(found, approach)]
 
     return Limit(
         found.value,

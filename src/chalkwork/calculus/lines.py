@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from chalkwork.calculus.breaks import is_smooth_at, real_roots_written_out
 from chalkwork.calculus.claims import Agreement, Evaluation, Joined, at_point, of, with_decimal
 from chalkwork.calculus.derivatives import reading, rule_steps
 from chalkwork.calculus.inputs import in_time, one_variable, place, written
 from chalkwork.calculus.rules import differentiate, tidied
 from chalkwork.calculus.smoothness import differentiability, read_point
-from chalkwork.calculus.values import is_smooth_at, real_roots_written_out, value_at
+from chalkwork.calculus.values import value_at
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.symbolic.domains import unfenced

@@ -7,12 +7,13 @@ from typing import Any
 
 import sympy as sp
 
+from chalkwork.calculus.breaks import is_smooth_at
 from chalkwork.calculus.claims import Agreement, Evaluation, Joined, at_point, of, partial_name, with_decimal
 from chalkwork.calculus.derivatives import joins_note, reading, rule_steps
 from chalkwork.calculus.inputs import coordinates, in_time, one_function, several_variables, written
 from chalkwork.calculus.lines import height_at
 from chalkwork.calculus.rules import differentiate, tidied
-from chalkwork.calculus.values import is_smooth_at, value_at
+from chalkwork.calculus.values import value_at
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
 from chalkwork.symbolic.domains import unfenced

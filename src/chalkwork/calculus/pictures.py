@@ -1,20 +1,19 @@
-"""Curves and contours. Matplotlib loads only when one is drawn."""
+"""Curves and contours."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from chalkwork.calculus.breaks import real_roots_written_out
 from chalkwork.calculus.inputs import written
-from chalkwork.calculus.values import real_roots_written_out, value_at
+from chalkwork.calculus.values import value_at
 from chalkwork.language import _
 from chalkwork.symbolic.grammar import in_order
 from chalkwork.symbolic.numeric import as_function
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from chalkwork.working.figures import COLOURS, Drawing, colour, drawing
 
 Curves = Sequence[tuple[Any, Any]]  # each with its label
 
@@ -23,10 +22,10 @@ class _Canvas:
     """One pair of axes. A letter that is not on an axis is held at a value, which the title gives."""
 
     def __init__(self, figure: Any, shown: Sequence[Any], held: dict[Any, Any]) -> None:
-        from chalkwork.working.figures import COLOURS, colour
 
         self.figure, self.axes, self.shown, self.held = figure, figure.subplots(), shown, held
-        self.colour = colour
+        self.words = figure.words
+
         self.axes.set_prop_cycle(color=COLOURS)
 
     def _fixed(self, formula: Any) -> Any:
@@ -42,13 +41,7 @@ class _Canvas:
     def values(self, formula: Any, *grids: np.ndarray) -> np.ndarray:
         try:
             values = as_function(real_roots_written_out(self._fixed(formula)), self.shown)(*grids)
-        except (
-            NameError,
-            TypeError,
-            KeyError,
-            OverflowError,
-            NotImplementedError,
-        ):  # SciPy lacks the function.
+        except (NameError, TypeError, KeyError, OverflowError, NotImplementedError):  # SciPy lacks it.
             return np.full(grids[0].shape, np.nan)
         return np.where(np.abs(values) < 1e300, values, np.nan)
 
@@ -59,7 +52,7 @@ class _Canvas:
         middle = self.values(formula, (grid[1:] + grid[:-1]) / 2)
         is_leap = (rises > 0) & (np.abs(middle - (y[1:] + y[:-1]) / 2) > 0.45 * rises)
         leaps = np.flatnonzero(is_leap & (rises > 4 * np.median(rises))) + 1
-        words = self.figure.words(label)
+        words = self.words(label)
         self.axes.plot(np.insert(grid, leaps, np.nan), np.insert(y, leaps, np.nan), label=words, **style)
         return y
 
@@ -74,7 +67,6 @@ class _Canvas:
 
 @contextmanager
 def _canvas(lang: str | None, shown: Sequence[Any], held: dict[Any, Any] | None = None) -> Iterator[_Canvas]:
-    from chalkwork.working.figures import drawing
 
     with drawing(lang, 3.8 if len(shown) < 2 else 5) as figure:
         canvas = _Canvas(figure, shown, {a: value for a, value in (held or {}).items() if a not in shown})
@@ -99,7 +91,7 @@ def _span(places: Sequence[float], reach: float = 2) -> np.ndarray:
     return np.linspace(low - margin - 10 * (-np.inf in places), high + margin + 10 * (np.inf in places), 801)
 
 
-def curves_picture(x: Any, curves: Curves, marks: Sequence[Any], lang: str | None) -> "Figure":
+def curves_picture(x: Any, curves: Curves, marks: Sequence[Any], lang: str | None) -> Drawing:
     with _canvas(lang, [x]) as canvas:
         places = np.array([canvas.number(mark) for mark in marks])
         grid = _span(list(places), 2 if marks else 4)
@@ -111,27 +103,21 @@ def curves_picture(x: Any, curves: Curves, marks: Sequence[Any], lang: str | Non
 
 def point_picture(
     f: Any, x: Any, at: Any, limits: Sequence[Any], slopes: Sequence[Any], lang: str | None
-) -> "Figure":
+) -> Drawing:
     """A ring at each limit, a dot at the value, and a half-tangent for each one-sided slope."""
     with _canvas(lang, [x]) as canvas:
         a, axes, heights = canvas.number(at), canvas.axes, np.array([canvas.number(y) for y in limits])
         grid = _span([a], 1.5) if np.isfinite(a) else np.sign(a) * np.linspace(1, 50, 801)
-        y, label = canvas.curve("f", f, grid), canvas.figure.words(_("limit"))
+        y, label = canvas.curve("f", f, grid), canvas.words(_("limit"))
         for height in heights[np.isfinite(heights)]:
             if np.isfinite(a):
-                axes.plot(
-                    a, height, "o", color=canvas.colour(1), markerfacecolor="white", markersize=9, label=label
-                )
+                axes.plot(a, height, "o", color=colour(1), markerfacecolor="white", markersize=9, label=label)
             else:
-                axes.axhline(height, linestyle="--", color=canvas.colour(1), label=label)
+                axes.axhline(height, linestyle="--", color=colour(1), label=label)
         if np.isfinite(a) and np.isfinite(value := canvas.number(value_at(f, {x: at}))):
-            axes.plot(a, value, "o", color="black", markersize=4, label=canvas.figure.words(_("value")))
+            axes.plot(a, value, "o", color="black", markersize=4, label=canvas.words(_("value")))
             for side, slope in zip((-1, 1), map(canvas.number, slopes), strict=False):
-                style = {
-                    "linestyle": "--",
-                    "color": canvas.colour(2),
-                    "label": canvas.figure.words(_("tangent")),
-                }
+                style = {"linestyle": "--", "color": colour(2), "label": canvas.words(_("tangent"))}
                 if np.isinf(slope):
                     axes.axvline(a, **style)
                 elif not np.isnan(slope):
@@ -141,10 +127,10 @@ def point_picture(
     return canvas.figure
 
 
-def errors_picture(sizes: np.ndarray, errors: np.ndarray, lang: str | None) -> "Figure":
+def errors_picture(sizes: np.ndarray, errors: np.ndarray, lang: str | None) -> Drawing:
     """The first size is the one that was asked for."""
     with _canvas(lang, []) as canvas:
-        words, axes = canvas.figure.words, canvas.axes
+        words, axes = canvas.words, canvas.axes
         for label, row in zip((_("forward"), _("central")), errors, strict=True):
             axes.plot(sizes[1:], np.where(row > 0, row, np.nan)[1:], ".-", label=words(label))
         axes.axvline(sizes[0], color="black", linestyle=":")
@@ -155,7 +141,7 @@ def errors_picture(sizes: np.ndarray, errors: np.ndarray, lang: str | None) -> "
 
 def taylor_picture(
     f: Any, point: dict[Any, Any], polynomials: Sequence[Any], radius: Any, lang: str | None
-) -> "Figure":
+) -> Drawing:
     (x, at), *_others = point.items()
     orders = {polynomial: order for order, polynomial in reversed(list(enumerate(polynomials)))}
     with _canvas(lang, [x], point) as canvas:
@@ -165,20 +151,18 @@ def taylor_picture(
         for polynomial, order in sorted(orders.items(), key=lambda item: item[1])[-4:]:
             canvas.curve(_("order {order}", order=order), polynomial, grid, linewidth=1.2)
         if radius:
-            label = canvas.figure.words(_("the bound holds"))
+            label = canvas.words(_("the bound holds"))
             canvas.axes.axvspan(a - reach, a + reach, color="grey", alpha=0.12, linewidth=0, label=label)
     return canvas.figure
 
 
-def area_picture(f: Any, x: Any, low: Any, high: Any, lang: str | None) -> "Figure":
+def area_picture(f: Any, x: Any, low: Any, high: Any, lang: str | None) -> Drawing:
     with _canvas(lang, [x]) as canvas:
         a, b = sorted([canvas.number(low), canvas.number(high)])
         grid = _span([a, b], 0.5)
         y, inside = canvas.curve("f", f, grid, color="black"), (a <= grid) & (grid <= b)
         for number, part in enumerate((np.maximum(y, 0), np.minimum(y, 0))):
-            canvas.axes.fill_between(
-                grid, part, where=inside, color=canvas.colour(number), alpha=0.3, linewidth=0
-            )
+            canvas.axes.fill_between(grid, part, where=inside, color=colour(number), alpha=0.3, linewidth=0)
         canvas.frame(y[inside], np.zeros(80))
     return canvas.figure
 
@@ -189,7 +173,7 @@ def contour_picture(
     marks: Sequence[tuple[dict[Any, Any], Any]],
     arrows: Curves,
     lang: str | None,
-) -> "Figure":
+) -> Drawing:
     """Over the first two variables, through the first mark; or the curve, if there is only one variable."""
     shown = variables[:2]
     with _canvas(lang, shown, marks[0][0] if marks else {}) as canvas:
@@ -207,31 +191,16 @@ def contour_picture(
             z = canvas.values(f, *grids)
             known = z[np.isfinite(z)]
             if len(known) and len(levels := np.unique(np.percentile(known, np.linspace(1, 99, 18)))) > 1:
-                axes.clabel(
-                    axes.contour(*grids, z, levels, cmap="viridis", linewidths=0.8),
-                    levels[::3],
-                    fontsize=7,
-                    fmt="%.3g",
-                )
+                lines = axes.contour(*grids, z, levels, cmap="viridis", linewidths=0.8)
+                axes.clabel(lines, levels[::3], fontsize=7, fmt="%.3g")
             for number, (label, vector) in enumerate(arrows):
                 step = np.array([canvas.number(entry) for entry in vector[:2]])
                 step = step / (np.linalg.norm(step) or 1)
-                axes.arrow(
-                    *places[0],
-                    *step,
-                    width=0.02,
-                    color=canvas.colour(number + 1),
-                    zorder=3,
-                    label=canvas.figure.words(label),
-                )
+                look = {"width": 0.02, "color": colour(number + 1), "zorder": 3}
+                axes.arrow(*places[0], *step, label=canvas.words(label), **look)
                 axes.set_aspect("equal")
-        labels = [canvas.figure.words(label or "") for _point, label in marks]
+        labels = [canvas.words(label or "") for _point, label in marks]
         for place, label in zip(places, labels, strict=True):
-            axes.plot(
-                *place,
-                "o",
-                color=canvas.colour(list(dict.fromkeys(labels)).index(label)),
-                label=label,
-                zorder=4,
-            )
+            shade = colour(list(dict.fromkeys(labels)).index(label))
+            axes.plot(*place, "o", color=shade, label=label, zorder=4)
     return canvas.figure

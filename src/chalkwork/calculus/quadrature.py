@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from chalkwork.calculus.breaks import STEPS, real_roots_written_out, troubles
 from chalkwork.calculus.equations import real_solutions
-from chalkwork.calculus.values import STEPS, real_roots_written_out, troubles, value_at
+from chalkwork.calculus.values import value_at
 from chalkwork.errors import LimitError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from chalkwork.calculus.values import STEPS
+from chalkwork.calculus.breaks import STEPS
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
@@ -108,7 +108,9 @@ def tidied(expression: Any) -> Any:
         lambda part: part.is_Pow and isinstance(part.base, sp.sign) and part.exp.is_Integer,
         lambda part: part.base ** (part.exp % 2),
     )
-    if sp.count_ops(expression) > 120 or expression.has(sp.Piecewise):
+    squares = {part.base for part in expression.atoms(sp.Pow) if isinstance(part.base, sp.sin | sp.cos)}
+    is_one_term = len(squares) < 2 and not expression.has(sp.Add)
+    if is_one_term or expression.has(sp.Piecewise) or (size := sp.count_ops(expression)) > 120:
         return expression
     forms = [expression]
 
@@ -117,12 +119,11 @@ def tidied(expression: Any) -> Any:
             forms.append(sp.expand(expression, power_exp=False, log=False))
             if not expression.is_polynomial() or forms[1] != expression:
                 forms.append(sp.factor(expression))
-        squares = [part.base for part in expression.atoms(sp.Pow) if isinstance(part.base, sp.sin | sp.cos)]
-        if len(set(squares)) > 1:
+        if len(squares) > 1:
             forms.append(sp.trigsimp(expression))
 
     attempt(try_forms, 0.5)
-    return min(forms, key=sp.count_ops)
+    return min(forms, key=lambda form: size if form == expression else sp.count_ops(form))
 
 
 def slope(f: Any, x: Any) -> Any:

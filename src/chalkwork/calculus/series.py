@@ -11,11 +11,13 @@ import sympy as sp
 
 from chalkwork.calculus.approach import Approach
 from chalkwork.calculus.bounds import cells, enclosure, rounded_up, top
+from chalkwork.calculus.breaks import is_smooth_at, resolved, troubles
 from chalkwork.calculus.convergence import interval_of_convergence
-from chalkwork.calculus.inputs import in_time, one_function, place, whole_order, written
+from chalkwork.calculus.inputs import in_time, one_function, place, written
 from chalkwork.calculus.series_steps import Expansion, Remainder, Term, taylor_working
-from chalkwork.calculus.values import is_smooth_at, resolved, troubles, value_at
+from chalkwork.calculus.values import value_at
 from chalkwork.errors import InputError, LimitError
+from chalkwork.io.arrays import as_count
 from chalkwork.language import _
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.working.later import later
@@ -44,7 +46,7 @@ def taylor(f: Any, at: Any = 0, order: int = 3, radius: Any = None, variables: A
     """Left out, ``radius`` is the largest of 1, 1/2, 1/10, 1/100… on which a useful bound is found."""
     function, symbols, point = one_function(f, variables, 0 if at is None else at)
     assert point is not None
-    order = whole_order(order, 0, MOST_ORDER)
+    order = as_count(order, "order", 0, MOST_ORDER)
     if math.comb(order + len(symbols), order) > MOST_TERMS:
         raise LimitError(_("That would have over {most} terms, the limit: lower the order.", most=MOST_TERMS))
     radii = [sp.S.One, sp.S.Half, *(sp.Rational(1, 10**n) for n in (1, 2, 3, 6, 9))]

@@ -96,7 +96,7 @@ def continuity(f: Any, at: Any, variable: Any = None) -> Continuity:
         )
         last = Conclusion(sentences[kind], *found.lines, value)
         title = _("Is {f} continuous at {at}?", f=Formula(function), at=where)
-        return title, [reading(function, [x]), first, *found.steps(), last]
+        return title, [reading(function, [x]), first, *found.steps, last]
 
     limits = [found.from_side(-1), found.from_side(1)]
     return Continuity(
@@ -165,7 +165,7 @@ def differentiability(f: Any, at: Any, variable: Any = None) -> Differentiabilit
                 "The derivative is the limit of the slopes of ever shorter chords, {quotient}.",
                 quotient=Formula(found.function),
             )
-            steps += [Step(quotient), *found.steps()]
+            steps += [Step(quotient), *found.steps]
         last = Conclusion(sentences[kind], *(found.lines if found else []))
         return _("Is {f} differentiable at {at}?", f=Formula(function), at=where), [*steps, last]
 

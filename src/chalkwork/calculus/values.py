@@ -1,32 +1,35 @@
-"""A formula as a real function: its values, and where it may break.
+"""A formula as a real function: its values.
 
 SymPy's own substitution passes through complex numbers and infinity, so that 1/ln(x) is 0 at 0. Here every
 part must be real and finite, and an odd root of a negative number is the real one.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import combinations
+from functools import cache, reduce
 from typing import Any
 
 import sympy as sp
+from mpmath import libmp, mp
 
 from chalkwork.errors import InputError
 from chalkwork.symbolic import vocabulary
 
 Point = Mapping[Any, Any]
 
-STEPS = (sp.sign, sp.floor, sp.ceiling, sp.Heaviside)
-JOINED = (*STEPS, sp.Abs, sp.Piecewise, sp.Max, sp.Min, sp.Mod)
-_HUGE = sp.Float("1e2000")
+_MOST_BITS = 6644  # 1e2000
 _TAME = (sp.Add, sp.Mul, sp.log, sp.Abs, sp.sign, sp.atan, sp.Max, sp.Min)
+_ROUNDED = {sp.Add: libmp.mpf_add, sp.Mul: libmp.mpf_mul, sp.Abs: libmp.mpf_abs}
+_ROUNDED |= {getattr(sp, name): getattr(libmp, f"mpf_{name}") for name in ("exp", "log", "sin", "cos", "tan")}
 _TRIALS = tuple(map(sp.Rational, ("0.37", "-0.23", "1.71", "-1.33", "2.93", "-2.61", "0.81", "-0.69")))
 
 
 def value_at(expression: Any, point: Point, digits: int | None = None) -> Any:
     """Exact, or worked in floats of so many digits. None if it has no real value, and NaN on overflow."""
     try:
-        return _value(expression, point, digits)
+        if not digits:
+            return _exact(expression, point)
+        value = _rounded(expression, point, bits := libmp.dps_to_prec(digits))
+        return _as_sympy(value, bits) if isinstance(value, tuple) else value
     except OverflowError:
         return sp.nan
     except InputError:
@@ -35,64 +38,110 @@ def value_at(expression: Any, point: Point, digits: int | None = None) -> Any:
         return None
 
 
-def _value(expression: Any, point: Point, digits: int | None) -> Any:
+def _piece(node: Any, of: Callable[[Any], Any]) -> Any:
+    """The piece that applies, or None if that turns on a letter."""
+    for piece, condition in node.args:
+        if (holds := of(condition)) != sp.false:
+            return piece if holds == sp.true else None
+    raise ArithmeticError
+
+
+def _exact(expression: Any, point: Point) -> Any:
     @cache  # A derivative has the same parts many times over.
     def of(node: Any) -> Any:
-        return _from_parts(node, point, digits, of)
+        if not node.args or isinstance(node, sp.CRootOf):
+            return point.get(node, node)
+        if isinstance(node, sp.Piecewise):
+            return node.subs(point) if (piece := _piece(node, of)) is None else of(piece)
+        parts = list(map(of, node.args))
+        if node.is_Relational:
+            return node.func(sp.sign(parts[0] - parts[1]), 0)
+        if not isinstance(node, sp.Expr):
+            return node.func(*parts)
+        value = _power(*parts) if node.is_Pow else _call(node, parts)
+        if value.is_Rational:
+            return value
+        if value.has(sp.nan, sp.zoo, sp.AccumBounds) or (value.is_number and not value.is_real):
+            raise ArithmeticError
+        return value
 
     return of(expression)
 
 
-def _from_parts(node: Any, point: Point, digits: int | None, of: Callable[[Any], Any]) -> Any:
-    if not node.args or isinstance(node, sp.CRootOf):
-        value = point.get(node, node)
-        return sp.N(value, digits) if digits and isinstance(value, sp.Expr) else value
-    if isinstance(node, sp.Piecewise):
-        for piece, condition in node.args:
-            if (holds := of(condition)) != sp.false:
-                return of(piece) if holds == sp.true else node.subs(point)
+def _power(base: Any, power: Any) -> Any:
+    if power.is_zero and base.is_zero:
         raise ArithmeticError
-    if isinstance(node, sp.Derivative) and digits:
-        x, step = node.variables[0], sp.Rational(1, 10 ** (digits // 3))
-        ahead, behind = (_value(node.expr, {**point, x: point.get(x, 0) + h}, digits) for h in (step, -step))
-        return (ahead - behind) / (2 * step)
-    parts = list(map(of, node.args))
-    if node.is_Relational:
-        return node.func(sp.sign(parts[0] - parts[1]), 0)
-    if not isinstance(node, sp.Expr):
-        return node.func(*parts)
-    value = _power(node, parts[0], parts[1], digits) if node.is_Pow else _call(node, parts, digits)
-    if value.has(sp.nan, sp.zoo, sp.AccumBounds) or (value.is_number and not value.is_real):
-        raise ArithmeticError
+    if power.is_Rational and power.q % 2 and base.is_negative:
+        return (-1) ** (power.p % 2) * vocabulary.power(-base, power)
+    return vocabulary.power(base, power)
+
+
+def _call(node: Any, parts: list[Any]) -> Any:
+    name = node.func.__name__
+    value = (vocabulary.FUNCTIONS[name][0] if name in ("factorial", "gamma") else node.func)(*parts)
+    if value.is_Add and value.is_number:  # SymPy leaves (1 + √2)² − 3 − 2√2 as it is.
+        size = max(abs(sp.N(term)) for term in value.args)
+        return sp.S.Zero if abs(sp.N(value, maxn=300)) < size * sp.Float("1e-250") else value
     return value
 
 
-def _power(node: Any, base: Any, power: Any, digits: int | None) -> Any:
-    power = node.exp if node.exp.is_Rational else power
-    if base.is_zero and power.is_zero:
-        raise ArithmeticError
-    sign = 1
-    if base.is_negative and power.is_Rational and power.q % 2:
-        sign, base = (-1) ** (power.p % 2), -base
-    if not digits:
-        return sign * vocabulary.power(base, power)
-    if abs(power) > _HUGE:
-        raise OverflowError
-    return sign * sp.N(sp.N(base, digits) ** power, digits)
+def _as_sympy(value: Any, bits: int) -> Any:
+    return sp.S.Zero if value == libmp.fzero else sp.Float(mp.make_mpf(value), precision=bits)
 
 
-def _call(node: Any, parts: list[Any], digits: int | None) -> Any:
-    if not digits:
-        name = node.func.__name__
-        value = (vocabulary.FUNCTIONS[name][0] if name in ("factorial", "gamma") else node.func)(*parts)
-        if value.is_Add and value.is_number:  # SymPy leaves (1 + √2)² − 3 − 2√2 as it is.
-            size = max(abs(sp.N(term)) for term in value.args)
-            return sp.S.Zero if abs(sp.N(value, maxn=300)) < size * sp.Float("1e-250") else value
+def _rounded(expression: Any, point: Point, bits: int) -> Any:
+    """In mpmath's bare tuples, which are many times quicker than SymPy's floats and share no precision."""
+
+    def by_sympy(value: Any) -> Any:
+        if not ((value := sp.N(value, libmp.prec_to_dps(bits))).is_Float or value.is_Rational):
+            raise ArithmeticError
+        return sp.Float(value, precision=bits)._mpf_
+
+    @cache
+    def of(node: Any) -> Any:
+        if node.is_Rational:
+            return libmp.from_rational(node.p, node.q, bits, "n")
+        if node.is_Symbol and node in point:
+            return _rounded(point[node], {}, bits)
+        if not node.args or isinstance(node, sp.CRootOf):
+            return by_sympy(node) if isinstance(node, sp.Expr) else node
+        if isinstance(node, sp.Piecewise):
+            return of(_piece(node, of))
+        if isinstance(node, sp.Derivative):
+            x, step = node.variables[0], sp.Rational(1, 10 ** (bits // 10))
+            ends = (_rounded(node.expr, {**point, x: point.get(x, 0) + h}, bits) for h in (step, -step))
+            return libmp.mpf_div(libmp.mpf_sub(*ends, bits, "n"), of(2 * step), bits, "n")
+        parts = list(map(of, node.args))
+        if node.is_Relational:
+            return node.func(libmp.mpf_cmp(*parts), 0)
+        if not isinstance(node, sp.Expr):
+            return node.func(*parts)
+        if not isinstance(node, _TAME) and any(p[2] + p[3] > _MOST_BITS for p in parts[node.is_Pow :]):
+            raise OverflowError
+        if node.is_Pow:
+            return _rounded_power(node.exp, *parts, bits=bits)
+        if (function := _ROUNDED.get(node.func)) is None:
+            return by_sympy(node.func(*(_as_sympy(part, bits) for part in parts)))
+        if parts[1:]:
+            return reduce(lambda a, b: function(a, b, bits, "n"), parts)
+        if (value := function(parts[0], bits, "n")) == libmp.fninf:
+            raise ArithmeticError
         return value
-    if not isinstance(node, _TAME) and any(abs(part) > _HUGE for part in parts):
-        raise OverflowError
-    value = node.func(*(sp.N(part, digits) for part in parts))
-    return value if value.is_Number else sp.N(value, digits)
+
+    return of(expression)
+
+
+def _rounded_power(exponent: Any, base: Any, power: Any, *, bits: int) -> Any:
+    if base == libmp.fzero and libmp.mpf_sign(power) <= 0:
+        raise ArithmeticError
+    is_real = exponent.is_Rational and exponent.q % 2
+    size = libmp.mpf_pow(libmp.mpf_abs(base) if is_real else base, power, bits, "n")
+    return libmp.mpf_neg(size) if is_real and exponent.p % 2 and libmp.mpf_sign(base) < 0 else size
+
+
+def shorter(value: Any) -> Any:
+    """As it is, or multiplied out."""
+    return value if value.is_Atom else min(value, sp.expand(value), key=sp.count_ops)
 
 
 def trial_points(expressions: Sequence[Any]) -> Iterator[dict[Any, Any]]:
@@ -105,77 +154,3 @@ def trial_points(expressions: Sequence[Any]) -> Iterator[dict[Any, Any]]:
         for trial in _TRIALS[:6]:
             yield {x: size * trial + abs(trial) * j / 7 for j, x in enumerate(symbols)}
             yield {x: sp.sign(trial) * size + trial / (j + 3) for j, x in enumerate(symbols)}
-
-
-def _is_odd_root(node: Any) -> bool:
-    return bool(node.is_Pow and node.exp.is_Rational and node.exp.q > 1 and node.exp.q % 2)
-
-
-def real_roots_written_out(expression: Any) -> Any:
-    """For SymPy and NumPy, which take the complex root of a negative number."""
-    return expression.replace(
-        _is_odd_root, lambda root: sp.sign(root.base) ** (root.exp.p % 2) * abs(root.base) ** root.exp
-    )
-
-
-def troubles(expression: Any) -> list[Any]:
-    """Expressions, one of which is 0 wherever the formula stops being smooth."""
-    found: list[Any] = []
-    for node in sp.preorder_traversal(expression):
-        u = node.args[0] if node.args else node
-        if node.is_Relational:
-            found.append(node.lhs - node.rhs)
-        elif (node.is_Pow and not (node.exp.is_Integer and node.exp > 0)) or isinstance(
-            node, sp.log | sp.Abs | sp.sign | sp.Heaviside | sp.acot | sp.Ei | sp.Ci
-        ):
-            found.append(u)
-        elif isinstance(node, sp.tan | sp.sec | sp.cot | sp.csc):
-            found.append(sp.cos(u) if isinstance(node, sp.tan | sp.sec) else sp.sin(u))
-        elif isinstance(node, sp.asin | sp.acos | sp.asec | sp.acsc | sp.acosh | sp.atanh | sp.li):
-            found += [u - 1, u + 1]
-        elif isinstance(node, sp.floor | sp.ceiling | sp.Mod):
-            found.append(sp.sin(sp.pi * u / (node.args[1] if isinstance(node, sp.Mod) else 1)))
-        elif isinstance(node, sp.gamma | sp.factorial):
-            found.append(sp.sin(sp.pi * sp.Min(u + int(isinstance(node, sp.factorial)), sp.S.Half)))
-        elif isinstance(node, sp.Max | sp.Min):
-            found += [a - b for a, b in combinations(node.args, 2)]
-        elif isinstance(node, sp.atan2):
-            found.append(abs(u) + sp.Max(node.args[1], 0))
-    return [item for item in dict.fromkeys(found) if item.free_symbols]
-
-
-def is_smooth_at(expression: Any, point: Point) -> bool:
-    if value_at(expression, point) is None:
-        return False
-    # A part with no value lies in a piece that does not apply here.
-    values = (value_at(item, point) for item in troubles(expression))
-    return not any(value is not None and value.is_zero for value in values)
-
-
-def resolved(node: Any, points: Sequence[Point], digits: int | None = None) -> Any:
-    """The plain formula that holds at all the points: with any piece, sign or step that they agree on."""
-
-    def agreed(part: Any) -> Any:
-        values = {value_at(part, point, digits) for point in points} - {None}
-        value = values.pop() if len(values) == 1 else None
-        return None if value is None or value is sp.nan or value.free_symbols else value
-
-    if not (node.has(*JOINED) or any(map(_is_odd_root, node.atoms(sp.Pow)))):
-        return node
-    if isinstance(node, sp.Piecewise):
-        for piece, condition in node.args:
-            if (holds := agreed(condition)) != sp.false:
-                return node if holds is None else resolved(piece, points, digits)
-        return node
-    node = node.func(*(resolved(part, points, digits) for part in node.args))
-    if isinstance(node, STEPS) and (value := agreed(node)) is not None:
-        return sp.Rational(value)
-    if isinstance(node, sp.Abs) and (sign := agreed(sp.sign(node.args[0]))) is not None:
-        return sp.Rational(sign) * node.args[0]
-    if isinstance(node, sp.Mod) and (count := agreed(sp.floor(node.args[0] / node.args[1]))) is not None:
-        return node.args[0] - sp.Rational(count) * node.args[1]
-    if isinstance(node, sp.Max | sp.Min):
-        return next((part for part in node.args if agreed(sp.Eq(part, node, evaluate=False))), node)
-    if _is_odd_root(node) and agreed(node.base < 0):
-        return (-1) ** (node.exp.p % 2) * (-node.base) ** node.exp
-    return node

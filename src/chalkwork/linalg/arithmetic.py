@@ -29,7 +29,7 @@ def is_exact(A: Any) -> bool:
 
 
 def has_letters(A: Any) -> bool:
-    return is_exact(A) and any(getattr(x, "free_symbols", None) for x in np.ravel(A))
+    return is_exact(A) and not all(getattr(x, "is_number", True) for x in np.ravel(A))
 
 
 def is_rational(A: np.ndarray) -> bool:
@@ -42,7 +42,11 @@ def doubles(A: Any) -> np.ndarray:
         return np.asarray(A, dtype=np.result_type(np.asarray(A), float))
     if has_letters(A):
         raise InputError(_("Could not work this out with letters in it: give each letter a value."))
-    values = np.array(A, dtype=complex)
+    # SymPy takes 30 µs to make a double of a fraction.
+    plain = np.frompyfunc(
+        lambda x: x.p / x.q if getattr(x, "is_Rational", 0) and abs(x.p) < 1e308 else x, 1, 1
+    )
+    values = np.array(plain(A), dtype=complex)
     return values if values.imag.any() else values.real.copy()
 
 
@@ -66,11 +70,6 @@ def in_cases(work: Callable[..., R], *arrays: Any) -> R:
     if any(map(has_letters, arrays)):
         return exactly(later("linalg.letters.by_cases", work), *arrays)
     return exactly(work, *arrays)
-
-
-def factoriser(A: np.ndarray) -> Any:
-    """SciPy copies less than NumPy, but only a large matrix repays its import."""
-    return np.linalg if A.size <= 10_000 else import_module("scipy.linalg")
 
 
 def tidy(A: Any) -> Any:
@@ -100,7 +99,7 @@ def unit(v: np.ndarray) -> np.ndarray:
 
 
 def zeros(shape: Any, like: np.ndarray) -> np.ndarray:
-    return tidy(np.zeros(shape, dtype=like.dtype))
+    return np.full(shape, tidy(np.zeros(1, object))[0]) if is_exact(like) else np.zeros(shape)
 
 
 def identity(n: int, like: np.ndarray) -> np.ndarray:
@@ -112,13 +111,14 @@ def diagonal(values: np.ndarray) -> np.ndarray:
 
 
 def is_zero(A: np.ndarray) -> bool:
-    return not (A != 0).any()
+    return not (A != 0 if is_exact(A) else A).any()
 
 
 def agree(A: np.ndarray, B: np.ndarray) -> bool:
     if is_exact(A):
         return is_zero(tidy(A - B))
-    return bool(np.abs(A - B).max() <= max(1e-12, NOISE.get()) * max(np.abs(A).max(), np.abs(B).max()))
+    size = max(np.abs(A).max(), np.abs(B).max())
+    return bool(np.abs(A - B).max() <= max(1e-12, NOISE.get()) * size < math.inf)
 
 
 def is_symmetric(A: np.ndarray) -> bool:

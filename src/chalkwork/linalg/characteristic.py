@@ -116,7 +116,7 @@ def eigenspaces(A: np.ndarray, found: Characteristic) -> list[Eigenspace]:
 
 def assumed_nonzero(spaces: tuple[Eigenspace, ...]) -> list[Any]:
     """With letters, the eigenspaces may change where a pivot is 0 or two eigenvalues meet."""
-    pivots = [x for space in spaces if space.reduction for x in space.reduction.nonzero]
+    pivots = [x for space in spaces if space.reduction for x in space.reduction.nonzero()]
     return factors_of(pivots + [tidy(a.value - b.value) for a, b in combinations(spaces, 2)])
 
 

@@ -42,18 +42,18 @@ def _by_cofactors(A: np.ndarray) -> tuple[Any, Any]:
     import sympy as sp
 
     def det(M: np.ndarray) -> Any:
-        return tidy(sp.Matrix(M).det(method="berkowitz"))
+        return tidy(M[0, 0] * M[1, 1] - M[0, 1] * M[1, 0] if len(M) == 2 else sp.Matrix(M).det("berkowitz"))
 
     if len(A) == 2:
         value = det(A)
-        why = _("Multiply down the main diagonal, and take away the product along the other.")
+        why = _("The main diagonal's product less the other's is the signed area that the columns enclose.")
         return value, lambda: [Step(why, Claim("det A", _crosswise(A), value))]
     if _is_triangle(A):
         value = tidy(A.diagonal().prod())
         why = _("A triangular matrix's determinant is the product of its diagonal.")
         return value, lambda: [Step(why, Claim("det A", Product(tuple(map(Value, A.diagonal()))), value))]
     i = int((A == 0).sum(axis=1).argmax())
-    minors = {j: np.delete(np.delete(A, i, 0), j, 1) for j in range(len(A)) if A[i, j] != 0 or not j}
+    minors = {j: np.delete(np.delete(A, i, 0), j, 1) for j in np.flatnonzero(A[i] != 0).tolist() or [0]}
     values = {j: det(minor) for j, minor in minors.items()}
     value = tidy(sum((-1) ** (i + j) * A[i, j] * values[j] for j in minors))
 

@@ -117,7 +117,7 @@ def compress(image: Any, rank: int | None = None) -> Compressed:
         ranks = sorted({r for r in (1, 2, 5, 10, 20, 50, 100, 200, k) if r <= len(errors)})
         table = Table(
             [_("rank"), _("storage (%)"), _("error (%)")],
-            [[r, 100 * r * each, 100 * errors[r - 1]] for r in ranks],
+            [[r, round(100 * r * each, 2), 100 * errors[r - 1]] for r in ranks],
             frozenset({(ranks.index(k), 0)}),
         )
         stored = Value(k) * (Value(height) + Value(width) + Value(1)) / (Value(height) * Value(width))
@@ -137,7 +137,7 @@ def compress(image: Any, rank: int | None = None) -> Compressed:
         answer = _(
             "Rank {rank} keeps {storage}% as many numbers, with an error of {error}%.",
             rank=k,
-            storage=100 * k * each,
+            storage=round(100 * k * each, 2),
             error=100 * errors[k - 1],
         )
         lost = Root(Value(dropped[k - 1]) / Value(whole))

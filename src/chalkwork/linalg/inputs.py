@@ -7,11 +7,12 @@ import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
-from chalkwork.linalg.arithmetic import MOST_COPIED, doubles, tidy
+from chalkwork.linalg.arithmetic import MOST_COPIED, doubles, is_rational, tidy
 from chalkwork.working.result import Valued
 
 MOST_EXACT = 20  # rows or columns
 _MOST_WRITTEN_DIGITS = 12
+_LARGEST = 1e300  # which leaves room to add entries up
 
 
 def _is_computed(x: Any) -> bool:
@@ -21,6 +22,10 @@ def _is_computed(x: Any) -> bool:
 
 def _not_real(name: str) -> InputError:
     return InputError(_("{name} must hold real numbers, not complex ones.", name=name))
+
+
+def _out_of_range(name: str) -> LimitError:
+    return LimitError(_("Each entry of {name} must be 0, or from 1e-300 to 1e300 in size.", name=name))
 
 
 def _as_doubles(value: Any, name: str) -> np.ndarray | None:
@@ -57,9 +62,9 @@ def _as_doubles(value: Any, name: str) -> np.ndarray | None:
 
 def _typed(value: Any, name: str, letters: bool) -> np.ndarray:
     from chalkwork.symbolic.deadline import attempt
-    from chalkwork.symbolic.matrices import parse_matrix
+    from chalkwork.symbolic.matrices import parse_rows
 
-    A = np.array(parse_matrix(value, name).tolist(), dtype=object)
+    A = np.array(parse_rows(value, name), dtype=object)
     if found := sorted({str(letter) for x in A.flat for letter in x.free_symbols}):
         if found == ["i"]:
             raise _not_real(name)
@@ -72,27 +77,37 @@ def _typed(value: Any, name: str, letters: bool) -> np.ndarray:
     if values is not None and values.dtype.kind == "c":
         raise _not_real(name)
     nonzero = np.array([[x.is_Rational and x != 0 for x in row] for row in A], dtype=bool)
-    if values is None or not np.isfinite(values).all() or (abs(values) < 1e-300)[nonzero].any():
-        raise LimitError(_("Each entry of {name} must be 0, or from 1e-300 to 1e308 in size.", name=name))
-    simplified = attempt(lambda: tidy(A)) if max(A.shape) <= MOST_EXACT else None
+    if values is None or not (abs(values) <= _LARGEST).all() or (abs(values) < 1 / _LARGEST)[nonzero].any():
+        raise _out_of_range(name)
+    if max(A.shape) > MOST_EXACT:
+        return values
+    simplified = A if is_rational(A) else attempt(lambda: tidy(A))
     return values if simplified is None else simplified
 
 
-def matrix(value: Any, name: str = "A", *, letters: bool = False) -> np.ndarray:
+def require_finite(A: np.ndarray, name: str) -> None:
+    if A.dtype == object or -_LARGEST <= float(A.min()) <= float(A.max()) <= _LARGEST:
+        return
+    if np.isfinite(A).all():
+        raise _out_of_range(name)
+    row, column = np.argwhere(~np.isfinite(np.atleast_2d(A)))[0] + 1
+    where = {"row": row, "column": column, "name": name}
+    raise InputError(
+        _("Row {row}, entry {column} of {name} is missing or infinite: give it a value.", **where)
+    )
+
+
+def unchecked(value: Any, name: str, letters: bool) -> np.ndarray:
+    """For work so quick that it is cheaper to call `require_finite` only if the answer is not finite."""
     value = value.value if isinstance(value, Valued) else value
+    if isinstance(value, list | tuple):
+        value = [list(v) if getattr(v, "is_Matrix", False) else v for v in value]
     A = _as_doubles(value, name)
-    if A is None:
-        return _typed(value, name, letters)
-    if not np.isfinite(A).all():
-        row, column = np.argwhere(~np.isfinite(A))[0] + 1
-        raise InputError(
-            _(
-                "Row {row}, entry {column} of {name} is missing or infinite: give it a value.",
-                row=row,
-                column=column,
-                name=name,
-            )
-        )
+    return _typed(value, name, letters) if A is None else A
+
+
+def matrix(value: Any, name: str = "A", *, letters: bool = False) -> np.ndarray:
+    require_finite(A := unchecked(value, name, letters), name)
     return A
 
 
@@ -132,6 +147,4 @@ def flat(v: np.ndarray, name: str, size: int | None) -> np.ndarray:
 
 def columns(vectors: Any, name: str, *, letters: bool = False) -> np.ndarray:
     """A list of vectors, side by side."""
-    if isinstance(vectors, list | tuple):
-        vectors = [list(v) if getattr(v, "is_Matrix", False) else v for v in vectors]
     return matrix(vectors, name, letters=letters).T

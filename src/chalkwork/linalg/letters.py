@@ -21,10 +21,10 @@ def _minuses(x: Any) -> tuple[int, bool]:
     return str(x).count("-"), x.could_extract_minus_sign()
 
 
-def nonzero_factors(found: Reduction) -> list[Any]:
+def nonzero_factors(found: Reduction, width: int | None) -> list[Any]:
     """The pivots multiply to a minor, and the reduced form is right wherever that is not 0."""
     assumed = [tidy(math.prod(done.detail for done in found.operations if done.kind == "scale") * sp.S.One)]
-    unmet = [x for x in found.matrix[found.rank :].flat if x != 0]
+    unmet = [x for x in found.matrix[found.rank :, :width].flat if x != 0]
     assumed += sorted(unmet, key=lambda x: len(x.free_symbols))[:1]
     return factors_of(assumed)
 

@@ -14,6 +14,7 @@ from chalkwork.linalg.arithmetic import (
     exactly,
     has_letters,
     identity,
+    is_exact,
     is_symmetric,
     is_zero,
     tidy,
@@ -36,10 +37,11 @@ class Map(Found, Pictured):
     matrix: np.ndarray  # in the basis, if one was given
 
 
-def _kind(A: np.ndarray, volume: Any) -> tuple[str, Message]:
+@np.errstate(all="ignore")
+def _kind(A: np.ndarray, rank: int, sign: int | None) -> tuple[str, Message]:
     n = len(A)
     general = "general", _("The map keeps the origin, and keeps grid lines parallel and evenly spaced.")
-    if volume is None:
+    if sign is None:
         return general
     one, twice = identity(n, A), tidy(A @ A)
     if agree(A, one):
@@ -47,10 +49,10 @@ def _kind(A: np.ndarray, volume: Any) -> tuple[str, Message]:
     if agree(twice, A) and not is_zero(A):
         return "projection", _("The map is a projection: doing it twice is the same as doing it once.")
     if agree(tidy(A.T @ A), one):
-        if n == 2 and volume > 0:
+        if n == 2 and sign > 0:
             turn = math.degrees(math.atan2(A[1, 0], A[0, 0]))
             return "rotation", _("The map is a rotation by {degrees}°, counted anticlockwise.", degrees=turn)
-        if volume > 0:
+        if sign > 0:
             return "rotation", _("The map is a rotation: it keeps lengths, angles and handedness.")
         if is_symmetric(A) and round(float(A.trace())) == n - 2:
             return "reflection", _("The map is a reflection: it keeps lengths and angles, and mirrors.")
@@ -59,7 +61,7 @@ def _kind(A: np.ndarray, volume: Any) -> tuple[str, Message]:
         return "scaling", _("The map scales each axis by its entry on the diagonal.")
     if agree(twice + one, 2 * A):
         return "shear", _("The map is a shear: it slides points along a direction that it leaves fixed.")
-    if volume == 0:
+    if rank < n:
         return "general", _(
             "The map flattens the space, so different vectors land together: it cannot be undone."
         )
@@ -78,8 +80,9 @@ def linear_map(A: Any, vector: Any = None, basis: Any = None) -> Map:
 
 def _map(A: np.ndarray, v: np.ndarray | None, P: np.ndarray | None) -> Map:
     found = reduced(A)
-    volume = determinant_of(A).value if len(A) == found.width else None
-    kind, description = _kind(A, volume)
+    det = determinant_of(A) if len(A) == found.width else None
+    volume = det and (det.value if found.rank == len(A) or is_exact(A) else 0.0)
+    kind, description = _kind(A, found.rank, det.sign if det else None)
     image, B = None if v is None else tidy(A @ v), A
     if P is not None:
         change, X = solved(P, tidy(A @ P))

@@ -9,7 +9,6 @@ from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import (
     divided,
     exactly,
-    factoriser,
     identity,
     is_exact,
     is_zero,
@@ -23,6 +22,7 @@ from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import places
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, checked, given, listed, quoted, weighted
 from chalkwork.working.expressions import Expression, symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
@@ -89,17 +89,21 @@ def straightening_steps(done: Straightened) -> list[Step]:
         Claim(symbol("q_{#}", k), Value(done.left[j]) / Value(norm(done.left[j])), q)
         for k, (j, q) in enumerate(zip(done.kept[:MOST_SHOWN], done.units, strict=False), 1)
     ]
-    return [*steps, Step(_("Divide each by its length."), *units)]
+    return [
+        *steps,
+        Step(_("Dividing each by its length keeps the right angles, and gives unit vectors."), *units),
+    ]
 
 
 def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With no negative entry on R's diagonal, as Gram-Schmidt would have it."""
-    library = factoriser(A)
-    Q, R = np.linalg.qr(A) if library is np.linalg else library.qr(A, mode="economic", check_finite=False)
-    flips = np.where(R.diagonal() < 0, -1.0, 1.0)
-    Q *= flips
-    R *= flips[:, None]
-    return Q, R
+    if A.size > 2500:  # Only a large matrix repays SciPy's import.
+        R, times_q = later("linalg.floating.reflected")(A)
+    else:
+        Q, R = np.linalg.qr(A)
+        times_q = Q.dot
+    flips = np.where(R.diagonal() < 0, -1, 1)
+    return times_q(np.diag(flips)), R * flips[:, None]
 
 
 def orthonormal_step(Q: np.ndarray, letter: str = "Q") -> Step:

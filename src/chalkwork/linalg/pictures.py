@@ -33,7 +33,8 @@ def arrows(lang: Lang, named: Mapping[str, Any], paths: Sequence[Any] = (), shee
     """``paths`` are dashed through their points, and the span of the columns of ``sheet`` is shaded."""
     if any(map(has_letters, named.values())):
         with drawing(lang, 0.5) as figure:
-            figure.text(0.5, 0.5, figure.words(_("Letters have no picture.")), ha="center", color=GREY)
+            (blank := figure.subplots()).set_axis_off()
+            blank.text(0.5, 0.5, figure.words(_("Letters have no picture.")), ha="center", color=GREY)
         return figure
     vectors = {name: doubles(v) for name, v in named.items()}
     lines = [np.array([doubles(point) for point in path]) for path in paths]

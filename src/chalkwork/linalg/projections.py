@@ -8,7 +8,7 @@ import numpy as np
 from chalkwork.language import _
 from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import exactly, is_exact, norm, tidy, zeros
-from chalkwork.linalg.elimination import Reduction, inverted, reduced, solved
+from chalkwork.linalg.elimination import Reduction, reduced, solved
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import counted_steps, rank_steps, reduction_steps
 from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
@@ -55,36 +55,27 @@ class _Nearest(NamedTuple):
 
 
 def _left_inverse(C: np.ndarray) -> np.ndarray:
-    if is_exact(C):
-        return solved(tidy(C.T @ C), C.T)[0].matrix[:, C.shape[1] :]
-    return later("linalg.floating.left_inverse")(C)
+    return solved(tidy(C.T @ C), C.T)[0].matrix[:, C.shape[1] :]
 
 
 def pseudo_inverted(found: Reduction) -> np.ndarray:
     """If A = C·R, with independent columns and rows, then A⁺ = R⁺·C⁺."""
-    A, scaled = found.start[:, : found.width], found.scaled
+    A = found.start[:, : found.width]
+    if not is_exact(A):
+        return later("linalg.floating.pseudo_inverted")(A, found.scaled)
     if not found.rank:
         return zeros(A.T.shape, A)
-    if not found.free:
-        X = inverted(A)[1] if len(A) == found.rank else None
-        return _left_inverse(A) if X is None else X
-    if found.rank == len(A):
-        return _left_inverse(A.T).T
-    if scaled and not (np.ptp(scaled.rows) or np.ptp(scaled.columns)):
-        from scipy.linalg.blas import dgemm
-
-        return dgemm(
-            scaled.rows[0] * scaled.columns[0], scaled.vt.T / scaled.values[: found.rank], scaled.u.T
-        )
-    if scaled is None:
-        C, R = A[:, found.pivots], found.row_space
-    else:
-        C, R = scaled.u * scaled.values[: found.rank] / scaled.rows[:, None], scaled.vt / scaled.columns
-    return tidy(_left_inverse(R.T).T @ _left_inverse(C))
+    if found.rank in A.shape:
+        return _left_inverse(A.T).T if found.free else _left_inverse(A)
+    return tidy(_left_inverse(found.row_space.T).T @ _left_inverse(A[:, found.pivots]))
 
 
 def _shortest(A: np.ndarray, B: np.ndarray) -> np.ndarray | None:
     return None if is_exact(A) else later("linalg.floating.shortest")(A, B)
+
+
+def _rank_steps(found: Reduction | None) -> list[Step]:
+    return rank_steps(found) if found and is_exact(found.start) else counted_steps(found)
 
 
 def _nearest(A: np.ndarray, b: np.ndarray) -> _Nearest:
@@ -92,18 +83,8 @@ def _nearest(A: np.ndarray, b: np.ndarray) -> _Nearest:
         normal, X = solved(tidy(A.T @ A), tidy(A.T @ b)[:, None])
         x = tidy(pseudo_inverted(reduced(A)) @ b) if normal.free or X is None else X[:, 0]
         return _Nearest(x, tidy(A @ x), normal.rank, normal)
-    from chalkwork.linalg.floating import is_clear_triangle, linalg
-
-    if len(A) >= A.shape[1]:
-        rotated, R = linalg.qr_multiply(A, b)
-        if is_clear_triangle(R):
-            x = linalg.solve_triangular(R, rotated, check_finite=False)
-            return _Nearest(x, np.einsum("ij,j", A, x), len(x), None)
-    if (X := _shortest(A, b[:, None])) is not None:
-        return _Nearest(X[:, 0], A @ X[:, 0], len(A), None)
-    found = reduced(A)
-    x = pseudo_inverted(found) @ b
-    return _Nearest(x, A @ x, found.rank, None)
+    x, rank = later("linalg.floating.nearest")(A, b)
+    return _Nearest(x, np.einsum("ij,j", A, x), rank, None)
 
 
 def _nearest_steps(A: np.ndarray, b: np.ndarray, near: _Nearest) -> list[Step]:
@@ -227,7 +208,7 @@ def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
             "combination of the rows."
         )
         if Y is None:
-            middle = [Step(why), *(rank_steps(found) if found else counted_steps(None))]
+            middle = [Step(why), *_rank_steps(found)]
         else:
             middle = [
                 Step(
@@ -265,7 +246,7 @@ def _pseudo_inverse(A: np.ndarray) -> PseudoInverse:
         X = X.T
 
     def working() -> Any:
-        steps = [given(A=A), *(rank_steps(found) if found else counted_steps(None))]
+        steps = [given(A=A), *_rank_steps(found)]
         if is_exact(A) and found and found.rank:
             C, R = A[:, found.pivots], found.row_space
             why = _("A is its pivot columns C times its reduced rows R. Undo each by least squares.")

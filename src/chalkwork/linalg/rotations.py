@@ -13,7 +13,7 @@ from chalkwork.linalg.eigen import in_order, pairs_step, pairs_table, spectrum, 
 from chalkwork.linalg.orthogonal import householder
 from chalkwork.linalg.powers import MOST_ITERATIONS, history_table
 from chalkwork.linalg.results import Found, picture
-from chalkwork.linalg.shown import Claim, Value, given, quoted
+from chalkwork.linalg.shown import Claim, Value, given
 from chalkwork.linalg.symmetric import require_symmetric
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured
@@ -70,6 +70,12 @@ def _by_lapack(title: Message, A: np.ndarray) -> Turned:
     return _result(title, A, found[:2], [], None, lambda: [Conclusion(why), *spectrum_steps(A, found)], 0)
 
 
+def _doubled_angle(a: float, b: float, off: float) -> Claim | None:
+    return (
+        Claim("tan 2θ", Value(2) * Value(off) / (Value(a) - Value(b)), 2 * off / (a - b)) if a != b else None
+    )
+
+
 def jacobi(A: Any, *, tol: float = 1e-12, max_iter: int = 20_000) -> Turned:
     """A symmetric matrix's eigenvalues. Each rotation clears the largest entry off the diagonal."""
     A, tol, most = inputs.square(A), as_tolerance(tol), as_count(max_iter, "max_iter", most=MOST_ITERATIONS)
@@ -103,9 +109,7 @@ def jacobi(A: Any, *, tol: float = 1e-12, max_iter: int = 20_000) -> Turned:
                     column=q + 1,
                     degrees=math.degrees(angle),
                 ),
-                quoted("tan 2θ", Value(2) * Value(old[p, q]) / (Value(old[p, p]) - Value(old[q, q])))
-                if old[p, p] != old[q, q]
-                else None,
+                _doubled_angle(old[p, p], old[q, q], old[p, q]),
                 Claim(symbol("A_{#} = J^{T}·A_{#}·J", k, k - 1), Value(J.T) * Value(old) * Value(J), new),
             )
             for k, (p, q, angle, J, old, new) in enumerate(worked, 1)

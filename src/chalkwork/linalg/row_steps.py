@@ -1,7 +1,7 @@
 """The working of a row reduction."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from chalkwork.working.cells import first_few
 from chalkwork.working.expressions import DIGITS, Expression, Sum, symbol
 from chalkwork.working.steps import Conclusion, Step
 from chalkwork.working.writers import Writer
-
-if TYPE_CHECKING:
-    from chalkwork.linalg.floating import Balanced
 
 _MOST_OPERATIONS = 18
 
@@ -38,7 +35,7 @@ class RowOperation:
     bar: int | None
 
     def holds(self) -> bool:
-        kind, row, _column, detail, after = self.operation
+        (kind, row, _column, detail, _rows), after = self.operation, self.operation.after
         E = identity(len(after), after)
         if kind == "swap":
             E[[row, detail]] = E[[detail, row]]
@@ -49,7 +46,7 @@ class RowOperation:
         return Claim(None, Value(E) * Value(self.before), after).holds()
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:
-        kind, row, _column, detail, after = self.operation
+        (kind, row, _column, detail, _rows), after = self.operation, self.operation.after
         if kind == "swap":
             changes = [(row, " ↔ ", _row(detail))]
         elif kind == "scale":
@@ -72,16 +69,16 @@ def _why(operation: Operation) -> Message:
     return _("Take multiples of row {row} from the others, to clear column {column}.", row=row, column=column)
 
 
-def counted_steps(scaled: "Balanced | None") -> list[Step]:
-    if scaled is None:
+def counted_steps(found: Reduction | None) -> list[Step]:
+    if found is None or (scaled := found.scaled) is None:
         return [
             Step(_("In floating point, LAPACK factors the matrix, and finds that it plainly has full rank."))
         ]
-    near = scaled.values[max(scaled.rank - 1, 0) : scaled.rank + 1] / (scaled.values[0] or 1)
+    near = scaled.values[max(scaled.rank - 1, 0) : scaled.rank + 1]
     why = _(
         "In floating point, scale the rows and columns to like sizes, so that units do not matter, and count "
-        "the singular values that rise above rounding: {rank}. As shares of the greatest, those nearest the "
-        "cut are {values}.",
+        "the directions in which the matrix rises above rounding: {rank}. As shares of the greatest, its "
+        "sizes nearest the cut are {values}.",
         rank=scaled.rank,
         values=[Value(value) for value in near],
     )
@@ -89,11 +86,11 @@ def counted_steps(scaled: "Balanced | None") -> list[Step]:
         "Rounding leaves the rank in doubt: the singular values fade away with no clear gap. Typed entries "
         "are worked exactly."
     )
-    return [Step(why), Conclusion(doubt)] if scaled.doubtful else [Step(why)]
+    return [Step(why), Conclusion(doubt)] if found.doubtful else [Step(why)]
 
 
 def _in_doubles(found: Reduction) -> list[Step]:
-    A, steps = found.start, counted_steps(found.scaled)
+    A, steps = found.start, counted_steps(found)
     if found.scaled and found.rank:
         residual = Residual("C·R − A", Value(A[:, found.pivots]) * Value(found.row_space), Value(A))
         steps.append(Step(_("The pivot columns C and the reduced rows R give back the matrix."), residual))
@@ -104,7 +101,7 @@ def reduction_steps(found: Reduction, why: Message) -> list[Step]:
     if not is_exact(found.start):
         return _in_doubles(found)
     bar = found.width if found.width < found.start.shape[1] else None
-    befores = [found.start, *(operation.after for operation in found.operations)]
+    befores = [found.start, *(operation.after for operation in found.operations[:_MOST_OPERATIONS])]
     steps: list[Any] = [
         Step(_why(operation), RowOperation(before, operation, bar))
         for before, operation in zip(befores, found.operations[:_MOST_OPERATIONS], strict=False)

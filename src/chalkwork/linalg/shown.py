@@ -14,7 +14,7 @@ import mpmath
 import numpy as np
 
 from chalkwork.language import _
-from chalkwork.linalg.arithmetic import NOISE, doubles, has_letters, is_exact
+from chalkwork.linalg.arithmetic import NOISE, doubles, has_letters, is_exact, tidy
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import DIGITS, Expression, Number, Product, Quotient, Sum, symbol
 from chalkwork.working.steps import Conclusion, Step
@@ -60,7 +60,7 @@ class Value(Expression):
         return Expression.binding if np.ndim(self.value) else _scalar(self.value, DIGITS).binding
 
     def evaluate(self, digits: int | None) -> Any:
-        is_bulk = (np.ndim(self.value) or digits == _IN_DOUBLES) and not is_exact(self.value)
+        is_bulk = digits == _IN_DOUBLES and not is_exact(self.value)
         return self.value if is_bulk else np.frompyfunc(_precise, 1, 1)(self.value)
 
     def write(self, writer: Writer, digits: int) -> str:
@@ -86,7 +86,7 @@ class Root(Expression):
     inner: Expression
 
     def evaluate(self, digits: int | None) -> Any:
-        return mpmath.sqrt(self.inner.evaluate(None))
+        return mpmath.sqrt(self.inner.evaluate(digits))
 
     def write(self, writer: Writer, digits: int) -> str:
         return writer.call("√", [self.inner.write(writer, digits)])
@@ -122,28 +122,33 @@ def _is_rounded(part: Any) -> bool:
     return any(not is_exact(leaf) and np.asarray(leaf).dtype.kind in "fc" for leaf in _leaves(part))
 
 
-def _size(part: Expression) -> Any:
+def _precision(part: Any) -> int | None:
+    """Fifty digits are too slow for a large array of doubles."""
+    leaves = _leaves(part)
+    return _IN_DOUBLES if any(np.size(leaf) > 100 and not is_exact(leaf) for leaf in leaves) else None
+
+
+def _size(part: Expression, digits: int | None) -> Any:
     """How large the terms are before any cancel, which is what rounding is relative to."""
     if isinstance(part, Sum):
-        return max(_size(term) for _sign, term in part.terms)
+        return max(_size(term, digits) for _sign, term in part.terms)
     if isinstance(part, Product):
-        return math.prod(map(_size, part.factors))
+        return math.prod(_size(factor, digits) for factor in part.factors)
     if isinstance(part, Quotient):
-        return _size(part.top) / abs(part.bottom.evaluate(None))
+        return _size(part.top, digits) / abs(part.bottom.evaluate(digits))
     if isinstance(part, Det):
-        return math.prod(np.abs(part.inner.evaluate(None)).max(axis=1))
-    return mpmath.mpmathify(np.max(np.abs(part.evaluate(None)), initial=0))
+        return math.prod(np.abs(part.inner.evaluate(digits)).max(axis=1))
+    return mpmath.mpmathify(np.max(np.abs(part.evaluate(digits)), initial=0))
 
 
 def _gap(first: Expression, second: Expression) -> float:
-    # One precise number would make every entry of a large array precise, and slow.
-    digits = _IN_DOUBLES if max(map(np.size, _leaves([first, second])), default=0) > 1000 else None
+    digits = _precision([first, second])
     with mpmath.workdps(_PRECISION):
         a, b = first.evaluate(digits), second.evaluate(digits)
         if np.shape(a) != np.shape(b):
             return math.inf
         error = np.max(np.abs(a - b), initial=0)
-        return float(error and error / max(_size(first), _size(second)))
+        return float(error and error / max(_size(first, digits), _size(second, digits)))
 
 
 def _decimal(part: Expression, writer: Writer) -> list[tuple[str, str]]:
@@ -230,7 +235,7 @@ def is_small(*arrays: Any) -> bool:
 
 def verified(left: str, first: Expression, right: str = "0", second: Expression | None = None) -> list[Any]:
     """An identity with its numbers, where they fit or are exact, and its residual if they are rounded."""
-    second = second or Value(np.zeros(first.evaluate(None).shape, dtype=int))
+    second = second or Value(np.zeros(first.evaluate(_precision(first)).shape, dtype=int))
     if not _is_rounded([first, second]):
         return [Claim(left, first, second)]
     residual = Residual(left if right == "0" else f"{left} − {right}", first, second)
@@ -253,3 +258,11 @@ def weighted(weights: Sequence[Any] | np.ndarray, vectors: np.ndarray) -> Expres
     if not 0 < len(vectors) <= MOST_SHOWN:
         return Value(np.asarray(weights)) * Value(vectors)
     return Sum(tuple(("+", Value(c) * Value(v)) for c, v in zip(weights, vectors, strict=True)))
+
+
+def length_claims(name: str, v: np.ndarray, value: Any) -> list[Claim]:
+    """A long sum has a line of its own, since a root sign cannot be broken."""
+    if len(v) <= 3 or not (is_exact(v) or 1e-150 < value < 1e150):
+        return [Claim(f"‖{name}‖", Root(weighted(v, v)), value)]
+    square = tidy(v @ v)
+    return [Claim(f"‖{name}‖^{{2}}", weighted(v, v), square), Claim(f"‖{name}‖", Root(Value(square)), value)]

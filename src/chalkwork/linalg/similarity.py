@@ -54,12 +54,10 @@ class Similarity(Found):
 def _has_basis(A: np.ndarray, found: Spectrum) -> bool | None:
     if found.spaces or found.symmetric:
         return not shortages(found)
-    from scipy.linalg import get_lapack_funcs, matrix_balance
+    from scipy.linalg.lapack import dgebal
 
-    V = found.vectors / matrix_balance(A, permute=False, separate=True)[1][0][:, None]
-    V /= np.abs(V).sum(axis=0)
-    factor, estimate = get_lapack_funcs(("getrf", "gecon"), (V,))
-    return bool(estimate(factor(V)[0], 1.0)[0] * _MOST_CONDITION * max(len(A) / 10, 1) > 1) or None
+    V = found.vectors / dgebal(A, scale=True)[3][:, None]
+    return bool(np.linalg.cond(V / np.abs(V).sum(axis=0), 1) < _MOST_CONDITION * max(len(A) / 10, 1)) or None
 
 
 def diagonalize(A: Any) -> Diagonalization:

@@ -1,6 +1,7 @@
 """The singular value decomposition, and what is read from it."""
 
 import math
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from chalkwork.linalg.arithmetic import (
     diagonal,
     doubles,
     exactly,
-    factoriser,
     is_exact,
     is_rational,
     norm,
@@ -26,7 +26,17 @@ from chalkwork.linalg.elimination import reduced
 from chalkwork.linalg.orthogonal import completed, orthonormal_step, straightened
 from chalkwork.linalg.projections import pseudo_inverted
 from chalkwork.linalg.results import Found, picture
-from chalkwork.linalg.shown import MOST_SHOWN, Claim, Root, Value, checked, column, given, quoted, weighted
+from chalkwork.linalg.shown import (
+    MOST_SHOWN,
+    Claim,
+    Root,
+    Value,
+    checked,
+    column,
+    given,
+    length_claims,
+    quoted,
+)
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
@@ -70,7 +80,9 @@ def _factors(A: np.ndarray) -> _Factors:
             values = np.array([root(x) for x in found.values[:k]])
             left = completed(tidy(right @ A.T)[values != 0], k)
             return _Factors(left.T, values, np.array([unit(v) for v in right]), gram)
-    u, values, vt = factoriser(A).svd(doubles(A), full_matrices=False)
+    # SciPy copies less than NumPy, but only a large matrix repays its import.
+    library = import_module("scipy.linalg") if A.size > 10_000 else np.linalg
+    u, values, vt = library.svd(doubles(A), full_matrices=False)
     if gram:
         # The exact polynomial knows which are 0, and keeps the digits of the small ones.
         squares = doubles(gram[1].values[:k])
@@ -99,7 +111,10 @@ def _steps(A: np.ndarray, parts: _Factors, *, vectors: bool = True) -> list[Step
         steps = [
             Step(why, Claim("G = A^{T}·A", Value(A.T) * Value(A), G)),
             *spectrum_steps(G, found, "G")[: None if vectors and is_exact(values) else 1],
-            Step(_("The singular values are the square roots of its eigenvalues."), *roots),
+            Step(
+                _("Along a unit eigenvector that square is the eigenvalue, so its root is the stretch."),
+                *roots,
+            ),
         ]
     if gram and vectors:
         lefts = [
@@ -168,7 +183,8 @@ def _condition(A: np.ndarray) -> Condition:
             digits=round(math.log10(value)),
         )
         ratio = Claim("κ", Value(values[0]) / Value(values[-1]), value)
-        steps.append(Step(_("Divide the greatest stretch by the least."), ratio))
+        why = _("At worst, b lies along the greatest stretch and its error along the least, so divide them.")
+        steps.append(Step(why, ratio))
         return title, [*steps, Conclusion(_("The condition number:"), quoted("κ", value), meaning)]
 
     return Condition(value, values, _working=working, _picture=picture("stretch", A, values))
@@ -196,7 +212,7 @@ def _low_rank(A: np.ndarray, k: int) -> LowRank:
         )
         lost = Step(
             _("The error is made of the singular values that were dropped."),
-            Claim("‖A − B‖", Root(weighted(dropped, dropped)), error),
+            *length_claims("A − B", dropped, error),
         )
         cost = _(
             "Its error is {percent}% of the size of A. Its factors hold {storage} numbers, against {whole}.",

@@ -95,7 +95,7 @@ def _independent(U: np.ndarray) -> Independence:
         return _("Linear independence"), [given(*listed("u", U.T)), *_reduction(found), answer]
 
     drawn = picture("spanned", U, found.pivots)
-    value, nonzero = not found.free, found.nonzero
+    value, nonzero = not found.free, found.nonzero()
     return Independence(value, found.null_space, nonzero=nonzero, _working=working, _picture=drawn)
 
 
@@ -141,7 +141,7 @@ def _span(U: np.ndarray, v: np.ndarray | None = None) -> Span:
 
     contains = None if v is None or found.doubtful else X is not None
     drawn = picture("spanned", U, found.pivots, v)
-    basis, nonzero = U.T[found.pivots], found.nonzero
+    basis, nonzero = U.T[found.pivots], found.nonzero()
     return Span(found.rank, basis, contains, weights, nonzero=nonzero, _working=working, _picture=drawn)
 
 
@@ -150,23 +150,18 @@ def rank(A: Any) -> Rank:
 
 
 def _rank(A: np.ndarray) -> Rank:
-    found, scaled = reduced(A) if is_exact(A) else None, None
-    if found is None:
-        from chalkwork.linalg import floating
-
-        is_full = floating.has_clear_columns(A if len(A) >= A.shape[1] else A.T)
-        scaled = None if is_full else floating.balanced(A, vectors=False)
-    value = found.rank if found else scaled.rank if scaled else min(A.shape)
+    found = reduced(A if is_exact(A) or len(A) >= A.shape[1] else A.T)
+    value = found.rank
     nullity = A.shape[1] - value
 
     def working() -> Any:
         answer = _(
             "The rank is {rank}, and the null space has dimension {nullity}.", rank=value, nullity=nullity
         )
-        steps = rank_steps(found) if found else counted_steps(scaled)
+        steps = rank_steps(found) if is_exact(A) else counted_steps(found)
         return _("Rank"), [given(A=A), *steps, Conclusion(answer)]
 
-    return Rank(value, nullity, nonzero=found.nonzero if found else [], _working=working)
+    return Rank(value, nullity, nonzero=found.nonzero(), _working=working)
 
 
 def subspaces(A: Any) -> Subspaces:
@@ -184,7 +179,7 @@ def _subspaces(A: np.ndarray) -> Subspaces:
         why = _("Row operations keep the row space and the null space.")
         steps = [given(A=A), *reduction_steps(found, why)]
         if len(null):
-            steps.append(null_step(A, null, [f"x{j + 1}" for j in found.free[:MOST_SHOWN]]))
+            steps.append(null_step(A, null, [f"x{j + 1}" for j in found.free]))
         if len(left):
             steps += reduction_steps(across, _("The left null space is the null space of the transpose."))[:1]
             why = _("Its vectors, the rows of Y, are orthogonal to every column.")

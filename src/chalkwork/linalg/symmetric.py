@@ -52,9 +52,9 @@ def _exact_signs(polynomial: Any) -> tuple[int, int]:
 def _rounded_signs(A: np.ndarray, values: np.ndarray) -> tuple[int, int]:
     """Scaling a row and its column alike keeps the signs, and can lift a small value out of rounding."""
     if np.abs(values).min() <= max(1e-9, 10 * NOISE.get()) * np.abs(values).max():
-        from chalkwork.linalg.floating import balanced
+        from chalkwork.linalg.ranks import balanced
 
-        scaled = balanced(A, vectors=False)
+        scaled = balanced(A)
         scales = np.sqrt(scaled.rows) * np.sqrt(scaled.columns)
         values = np.linalg.eigvalsh(A * scales * scales[:, None])
         values = values[np.argsort(-np.abs(values))[: scaled.rank]]

@@ -1,7 +1,6 @@
 """Row reduction, linear systems and the inverse."""
 
 import re
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,9 +13,19 @@ from chalkwork.linalg.arithmetic import identity, in_cases, is_exact
 from chalkwork.linalg.elimination import Reduction, inverted, reduced, solved
 from chalkwork.linalg.results import Conditional, picture
 from chalkwork.linalg.row_steps import places, reduction_steps
-from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, column, given, listed, quoted, verified
+from chalkwork.linalg.shown import (
+    MOST_SHOWN,
+    Value,
+    checked,
+    column,
+    given,
+    is_small,
+    listed,
+    quoted,
+    verified,
+)
 from chalkwork.working.cells import first_few
-from chalkwork.working.expressions import symbol, total
+from chalkwork.working.expressions import Expression, symbol, total
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
@@ -61,7 +70,7 @@ def _row_reduce(A: np.ndarray) -> Echelon:
         steps = [given(A=A), *reduction_steps(found, why), Conclusion(answer, quoted("R", found.matrix))]
         return _("Row reduction"), steps
 
-    return Echelon(found.matrix, found.rank, found.pivots, nonzero=found.nonzero, _working=working)
+    return Echelon(found.matrix, found.rank, found.pivots, nonzero=found.nonzero(), _working=working)
 
 
 def read_system(A: Any, b: Any, *, general: bool = False) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -119,10 +128,19 @@ def unsolved(found: Reduction) -> Conclusion:
     return Conclusion(_("No solution exists: row {row} reduces to 0 = {value}, which is false.", **facts))
 
 
+def _letter(name: str) -> Expression:
+    numbered = re.fullmatch("([a-z])([1-9][0-9]*)", name)
+    return symbol(numbered[1] + "_{#}", int(numbered[2])) if numbered else symbol("#", name)
+
+
+def _letters(names: list[str]) -> list[Any]:
+    return [_letter(name) if isinstance(name, str) else name for name in first_few(names)]
+
+
 def unknowns(names: list[str], x: np.ndarray) -> list[Any]:
     if len(x) > MOST_SHOWN or x.ndim > 1:
         return [quoted("x", x)]
-    return [quoted(symbol("#", name), value) for name, value in zip(names, x, strict=True)]
+    return [quoted(_letter(name), value) for name, value in zip(names, x, strict=True)]
 
 
 def solve(A: Any, b: Any = None) -> Solution:
@@ -143,7 +161,7 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
         steps = [
             given(
                 quoted("[A | b]", np.column_stack([A, b]), len(names)),
-                _("The unknowns: {names}.", names=first_few(names)),
+                _("The unknowns: {names}.", names=_letters(names)),
             ),
             *reduction_steps(found, AUGMENTED),
         ]
@@ -153,12 +171,12 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
         if status == "unique":
             why = _("Every unknown has a pivot, so there is exactly one solution.")
             return _("Linear system"), [*steps, Conclusion(why, *unknowns(names, x))]
-        free = first_few([names[j] for j in found.free])
+        free, most = [names[j] for j in found.free], MOST_SHOWN if is_small(A) else 2
         terms = [
             symbol("t_{#}", i) * column(v) if x.ndim == 1 else column(v) * symbol("t_{#}^{T}", i)
-            for i, v in enumerate(null[:MOST_SHOWN], 1)
+            for i, v in enumerate(null[:most], 1)
         ]
-        general = total([Value(X), *terms, *[symbol("…")] * (len(null) > MOST_SHOWN)])
+        general = total([Value(X), *terms, *[symbol("…")] * (len(null) > most)])
         return _("Linear system"), [
             *steps,
             null_step(A, null, free),
@@ -169,14 +187,14 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
         ]
 
     drawn = picture("lines", A, B[:, 0], x if x is None or x.ndim == 1 else x[:, 0], names)
-    return Solution(status, x, null, names, nonzero=found.nonzero, _working=working, _picture=drawn)
+    return Solution(status, x, null, names, nonzero=found.nonzero(), _working=working, _picture=drawn)
 
 
-def null_step(A: np.ndarray, null: np.ndarray, free: list[Any]) -> Step:
+def null_step(A: np.ndarray, null: np.ndarray, free: list[str]) -> Step:
     why = _(
         "The unknowns with no pivot are free: {names}. Setting one to 1 and the others to 0 gives a vector "
         "that A sends to 0.",
-        names=free,
+        names=_letters(free),
     )
     return Step(why, *listed("n", null), *verified("A·N", Value(A) * Value(null.T)))
 
@@ -203,5 +221,5 @@ def _inverse(A: np.ndarray) -> Inverse:
         steps.append(checked("A·A^{−1}", Value(A) * Value(X), "I", Value(identity(len(A), A))))
         return _("Inverse"), [*steps, Conclusion(_("The inverse:"), quoted("A^{−1}", X))]
 
-    nonzero = replace(found, matrix=found.matrix[:, : len(A)]).nonzero  # What is left of I is no condition.
+    nonzero = found.nonzero(len(A))  # What is left of I is no condition.
     return Inverse(X, None if found.doubtful else X is not None, nonzero=nonzero, _working=working)

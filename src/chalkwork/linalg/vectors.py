@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.errors import InputError
+from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import divided, doubles, exactly, is_exact, is_zero, norm, tidy, unit
+from chalkwork.linalg.arithmetic import divided, doubles, exactly, is_exact, norm, tidy, unit
 from chalkwork.linalg.results import Found, picture
-from chalkwork.linalg.shown import Claim, Root, Value, given, listed, quoted, weighted
+from chalkwork.linalg.shown import Claim, Value, given, length_claims, listed, quoted, weighted
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
+
+_DIRECTION = _("Dividing by the length leaves the direction, a unit vector.")
 
 
 class Measure(Found, Valued, Pictured):
@@ -31,25 +33,46 @@ class Angle(Measure):
     cosine: Any
 
 
-def _pair(u: Any, v: Any, *, letters: bool) -> tuple[np.ndarray, np.ndarray]:
-    first = inputs.vector(u, "u", letters=letters)
-    return first, inputs.vector(v, "v", len(first), letters=letters)
+def _vector(value: Any, name: str, size: int | None = None, letters: bool = True) -> np.ndarray:
+    return inputs.flat(inputs.unchecked(value, name, letters), name, size)
+
+
+def _pair(u: Any, v: Any, letters: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    return (first := _vector(u, "u", None, letters)), _vector(v, "v", len(first), letters)
+
+
+def _product(value: Any, **factors: np.ndarray) -> Any:
+    """A missing entry or an overflow shows in the product, so only then are the factors searched."""
+    if is_exact(value) or 1e-300 < (size := np.abs(value).max()) < math.inf:
+        return tidy(value)
+    for name, factor in factors.items():
+        inputs.require_finite(factor, name)
+    sizes = [float(np.abs(factor).max()) for factor in factors.values()]
+    if not size < math.inf or (all(sizes) and math.prod(sizes) < 1e-300):
+        raise LimitError(_("The answer is too large or too small for floating point: change the units."))
+    return value
+
+
+def _size(v: np.ndarray, name: str) -> Any:
+    if not (is_exact(size := norm(v)) or size < 1e300):
+        inputs.require_finite(v, name)
+    return size
 
 
 def _dot_step(u: np.ndarray, v: np.ndarray, value: Any) -> Step:
-    return Step(_("Multiply the entries in pairs, and add."), Claim("u·v", weighted(u, v), value))
-
-
-def _length_claim(name: str, v: np.ndarray, value: Any) -> Claim:
-    return Claim(f"‖{name}‖", Root(weighted(v, v)), value)
+    why = _(
+        "Multiply the entries in pairs, and add. Pairs of like sign raise the total, and others lower it."
+    )
+    return Step(why, Claim("u·v", weighted(u, v), value))
 
 
 def dot(u: Any, v: Any) -> Measure:
-    return exactly(_dot, *_pair(u, v, letters=True))
+    return exactly(_dot, *_pair(u, v))
 
 
+@np.errstate(all="ignore")
 def _dot(u: np.ndarray, v: np.ndarray) -> Measure:
-    value = tidy(u @ v)
+    value = _product(u @ v, u=u, v=v)
 
     def working() -> Any:
         meaning = _("It is 0, so the vectors are orthogonal.") if value == 0 else None
@@ -61,7 +84,7 @@ def _dot(u: np.ndarray, v: np.ndarray) -> Measure:
 
 def cross(u: Any, v: Any) -> Measure:
     """A vector in space. In the plane, one number: the signed area of the parallelogram."""
-    pair = _pair(u, v, letters=True)
+    pair = _pair(u, v)
     if len(pair[0]) not in (2, 3):
         raise InputError(
             _("A cross product needs vectors of 2 or 3 entries, not {count}.", count=len(pair[0]))
@@ -69,10 +92,11 @@ def cross(u: Any, v: Any) -> Measure:
     return exactly(_cross, *pair)
 
 
+@np.errstate(all="ignore")
 def _cross(u: np.ndarray, v: np.ndarray) -> Measure:
     flat = len(u) == 2
     pairs = [(0, 1)] if flat else [(1, 2), (2, 0), (0, 1)]
-    w = tidy(np.array([u[i] * v[j] - u[j] * v[i] for i, j in pairs]))
+    w = _product(np.array([u[i] * v[j] - u[j] * v[i] for i, j in pairs]), u=u, v=v)
     value, area = w[0] if flat else w, norm(w)
 
     def working() -> Any:
@@ -102,49 +126,62 @@ def _cross(u: np.ndarray, v: np.ndarray) -> Measure:
 
 
 def length(v: Any) -> Length:
-    return exactly(_length, inputs.vector(v, "v", letters=True))
+    return exactly(_length, _vector(v, "v"))
 
 
+@np.errstate(all="ignore")
 def _length(v: np.ndarray) -> Length:
-    value = norm(v)
-    direction = None if is_zero(v) else unit(v)
+    value = _size(v, "v")
+    direction = None if value == 0 else v / value
 
     def working() -> Any:
         why = _("By Pythagoras, take the root of the sum of the squares.")
-        steps = [Step(why, _length_claim("v", v, value))]
+        steps = [Step(why, *length_claims("v", v, value))]
         if direction is not None:
             scaled = Claim("v / ‖v‖", Value(v) / Value(value), direction)
-            steps.append(Step(_("Dividing by the length leaves the direction, a unit vector."), scaled))
+            steps.append(Step(_DIRECTION, scaled))
         return _("Length"), [given(v=v), *steps, Conclusion(_("The length:"), quoted("‖v‖", value))]
 
     return Length(value, direction, _working=working, _picture=picture("arrows", {"v": v}))
 
 
 def angle(u: Any, v: Any) -> Angle:
-    pair = _pair(u, v, letters=False)
-    if any(map(is_zero, pair)):
-        raise InputError(_("The zero vector has no direction, so it makes no angle."))
-    return exactly(_angle, *pair)
+    return exactly(_angle, *_pair(u, v, letters=False))
 
 
+@np.errstate(all="ignore")
 def _angle(u: np.ndarray, v: np.ndarray) -> Angle:
-    product, lengths = tidy(u @ v), (norm(u), norm(v))
-    a, b = unit(doubles(u)), unit(doubles(v))
-    # Unlike the arccosine, this keeps its digits near 0 and π.
-    value = 2 * math.atan2(norm(a - b), norm(a + b))
-    cosine, degrees = float(np.clip(a @ b, -1, 1)), math.degrees(value)
+    read, lengths = {"u": u, "v": v}, (_size(u, "u"), _size(v, "v"))
+    if 0 in lengths:
+        raise InputError(_("The zero vector has no direction, so it makes no angle."))
+    if is_extreme := not (is_exact(u) or 1e-290 < lengths[0] * lengths[1] < 1e290):
+        u, v, lengths = u / lengths[0], v / lengths[1], (1.0, 1.0)
+    product = tidy(u @ v)
+    cosine = divided(product, lengths[0] * lengths[1])
+    if abs(near := float(cosine)) < 0.99:
+        value = math.acos(near)
+    else:  # Unlike the arccosine, this keeps its digits near 0 and π.
+        a, b = unit(doubles(u)), unit(doubles(v))
+        value = 2 * math.atan2(norm(a - b), norm(a + b))
+    degrees = math.degrees(value)
     if is_exact(u):
         import sympy as sp
 
-        cosine = divided(product, lengths[0] * lengths[1])
         value = sp.acos(cosine)
         degrees = turn if (turn := value * 180 / sp.pi).is_Rational else degrees
+    else:
+        cosine = min(max(near, -1.0), 1.0)
 
     def working() -> Any:
         return _("Angle between vectors"), [
-            given(u=u, v=v),
+            given(**read),
+            *[Step(_DIRECTION, quoted("u", u), quoted("v", v))] * is_extreme,
             _dot_step(u, v, product),
-            Step(_("Find the two lengths."), *map(_length_claim, "uv", (u, v), lengths)),
+            Step(
+                _("Find the two lengths."),
+                *length_claims("u", u, lengths[0]),
+                *length_claims("v", v, lengths[1]),
+            ),
             Step(
                 _("The dot product is the product of the lengths and the cosine of the angle."),
                 Claim("cos θ", Value(product) / (Value(lengths[0]) * Value(lengths[1])), cosine),
@@ -152,12 +189,12 @@ def _angle(u: np.ndarray, v: np.ndarray) -> Angle:
             Conclusion(_("The angle is {degrees}°. In radians:", degrees=Value(degrees)), quoted("θ", value)),
         ]
 
-    return Angle(value, degrees, cosine, _working=working, _picture=picture("arrows", {"u": u, "v": v}))
+    return Angle(value, degrees, cosine, _working=working, _picture=picture("arrows", read))
 
 
 def combination(weights: Any, vectors: Any) -> Measure:
-    U = inputs.columns(vectors, "vectors", letters=True)
-    return exactly(_combination, inputs.vector(weights, "weights", U.shape[1], letters=True), U)
+    U = inputs.unchecked(vectors, "vectors", True).T
+    return exactly(_combination, _vector(weights, "weights", U.shape[1]), U)
 
 
 def combining_step(name: str, weights: np.ndarray, U: np.ndarray, value: np.ndarray) -> Step:
@@ -165,8 +202,9 @@ def combining_step(name: str, weights: np.ndarray, U: np.ndarray, value: np.ndar
     return Step(why, Claim(name, weighted(weights, U.T), value))
 
 
+@np.errstate(all="ignore")
 def _combination(weights: np.ndarray, U: np.ndarray) -> Measure:
-    value = tidy(U @ weights)
+    value = _product(U @ weights, weights=weights, vectors=U.T)
 
     def working() -> Any:
         answer = Conclusion(_("The combination:"), quoted("v", value))

@@ -20,6 +20,7 @@ from chalkwork.working.result import Pictured
 
 _FROM_POINT, _FROM_PAIR = ("gradient", "steepest", "newton"), ("bisection", "golden", "secant")
 _FOR_ROOTS = ("bisection", "secant", "newton")
+_WRONG_RATE = _("rate must be more than 0, and is for the method “gradient” alone.")
 _PICTURE = "optimize.pictures.paths_picture"
 
 
@@ -63,7 +64,7 @@ def minimize(
     """
     as_choice(method, "method", _FROM_POINT + _FROM_PAIR)
     if rate is not None and not (method == "gradient" and (rate := as_number(rate, "rate")) > 0):
-        raise InputError(_("rate must be more than 0, and is for the method “gradient” alone."))
+        raise InputError(_WRONG_RATE)
     return _search(*read(f, start, gradient, hessian, method in _FROM_PAIR), method, rate, tol, max_iter)
 
 
@@ -92,7 +93,10 @@ def compare(
     is_pair = len(objective.names) == 1 and len(numbers) == 2
     results = {}
     usual = _FOR_ROOTS if seeks_root else (*_FROM_PAIR, "newton") if is_pair else _FROM_POINT
-    for name in names or [name for name in usual if is_pair or name in _FROM_POINT]:
+    names = names or [name for name in usual if is_pair or name in _FROM_POINT]
+    if rate is not None and (seeks_root or "gradient" not in names):
+        raise InputError(_WRONG_RATE)
+    for name in names:
         own = numbers.mean() if is_pair and name in _FROM_POINT else start
         fixed = {"rate": rate} if name == "gradient" and not seeks_root else {}
         results[name] = (root if seeks_root else minimize)(f, own, name, **fixed, **settings)

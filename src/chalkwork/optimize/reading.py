@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -64,7 +65,8 @@ def _typed(f: Any, names: list[str], scalar: bool, seeks_root: bool) -> Objectiv
 
     def build() -> Objective:
         slopes = [derivative(formula, x) for x in symbols]
-        bends = [derivative(slope, x) for slope in slopes for x in symbols]
+        mixed = cache(lambda i, j: sp.S.Zero if seeks_root else derivative(slopes[i], symbols[j]))
+        bends = [mixed(min(i, j), max(i, j)) for i in range(count) for j in range(count)]
         codes = [numeric.as_code(part, symbols) for part in (formula, sp.Tuple(*slopes), sp.Tuple(*bends))]
         value, gradient, hessian = (code if scalar else lambda x, code=code: code(*x) for code in codes)
         shown = [sp.Matrix(slopes), sp.Matrix(count, count, bends)] if count > 1 else slopes + bends

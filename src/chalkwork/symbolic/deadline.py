@@ -4,6 +4,7 @@ The time is the processor's, so that a busy machine gives the same answers as an
 """
 
 import ctypes
+import os
 import sys
 import threading
 import time
@@ -45,8 +46,8 @@ def _is_our_fault(error: Exception) -> bool:
 class _Watch:
     """The deadlines of one thread's attempts, outermost first.
 
-    Nested attempts share it. Were each to start a thread, an outer deadline could strike that thread before
-    it had begun, and Python would wait for it for ever.
+    Attempts that nest or follow closely share a watching thread. Were an inner one to start its own, an outer
+    deadline could strike before that had begun, and Python would wait for it for ever.
     """
 
     def __init__(self) -> None:
@@ -54,16 +55,25 @@ class _Watch:
         self.clock: Callable[[], float] = time.process_time
         if hasattr(time, "pthread_getcpuclockid"):  # macOS and Windows show no thread's clock to another.
             self.clock = partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
-        self.lock, self.finished = threading.Lock(), threading.Event()
-        threading.Thread(target=self._run, args=[ctypes.c_ulong(threading.get_ident())], daemon=True).start()
+        self.lock, self.process, self.is_running = threading.Lock(), os.getpid(), False
 
     def _run(self, thread: ctypes.c_ulong) -> None:
-        while not self.finished.wait(_TICK):
+        is_running = True
+        while is_running:
+            time.sleep(_TICK)
             with self.lock:
+                self.is_running = is_running = bool(self.deadlines)
                 if late := [error for error, due in self.deadlines.items() if due <= self.clock()]:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(late[0]))
                     # Again, in case a finaliser or a bare except took it.
                     self.deadlines[late[0]] = self.clock() + 0.25
+
+    def begin(self, error: type[_Expired], seconds: float) -> None:
+        with self.lock:
+            if not self.is_running:
+                caller = ctypes.c_ulong(threading.get_ident())
+                threading.Thread(target=self._run, args=[caller], daemon=True).start()
+            self.is_running, self.deadlines[error] = True, self.clock() + seconds
 
     def end(self, depth: int) -> None:
         with self.lock:
@@ -80,13 +90,13 @@ def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = F
     class Expired(_Expired):
         """A new class each time, so that attempts can nest."""
 
-    outer = getattr(_local, "watch", None)
-    watch = outer or _Watch()
+    watch = getattr(_local, "watch", None)
+    if watch is None or watch.process != os.getpid():
+        watch = _local.watch = _Watch()
     depth = len(watch.deadlines)
     try:
         try:
-            with watch.lock:
-                _local.watch, watch.deadlines[Expired] = watch, watch.clock() + seconds
+            watch.begin(Expired, seconds)
             return work()
         finally:
             watch.end(depth)
@@ -100,6 +110,3 @@ def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = F
         return None
     finally:
         watch.end(depth)  # The time may have run out in the first call.
-        if outer is None:
-            _local.watch = None
-            watch.finished.set()

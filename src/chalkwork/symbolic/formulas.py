@@ -22,6 +22,7 @@ _POINTS = (0.37, 0.81, 0.58, 0.23, 0.69)
 _LETTERS = {name: letter for name, letter in GREEK.items() if letter not in "οΑΒΕΖΗΙΚΜΝΟΡΤΧ"}
 _SHORT_NAME = re.compile(f"([A-Za-z]|{'|'.join(_LETTERS)})_?([0-9]*)")
 _TEXT_NAMES = {"log": "ln", "gamma": "Γ", "Max": "max", "Min": "min", "Mod": "mod"}
+_TEXT_NAMES |= {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sec", "csc")}
 _OTHERWISE = _("otherwise")
 
 
@@ -46,9 +47,9 @@ class _Shared:
 
     _print_Dummy = _print_Symbol
 
-    def _print_MatrixBase(self, matrix: Any, bar: int | None = None) -> str:
+    def _print_MatrixBase(self, matrix: Any) -> str:
         show = self._print  # type: ignore[attr-defined]
-        return self.writer.matrix([list(map(show, row)) for row in matrix.tolist()], bar)
+        return self.writer.matrix([list(map(show, row)) for row in matrix.tolist()])
 
     def _print_ComplexRootOf(self, root: Any) -> str:
         return self._print(root.evalf(20))  # type: ignore[attr-defined]
@@ -104,14 +105,6 @@ class _Text(_Shared, StrPrinter):
     def _print_MatMul(self, product: Any) -> str:
         return self.writer.times.join(self.parenthesize(part, PRECEDENCE["Mul"]) for part in product.args)
 
-    def _print_Transpose(self, matrix: Any) -> str:
-        return self.writer.power(self.parenthesize(matrix.arg, PRECEDENCE["Pow"]), "T")
-
-    def _print_MatPow(self, power: Any) -> str:
-        return self.writer.power(self.parenthesize(power.base, PRECEDENCE["Pow"]), self._print(power.exp))
-
-    _print_Inverse = _print_MatPow
-
     def _print_Determinant(self, determinant: Any) -> str:
         return "det " + self.parenthesize(determinant.arg, PRECEDENCE["Mul"])
 
@@ -157,23 +150,11 @@ class _Text(_Shared, StrPrinter):
         orders = "".join(f"{d}/{d}{self._print(x)} " for x in derivative.variables)
         return f"{orders}({self._print(derivative.expr)})"
 
-    def _limits(self, sign: str, operator: Any) -> str:
-        return "".join(
-            sign + f"[{', '.join(map(self._print, limit[1:]))}]" * (len(limit) > 1)
-            for limit in operator.limits[::-1]
-        )
-
     def _print_Integral(self, integral: Any) -> str:
-        body = self.parenthesize(integral.function, PRECEDENCE["Add"])
-        return f"{self._limits('∫', integral)} {body} " + " ".join(
-            f"d{self._print(x)}" for x in integral.variables
-        )
-
-    def _print_Sum(self, series: Any) -> str:
-        ranges = "".join(
-            f"∑[{self._print(x)} = {self._print(low)}…{self._print(high)}]" for x, low, high in series.limits
-        )
-        return f"{ranges} {self.parenthesize(series.function, PRECEDENCE['Add'])}"
+        ends = (self.stringify(limit[1:], ", ") for limit in integral.limits[::-1])
+        signs = "".join(f"∫[{pair}]" if pair else "∫" for pair in ends)
+        steps = " ".join(f"d{self._print(x)}" for x in integral.variables)
+        return f"{signs} {self.parenthesize(integral.function, PRECEDENCE['Add'])} {steps}"
 
     def _print_Pi(self, _constant: Any) -> str:
         return "π"
@@ -193,7 +174,6 @@ class Formula(Expression):
     """Any SymPy expression or condition. One with no symbols has a value, and can stand in an `Equation`."""
 
     expression: Any
-    bar: int | None = None  # of an augmented matrix
 
     @property
     def binding(self) -> int:  # type: ignore[override]
@@ -217,8 +197,7 @@ class Formula(Expression):
             if writer.stacks_fractions
             else _Text(writer)
         )
-        if self.bar:
-            return printer._print_MatrixBase(self.expression, self.bar)
+
         has_sign = isinstance(self.expression, sp.Basic) and self.expression.has(sp.sign)
         return printer.doprint(
             self.expression.replace(lambda part: part.is_Mul, _with_cube_root)

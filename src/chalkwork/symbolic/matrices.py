@@ -92,7 +92,7 @@ def _entries(value: Any, name: str) -> Any:
     return [_entries(item, name) for item in value] if isinstance(value, list | tuple) else value
 
 
-def parse_matrix(value: Any, name: str = "A") -> Any:
+def parse_rows(value: Any, name: str = "A") -> list[list[Any]]:
     """From text, nested lists or an array, exactly. A flat list is one row, and ``1; 2; 3`` one column."""
     rows = _entries(value, name)
     if not isinstance(rows, list):
@@ -116,16 +116,14 @@ def parse_matrix(value: Any, name: str = "A") -> Any:
                     first=len(rows[0]),
                 )
             )
-    return sp.ImmutableMatrix(
-        [[_entry(entry, name, i, j) for j, entry in enumerate(row, 1)] for i, row in enumerate(rows, 1)]
-    )
+    return [[_entry(entry, name, i, j) for j, entry in enumerate(row, 1)] for i, row in enumerate(rows, 1)]
 
 
 def _entry(entry: Any, name: str, row: int, column: int) -> Any:
     try:
-        if isinstance(entry, str) and re.fullmatch(r"-?[0-9]{1,30}", entry):
+        if isinstance(entry, int) or (isinstance(entry, str) and re.fullmatch(r"-?[0-9]{1,30}", entry)):
             return sp.Integer(int(entry))
-        return parse_expression(int(entry) if isinstance(entry, bool) else entry, name)
+        return parse_expression(entry, name)
     except InputError as error:
         where = _(
             "Row {row}, entry {column} of {name}: {problem}",
@@ -139,7 +137,7 @@ def _entry(entry: Any, name: str, row: int, column: int) -> Any:
 
 def parse_vector(value: Any, name: str = "v") -> Any:
     """A column, whichever way it was typed."""
-    matrix = parse_matrix(value, name)
+    matrix = sp.ImmutableMatrix(parse_rows(value, name))
     if 1 not in matrix.shape:
         raise InputError(_("{name} must be a vector such as “1 2 3”, not a matrix.", name=name))
     return matrix.reshape(len(matrix), 1)

@@ -16,15 +16,13 @@ def as_code(expression: Any, symbols: Sequence[Any]) -> Callable[..., Any]:
         raise InputError(_("The formula uses {names}, which have no value here.", names=unknown))
     # The code that SymPy writes holds only its own names, and doubles in place of long integers.
     numbers = {n: sp.Float(n, 17) for n in expression.atoms(sp.Rational) if max(abs(n.p), n.q) > 2**53}
-    dummies = [sp.Dummy(real=True) for _symbol in symbols]
+    dummies = [sp.Symbol(f"_{place}", real=True) for place in range(len(symbols))]
     plain = expression.xreplace({**numbers, **dict(zip(symbols, dummies, strict=True))})
-    special = plain.has(
-        sp.gamma, sp.loggamma, sp.factorial, sp.binomial, sp.erf, sp.erfc, sp.Integral
-    ) or any(
-        function.func.__module__.startswith("sympy.functions.special")
-        for function in plain.atoms(sp.Function)
+    homes = [function.func.__module__ or "" for function in plain.atoms(sp.Function)]
+    special = plain.has(sp.Integral) or any(
+        ".special." in home or ".combinatorial." in home for home in homes
     )
-    return sp.lambdify(dummies, plain, ["scipy", "numpy"] if special else "numpy")
+    return sp.lambdify(dummies, plain, ["scipy", "numpy"] if special else "numpy", docstring_limit=0)
 
 
 def as_function(expression: Any, symbols: Sequence[Any]) -> Callable[..., np.ndarray]:

@@ -9,6 +9,7 @@ import sympy as sp
 
 from chalkwork.calculus.elimination import vanishes
 from chalkwork.calculus.equations import members, real_solutions
+from chalkwork.calculus.values import shorter
 from chalkwork.optimize.constrained.problem import Problem, is_linear
 from chalkwork.symbolic.deadline import SECONDS, attempt
 from chalkwork.working.result import plain
@@ -170,7 +171,7 @@ def _squared(base: Any) -> list[Any]:
 
 
 def _tidy(value: Any) -> Any:
-    return sp.N(value, 30) if value.has(sp.Float) else min(value, sp.expand(value), key=sp.count_ops)
+    return sp.N(value, 30) if value.has(sp.Float) else shorter(value)
 
 
 def _subsets(items: list[Any]) -> list[tuple[Any, ...]]:
