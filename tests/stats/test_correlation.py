@@ -227,6 +227,11 @@ def test_the_conclusion_gives_the_direction():
     assert "“y” is m, “x” tends to be higher" in str(stats.correlation(range(8), sex).summary())
 
 
+def test_a_partial_direction_names_what_is_held_fixed():
+    found = stats.partial_correlation(table(40), "a", "b", "c")
+    assert "Among rows alike in c" in str(found.summary())
+
+
 def test_doubts():
     x, y = table(40, 2, shared=0).to_numpy().T
     plain = str(stats.correlation(x, x + y).summary())
@@ -376,7 +381,9 @@ def test_commands(chalkwork, tmp_path):
     chalkwork("stats correlation t.csv --output pairs.csv --report all.html --lang zh")
     assert len(pd.read_csv("pairs.csv")) == 15 and "<b>$" not in (tmp_path / "all.html").read_text()
     assert "flag" in chalkwork("stats correlation t.csv --method kendall --json")["p_values"]
-    assert "held fixed" in chalkwork("stats correlation t.csv --columns mass,flag --given town --explain")
+    assert "when holding town fixed" in chalkwork(
+        "stats correlation t.csv --columns mass,flag --given town --explain"
+    )
     multiple = chalkwork("stats multiple-correlation t.csv --response mass --predictors flag,town --json")
     canonical = chalkwork("stats canonical-correlation t.csv -x mass -y flag,town --json")
     assert (multiple["value"], multiple["p_value"]) == approx((canonical["value"], canonical["p_value"]))

@@ -73,7 +73,7 @@ class Null:
             head = ">" if shown < statistic else "<"
             axes.plot(shown, 0, head, color=COLOURS[1], ms=9, clip_on=False, label=label)
         letter = {"Z": "z", "T": "t", "F": "F"}.get(self.letter, "χ²")
-        axes.set(xlabel=letter, ylabel=words(_("density if the null hypothesis holds")))
+        axes.set(xlabel=letter, ylabel=words(_("density under H₀")))
         axes.legend(**ABOVE)
 
 

@@ -11,6 +11,8 @@ from chalkwork.working.steps import Conclusion
 
 def rows_step(used: int, dropped: int) -> Conclusion:
     """A conclusion, so that it is in the summary too."""
+    if not dropped:
+        return Conclusion(ngettext("Used {count} row.", "Used {count} rows.", count=used))
     return Conclusion(
         ngettext(
             "Used {count} row, and dropped {dropped} with a missing value.",

@@ -12,7 +12,7 @@ Typed = str | None
 Exact = Annotated[
     bool | None, option("By default, small samples get an exact p.", None, "--exact/--no-exact")
 ]
-Figures = Annotated[Typed, option("Each sample's figures, in place of data.", '"MEAN SD N; ..."')]
+Figures = Annotated[Typed, option("Each sample's mean, sd and size, in place of data.", '"MEAN SD N; ..."')]
 Centre = Annotated[str, option("The value, or the difference, under the null hypothesis (0).", "X")]
 Paired = Annotated[bool, option("Each row of the two columns is a pair.", None, "--paired")]
 
@@ -30,7 +30,9 @@ class Samples:
 @dataclass(frozen=True)
 class Counts:
     columns: Annotated[Typed, option("Columns of labels. Without it, FILE holds the counts.", "A,B")] = None
-    counts: Annotated[Typed, option("Typed counts, in place of FILE.", '"8 2; 1 5"')] = None
+    counts: Annotated[
+        Typed, option('Typed counts, in place of FILE: "8 2 5", or a table, "8 2; 1 5".', "COUNTS")
+    ] = None
     confidence: Confidence = 0.95
     seed: o.Seed = 0
 

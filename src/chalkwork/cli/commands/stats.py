@@ -4,7 +4,7 @@ from typing import Annotated
 
 from chalkwork.cli.options import group, option
 
-Confidence = Annotated[float, option("The confidence of the intervals (0.95).", "P")]
+Confidence = Annotated[float, option("The intervals' confidence (0.95). Tests are at 1 − P.", "P")]
 Alternative = Annotated[str, option("two-sided (the default), less or greater.", "SIDE")]
 Order = Annotated[
     str | None, option("Labels from least to greatest, so that they can be ranked.", "LOW,HIGH")

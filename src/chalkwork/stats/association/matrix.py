@@ -78,10 +78,13 @@ def correlation_matrix(frame: Any, method: str = "pearson", *, confidence: float
     r.flat[:: len(r) + 1] = np.sign(r.diagonal())
     own = {} if columns is None else _by_kind(columns, r, confidence)
     details = partial(_details, "pearson" if columns else method, confidence, r, counts, ranked, ties, own)
-    n = table.shape[1]
-    used = n if counts.min() == n else int(np.count_nonzero(np.isnan(table).sum(0, np.uint16) < len(r) - 1))
+    # A row with under two values lacks one of the first two.
+    lacking = table[:, np.isnan(table[0]) | np.isnan(table[1])]
+    dropped = int(np.count_nonzero((lacking == lacking).sum(axis=0) < 2))
     matrix = pd.DataFrame(r, names, names, copy=True)
-    return CorrelationMatrix(used, n - used, matrix, method, confidence, details, columns or table)
+    return CorrelationMatrix(
+        table.shape[1] - dropped, dropped, matrix, method, confidence, details, columns or table
+    )
 
 
 def _details(

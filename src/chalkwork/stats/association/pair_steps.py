@@ -1,6 +1,7 @@
 """The working of a correlation of two columns, partial or not."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -31,9 +32,9 @@ def working(pair: Pair, result: Correlation) -> words.Steps:
     else:
         calculation = (_partial if fixed else _kendall if method == "kendall" else _plain)(pair, method)
         claim = _("“{x}” and “{y}” are correlated", x=x.name, y=y.name)
-    claim, direction = _sided(claim, x, y, result), _direction(x, y, pair.r, method)
+    claim, direction = _sided(claim, x, y, result), _direction(x, y, pair.r, method, fixed)
     if fixed:
-        claim = _("{claim} with {names} held fixed", claim=claim, names=first_few([c.name for c in fixed]))
+        claim = _("{claim} when holding {names} fixed", claim=claim, names=first_few([c.name for c in fixed]))
     return words.title(method, x.name, y.name), [
         rows_step(result.n_used, result.n_dropped),
         Step(ASSUMED[method], checks),
@@ -70,7 +71,7 @@ def _sided(claim: Message, x: Column, y: Column, result: Correlation) -> Message
     }.get(result.alternative, claim)
 
 
-def _direction(x: Column, y: Column, r: float, method: str) -> Message | None:
+def _direction(x: Column, y: Column, r: float, method: str, fixed: Sequence[Column] = ()) -> Message | None:
     if abs(r) < 1e-12:
         return None
     x, up = as_groups(x) if "biserial" in method else x, r > 0
@@ -81,6 +82,10 @@ def _direction(x: Column, y: Column, r: float, method: str) -> Message | None:
         first = _("“{name}” is {value}", name=x.name, value=str(x.levels[1]))
     if y.levels and len(y.levels) == 2:
         second = _("“{name}” is {value} more often than elsewhere", name=y.name, value=str(y.levels[int(up)]))
+    if names := first_few([column.name for column in fixed]):
+        return _(
+            "Among rows alike in {names}, where {first}, {second}.", names=names, first=first, second=second
+        )
     return _("In these rows, where {first}, {second}.", first=first, second=second)
 
 
@@ -279,8 +284,8 @@ def _interval(pair: Pair, result: Correlation) -> list[Step]:
             Equation(symbol("ζ"), call("ln", (1 + r) / (1 - r)) / 2, centre, blur=1e-15),
             Equation(symbol("SE"), error * widening if is_tied else error, test.error),
             _("The last factor of SE allows for the ties.") if is_tied else None,
-            Equation(symbol("#", _("low")), call("tanh", centre - reach), test.low, blur=1e-12),
-            Equation(symbol("#", _("high")), call("tanh", centre + reach), test.high, blur=1e-12),
+            Equation(symbol("#", _("lower end")), call("tanh", centre - reach), test.low, blur=1e-12),
+            Equation(symbol("#", _("upper end")), call("tanh", centre + reach), test.high, blur=1e-12),
             _("The same factor as before takes these ends to the biserial scale.")
             if result.method == "biserial"
             else None,

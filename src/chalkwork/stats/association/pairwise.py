@@ -43,10 +43,10 @@ def product_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _sums(table: np.ndarray, centres: np.ndarray) -> Sums:
     """Σxy; and n, Σx and Σx² stacked, over each pair's rows. With no gaps the second is one column."""
-    width, n = table.shape
+    (width, n), is_narrow = table.shape, len(table) <= 40
     # A narrow table's products stay too small for BLAS's threads, and ours take stretches of it instead.
-    step = min(2**18 // width**2 if width <= 40 else 4096, _BLOCK // 2, n)
-    stretch = step * max(n // step // 8, 2) if width <= 40 else n
+    step = min(2**18 // width**2 if is_narrow else 4096, _BLOCK // 2, n)
+    stretch = step * max(n // step // 8, 2) if is_narrow else n
 
     @np.errstate(all="ignore")
     def add_up(first: int) -> Sums:
@@ -59,7 +59,9 @@ def _sums(table: np.ndarray, centres: np.ndarray) -> Sums:
             np.logical_not(gaps, out=present)
             x.ravel()[places := gaps.ravel().nonzero()[0]] = 0
             np.square(x, out=square)
-            found += x @ x.T, powers @ (present if len(places) else present[:1]).T
+            # A spare row keeps a narrow x from BLAS's symmetric product, which is slow on it.
+            products = x @ powers[width : 2 * width + is_narrow].T
+            found += products[:, :width], powers @ (present if len(places) else present[:1]).T
         return found
 
     return map_reduce(add_up, range(0, n, stretch))

@@ -95,7 +95,8 @@ def agreement_picture(columns: Sequence[Column], ranks: np.ndarray, lang: str | 
         axes.plot(places, ranks.mean(axis=0)[order], color="black", lw=2, label=figure.words(_("mean")))
         axes.set_xticks(*((places, order + 1) if len(order) <= _MOST_NAMES else ([],)))
         axes.set(xlabel=figure.words(_("items, by their mean rank")), ylabel=figure.words(_("rank")))
-        figure.legend(loc="outside right upper")
+        axes.locator_params("y", integer=True)
+        figure.legend(loc="outside upper center", ncols=4)
     return figure
 
 

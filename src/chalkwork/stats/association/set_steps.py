@@ -131,7 +131,7 @@ def canonical(
         ]
     power = Number(first.wilks_lambda) ** Number(-1 / rao_power(len(x.basis), len(y.basis)))
     rows = [[j, r.value, r.low, r.high, r.p_value] for j, r in enumerate(roots[:MOST_ROWS], 1)]
-    return _("Canonical correlation: {x} with {y}", x=names[0], y=names[1]), [
+    return _("Canonical correlation"), [
         *_opening(result, x, y),
         Step(
             _(
@@ -154,7 +154,7 @@ def canonical(
         Step(_INTERVAL),
         words.conclusion(
             result,
-            _("the two sets of columns are related"),
+            _("the sets ({x}) and ({y}) are related", x=names[0], y=names[1]),
             _("Each p tests whether that pair's correlation and all after it are 0."),
             Table(["", symbol("ρ"), _("low"), _("high"), symbol("p")], rows),
         ),

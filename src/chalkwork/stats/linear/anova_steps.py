@@ -205,17 +205,17 @@ def _cautions(analysis: Analysis) -> list[Message]:
 def _conclusion(analysis: Analysis) -> Conclusion:
     pairs = [(term, line) for term, line in zip(analysis.terms, analysis.lines, strict=False) if line.df]
     rows: list[list[Any]] = [[line.term, *map(cell, line[1:])] for line in analysis.lines]
-    rows[-1][0] = _("residual")
+    rows[-1][0], header = _("residual"), [_("term"), _("sum of squares"), "df", _("mean square"), "F", "p"]
     opening = _("The analysis of variance:")
     if len(analysis.terms) > 1:
         opening = _(
             "The analysis of variance, with type {type} sums of squares:", type="I" * (analysis.kind or 0)
         )
     elif analysis.kind is None:
-        rows = [[*row[:3], "", *row[4:]] for row in rows]
+        header, *rows = ([*row[:3], *row[4:]] for row in (header, *rows))
     return Conclusion(
         opening,
-        Table([_("term"), _("sum of squares"), "df", _("mean square"), "F", "p"], rows),
+        Table(header, rows),
         *(_finding(analysis, *pair) for pair in pairs[:_MOST_TERMS]),
         *analysis.notes,
         *_cautions(analysis),

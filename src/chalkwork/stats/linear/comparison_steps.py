@@ -59,7 +59,7 @@ def working(pairs: Pairs) -> tuple[Message, list[Step]]:
     return title, [
         rows_step(layout.n_used, layout.n_dropped),
         Step(
-            _("Each level has a mean:")
+            _("These are the means to compare, two at a time:")
             if one_way
             else _(
                 "Each level has a mean in the fitted model, with the levels of the other factors weighted "

@@ -145,7 +145,8 @@ def predictions_picture(response: str, table: tuple[np.ndarray, ...], lang: str 
         axes.vlines(rows, low, high, GREY, linewidth=1, label=figure.words(_("new value")))
         axes.vlines(rows, mean_low, mean_high, colour(0), linewidth=3, label=figure.words(_("mean")))
         axes.plot(rows, mean, ".", color="black")
-        axes.locator_params("x", integer=True)
+        axes.set_xticks(rows[:: len(rows) // 11 + 1])
+        axes.set_xlim(0.5, len(rows) + 0.5)
         figure.legend(loc="outside upper right", ncols=2)
         _label(axes, _("row"), response)
     return figure

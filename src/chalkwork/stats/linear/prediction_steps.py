@@ -37,7 +37,10 @@ def working(
     for row in used[:1]:
         steps.append(
             Step(
-                _("Put the values of row {row} into the model.", row=row + 1),
+                _(
+                    "The noise averages 0, so the prediction for row {row} is the model without it.",
+                    row=row + 1,
+                ),
                 fitted_value(fitted, first, mean[row]),
             )
         )

@@ -1,6 +1,7 @@
 """The working of a regression."""
 
 import math
+from itertools import islice
 
 import numpy as np
 
@@ -50,7 +51,8 @@ def working(fitted: Fitted) -> tuple[Message, list[Step]]:
 
 def _model(fitted: Fitted) -> Step:
     design = fitted.solution.design
-    names = design.names[1 : MOST_COLUMNS + 1]
+    named = (f"[{name}]" if v.levels else name for v in design.variables for name in v.names)
+    names = list(islice(named, MOST_COLUMNS))
     terms = "".join(f" + b_{{{place}}}·#" for place in range(1, len(names) + 1))
     bases = [f"{v.name}={v.levels[0]}" for v in design.variables if v.levels]
     return Step(
@@ -159,7 +161,7 @@ def _residuals(fitted: Fitted) -> Step:
         for place, y, left in zip(places[:_FIRST_ROWS], response, residuals, strict=False)
     ]
     return Step(
-        _("A residual is a row's value less its fitted value. For the first row:"),
+        _("A residual is what the fit misses in a row, and stands in for its noise. For the first row:"),
         fitted_value(fitted, columns, response[0] - residuals[0]),
         Table([_("row"), fitted.response, _("fitted"), _("residual")], rows),
         part_shown(len(rows), len(places)),
@@ -180,7 +182,10 @@ def _errors(fitted: Fitted) -> Step:
             Null("T", (solution.df,)).equation(t, p_value, "two-sided"),
         ]
     return Step(
-        _("Estimate the noise from the least sum and its degrees of freedom."),
+        _(
+            "The fit bends towards its own noise, so s divides the least sum by its degrees of freedom, not "
+            "n."
+        ),
         Equation(symbol("s"), call("√", Number(solution.misfit) / solution.df), s),
         _(
             "A coefficient's variance is s² times its entry c on the diagonal of the inverse of the normal "

@@ -29,7 +29,7 @@ def normality(test: Normality) -> tuple[Message, list[Step]]:
 def _shapiro(test: Normality) -> list[Step]:
     n, w, (weighted, *score) = test.n_used, test.statistic, test._score
     ratio = Number(weighted) ** 2 / (Number(n - 1) * Number(test._sample.sd) ** 2)
-    rule = symbol("(∑ a_{i}x_{(i)})") ** 2 / symbol("(n − 1)s^{2}")
+    rule = symbol("(∑ a_{i}x_{(i)})") ** 2 / ((symbol("n") - 1) * symbol("s") ** 2)
     first = Step(
         _(
             "Sort the values and weight each by where a normal value of its rank would fall. W is near 1 "
@@ -65,7 +65,10 @@ def equal_variances(test: Spreads) -> tuple[Message, list[Step]]:
             part_shown(len(rows), len(test.spreads)),
         ),
         Step(
-            _("Divide the distances' mean square between the groups by their mean square within them."),
+            _(
+                "With equal spreads, the distances would vary no more between groups than within: F is near "
+                "1."
+            ),
             Equation(symbol("F"), (between / test.df[0]) / (within / test.df[1]), test.statistic),
         ),
         tail_step(test),

@@ -48,7 +48,9 @@ def working(test: Frequencies) -> tuple[Message, list[Step]]:
     steps.append(Step(why, Equation(symbol("V"), root, test.effect.value)))
     if test.estimate and observed[0, 1] and observed[1, 0]:
         a, b, c, d = map(Number, observed.flat)
-        why = _("The odds ratio divides the first row's odds of the first column by the second row's.")
+        why = _(
+            "The odds ratio compares the two rows' odds of the first column. Independence would make it 1."
+        )
         steps.append(Step(why, Equation(symbol("OR"), a * d / (b * c), test.estimate.value)))
     null, claimed = _("rows and columns are independent"), _("rows and columns are related")
     if test._names:
@@ -68,7 +70,7 @@ def _expected_step(test: Frequencies) -> Step:
     if observed.ndim == 1:
         why = _("The null hypothesis expects each category to get its share of the total.")
         first = Number(n) * (expected[0] / n)
-        header: list[object] = [_("category"), _("observed"), _("expected")]
+        header: list[object] = [_("category"), _("observed count"), _("expected count")]
         rows = [
             [label, int(o), Number(e)]
             for label, o, e in zip(labels[0][:MOST_ROWS], observed, expected, strict=False)

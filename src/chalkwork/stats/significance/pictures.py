@@ -54,7 +54,7 @@ def _draw_exact(axes: Any, null: Exact, seen: float, extreme: np.ndarray, name: 
         axes.vlines(distinct, 0, np.bincount(places, weights, len(distinct)), color=shade, linewidth=width)
     label = words(_("observed: {value}", value=f"{seen:.4g}"))
     axes.axvline(seen, color=colour(1), linestyle=":", label=label)
-    axes.set(xlabel=words(name), ylabel=words(_("chance if the null hypothesis holds")), ylim=(0, None))
+    axes.set(xlabel=words(name), ylabel=words(_("chance under H₀")), ylim=(0, None))
     axes.legend(**ABOVE)
 
 
@@ -73,7 +73,9 @@ def _strip(axes: Any, place: int, values: np.ndarray) -> None:
     """Evenly spaced order statistics stand for a long sample."""
     shown = np.sort(values)[_spaced(len(values))]
     jitter = np.random.default_rng(0).uniform(-0.17, 0.17, len(shown))
-    axes.scatter(place + jitter, shown, s=12, color=colour(place), alpha=0.55, linewidths=0)
+    axes.scatter(
+        place + jitter, shown, s=12 if len(shown) > 30 else 28, color=colour(place), alpha=0.55, linewidths=0
+    )
 
 
 def _with_bars(axes: Any, bars: Sequence[Any], label: Any, null: float | None) -> None:
@@ -145,7 +147,7 @@ def counts(test: Frequencies, lang: str | None) -> Drawing:
     observed, expected = (
         cells.reshape(len(cells), -1)[:24, :8].T for cells in (test.observed, test.expected)
     )
-    names = test.labels[1] if len(test.labels) == 2 else [_("observed")]
+    names = test.labels[1] if len(test.labels) == 2 else [_("observed count")]
     width = 0.8 / len(observed)
     places = np.arange(observed.shape[1]) + width * (np.arange(len(observed))[:, None] + 0.5) - 0.4
     with _beside_null(test, lang) as axes:
@@ -157,7 +159,7 @@ def counts(test: Frequencies, lang: str | None) -> Drawing:
         lines = axes.hlines(
             expected.ravel(), places.ravel() - width / 2, places.ravel() + width / 2, color="black"
         )
-        labels = [*map(words, names[: len(bars)]), words(_("expected"))]
+        labels = [*map(words, names[: len(bars)]), words(_("expected count"))]
         axes.legend([*bars, lines], labels, ncols=3, **ABOVE)
         axes.set(ylabel=words(_("count")))
         _name_ticks(axes, test.labels[0][: observed.shape[1]])

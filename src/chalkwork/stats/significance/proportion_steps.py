@@ -1,8 +1,10 @@
 """The working of the z test of proportions."""
 
 from chalkwork.language import Message, _
+from chalkwork.stats.results import Effect
+from chalkwork.stats.significance.intervals import normal_reach
 from chalkwork.stats.significance.proportions import Proportions
-from chalkwork.stats.significance.words import claim, tail_step, whole, wilson_lines
+from chalkwork.stats.significance.words import claim, tail_step, whole
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol, total
 from chalkwork.working.steps import Step
@@ -14,7 +16,7 @@ def working(test: Proportions) -> tuple[Message, list[Step]]:
         Equation(symbol("p(#)", name), Number(k) / n, k / n)
         for name, k, n in zip(test.groups, test.successes, test.trials, strict=True)
     ]
-    steps = [Step(_("Divide the successes by the trials."), *found)]
+    steps = [Step(_("The share of successes in the trials estimates the chance of one."), *found)]
     if two := len(shares) == 2:
         why = _("If the two proportions are equal, all the trials together estimate their common value.")
         steps.append(Step(why, Equation(symbol("p_{0}"), total(test.successes) / total(test.trials), share)))
@@ -34,13 +36,13 @@ def working(test: Proportions) -> tuple[Message, list[Step]]:
         tail_step(test),
         Step(
             _(
-                "Wilson's interval holds each proportion that this test would not reject, and stays within "
-                "0 to 1."
+                "Wilson's interval holds each proportion that this test would not reject. It reaches w each "
+                "way from a centre c that is drawn towards 1/2, and so stays within 0 to 1."
             ),
             *(
                 line
-                for name, one, n in zip(test.groups, shares, test.trials, strict=True)
-                for line in wilson_lines(name, one, n)
+                for group in zip(test.groups, shares, test.trials, strict=True)
+                for line in _wilson(*group)
             ),
             _("The difference's interval squares and adds the two reaches on each side (Newcombe).")
             if two
@@ -61,3 +63,12 @@ def working(test: Proportions) -> tuple[Message, list[Step]]:
     null = _("{first} equals {second}", first=sides[0], second=sides[1])
     title = _("z test of two proportions") if two else _("z test of a proportion")
     return title, whole(test, null, claim(sides[0], sides[1], test.alternative), "z", steps)
+
+
+def _wilson(name: str, share: Effect, n: int) -> list[Equation]:
+    p, z = Number(share.value), Number(normal_reach(share.confidence))
+    centre, reach = n * p + z**2 / 2, z * call("√", n * p * (1 - p) + z**2 / 4)
+    return [
+        Equation(symbol("c(#)", name), centre / (n + z**2), (share.high + share.low) / 2),
+        Equation(symbol("w(#)", name), reach / (n + z**2), (share.high - share.low) / 2, blur=1e-15),
+    ]

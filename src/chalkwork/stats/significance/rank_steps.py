@@ -11,7 +11,7 @@ from chalkwork.stats.significance.ranks import Ranked, SignedRanks
 from chalkwork.stats.significance.words import claim, simulated_step, tail_step, whole
 from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import Expression, Number, abridged, call, symbol
+from chalkwork.working.expressions import Expression, Number, Product, abridged, call, symbol
 from chalkwork.working.steps import Step, Table
 
 
@@ -40,18 +40,17 @@ def _p_steps(test: Ranked, ways: Expression, mean: Any = None, variance: Any = N
     return [Step(why, *lines), tail_step(test, test.z)]
 
 
-def _ties(test: Ranked) -> tuple[float, Equation | None]:
+def _ties(test: Ranked) -> tuple[float, list[Any]]:
     found, terms = tie_sum(test._ties), test._ties[test._ties > 1]
     if not found:
-        return found, None
-    shown: list[Any] = [Number(t) ** 3 - t for t in terms[:4].tolist()] + [tie_sum(terms[4:])] * (
-        len(terms) > 4
-    )
-    return found, Equation(symbol("T"), abridged(shown), found, symbol("∑(t^{3} − t)"))
+        return found, []
+    shown = [*(Number(t) ** 3 - t for t in terms[:4].tolist()), tie_sum(terms[4:])][: len(terms)]
+    why = _("Ties make the ranks vary less. T measures that, from the size t of each tie.")
+    return found, [why, Equation(symbol("T"), abridged(shown), found, symbol("∑(t^{3} − t)"))]
 
 
 def independent(test: Ranked) -> tuple[Message, list[Step]]:
-    n, (ties, tie_line) = test.n_used, _ties(test)
+    n, (ties, tie_lines) = test.n_used, _ties(test)
     distinct, ranks = np.unique(np.concatenate([one.values for one in test._samples])), midranks(test._ties)
     rows = [
         [
@@ -67,7 +66,7 @@ def independent(test: Ranked) -> tuple[Message, list[Step]]:
         _("The labels rise in this order: {labels}.", labels=first_few(test._order)) if test._order else None,
         Table([_("group"), symbol("n"), _("ranks"), _("rank sum")], rows),
         part_shown(len(rows), len(test.sizes)),
-        tie_line,
+        *tie_lines,
     )
     if test.df is None:
         return _mann_whitney(test, ranking, ties)
@@ -75,19 +74,17 @@ def independent(test: Ranked) -> tuple[Message, list[Step]]:
         size * (Number(total) / size - (n + 1) / 2) ** 2
         for size, total in zip(test.sizes, test.rank_sums, strict=True)
     ]
-    h = Number(12) / (Number(n) * (n + 1)) * abridged(terms)
+    spread = test.statistic * test._variance * n * (n + 1) / 12
+    h = 12 * Number(spread) / (Number(n) * (n + 1))
     ways: Expression = Number(1)
     if test.p_method == "exact":
-        ways = call("!", n) / math.prod(
-            [call("!", size) for size in test.sizes[1:]], start=call("!", test.sizes[0])
-        )
+        ways = call("!", n) / Product(tuple(call("!", size) for size in test.sizes))
     steps = [
         ranking,
         Step(
-            _("H measures how far the groups' mean ranks lie from the mean of all, allowing for any ties."),
-            Equation(
-                symbol("H"), h / (1 - ties / (Number(n) ** 3 - n)) if ties else h, test.statistic, blur=1e-12
-            ),
+            _("S measures how far the mean ranks lie from the mean of all. H scales it, allowing for ties."),
+            Equation(symbol("S"), abridged(terms), spread, blur=1e-12),
+            Equation(symbol("H"), h / (1 - ties / (Number(n) ** 3 - n)) if ties else h, test.statistic),
         ),
         *_p_steps(test, ways),
         Step(
@@ -127,14 +124,12 @@ def _mann_whitney(test: Ranked, ranking: Step, ties: float) -> tuple[Message, li
 
 
 def signed(test: SignedRanks) -> tuple[Message, list[Step]]:
-    n, (ties, tie_line), (differences, ranks) = sum(test.sizes), _ties(test), test._ranked
+    n, (ties, tie_lines), (differences, ranks) = sum(test.sizes), _ties(test), test._ranked
     rows = [
         [Number(value), Number(rank, 12)] for value, rank in zip(differences[:MOST_ROWS], ranks, strict=False)
     ]
-    above, won = (
-        frozenset((row, 1) for row in np.flatnonzero(differences[:MOST_ROWS] > 0).tolist()),
-        ranks[differences > 0],
-    )
+    above = frozenset((row, 1) for row in np.flatnonzero(differences[:MOST_ROWS] > 0).tolist())
+    won = ranks[differences > 0]
     variance = Number(n) * (n + 1) * (2 * n + 1) / 24
     plus, minus = map(Number, test.rank_sums)
     steps = [
@@ -147,7 +142,7 @@ def signed(test: SignedRanks) -> tuple[Message, list[Step]]:
             ),
             Table([_("difference"), _("rank")], rows, above),
             part_shown(len(rows), n),
-            tie_line,
+            *tie_lines,
         ),
         Step(
             _("Add up the ranks of the positive differences. With no shift they would make half the total."),

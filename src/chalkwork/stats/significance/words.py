@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from chalkwork.language import Message, _
-from chalkwork.stats.results import Effect
 from chalkwork.stats.significance.base import Assumption, Significance
 from chalkwork.stats.significance.exact import DRAWS
-from chalkwork.stats.significance.intervals import normal_reach
 from chalkwork.stats.words import effect_words, rows_step, verdict
 from chalkwork.working.equations import Definition, Equation
-from chalkwork.working.expressions import Number, call, symbol
+from chalkwork.working.expressions import Number, symbol
 from chalkwork.working.steps import Conclusion, Step
 
 _EFFECTS = {
@@ -95,16 +93,6 @@ def whole(
             *(effect_words(_EFFECTS[size.name], size) for size in (test.estimate, test.effect) if size),
         ),
         Conclusion(_("What the test assumes:"), *map(_note, test.assumptions)),
-    ]
-
-
-def wilson_lines(name: Any, share: Effect, n: float) -> list[Equation]:
-    value, z = Number(share.value), Number(normal_reach(share.confidence))
-    middle, reach = 2 * Number(n) * value + z**2, z * call("√", 4 * Number(n) * value * (1 - value) + z**2)
-    ends = (_("lower end"), middle - reach, share.low), (_("upper end"), middle + reach, share.high)
-    return [
-        Equation(symbol("#(#)", end, name), top / (2 * (n + z**2)), found, blur=1e-12)
-        for end, top, found in ends
     ]
 
 

@@ -71,7 +71,8 @@ def _calculation(one: Description) -> list[Step]:
                 Equation(symbol("#", name), ratio - 3 if less else ratio, value, rule - 3 if less else rule)
             )
         why = _(
-            "The mean powers m of the deviations give the shape. A long right tail makes the skewness "
+            "The deviations' mean squares, cubes and fourth powers give the shape. A long right tail makes "
+            "the skewness "
             "positive, and heavy tails the excess kurtosis."
         )
         steps.append(Step(why, *moments))
@@ -153,12 +154,12 @@ def missing(gaps: Missing) -> tuple[Message, list[Step]]:
         steps.append(Step(why, Equation(symbol("φ(#, #)", first, second), formula, phi, blur=1e-12)))
     # Three standard errors, since many pairs are looked at; and one shared gap can always be chance.
     rows = [
-        [first, second, both, Number(gaps.counts[first] * gaps.counts[second] / n), Number(phi)]
+        [f"{first} × {second}", both, Number(gaps.counts[first] * gaps.counts[second] / n), Number(phi)]
         for first, second, both, phi in pairs
         if both > 1 and (phi * math.sqrt(n) > 3 or phi > 0.999)
     ]
     if rows:
-        shown = Table([_("column"), _("column"), _("both missing"), _("by chance"), symbol("φ")], rows[:10])
+        shown = Table([_("columns"), _("both missing"), _("by chance"), symbol("φ")], rows[:10])
         steps.append(Conclusion(_("These columns go missing together:"), shown, part_shown(10, len(rows))))
     elif len(lacking) > 1:
         steps.append(Conclusion(_("No two columns go missing together much more than chance would have it.")))
