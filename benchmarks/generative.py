@@ -1,7 +1,6 @@
-"""Naive Bayes and discriminant analysis beside scikit-learn, and spelling beside the usual short script."""
+"""Naive Bayes and discriminant analysis beside scikit-learn, and spelling beside symspellpy."""
 
 import string
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -13,6 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
+from symspellpy import SymSpell, Verbosity
 
 import chalkwork as cw
 
@@ -81,34 +81,17 @@ def texts(n: int, k: int) -> Iterator[Row]:
     )
 
 
-def edits(word: str) -> set[str]:
-    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
-    found = {head + rest for head, tail in cuts for rest in (tail[1:], tail[1::-1] + tail[2:])}
-    return found | {
-        head + letter + rest
-        for head, tail in cuts
-        for rest in (tail, tail[1:])
-        for letter in string.ascii_lowercase
-    }
-
-
 def spelling() -> Iterator[Row]:
     words, places = prose(np.random.default_rng(0), 200_000)
-    counts, model = Counter(words[places]), cw.SpellingCorrector().fit(words[places])
-    typed = [word[1::-1] + word[2 : None if at % 5 else -1] for at, word in enumerate(words[:50])]
-
-    def by_edits(word: str) -> str:
-        near = edits(word) & counts.keys() or {
-            far for one in edits(word) for far in edits(one) if far in counts
-        }
-        return max(near, key=counts.__getitem__)
-
-    (ours, found), (theirs, expected) = (
-        timed(lambda: model.predict(typed)),
-        timed(lambda: [*map(by_edits, typed)]),
-    )
+    model, peer = cw.SpellingCorrector().fit(words[places]), SymSpell()
+    for word, count in model.counts_.items():
+        peer.create_dictionary_entry(word, count)
+    typed = [word[1::-1] + word[2 : None if at % 5 else -1] for at, word in enumerate(words[:500])]
+    ours, found = timed(lambda: model.predict(typed))
+    theirs, expected = timed(lambda: [peer.lookup(word, Verbosity.TOP)[0].term for word in typed])
     same = np.mean(np.array(found) == expected)
-    yield Row("Spelling, 50 words", "trying every edit", theirs, ours, 2, f"{same:.0%} the same", same > 0.9)
+    work = "Spelling, 500 words, with the index built"
+    yield Row(work, "symspellpy", theirs, ours, 1, f"{same:.0%} the same", same > 0.9)
 
 
 def rows() -> Iterator[Row]:

@@ -119,7 +119,9 @@ def test_classes_with_too_few_rows(covariance):
 def test_the_working(covariance, lang):
     for d in 1, 3, 8:
         X, y = clouds(d=d)
-        page = cw.GaussianDiscriminant(covariance).fit(X, y).report(X, lang, y=y)
+        page = (
+            cw.GaussianDiscriminant(covariance).fit(X, y).report(X, lang, y=y, sample_weight=np.ones(len(y)))
+        )
         assert page.check() > 4 and page.latex() and page.markdown() and (d == 8 or "<svg" in page.html())
 
 

@@ -53,6 +53,8 @@ def test_candidates_are_all_the_words_within_two_slips(seed):
             if distance(word, typed) == 1:
                 ways = [0.01 * p * 0.99 ** (len(word) - n) for made, p, n in one_slip(word) if made == typed]
                 assert one.likelihood == pytest.approx(max(ways))
+    typed = [word + "d" for word in words[:20]] + words[120:]
+    assert model.predict(typed) == [model.correct(word).value for word in typed]
 
 
 def test_a_posterior_by_hand():

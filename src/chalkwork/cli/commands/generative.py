@@ -54,7 +54,7 @@ def spelling(
     results: Results,
     source: Source,
 ) -> None:
-    """A spelling corrector, from any prose."""
+    """A spelling corrector, from the words of any FILE of prose."""
     from chalkwork.cli.jobs import spelling
 
     spelling.fit(source, correct, error_rate, results)

@@ -19,10 +19,10 @@ Kernel = Annotated[
 @command(fit)
 def svm(
     *,
+    validation: Validation,
     columns: o.Columns = None,
     kernel: Kernel = "gaussian",
     cost: Annotated[float, option("C, the price of a row inside the margin (1).", "C", "--cost", "-C")] = 1.0,
-    validation: Validation,
     results: Results,
     source: Source,
 ) -> None:
@@ -39,7 +39,9 @@ def gp(
     target: Annotated[str | None, option("The column of numbers to predict.", "COLUMN")] = None,
     columns: o.Columns = None,
     kernel: Kernel = "gaussian",
-    noise_variance: Annotated[float | None, option("By default it is learned.", "VALUE")] = None,
+    noise_variance: Annotated[
+        float | None, option("The variance of a reading's noise. By default, it is learned.", "VALUE")
+    ] = None,
     results: Results,
     source: Source,
 ) -> None:

@@ -11,7 +11,8 @@ from chalkwork.cli.options import LargeSource, Results, command, option
 def pca(
     *,
     k: Annotated[
-        float | None, option("How many components, or a share of the variance such as 0.95.", "N", "-k")
+        float | None,
+        option("How many components, or a share of the variance such as 0.95. By default, all.", "N", "-k"),
     ] = None,
     columns: o.Columns = None,
     standardize: Annotated[

@@ -1,5 +1,6 @@
 """The Gaussian process estimator."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from chalkwork.engine import progress
+from chalkwork.engine.blas import serial_blas
 from chalkwork.engine.parts import take
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.arrays import Matrix, as_count, as_generator, as_matrix, as_number, as_weights
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _ROWS_AT_ONCE = 1024
+_FEW_ROWS = 200  # On these, BLAS's threads cost more than they save.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,8 @@ class GaussianProcess(RegressorMixin, KernelModel):
         shuffled = X[order], target[order] - mean
         with progress.stage(_("Fitting a Gaussian process")), np.errstate(over="ignore", invalid="ignore"):
             space = Space(kernel, noise, *shuffled)
-            best, self._starts = search(space, *shuffled)
+            with serial_blas() if len(X) <= _FEW_ROWS else nullcontext():
+                best, self._starts = search(space, *shuffled)
             self._condition(*space.at(best.theta), X, target, mean)
         self._set_columns(X.shape[1], rows.names, dates)
         self.history_, self.converged_ = np.array(best.history, dtype=float), best.converged

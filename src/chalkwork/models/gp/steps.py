@@ -162,7 +162,7 @@ def working(model: "GaussianProcess", X: Any, y: Any = None) -> list[Section]:
     left, spare = Number(prior) - known @ known + model.noise_variance_, Number(n) - p - 2 if n > p + 2 else 1
     widened = _(
         "Values learned from the readings suit them better than they will suit new ones. With n readings and "
-        "p such values, allow for that by a factor w of (n + p) / (n − p − 2), dividing by at least 1."
+        "q such values, allow for that by a factor w of (n + q) / (n − q − 2), dividing by at least 1."
     )
     steps = [
         _weights(model),

@@ -7,11 +7,10 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import blas
 
-from chalkwork.models.pca.spread import Spread
+from chalkwork.models.pca.spread import LARGE, Spread, inner
 
 # An eigenvalue under this share of the largest has kept fewer than ten digits.
 _FAINT = 1e-6
-_LANCZOS_SIZE = 600
 
 
 def principal_axes(spread: Spread, k: int, method: str) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +42,7 @@ def _through_columns(spread: Spread, k: int) -> tuple[np.ndarray, np.ndarray] | 
 def _through_rows(spread: Spread, k: int) -> tuple[np.ndarray, np.ndarray] | None:
     """RRᵀ has the eigenvalues of RᵀR, and Rᵀ takes its eigenvectors to theirs, unless they are faint."""
     root, solid = spread.matrix, min(k, spread.count - 1)
-    values, mixes = _leading(root @ root.T, solid)
+    values, mixes = _leading(inner(root), solid)
     if values[-1] <= _FAINT * values[0]:
         return None
     vectors = (mixes / np.sqrt(values)[:, None]) @ root
@@ -57,7 +56,7 @@ def _through_rows(spread: Spread, k: int) -> tuple[np.ndarray, np.ndarray] | Non
 
 def _leading(square: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     size = len(square)
-    if size >= _LANCZOS_SIZE and 40 * k <= size:
+    if size >= LARGE and 40 * k <= size:
         from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
         with suppress(ArpackError, linalg.LinAlgError):

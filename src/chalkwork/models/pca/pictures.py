@@ -51,7 +51,7 @@ def _biplot(figure: Drawing, axes: Axes, model: "PCA", scores: np.ndarray) -> No
         tip = arrows[j]
         axes.annotate("", tuple(tip), (0, 0), arrowprops={"arrowstyle": "->", "color": colour(1), "lw": 1.4})
         place = tip + np.copysign(0.03 * reach, tip)
-        while any((np.abs(place - other) < np.array([0.7, 0.11]) * reach).all() for other in taken):
+        while any((np.abs(place - other) < np.array([0.7, 0.16]) * reach).all() for other in taken):
             place[1] += np.copysign(0.03 * reach, tip[1])
         taken.append(place)
         backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}

@@ -1,11 +1,14 @@
 """All that PCA needs of the rows: their number, mean and scatter."""
 
 import math
+import operator
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.linalg import blas
 
 from chalkwork.engine.blas import serial_blas
 from chalkwork.engine.chunks import complete_rows, even_bounds
@@ -14,6 +17,7 @@ from chalkwork.engine.parts import located
 from chalkwork.io.arrays import Matrix
 
 _CELLS_PER_BLOCK = 2**16
+LARGE = 600
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,19 @@ class Spread:
         return replace(self, matrix=self.matrix / (scale if self.is_root else np.outer(scale, scale)))
 
 
+def inner(rows: np.ndarray) -> np.ndarray:
+    """``rows @ rows.T``. A large one is left to SciPy's BLAS, as are its eigenvectors: NumPy has another,
+    whose threads would spin meanwhile."""
+    if len(rows) < LARGE or not rows.size:
+        return rows @ rows.T
+    half = blas.dsyrk(1.0, rows.T if rows.flags.c_contiguous else rows, trans=rows.flags.c_contiguous).T
+    for at in range(0, len(half), 128):
+        half[:at, at : at + 128] = half[at : at + 128, :at].T
+        corner = half[at : at + 128, at : at + 128]
+        corner += np.tril(corner, -1).T
+    return half
+
+
 def _at_most_square(root: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] else root
 
@@ -71,11 +88,11 @@ def spread_of(matrix: Matrix, as_root: bool) -> Spread:
         rows = cells[slice(*block)]
         with np.errstate(all="ignore"):
             gaps = rows - centres[: len(rows)]
-            squares = np.einsum("ij,ij->", gaps, gaps) if as_root else gaps.T @ gaps
+            squares = np.einsum("ij,ij->", gaps, gaps) if as_root else inner(gaps.T)
         if not squares.max() < 1e280:
             gaps = gaps[located(block[0], complete_rows, Matrix(rows, matrix.names))]
-            squares = squares if as_root else gaps.T @ gaps
-        return gaps, np.dot(np.ones(len(gaps)), gaps), squares
+            squares = squares if as_root else inner(gaps.T)
+        return gaps, gaps.sum(axis=0) if d >= LARGE else np.dot(np.ones(len(gaps)), gaps), squares
 
     def sums(block: tuple[int, int]) -> Sums:
         gaps, first, second = about_centre(block)
@@ -87,8 +104,8 @@ def spread_of(matrix: Matrix, as_root: bool) -> Spread:
         return Spread(len(gaps), 0, mean, _at_most_square(gaps), True)
 
     def add_up(work: Any) -> Any:
-        if len(blocks) == 1:
-            return work(blocks[0])
+        if len(blocks) == 1 or (d >= LARGE and not as_root):  # BLAS's own threads do the sharing.
+            return reduce(operator.add, map(work, blocks))
         with serial_blas():
             return map_reduce(work, blocks)
 

@@ -33,7 +33,10 @@ def _tables(model: "PCA") -> list[Step]:
     return [
         Step(
             _("The variance along each component:"),
-            Table([_("principal component"), _("variance"), _("share"), _("running total")], variances),
+            Table(
+                [_("principal component"), _("variance"), _("share of the variance"), _("running total")],
+                variances,
+            ),
             part_shown(len(variances), k),
         ),
         Step(
@@ -85,8 +88,8 @@ def parameters(model: "PCA") -> list[Step]:
 
 def findings(model: "PCA", X: Any, time: Any) -> list[Step]:
     caption = _(
-        "Left: a point for each row, and an arrow for each column's loadings. Columns whose arrows point the "
-        "same way rise together. Right: each component's share of the variance, and their running total."
+        "A point for each row, and an arrow for each column's loadings. Columns whose arrows point the same "
+        "way rise together. The bars are the components' shares of the variance, under their running total."
     )
     return [Step(_verdict(model)[0], Picture(lambda lang: model.plot(X, lang), caption))]
 
@@ -114,12 +117,12 @@ def fitting(model: "PCA") -> list[Section]:
             covariance = [
                 Equation(symbol("S"), Matrix(spread.scatter) * (Number(1) / (n - 1)), S, covariance[0].rule)
             ]
-            identity = Equation(symbol("Sv_{1}"), S * vector[:, None], value * vector[:, None])
+            identity = Equation(symbol("S v_{1}"), S * vector[:, None], value * vector[:, None])
         else:
             i, held = int(vector.argmax()), spread.matrix
             row = (held[:, i] @ held if spread.is_root else held[i]) / (n - 1)
             terms = [Number(s) * v for s, v in zip(row, vector, strict=True)]
-            identity = Equation(symbol("(Sv_{1})_{#}", i + 1), abridged(terms), value * vector[i])
+            identity = Equation(symbol("(S v_{1})_{#}", i + 1), abridged(terms), value * vector[i])
     lead = int(vector.argmax())
     stretched = (
         Equation(symbol("λ_{1}v_{1}"), Number(value) * vector[:, None], value * vector[:, None])

@@ -81,12 +81,12 @@ class SpellingCorrector(Model):
 
     @cached_property
     def _index(self) -> Index:
-        return Index(list(self.counts_))
+        return Index(self.counts_)
 
     def correct(self, word: str) -> Correction:
         """The word that was likeliest meant, in the same letter case."""
         candidates = self._candidates(typed := self._plain(word))
-        value = _cased(candidates[0].word, word.strip()) if candidates and typed not in self.counts_ else word
+        value = word if typed in self.counts_ else _mended(word, candidates)
         facts = word, value, candidates
         counts = [self.counts_[candidate.word] for candidate in candidates]
         return Correction(
@@ -101,18 +101,19 @@ class SpellingCorrector(Model):
             raise InputError(_("word must be a word, not “{value}”.", value=word))
         return _folded(word.strip())
 
-    def _candidates(self, typed: str) -> list[Candidate]:
+    def _candidates(self, typed: str, only_best: bool = False) -> list[Candidate]:
         # "42" and "whale's" may be no words of the text, and yet be right.
         runs = [typed] if typed.isalpha() else words_in(typed, "")
         stems = sorted(runs, key=len, reverse=True)[:1] if "'" in typed else runs
         if runs != [typed] and all(stem in self.counts_ for stem in stems):
             return []
-        letters = set(typed)
-        found = [
-            (word, self.counts_[word] / self.n_words_, *way)
-            for word in self._index.near(typed)
-            if not letters.isdisjoint(word) and (way := self._typist.likeliest(word, typed))
-        ]
+        letters, found, best = set(typed), [], 0.0
+        for word, bound in self._index.near(typed, self._typist.error_rate / 4):
+            if only_best and bound < best * (1 - 1e-9):
+                break
+            if not letters.isdisjoint(word) and (way := self._typist.likeliest(word, typed)):
+                found.append((word, self.counts_[word] / self.n_words_, *way))
+                best = max(best, self.counts_[word] * way[0])
         evidence = sum(prior * likelihood for _word, prior, likelihood, _slips in found)
         candidates = [
             Candidate(word, prior, likelihood, prior * likelihood / evidence, slips)
@@ -123,8 +124,8 @@ class SpellingCorrector(Model):
     def predict(self, words: Any) -> list[str]:
         """The correction of each word of a list, or of a string."""
         typed = as_words(words)
-        unknown = {word for word in typed if self._plain(word) not in self.counts_}
-        mended = {word: self.correct(word).value for word in unknown}
+        unknown = {word: plain for word in typed if (plain := self._plain(word)) not in self.counts_}
+        mended = {word: _mended(word, self._candidates(plain, True)) for word, plain in unknown.items()}
         return [mended.get(word, word) for word in typed]
 
     def _notes(self) -> list[Message]:
@@ -176,7 +177,11 @@ def words_in(text: str, inner: str = "'’") -> list[str]:
     return [word for run in text.translate(others).split() if (word := run.strip(inner))]
 
 
-def _cased(word: str, typed: str) -> str:
+def _mended(typed: str, candidates: list[Candidate]) -> str:
+    """The best candidate in the letter case that was typed."""
+    if not candidates:
+        return typed
+    word, typed = candidates[0].word, typed.strip()
     if typed.isupper() and len(typed) > 1:
         return word.upper()
     return word.capitalize() if typed[0].isupper() else word

@@ -1,7 +1,7 @@
 """The typist: which slips turn one word into another, and how likely they are."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,24 +53,33 @@ def _ways(meant: str, typed: str, most: int) -> Iterator[tuple[Slip, ...]]:
         if a > len(meant) or b > len(typed) or (a == 2 and meant[:2] != typed[1::-1]):
             continue
         rest, after = meant[a:], typed[b:]
-        if rest == after or (most > 1 and abs(len(rest) - len(after)) < most):
+        # One more slip leaves at least one end of three or more letters alone.
+        if rest == after or (
+            most > 1
+            and abs(len(rest) - len(after)) < most
+            and (most > 2 or len(rest) < 3 or rest[0] == after[0] or rest[-1] == after[-1])
+        ):
             yield from ((Slip(meant[:a], typed[:b]), *others) for others in _ways(rest, after, most - 1))
 
 
 class Index:
     """Finds the few words that could be within `MOST_SLIPS` of a typed one."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.words = sorted(words, key=len)
-        self.lengths = np.array([len(word) for word in self.words])
-        self.letters = np.array([_letters(word) for word in self.words], dtype=np.uint64)
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self.words = sorted(counts, key=len)
+        self.counts, self.lengths = (np.array([*map(of, self.words)]) for of in (counts.get, len))
+        self.letters = np.array([*map(_letters, self.words)], dtype=np.uint64)
 
-    def near(self, typed: str) -> list[str]:
+    def near(self, typed: str, chance: float) -> Iterator[tuple[str, float]]:
+        """Each with a bound on its count × likelihood, highest first. No slip has a greater ``chance``."""
         # A slip takes away at most one letter, and brings at most one.
         start, stop = self.lengths.searchsorted([len(typed) - MOST_SLIPS, len(typed) + MOST_SLIPS + 1])
         theirs, own = self.letters[start:stop], np.uint64(_letters(typed))
         changed = np.maximum(np.bitwise_count(theirs & ~own), np.bitwise_count(own & ~theirs))
-        return [self.words[place] for place in (np.flatnonzero(changed <= MOST_SLIPS) + start).tolist()]
+        places = np.flatnonzero(changed <= MOST_SLIPS) + start
+        least = np.maximum(changed[places - start], abs(self.lengths[places] - len(typed)))
+        order = np.argsort(-(bounds := self.counts[places] * chance**least))
+        return zip(map(self.words.__getitem__, places[order].tolist()), bounds[order].tolist(), strict=True)
 
 
 def _letters(word: str) -> int:

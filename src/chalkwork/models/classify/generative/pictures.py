@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.distributions.gaussian_pictures import outline
@@ -29,13 +30,16 @@ def gaussians(
     own = GaussianFamily([family.columns[a] for a in pair])
     marginal = Densities(own, own.factored(means[:, pair].copy(), covariances.copy()), np.zeros(0), [])
     reach = np.vstack([cells, means - 2.5 * sds, means + 2.5 * sds])[:, pair]
-    ticks = np.linspace(np.nanmin(reach, axis=0), np.nanmax(reach, axis=0), _GRID).T
+    low, high = np.nanmin(reach, axis=0), np.nanmax(reach, axis=0)
+    ticks = (low + np.linspace(-0.03, 1.03, _GRID)[:, None] * (high - low)).T
     grid = np.meshgrid(*ticks)
     scores = marginal.log_likelihoods(np.reshape(grid, (len(pair), -1)).T) + model._log_priors[:, None]
     with drawing(lang, 4.6) as figure:
         if len(pair) == 1:
             axes, rows = figure.subplots(), pictures.thinned(len(cells))
-            pictures.dots(axes, cells[rows, 0], np.zeros(len(rows)), labels[rows])
+            depths = -0.12 * np.exp(scores.max()) * (labels[rows] + 1) / len(scores)  # A line for each class.
+            pictures.dots(axes, cells[rows, 0], depths, labels[rows])
+            axes.set_yticks(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, np.exp(scores.max()))[:-1])
             axes.set(xlabel=figure.words(family.columns[0]), ylabel=figure.words(_("prior × likelihood")))
         else:
             axes = pictures.scatter(figure, cells, labels, means, pair, family.columns)

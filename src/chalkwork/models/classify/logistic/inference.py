@@ -1,6 +1,7 @@
 """A fit's coefficients in the user's units, with their errors and odds ratios."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,14 +76,14 @@ class Inference:
         return self._estimate
 
     def _in_units(self) -> tuple[np.ndarray, np.ndarray]:
-        """The coefficients that predict, and their standard errors, with the intercept first."""
-        found, values = self._estimate, self._estimate.coefficients.copy()
+        """The coefficients and their standard errors, with the intercept first."""
+        values = (found := self._found).coefficients.copy()
         values[:, 0] -= values[:, 1:] @ self._centre
         return values, np.where(found.redundant, np.nan, np.sqrt(found.variances))
 
     def _by_class(self, which: int) -> np.ndarray:
-        rows = len(self._found.coefficients)
-        return np.pad(self._in_units()[which], ((int(rows > 1), 0), (0, 0)))
+        rows = self._in_units()[which]
+        return np.pad(rows, ((int(len(rows) > 1), 0), (0, 0)))
 
     @property
     def coef_(self) -> np.ndarray:
@@ -131,37 +132,25 @@ class Inference:
         return float(null.p_value(statistic)) if self._prior is None and null.df[0] else np.nan
 
     def _rows(self, confidence: float) -> list[dict[str, Any]]:
-        shape, (values, errors) = self._found.coefficients.shape, self._in_units()
+        values, errors = self._in_units()
         reach = Null("Z").critical(as_confidence(confidence)) * errors
         columns = {"coefficient": values, "standard_error": errors, "z": values / errors}
-        columns |= {
-            "p_value": Null("Z").p_value(values / errors, "two-sided"),
-            "low": values - reach,
-            "high": values + reach,
-        }
+        columns["p_value"] = Null("Z").p_value(values / errors, "two-sided")
+        columns |= {"low": values - reach, "high": values + reach}
         with np.errstate(over="ignore"):
-            columns |= {
-                "odds_ratio": np.exp(values),
-                "odds_low": np.exp(values - reach),
-                "odds_high": np.exp(values + reach),
-            }
-        classes, terms = self.classes_.tolist(), self._design.names
-        return [
-            {
-                "class": classes[i + 1],
-                "term": terms[j],
-                **{name: float(cells[i, j]) for name, cells in columns.items()},
-            }
-            for i, j in np.ndindex(shape)
-        ]
+            logs = {"odds_ratio": values, "odds_low": values - reach, "odds_high": values + reach}
+            columns |= {name: np.exp(log) for name, log in logs.items()}
+        labels = product(self.classes_.tolist()[1:], self._design.names)
+        numbers = np.reshape(list(columns.values()), (len(columns), -1)).T.tolist()
+        keys = "class", "term", *columns
+        return [dict(zip(keys, (*own, *row), strict=True)) for own, row in zip(labels, numbers, strict=True)]
 
     def table(self, confidence: float = 0.95) -> "DataFrame":
         """A row for each term, of each class bar the first. Intervals are Wald's."""
         from pandas import DataFrame
 
         frame = DataFrame(self._rows(confidence))
+        is_pair = len(self.classes_) == 2
         return (
-            frame.set_index(["class", "term"])
-            if len(self.classes_) > 2
-            else frame.set_index("term").drop(columns="class")
+            frame.set_index("term").drop(columns="class") if is_pair else frame.set_index(["class", "term"])
         )

@@ -175,9 +175,8 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
             "classes": self.classes_,
             "variables": [[v.name, v.levels] for v in self._design.variables],
         }
-        return Contents(
-            plain(header), arrays | {"centre": self._centre, "sds": self._sds, "counts": self.class_count_}
-        )
+        arrays |= {"centre": self._centre, "sds": self._sds, "counts": self.class_count_}
+        return Contents(plain(header), arrays)
 
     def _restore(self, contents: Contents) -> None:
         header, array = contents.header, contents.array
@@ -188,19 +187,10 @@ class LogisticRegression(Inference, ProbabilityClassifier, PartsModel):
         k, p = len(self.classes_), self._design.width
         if len(self._design.variables) != self.n_features_in_:
             raise ValueError("variables")
-        redundant, separating = (
-            np.array(header[name], bool).reshape(p) for name in ("redundant", "separating")
-        )
-        self._estimate = Estimate(
-            array("coefficients", (k - 1, p)),
-            array("variances", (k - 1, p)),
-            float(header["likelihood"]),
-            contents.arrays["history"],
-            header["converged"],
-            redundant,
-            separating,
-            header["alone"],
-        )
+        fields: dict[str, Any] = {name: array(name, (k - 1, p)) for name in ("coefficients", "variances")}
+        fields |= {name: np.array(header[name], bool).reshape(p) for name in ("redundant", "separating")}
+        fields |= {"likelihood": float(header["likelihood"]), "history": contents.arrays["history"]}
+        self._estimate = Estimate(**fields, converged=header["converged"], alone=header["alone"])
         self._centre, self._sds = array("centre", (p - 1,)), array("sds", (p,))
         self.class_count_ = array("counts", (k,))
         self._prior, self.n_used_, self.n_dropped_ = header["prior"], header["n_used"], header["n_dropped"]

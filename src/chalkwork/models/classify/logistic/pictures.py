@@ -54,6 +54,7 @@ def _chances(figure: Drawing, axes: Axes, model: "LogisticRegression", X: Any, y
     dots(axes, x[rows], expit(scores[rows, 1]) if y is None else codes[rows] + 0.025 * jitter, codes[rows])
     low, high = np.flatnonzero(usable)[[x[usable].argmin(), x[usable].argmax()]]
     curve = np.linspace((x[low], scores[low, 1]), (x[high], scores[high, 1]), 300)
+    axes.locator_params(axis="x", nbins=5)
     axes.plot(curve[:, 0], expit(curve[:, 1]), color="black")
     if y is not None and len(rows) >= 50:
         edges = np.unique(np.quantile(x[usable], np.linspace(0.1, 0.9, 9)))
@@ -86,5 +87,10 @@ def _ratios(figure: Drawing, axes: Axes, model: "LogisticRegression") -> None:
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_yticks(range(len(shown)), [figure.words(design.names[j]) for j in shown])
     axes.set(ylim=(len(shown) - 0.5, -0.5), xlabel=figure.words(_("odds ratio, for a level or one sd")))
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=3))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _place: f"{10.0 ** min(power, 300):.4g}"))
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    if (span := np.ptp(ends := np.array(axes.get_xlim()))) < 2:  # Too narrow for whole powers of ten.
+        even = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*10**ends))
+        ticks = even[even > 0] if span < 0.8 else [0.03, 0.1, 0.3, 1, 3, 10, 30]
+        axes.set_xticks(np.log10(ticks))
+        axes.set_xlim(*ends)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _place: f"{10.0 ** min(power, 300):.6g}"))

@@ -46,15 +46,17 @@ def _clearest(model: "Fitted") -> dict[str, Any] | None:
 
 def _table(model: "Fitted") -> Step:
     rows, classes, width = model._rows(0.95), model.classes_.tolist(), model._design.width
-    many, cells = len(classes) > 2, []
+    cells = []
     for place, row in enumerate(rows[:MOST_ROWS]):
         line = [row["term"] if place % width else _("intercept"), row["coefficient"]]
         if not np.isnan(row["z"]):
             line += [row["standard_error"], row["p_value"] if row["p_value"] > 1e-300 else "< 1e-300"]
         if place % width and _has_odds(row):
             line += [resolving(row[key], row["odds_high"] - row["odds_low"]) for key in _ODDS]
-        cells.append([row["class"]] * many + line + [""] * (7 - len(line)))
-    header = [_("term"), _("coefficient"), _("standard error"), "p", *_odds_names()]
+        cells.append(line + [""] * (7 - len(line)))
+    header = [_("coefficient"), _("standard error"), "p", *_odds_names()]
+    titles = [_("term")] if len(classes) == 2 else [_("term for {name}", name=name) for name in classes[1:]]
+    starts = range(0, len(cells), width)
     firsts = [f"{v.name}={v.levels[0]}" for v in model._design.variables if v.levels]
     return Step(
         _(
@@ -63,7 +65,7 @@ def _table(model: "Fitted") -> Step:
             classes=first_few(classes[1:]),
             first=classes[0],
         ),
-        Table([_("class")] * many + header, cells),
+        *(Table([titles[at // width], *header], cells[at : at + width]) for at in starts),
         part_shown(len(cells), len(rows)),
         _("Other levels are compared with {levels}.", levels=first_few(firsts)) if firsts else None,
     )
@@ -143,7 +145,7 @@ def fitting(model: "Fitted") -> list[Section]:
         return convergence(model._estimate.history.tolist(), name, lang)
 
     gradient: Expression = symbol("X^{T}(y − p)")
-    information: Expression = symbol("X^{T}WX")
+    information: Expression = symbol("X^{T}W X")
     if model._prior is not None:
         gradient, information = gradient - symbol("Λβ"), information + symbol("Λ")
     steps = [

@@ -113,7 +113,7 @@ def _one_row(model: NaiveBayes, read: list[Any], row: int, found: list[Clue], lo
     pair = {best: [clue.best for clue in found], rival: [clue.rival for clue in found]}
     rows = [
         [
-            clue.name if clue.times == 1 else [clue.name, "×", clue.times],
+            clue.name if clue.times == 1 else f"{clue.name} × {clue.times:.6g}",
             *(from_log(own[at]) for own in pair.values()),
             clue.odds,
         ]

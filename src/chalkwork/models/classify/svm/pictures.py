@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from chalkwork.language import _
 from chalkwork.models.pictures import dots, legend, thinned
 from chalkwork.models.similarity.base import whole_rows
 from chalkwork.working.figures import Drawing, colour, drawing
@@ -35,7 +34,7 @@ def picture(model: "SVM", X: Any, y: Any, lang: str | None) -> Drawing:
                 names = _scores(axes, model, number, rows, codes)
                 axes.set_yticks([0, 1], map(figure.words, names))
             axes.set_xlabel("f(x)")
-        legend(figure, [_("class {name}", name=name) for name in model.classes_])
+        legend(figure, model.classes_.tolist())
     return figure
 
 

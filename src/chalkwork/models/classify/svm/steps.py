@@ -54,13 +54,17 @@ def parameters(model: "SVM") -> list[Step]:
     text = _(
         "Call two classes y = -1 and y = 1. The SVM looks for a score f(x) = w·φ(x) + b with y f(x) ≥ 1 at "
         "each row, where φ(x) is the row in a space whose dot product is the kernel. The widest margin "
-        "between "
-        "f = -1 and f = 1 has the least ‖w‖. A row may fall short by a slack ξ, at a price of C for each "
-        "unit."
+        "between f = -1 and f = 1 has the least ‖w‖. A row may fall short by a slack ξ, at a price of C for "
+        "each unit."
     )
     cost = Definition(symbol("P"), symbol("‖w‖^{2}") / 2 + symbol("C ∑_{i} ξ_{i}"))
     pairs = (
-        _("Each pair of classes has its own boundary, and the pairs vote.")
+        _(
+            "Each pair of classes has its own boundary, and the pairs vote. The working follows that of "
+            "“{low}” (y = -1) and “{high}” (y = 1).",
+            low=model.classes_[0],
+            high=model.classes_[1],
+        )
         if len(model.classes_) > 2
         else None
     )
