@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -233,3 +234,29 @@ def test_samples_that_partly_overlap_are_said_to_understate_kl():
     x, y = np.random.default_rng(0).normal(size=(2, 500))
     assert "may be far more" in str(kl(2 * x, y).summary())
     assert "may be far more" not in str(kl(x, y).summary())
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(np.asarray, np.round), (lambda x: x.round(1), lambda x: (2 * x).round() / 2), (np.float32, np.asarray)],
+)
+@pytest.mark.parametrize("shift", [0, 3])
+def test_rounding_does_not_tell_two_samples_apart(first, second, shift):
+    x, y = np.random.default_rng(1).normal(0, 3, (2, 2000))
+    x, y = (x.round(1), y.round(1)) if first is np.float32 else (x, y)
+    p, q, truth = first(x + shift), second(y), js(d.Normal(shift, 3), d.Normal(0, 3)).value
+    for pair in (p, q), (q, p):
+        assert kl(*pair, "e").value == approx(shift**2 / 18, abs=0.08)
+        assert js(*pair).value == approx(truth, abs=0.04)
+    assert ("rounded to steps of" in str(kl(p, q).explain())) == (first is not np.float32)
+
+
+def test_samples_that_overlap_enough_are_seldom_refused():
+    rng = np.random.default_rng(0)
+    for mean, sd in (1.5, 1), (1, 0.15):
+        found = []
+        for _ in range(100):
+            with suppress(cw.InputError):
+                found.append(kl(rng.normal(mean, sd, 100), rng.normal(size=100), "e").value)
+        assert len(found) >= 80
+        assert np.mean(found) == approx((sd**2 + mean**2 - 1) / 2 - np.log(sd), rel=0.2)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -177,3 +178,21 @@ def test_text_and_lists_do_not_load_scipy():
         "text_entropy('abc').explain(); entropy([0.5, 0.5]).explain(); sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_words_of_every_length_are_told_apart():
+    rng = np.random.default_rng(0)
+    words = ["a" * size + end for size in range(12) for end in ("b", "é", "ж")]
+    drawn = rng.choice(words, 500).tolist()
+    found = text_entropy(", ".join(drawn), "words", context=1)
+    alone, pairs = (stats.entropy([*Counter(items).values()], base=2) for items in (drawn, pairwise(drawn)))
+    assert found.by_context == approx((alone, pairs - stats.entropy([*Counter(drawn[:-1]).values()], base=2)))
+
+
+def test_a_column_cut_into_bins_is_labels():
+    assert entropy(pd.cut(pd.Series([1, 2, 3, 4.0]), 2)).value == 1
+
+
+def test_a_way_to_read_needs_an_outcome():
+    with pytest.raises(cw.InputError, match="Name the outcome"):
+        self_information("1/4", read="letters")

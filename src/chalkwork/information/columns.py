@@ -9,8 +9,9 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_matrix, as_numbers
+from chalkwork.io.columns import as_column, is_coded
 from chalkwork.io.exact import as_fraction, spelled_fraction
-from chalkwork.io.labels import Label, numbered_labels
+from chalkwork.io.labels import Label, are_whole, numbered_labels, tally
 from chalkwork.language import _
 
 FEW = 20
@@ -31,11 +32,15 @@ class Column(NamedTuple):
     name: str
     read: str
     codes: np.ndarray
-    levels: Sequence[Any] | np.ndarray  # sorted
+    levels: Sequence[Any] | np.ndarray  # sorted, unless they are words
     counts: np.ndarray
 
 
 def cells_of(value: Any, name: str) -> Cells:
+    if is_coded(value):
+        name, codes, levels, _ordered = as_column(value, name)
+        if not (levels and _are_fractions(levels)):
+            return Cells(name, codes, levels)
     matrix = as_matrix(value, labels=True, name=name) if np.iterable(value) else None
     if matrix is None or matrix.cells.shape[1] != 1:
         raise InputError(_("{name} must be one list or column.", name=name))
@@ -51,7 +56,7 @@ def cells_of(value: Any, name: str) -> Cells:
     return Cells(name, np.array([*labels, np.nan])[codes], None)
 
 
-def _are_fractions(cells: np.ndarray) -> bool:
+def _are_fractions(cells: Any) -> bool:
     """Whether these are numbers such as 1/3 or "25%". Digits alone, as text, are labels."""
     kinds = int | float | Fraction | Decimal
     return all(
@@ -60,21 +65,6 @@ def _are_fractions(cells: np.ndarray) -> bool:
         else isinstance(cell, kinds) and cell == cell
         for cell in cells
     ) and any(isinstance(c, Fraction | Decimal) or (isinstance(c, str) and not c.isdigit()) for c in cells)
-
-
-def are_whole(numbers: np.ndarray) -> bool:
-    return numbers.dtype.kind != "f" or all((part == np.rint(part)).all() for part in (numbers[:50], numbers))
-
-
-def tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct numbers, each number's place among them, and their counts. Close integers need no sort."""
-    if numbers.dtype.kind == "i" and int(numbers.max()) - (low := int(numbers.min())) < 4 * len(numbers):
-        places = np.subtract(numbers, low, dtype=np.intp) if low else numbers.astype(np.intp, copy=False)
-        counts = np.bincount(places)
-        if not (seen := counts > 0).all():
-            places = (seen.cumsum() - 1).take(places)
-        return np.flatnonzero(seen) + low, places, counts[seen]
-    return np.unique(numbers, return_inverse=True, return_counts=True)
 
 
 def column_of(cells: Cells, gaps: np.ndarray, read: str | None) -> Column:

@@ -11,7 +11,7 @@ from chalkwork.information.reading import Outcomes
 from chalkwork.information.sums import log2, weighted
 from chalkwork.information.symbols import UNITS
 from chalkwork.language import Message, _
-from chalkwork.working.cells import MOST_ROWS
+from chalkwork.working.cells import MOST_ROWS, heaviest
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, Sum, symbol, total
 from chalkwork.working.steps import Conclusion, Step
@@ -66,9 +66,7 @@ def label(names: Any, place: int) -> Any:
 
 def shown(weights: np.ndarray, most: int = MOST_ROWS) -> np.ndarray:
     """Every place in order, or if there are too many, those with most weight."""
-    return (
-        np.arange(len(weights)) if len(weights) <= most else np.argsort(-weights, kind="stable")[: most // 2]
-    )
+    return np.arange(len(weights)) if len(weights) <= most else heaviest(weights, most // 2)
 
 
 def long_sum(

@@ -1,8 +1,9 @@
 """Reading two inputs so that they can be compared outcome by outcome."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from chalkwork.distributions import Categorical, Continuous, Discrete, Distribut
 from chalkwork.errors import InputError
 from chalkwork.information.notation import LN2
 from chalkwork.information.reading import WEIGHTS, Outcomes, read_one, readings, spelled
-from chalkwork.information.sums import kl_bits
+from chalkwork.information.sums import kl_bits, log2
 from chalkwork.language import _
 
 
-class Aligned(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Aligned:
     names: Sequence[Any] | np.ndarray
     p: np.ndarray
     q: np.ndarray
@@ -24,6 +26,11 @@ class Aligned(NamedTuple):
     def mixture(self) -> np.ndarray:
         both = self.p + self.q
         return both - both / 2  # Half of the least double is 0, and this is not.
+
+    @cached_property
+    def logs(self) -> np.ndarray:
+        """Of q, in bits."""
+        return log2(self.q) if self.log_q is None else self.log_q
 
     def kl_bits(self) -> float:
         if self.log_q is None:

@@ -27,18 +27,14 @@ def _opening(found: Comparison) -> Step:
     return opening(how_read(found.p, "p"), how_read(found.q, "q"), missing=missing)
 
 
-def _log_q(table: Aligned) -> np.ndarray:
-    return log2(table.q) if table.log_q is None else table.log_q
-
-
 def _terms(table: Aligned, unit: Unit, of_ratio: bool) -> tuple[np.ndarray, Any]:
     """The terms of KL or of minus the cross-entropy, and their sum written out."""
     with np.errstate(invalid="ignore"):
-        logs = log2(table.p) - _log_q(table) if of_ratio else _log_q(table)
+        logs = log2(table.p) - table.logs if of_ratio else table.logs
     terms, places = unit.from_bits(weighted(table.p, logs)), shown(table.p)
 
     def write(place: int) -> Any:
-        p, q, log_q = exactly(table.p[place]), exactly(table.q[place]), _log_q(table)[place] * LN2
+        p, q, log_q = exactly(table.p[place]), exactly(table.q[place]), table.logs[place] * LN2
         if log_q < -600:
             return p * unit.from_nats(ln(p) - log_q if of_ratio else Number(log_q))
         ratio = exactly(p.value / q.value) if p.is_fraction or q.is_fraction else p / q
@@ -49,7 +45,7 @@ def _terms(table: Aligned, unit: Unit, of_ratio: bool) -> tuple[np.ndarray, Any]
 
 def _table(table: Aligned, *columns: tuple[Any, np.ndarray]) -> list[Any]:
     def q(place: int) -> Number:
-        log_q = _log_q(table)[place] * LN2
+        log_q = table.logs[place] * LN2
         return from_log(log_q) if LEAST_LOG < log_q < -600 else exactly(table.q[place])
 
     rows = [
@@ -62,7 +58,7 @@ def _table(table: Aligned, *columns: tuple[Any, np.ndarray]) -> list[Any]:
 
 def _infinite(found: Comparison) -> Step:
     if table := found.table:
-        name = label(table.names, int(((table.p > 0) & (_log_q(table) == -np.inf)).argmax()))
+        name = label(table.names, int(((table.p > 0) & (table.logs == -np.inf)).argmax()))
     elif found.is_fit:
         name = found.p.names[found.q.log_prob(found.p.names).argmin()]
     elif found.method == "support":
@@ -101,7 +97,7 @@ def _likelihood(found: Comparison, unit: Unit) -> tuple[list[Step], float]:
     """For data: the steps from the likelihood to the cross-entropy, and that."""
     p = found.p
     if found.table:
-        shares, logs = found.table.p, _log_q(found.table) * LN2
+        shares, logs = found.table.p, found.table.logs * LN2
     else:
         shares, logs = p.shares, found.q.log_prob(p.names)
     terms, places = weighted(shares * p.total, logs), shown(shares)
@@ -116,8 +112,9 @@ def _likelihood(found: Comparison, unit: Unit) -> tuple[list[Step], float]:
     return [
         Step(
             _(
-                "p comes from n observations, each value with its count c. The cross-entropy is minus their "
-                "log-likelihood under q, for each observation."
+                "p comes from n = {n} observations, each value with its count c. The cross-entropy is minus "
+                "their log-likelihood under q, for each observation.",
+                n=Number(p.total),
             ),
             Equation(symbol("ln L"), written, whole, symbol("∑ c ln q")),
             Equation(
@@ -143,11 +140,9 @@ def _is_data(found: Comparison) -> bool:
 def _unreached(found: Comparison) -> Message | None:
     if not found.estimate:
         return None
-    p, q = found.p, found.q
-    share = p.shares[(p.names < q.names[0]) | (p.names > q.names[-1])].sum()
-    share = max(share, found.estimate.unseen)
+    share = found.estimate.unseen
     doubt = _("{share} of p lies where q has no values, so the truth may be far more.", share=f"{share:.0%}")
-    return doubt if share > 0.02 + 5 / q.total else None
+    return doubt if share > 0.02 + 5 / found.q.total else None
 
 
 def kl(found: Comparison, unit: Unit, value: float) -> Titled:

@@ -6,7 +6,6 @@ from typing import Any
 from chalkwork import distributions as d
 from chalkwork.errors import InputError
 from chalkwork.information import neighbours
-from chalkwork.information.columns import tally
 from chalkwork.information.notation import LN2, Unit
 from chalkwork.information.reading import Outcomes, read_one
 from chalkwork.information.results import Information, TextEntropy, information
@@ -14,6 +13,7 @@ from chalkwork.information.sums import entropy_bits
 from chalkwork.information.symbols import UNITS, symbols_of
 from chalkwork.io.arrays import as_choice, as_count, as_number
 from chalkwork.io.exact import as_fraction
+from chalkwork.io.labels import tally
 from chalkwork.language import _
 from chalkwork.working.later import later
 
@@ -24,6 +24,8 @@ def self_information(p: Any, base: Any = 2, *, outcome: Any = None, read: str | 
     """−log p, for a probability; or for an ``outcome`` of anything discrete that `entropy` takes."""
     unit, side = Unit.of(base), None if outcome is None else read_one(p, "p", read)
     if side is None:
+        if read not in (None, "probabilities"):
+            raise InputError(_("Name the outcome whose self-information is wanted."))
         share = as_number(as_fraction(p, "p"), "p", 0, 1)
     elif isinstance(side, Outcomes) and side.read != "measurements":
         names = list(range(len(side.shares)) if side.names is None else side.names)

@@ -135,7 +135,9 @@ def of_text(
     side: Outcomes, orders: Sequence[tuple[float, float, float]], unit: Unit, values: Sequence[float]
 ) -> Titled:
     context, value = len(orders) - 1, values[-1]
-    steps = [opening(how_read(side, "text")), *_averaging(side, unit, values[0])]
+    sizes = {"n": side.total, "symbols": UNITS[side.read], "count": len(side.shares)}
+    read = opening(_("The text has {n} {symbols}, {count} of them distinct.", **sizes))
+    steps = [read, *_averaging(side, unit, values[0])]
     answer: list[Any] = []
     if context:
         why = _(

@@ -7,11 +7,11 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.information import reading
-from chalkwork.information.columns import FEW, OBSERVATIONS, Column, are_whole, cells_of, column_of
+from chalkwork.information.columns import FEW, OBSERVATIONS, Column, cells_of, column_of
 from chalkwork.information.reading import WEIGHTS, Outcomes, readings, spelled, weighed
 from chalkwork.io.arrays import as_choice
 from chalkwork.io.exact import as_fractions, typed_rows
-from chalkwork.io.labels import refuse_margins
+from chalkwork.io.labels import are_whole, refuse_margins, tally
 from chalkwork.language import _
 
 
@@ -63,11 +63,7 @@ def read_columns(x: Any, y: Any, read: Any) -> tuple[Column, Column, int]:
 def count_pairs(x: Column, y: Column, missing: int) -> Joint:
     keys, n = x.codes * len(y.levels), len(x.codes)
     keys += y.codes
-    if len(x.levels) * len(y.levels) <= 4 * n:
-        places = np.flatnonzero(counts := np.bincount(keys))
-        counts = counts[places]
-    else:
-        places, counts = np.unique(keys, return_counts=True)
+    places, _codes, counts = tally(keys)
     cells = Outcomes("", "labels", counts / n, None, n, missing)
     return Joint(Outcomes.of(x), Outcomes.of(y), cells, places)
 

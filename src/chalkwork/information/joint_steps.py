@@ -111,10 +111,16 @@ def of_measurements(
         name, rule, written = "H(X | Y)", "H(X) − I(X; Y)", Number(found.x) - found.mutual
         if measure == "joint":
             name, rule, written = "H(X, Y)", "H(X) + H(Y) − I(X; Y)", Number(found.x) + found.y - found.mutual
-        why = _(
-            "Take away what is shared. For measurements the entropy is differential: it is estimated from "
-            "nearest neighbours, depends on the units, and may be negative."
+        why = _("Adding the two entropies counts what they share twice, so take it away once.")
+        if measure == "conditional":
+            why = _("Take away what Y tells of X, which leaves what is still uncertain.")
+        note = _(
+            "For measurements the entropy is differential: it is estimated from nearest neighbours, depends "
+            "on the units, and may be negative."
         )
-        steps.append(Step(why, Equation(symbol(name), written, value, symbol(rule))))
+        is_differential = measure == "joint" or x.read == "measurements"
+        steps.append(
+            Step(why, Equation(symbol(name), written, value, symbol(rule)), note if is_differential else None)
+        )
     answer = _answer(measure, x=x.name, y=y.name, value=value, unit=unit.name)
     return _TITLES[measure], [*steps, Conclusion(answer)]

@@ -45,6 +45,9 @@ def estimate_step(estimate: Estimate, name: str, unit: Unit, kept: float) -> Ste
         _("Equal values were taken to be rounded, and spread apart by fixed noise.")
         if estimate.tied
         else None,
+        _("One sample is rounded to steps of {step}, so the other was rounded likewise.", step=estimate.step)
+        if estimate.step
+        else None,
         _("The digamma function ψ is the logarithm, corrected for small counts."),
         Equation(
             symbol(name), unit.from_nats(written), value, unit.from_nats(symbol(f"[{rule}]")), blur=1e-9

@@ -14,15 +14,18 @@ import numpy as np
 
 from chalkwork.engine.parallel import thread_count
 from chalkwork.errors import InputError
-from chalkwork.information.columns import Column, tally
+from chalkwork.information.columns import Column
 from chalkwork.information.notation import digamma
 from chalkwork.information.reading import Outcomes
+from chalkwork.io.labels import tally
 from chalkwork.language import _
 
 K = 3
 _SPACING = 1024  # Of ranks: room to shift each a little, so that distances seldom tie and stay exact.
 _FAR = 1 << 60
 _MOST_UNSEEN = 0.25
+_MOST_HIDDEN = 0.75  # nats
+_LEAST_STEPS = 5
 
 
 class Estimate(NamedTuple):
@@ -32,6 +35,7 @@ class Estimate(NamedTuple):
     means: tuple[float, ...]  # of the terms in the method's formula
     tied: bool
     unseen: float = 0.0  # for KL, the share of p in stretches that hold no value of q
+    step: float = 0.0  # for two samples, that to which one had to be rounded
 
 
 def _noise(seed: int = 0) -> np.random.Generator:
@@ -156,51 +160,91 @@ def with_labels(labels: np.ndarray, codes: np.ndarray, name: str) -> Estimate:
     return Estimate("labels", digamma(n) + means[0] - means[1] - means[2], (n,), means, tied)
 
 
-def _pooled(p: Outcomes, q: Outcomes, even: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Which sample each value is from, and the values' codes. ``even`` thins the larger to the smaller."""
-    samples = [np.repeat(np.asarray(side.names, dtype=float), side.counts) for side in (p, q)]
+def _rounding_step(sample: Outcomes) -> float:
+    """That of the grid on which all the values lie, if they repeat and there is one."""
+    gaps = np.diff(np.asarray(sample.names, dtype=float))
+    if not _LEAST_STEPS <= len(gaps) + 1 < sample.total or not gaps.max() < 1e9 * (least := gaps.min()):
+        return 0.0
+    counts = np.rint(gaps / np.median(gaps[gaps < 1.5 * least]))
+    step = float(gaps.sum() / counts.sum())
+    return step if abs(gaps / step - counts).max() < 0.02 else 0.0
+
+
+def _samples(p: Outcomes, q: Outcomes) -> tuple[list[np.ndarray], float]:
+    """Both sorted and rounded alike, or else their rounding would tell them apart; and any step imposed."""
     for side in p, q:
         _require(int(side.total), side.name)
-    if even:
-        size = min(map(len, samples))
-        samples = [sample[_noise().permutation(len(sample))[:size]] for sample in samples]
+    samples = [np.repeat(np.asarray(side.names, dtype=float), side.counts) for side in (p, q)]
+    steps = [_rounding_step(side) for side in (p, q)]
+    if not 0 < 2 * (step := max(steps)) < min(x[-1] - x[0] for x in samples):
+        return samples, 0.0
+    # Each value is first spread over its own step, or else the two grids would beat against each other.
+    origin = samples[steps.index(step)][0]
+    spread = [
+        x - origin + own * _noise().uniform(-0.47, 0.47, len(x))
+        for x, own in zip(samples, steps, strict=True)
+    ]
+    return [np.sort(np.rint(x / step)) for x in spread], step * (min(steps) < 0.98 * step)
+
+
+def _pooled(samples: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Which sample each value is from, and the values' codes."""
     return np.repeat([0, 1], [*map(len, samples)]), tally(np.concatenate(samples))[1]
 
 
-def _unseen(sides: np.ndarray, q: Outcomes) -> float:
-    """The share of p beyond q's values or in holes among them, in runs that are too long for chance."""
-    at, values = np.flatnonzero(sides), np.repeat(np.asarray(q.names, dtype=float), q.counts)
-    m, n = len(at), len(sides) - len(at)
-    runs, share = np.diff(at, append=at[0] + n + m) - 1, 0.0  # The two ends count as one run, the last.
+def _unseen(sides: np.ndarray, p: np.ndarray, q: np.ndarray) -> tuple[float, float]:
+    """The shares of p in holes among q's values, and beyond them, in runs that are too long for chance."""
+    at, m, n = np.flatnonzero(sides), len(q), len(p)
+    runs, shares = np.diff(at, append=at[0] + n + m) - 1, [0.0, 0.0]  # The two ends are one run, the last.
     for i in np.flatnonzero(runs > n / 25).tolist():
-        run, around = int(runs[i]), values[min(i + 6, m - 1)] - values[max(i - 5, 0)]
-        # A narrow p makes long runs in ordinary gaps, which do no harm until one holds most of it.
-        is_hole = i == m - 1 or run > n / 2 or values[i + 1] - values[i] > around / 2
+        run, around = int(runs[i]), q[min(i + 6, m - 1)] - q[max(i - 5, 0)]
+        is_hole = i == m - 1 or q[i + 1] - q[i] > around / 2
+        if not is_hole and run > n / 2:  # In an ordinary gap, only a p too narrow for q's values does harm.
+            start = at[i] - i
+            middle = p[start + 3 * run // 4] - p[start + run // 4]
+            is_hole = q[min(i + 2, m - 1)] - q[max(i - 1, 0)] > 6 * middle
         log_chance = lgamma(n + m - run + 1) - lgamma(n - run + 1) - lgamma(n + m + 1) + lgamma(n + 1)
-        share += run / n * (is_hole and (m + 1) * exp(log_chance) < 1e-4)
-    return float(share)
+        shares[i == m - 1] += run / n * bool(is_hole and (m + 1) * exp(log_chance) < 1e-4)
+    return shares[0], shares[1]
+
+
+def _hidden(p: np.ndarray, q: np.ndarray) -> float:
+    """The nats that ranks miss beyond q's ends, if q goes on thinning at the rate of its last values."""
+    last = min(10, len(q) // 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ends = [
+            (x - y[-1]).clip(0).mean() / (y[-last:] - y[-last - 1]).mean()
+            for x, y in ((p, q), (-p, -q[::-1]))
+        ]
+    return float(np.nansum(ends))
 
 
 def kl(p: Outcomes, q: Outcomes) -> Estimate:
-    sides, codes = _pooled(p, q, even=False)
+    (first, second), step = _samples(p, q)
+    sides, codes = _pooled([first, second])
     sides, line = sides[_sorting(codes, _noise(int(codes.sum())))], _rank_line(len(codes))
-    own, others = line[sides == 0], line[sides == 1]
-    # Counts of ranks stand for the distances, and the digamma function for their logarithms.
-    ranks = np.flatnonzero(sides == 0)
-    far, near = (_mean_digamma(_within(line, ranks, _reach(own, K, among))) for among in (others, None))
-    n, m = len(own), len(others)
-    if (unseen := _unseen(sides, q)) > _MOST_UNSEEN:
+    holes, beyond = _unseen(sides, first, second)
+    if holes + beyond * (_hidden(first, second) > _MOST_HIDDEN) > _MOST_UNSEEN:
         raise InputError(
             _(
                 "{share} of p lies where q has no values, so the samples cannot tell how large the KL "
                 "divergence is: it may be infinite. Use js, or give q as a distribution, such as one from "
                 "estimate.",
-                share=f"{unseen:.0%}",
+                share=f"{holes + beyond:.0%}",
             )
         )
+    ranks, n, m = np.flatnonzero(sides == 0), len(first), len(second)
+    # Counts of ranks stand for the distances, and the digamma function for their logarithms.
+    reaches = (_reach(line[ranks], K, among) for among in (line[sides == 1], None))
+    far, near = (_mean_digamma(_within(line, ranks, reach)) for reach in reaches)
+    unseen = holes + max(beyond, ((first < second[0]) | (first > second[-1])).mean())
     nats = far - near + np.log(m / (n - 1))
-    return Estimate("kl", nats, (n, m), (far, near), codes.max() + 1 < n + m, unseen)
+    return Estimate("kl", nats, (n, m), (far, near), codes.max() + 1 < n + m, unseen, step)
 
 
 def js(p: Outcomes, q: Outcomes) -> Estimate:
-    return with_labels(*_pooled(p, q, even=True), p.name)
+    """The larger sample is thinned to the size of the smaller."""
+    samples, step = _samples(p, q)
+    size = min(map(len, samples))
+    even = [sample[_noise().permutation(len(sample))[:size]] for sample in samples]
+    return with_labels(*_pooled(even), p.name)._replace(step=step)

@@ -23,7 +23,7 @@ _MOST_BARS, _MOST_POINTS = 60, 2000
 def _ticks(figure: Drawing, axis: Any, names: Any, places: np.ndarray) -> None:
     words = [figure.words(label(names, place))[:14] for place in places.tolist()]
     axis.set_ticks(range(len(words)), words, size=8)
-    if axis.axis_name == "x" and len(words) * max(map(len, words)) > 70 * axis.axes.get_position().width:
+    if axis.axis_name == "x" and len(words) * max(map(len, words)) > 90 * axis.axes.get_position().width:
         for tick in axis.get_ticklabels():
             tick.set_rotation(90 * (len(tick.get_text()) > 1))
 
@@ -52,9 +52,9 @@ def _densities(figure: Drawing, axes: Any, **sides: Any) -> None:
             bins = int(np.clip(min(side.total**0.5, len(side.shares) / 2), 3, 50))
             style = {"density": True, "alpha": 0.5, "color": colour(number), "label": figure.words(side.name)}
             axes.hist(side.names, bins, weights=side.shares, **style)
-            axes.set(ylabel=figure.words(_("density")))
         else:
             draw_density(axes, side, label=name, colour=colour(number), span=span)
+    axes.set(ylabel=figure.words(_("density")))
 
 
 def surprise(share: float, unit: Unit, lang: str | None) -> Drawing:
@@ -79,7 +79,7 @@ def one(side: Any, lang: str | None) -> Any:
             _bars(figure, axes, side.names, p=side.shares)
             even = figure.words(_("even shares: the most entropy"))
             axes.axhline(1 / len(side.shares), color=GREY, linestyle="--", label=even)
-            axes.legend(handles=axes.lines, loc="upper right")
+            figure.legend(handles=axes.lines, loc="outside upper right")
     return figure
 
 
@@ -97,7 +97,7 @@ def two(found: Comparison, lang: str | None) -> Drawing:
                 at = places + 0.1 * number - 0.05
                 axes.errorbar(at, side.mean, 2 * side.sd, fmt="o", color=colour(number), label=name)
             axes.set(xticks=places[:_MOST_BARS], ylabel=figure.words(_("mean ± 2 sd")))
-        axes.legend()
+        figure.legend(loc="outside upper right", ncols=2)
     return figure
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from chalkwork import distributions as d
 from chalkwork.errors import InputError
-from chalkwork.information.columns import FEW, OBSERVATIONS, Cells, Column, are_whole, cells_of, column_of
+from chalkwork.information.columns import FEW, OBSERVATIONS, Cells, Column, cells_of, column_of
 from chalkwork.information.symbols import UNITS, symbols_of
 from chalkwork.io.arrays import as_choice
 from chalkwork.io.exact import spelled_fraction, typed_rows
-from chalkwork.io.labels import as_labels, by_label, is_tally
+from chalkwork.io.labels import are_whole, as_labels, by_label, is_tally
 from chalkwork.language import _
 
 WEIGHTS = ("probabilities", "counts")
@@ -83,14 +83,14 @@ def spelled(value: Any, name: str, read: str | None) -> Any:
 
 def chances_of(value: Any) -> Any:
     """A probability space as its dict. Anything else is returned as it is."""
-    return getattr(value, "probabilities", value) if hasattr(value, "explain") else value
+    return getattr(value, "probabilities", value) if hasattr(type(value), "explain") else value
 
 
 def read_one(value: Any, name: str, read: str | None, observed: str | None = None) -> Any:
     """`Outcomes` or a distribution. ``observed`` is how to read numbers that stand beside one of numbers."""
     value = spelled(value, name, None if read is None else as_choice(read, "read", READINGS))
     # Distributions load SciPy, which nothing else here needs.
-    if hasattr(value, "log_prob") and isinstance(value, d.Distribution):
+    if hasattr(type(value), "log_prob") and isinstance(value, d.Distribution):
         if not isinstance(value, d.Categorical):
             return value
         return Outcomes(name, "probabilities", np.asarray(value.probabilities), list(value.symbols))
@@ -162,7 +162,9 @@ def _as_weights(cells: Cells, is_column: bool, observed: str | None) -> Outcomes
     if np.isnan(total):
         lowest, total, whole = -1, _total(known := numbers[~cells.gaps]), are_whole(known)
     if not whole:
-        rounded_shares = lowest >= 0 and (0.9 < total < 1.1 or (n <= 100 and abs(total - 100) <= 0.2))
+        # Percentages miss 100 by their rounding, so a total that long decimals bring near it is chance.
+        percent = n <= 100 and abs(total - 100) <= (0.2 if are_whole((1000 * numbers).round(1)) else 1e-3)
+        rounded_shares = lowest >= 0 and (0.9 < total < 1.1 or percent)
         if not (observed or rounded_shares) and (n >= FEW or is_column):
             return None
         raise InputError(

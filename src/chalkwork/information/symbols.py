@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from itertools import count
 
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.information.columns import Column, tally
+from chalkwork.information.columns import Column
+from chalkwork.io.labels import tally
 from chalkwork.language import _
 
 UNITS = {
@@ -18,6 +18,7 @@ UNITS = {
     "chinese": _("Chinese characters"),
 }
 HAN = re.compile("[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+_MASKS = np.array([256**size - 1 for size in range(9)], np.uint64)
 _UNSPACED = re.compile(HAN.pattern + "{9}")
 
 
@@ -41,9 +42,32 @@ def symbols_of(text: str, unit: str, name: str) -> Column:
                 name=name,
             )
         )
-    words, places = text.split(), defaultdict[str, int](count().__next__)
-    codes = np.fromiter(map(places.__getitem__, words), np.intp, len(words))
-    return Column(name, unit, codes, list(places), np.bincount(codes))
+    codes, words = _numbered_words(text)
+    return Column(name, unit, codes, words, np.bincount(codes))
+
+
+def _numbered_words(text: str) -> tuple[np.ndarray, list[str]]:
+    """In the order in which they first come. Making a string of each would take most of the time."""
+    cells = np.frombuffer(f" {text}{' ' * 8}".encode(), np.uint8)
+    starts, ends = np.flatnonzero(np.diff(cells == ord(" "))).reshape(-1, 2).T + 1
+    # A word of up to 8 bytes is its own number. A longer one is given a number whose first byte is 0.
+    sizes, eights = ends - starts, np.ndarray(len(cells) - 7, "<u8", cells, strides=1)
+    keys, is_long = eights[starts] & _MASKS.take(sizes, mode="clip"), sizes > 8
+    long_words = _picked(cells, starts[is_long], sizes[is_long])
+    keys[is_long] = np.fromiter(
+        map(dict[str, int]().setdefault, long_words, count(0, 256)), np.uint64, len(long_words)
+    )
+    distinct, codes, _counts = tally(keys)
+    firsts = np.full(len(distinct), len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    rising = np.sort(firsts)
+    return rising.searchsorted(firsts).take(codes), _picked(cells, starts[rising], sizes[rising])
+
+
+def _picked(cells: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> list[str]:
+    """Some of the words, each copied with the space after it."""
+    shifts = (starts + sizes + 1 - np.cumsum(sizes + 1)).repeat(sizes + 1)
+    return cells.take(shifts + np.arange(len(shifts))).tobytes().decode().split()
 
 
 def _code_points(text: str) -> np.ndarray:

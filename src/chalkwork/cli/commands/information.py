@@ -48,7 +48,9 @@ _run = later("cli.jobs.information.measure")
 @measure
 def self_information(
     *,
-    p: Annotated[str | None, typer.Argument(help="A probability; with --outcome, as for entropy.")] = None,
+    p: Annotated[
+        str | None, typer.Argument(help="A probability; with --outcome, as for entropy.", metavar="P")
+    ] = None,
     outcome: Annotated[str | None, option("The outcome that happened.", "VALUE")] = None,
     reading: Reading,
     results: Results,
