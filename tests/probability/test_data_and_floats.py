@@ -73,6 +73,9 @@ def test_an_either_or_keeps_its_brackets_in_an_intersection(worked):
         lambda: pr.probability("1..6", lambda x, y: x > y),
         lambda: pr.joint("1 2; 3 4", names=3),
         lambda: pr.joint("1 2; 3 4", values=3),
+        lambda: pr.markov_bound(threshold=3, mean=1, variable="x^2"),
+        lambda: pr.transform("1..6", "x^2", method="jacobian"),
+        lambda: pr.transform("x, y = normal(0, 1)", "x + y", method="cdf"),
     ],
 )
 def test_bad_input(call):
@@ -84,3 +87,20 @@ def test_the_limit_theorems_give_a_columns_mean_in_decimals_and_a_dies_variance_
     mass = cw.examples.load("penguins")["body_mass_g"]
     assert "mean 4202 " in str(pr.central_limit(mass, 5, runs=100, rng=0).explain())
     assert "35/12" in str(pr.large_numbers("1..6", 10, rng=0).explain())
+
+
+def test_measurements_that_are_left_uncounted_give_the_same_answers(worked):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=3000).round(3), "g": rng.choice(["a", "b"], 3000)})
+    some = frame.x[frame.g == "a"]
+    chance = pr.probability(frame, "x > 0.5", "g = a")
+    assert chance.value == approx((some > 0.5).mean())
+    assert f"holds in {len(some)} of the 3000 rows" in worked(chance)
+    found = pr.covariance(frame, "x", "x^2", given="g = a")
+    assert found.value == approx(np.cov(some, some**2, ddof=0)[0, 1]) and "E[x | g = a]" in worked(found)
+    assert pr.tabulate(frame.x).probabilities == approx(frame.x.value_counts(normalize=True).to_dict())
+
+
+def test_whole_numbers_do_not_overflow_and_thirds_are_thirds():
+    assert pr.expectation("a, b = 4000000000..4000000001", "a b").value == F(8000000001, 2) ** 2
+    assert pr.probability(np.arange(4) / 3 + 1 / 3, "x = 1/3").value == 1 / 4

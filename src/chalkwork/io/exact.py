@@ -1,5 +1,6 @@
 """Numbers as they were typed: 0.1 is 1/10, and "1/3" is a third."""
 
+import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -38,6 +39,8 @@ def as_fraction(value: Any, name: str) -> Fraction:
     """A float counts as the shortest decimal that spells it."""
     if isinstance(value, Rational):
         return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, float) and math.isfinite(value):
+        return Fraction(Decimal(str(value)))
     number = spelled_fraction(str(value)) if isinstance(value, str | float | Decimal | np.floating) else None
     if number is None:
         raise InputError(

@@ -1,9 +1,11 @@
-"""Expectations over a finite space, each as the equation that gives it."""
+"""Expectations over a finite space, and the equations that show them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,11 @@ _MOST_MERGED = 100_000
 
 class Abridged(Equation):
     """A sum whose last term stands for many."""
+
+
+class Mean(NamedTuple):
+    value: Any
+    written: Callable[[Expression], Equation]  # given its name
 
 
 def no_expectation(name: str) -> InputError:
@@ -43,33 +50,17 @@ class Sums:
     def read(self, given: Any, name: str, letter: str) -> Variable:
         return as_numeric(self.space, given, name, letter)
 
-    def mean(self, name: Expression, *factors: tuple[Variable, Any]) -> Equation:
+    def mean(self, *factors: tuple[Variable, Any]) -> Mean:
         """The expectation of one variable, or of the product of two, each less its centre."""
         centres = [centre for _variable, centre in factors]
         columns = [variable.values for variable, _centre in factors]
-        is_square = len(factors) == 2 and factors[0][0] is factors[1][0]
         if self.space.endless:
             self._refuse_divergence(columns, factors[0][0].label)
-        space = self.space
-        if space.counted and space.floats:
-            columns = [column.astype(float) for column in columns]
-        if len(space) <= _MOST_MERGED:
-            space = space.merged({str(place): column for place, column in enumerate(columns)})
-            columns = list(space.columns.values())
-        shown = space.likeliest(MOST_LISTED if len(space) <= MOST_LISTED else MOST_TERMS - 1)
-        terms: list[Any] = []
-        for row in shown:
-            parts = [
-                Number(column[row]) - centre if len(factors) > 1 else Number(column[row])
-                for column, centre in zip(columns, centres, strict=True)
-            ]
-            terms.append((parts[0] ** 2 if is_square else reduce(mul, parts)) * space.chance(row))
-        if len(space) > len(shown):
-            rest = space.weights.copy()
-            rest[shown] = 0
-            terms.append(_weighed(rest, space.total, columns, centres))
-        kind = Abridged if len(space) > len(shown) else Equation
-        return kind(name, total(terms), _weighed(space.weights, space.total, columns, centres))
+        columns = columns[:1] if factors[0][0] is factors[-1][0] else columns
+        if self.space.counted and self.floats:
+            columns = [column.astype(float, copy=False) for column in columns]
+        value = _weighed(self.space, columns, centres)
+        return Mean(value, partial(_written, self.space, columns, centres, value))
 
     def dependence(self, first: Variable, second: Variable) -> Step | None:
         """The proof that they are dependent, if they are."""
@@ -86,17 +77,37 @@ class Sums:
             raise no_expectation(label)
 
 
-def _weighed(weights: np.ndarray, whole: Any, columns: list[np.ndarray], centres: list[Any]) -> Any:
-    if weights.dtype.kind == "f" or any(column.dtype.kind == "f" for column in columns):
-        shares, values = (weights / whole).astype(float), [column.astype(float) for column in columns]
-        if len(values) == 1:  # About one of its values, so that a far origin costs no digits.
-            origin = values[0][shares.argmax()]
-            share = 1.0 if weights.sum() == whole else shares.sum()
-            return float(origin * share + shares @ (values[0] - origin))
-        return float(shares @ ((values[0] - float(centres[0])) * (values[1] - float(centres[1]))))
-    weights, columns = weights.astype(object), [column.astype(object) for column in columns]
-    if len(columns) == 1:
-        return Fraction(weights @ columns[0]) / whole
-    # Multiplied out, which keeps fractions out of the long sums.
-    (x, y), (a, b) = columns, centres
-    return Fraction(weights @ (x * y) - b * (weights @ x) - a * (weights @ y) + a * b * weights.sum()) / whole
+def _weighed(space: Outcomes, columns: list[np.ndarray], centres: list[Any]) -> Any:
+    """With two centres, a single column is both factors."""
+    if not space.is_exact or any(column.dtype.kind == "f" for column in columns):
+        x, y = (column.astype(float, copy=False) for column in (columns[0], columns[-1]))
+        if len(centres) == 1:  # About one of its values, so that a far origin costs no digits.
+            origin = x[space.weights.argmax()]
+            return float(origin + np.einsum("i,i", space.shares, x - origin))
+        gaps = x - float(centres[0])
+        return float(np.einsum("i,i,i", space.shares, gaps, gaps if x is y else y - float(centres[1])))
+    weights, x, y = (cells.astype(object) for cells in (space.weights, columns[0], columns[-1]))
+    if len(centres) == 1:
+        return Fraction(weights @ x) / space.total
+    a, b = centres  # Multiplied out, which keeps fractions out of the long sums.
+    return Fraction(weights @ (x * y) - b * (weights @ x) - a * (weights @ y)) / space.total + a * b
+
+
+def _written(
+    space: Outcomes, columns: list[np.ndarray], centres: list[Any], value: Any, name: Expression
+) -> Equation:
+    space = replace(space, columns={str(place): column for place, column in enumerate(columns)})
+    space = space.merged(space.columns) if len(space) <= _MOST_MERGED else space
+    shown = space.likeliest(MOST_LISTED if len(space) <= MOST_LISTED else MOST_TERMS - 1)
+    terms: list[Any] = []
+    for row in shown:
+        parts = [
+            Number(column[row]) - centre if len(centres) > 1 else Number(column[row])
+            for column, centre in zip(space.columns.values(), centres, strict=False)
+        ]
+        terms.append((parts[0] ** 2 if len(parts) < len(centres) else reduce(mul, parts)) * space.chance(row))
+    if len(space) == len(shown):
+        return Equation(name, total(terms), value)
+    rest = space.where(others := np.delete(np.arange(len(space)), shown))
+    terms.append(rest.total and _weighed(rest, [*rest.columns.values()], centres) * space.chance(others))
+    return Abridged(name, total(terms), value)

@@ -48,7 +48,7 @@ def markov_bound(
     working = Equation(symbol("E[X] / a"), Number(moment) / a, moment / a)
     floats = isinstance(threshold, float) or isinstance(mean, float)
     tail = symbol("P(X ≥ #)", _short(a))
-    return _bound(_("Markov's inequality"), Step(why, working), tail, law, [(a, None)], a, 1, floats)
+    return _bound(_("Markov's inequality"), why, working, tail, law, [(a, None)], a, 1, floats)
 
 
 def chebyshev_bound(
@@ -66,7 +66,7 @@ def chebyshev_bound(
     floats = isinstance(distance, float) or isinstance(variance, float)
     spans: list[Span] = [(None, law.mean - d), (law.mean + d, None)] if law else []
     tail = symbol("P(#)", f"|X − {_short(law.mean) if law and law.mean >= 0 else 'μ'}| ≥ {_short(d)}")
-    return _bound(_("Chebyshev's inequality"), Step(why, working), tail, law, spans, d, 2, floats)
+    return _bound(_("Chebyshev's inequality"), why, working, tail, law, spans, d, 2, floats)
 
 
 def _short(number: Any) -> str:
@@ -77,6 +77,10 @@ def _moment(source: Any, variable: Any, given: Any, name: str) -> tuple[Law | No
     if (source is None) == (given is None):
         raise InputError(_("Give either a distribution, space or column, or else its {name}.", name=name))
     if source is None:
+        if variable is not None:
+            raise InputError(
+                _("A variable needs a distribution, space or column, not only its {name}.", name=name)
+            )
         return None, as_positive(given, name) if meant(given, name) else Fraction(0)
     law = as_law(source, variable)
     return law, finite(law.mean, _("mean")) if name == "mean" else finite(law.variance, _("variance"))
@@ -84,7 +88,8 @@ def _moment(source: Any, variable: Any, given: Any, name: str) -> tuple[Law | No
 
 def _bound(
     title: Message,
-    step: Step,
+    why: Message,
+    working: Equation,
     tail: Expression,
     law: Law | None,
     spans: list[Span],
@@ -92,7 +97,7 @@ def _bound(
     power: int,
     floats: bool,
 ) -> Bound:
-    ratio: Any = step.content[0].value  # type: ignore[union-attr]
+    ratio, step = working.value, Step(why, working)
     bound = min(ratio, type(ratio)(1))
     exact = sum(map(law.chance, spans)) if law else None
     floats = floats or bool(law and law.floats)
@@ -100,6 +105,7 @@ def _bound(
     remarks = [_("The inequality gives {ratio}, which says nothing.", ratio=Number(ratio))] * (ratio >= 1)
     if law:
         about = _("Write X for {label}. Its mean is {mean}.", label=law.label, mean=Number(law.mean))
+        about = _("The mean of X is {mean}.", mean=Number(law.mean)) if law.label == "x" else about
         beside = _(
             "The bound must serve every distribution with that moment, so the exact tail is often far less."
         )

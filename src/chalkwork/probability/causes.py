@@ -1,6 +1,7 @@
 """Total probability and Bayes' rule."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.labels import as_labels, in_order
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import answered, as_chances, as_items, percent
-from chalkwork.working.cells import part_shown
+from chalkwork.probability.chances import answered, as_chances, as_items, as_weights, percent
+from chalkwork.working.cells import leading, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, symbol, total
 from chalkwork.working.later import later
@@ -41,8 +42,7 @@ class Tree(NamedTuple):
 
     def shown(self) -> list[int]:
         """The branches that carry most, in their own order."""
-        ways = (self.prior * self.likelihood).astype(float)
-        return sorted(np.argsort(-ways, kind="stable")[:_MOST_SHOWN].tolist())
+        return leading(self.prior.astype(float) * self.likelihood.astype(float), _MOST_SHOWN)
 
     def name(self, cause: int) -> Any:
         """A bare 0 or 1 would read as a probability."""
@@ -90,15 +90,21 @@ def _tree(prior: Any, likelihood: Any, observation: str | None) -> Tree:
     causes = as_labels(named, "prior") if named else list(range(len(prior)))
     if len(prior) != len(likelihood):
         raise InputError(_("prior and likelihood need one probability each for every cause."))
-    before, given = (
-        as_chances(in_order(items, name, causes, None) if isinstance(items, dict) else items, name, whole)
-        for items, name, whole in ((prior, "prior", True), (likelihood, "likelihood", False))
-    )
+    if isinstance(likelihood, dict):
+        is_ordered = list(likelihood) == causes
+        likelihood = (
+            [*likelihood.values()] if is_ordered else in_order(likelihood, "likelihood", causes, None)
+        )
+    before = as_weights(list(prior.values()) if isinstance(prior, dict) else prior, "prior")
+    given = as_chances(likelihood, "likelihood")
     if not before.cells.ndim == given.cells.ndim == 1:
         raise InputError(_("prior and likelihood need one probability each for every cause."))
     seen = _("the data") if observation is None else observation
-    evidence = np.asarray(before.cells @ given.cells).item()
-    return Tree(causes, bool(named), before.cells, given.cells, evidence, seen, before.floats or given.floats)
+    shares = before.cells
+    if shares.dtype.kind != "f":
+        shares = np.frompyfunc(Fraction, 2, 1)(shares, int(shares.sum()))
+    evidence = np.asarray(shares @ given.cells).item()
+    return Tree(causes, bool(named), shares, given.cells, evidence, seen, before.floats or given.floats)
 
 
 def _adding(tree: Tree) -> Step:

@@ -25,19 +25,24 @@ class Numbers(NamedTuple):
 
 def meant(value: Any, name: str) -> Fraction:
     """A float as the number that it is a rounding of: 0.1 * 0.7 is 7/100, and 1 / 3 is a third."""
-    number = as_fraction(value, name)
     if not isinstance(value, float):
-        return number
-    simple = (as_fraction(f"{value:.12g}", name), number.limit_denominator(1000))
-    return next((one for one in simple if abs(one - number) <= abs(number) / 2**50), number)
+        return as_fraction(value, name)
+    if abs((short := float(f"{value:.12g}")) - value) <= abs(value) / 2**50:
+        return as_fraction(short, name)
+    simple = (number := as_fraction(value, name)).limit_denominator(1000)
+    return simple if abs(float(simple) - value) <= abs(value) / 2**50 else number
+
+
+def rounded(doubles: np.ndarray, digits: int) -> np.ndarray:
+    scale = 10 ** np.clip(digits - np.ceil(np.log10(abs(doubles) + 1e-300)), 0, 22)
+    return np.rint(doubles * scale) / scale
 
 
 def as_doubles(cells: np.ndarray) -> np.ndarray:
     """A narrow float is the decimal that it spells, or else 0.3 would be more than 0.3."""
-    doubles = cells.astype(float)
+    doubles = cells.astype(float, copy=False)
     for digits in (7, 6) if cells.itemsize < 8 else ():
-        scale = 10 ** np.clip(digits - np.ceil(np.log10(abs(doubles) + 1e-300)), 0, 22)
-        short = np.rint(doubles * scale) / scale
+        short = rounded(doubles, digits)
         doubles = np.where(short.astype(cells.dtype) == cells, short, doubles)
     return doubles
 
@@ -46,28 +51,44 @@ def as_exact(value: Any, name: str) -> Numbers:
     if np.asarray(value if hasattr(value, "dtype") else 0).dtype.kind == "f":
         return Numbers(as_numbers(as_doubles(np.asarray(value)), name), True)
     cells = np.array(typed_array(value, name, 2) if isinstance(value, str) else value, dtype=object)
-    floats = any(isinstance(cell, float | np.floating) for cell in cells.flat)
+    floats = any(issubclass(kind, float | np.floating) for kind in set(map(type, cells.flat)))
     if floats and cells.size > MOST_HAND_TYPED:
         return Numbers(as_numbers(value, name), True)
     return Numbers(np.array([meant(cell, name) for cell in cells.flat], object).reshape(cells.shape), floats)
 
 
-def as_chances(value: Any, name: str, whole: bool = True) -> Numbers:
-    """Probabilities which, if ``whole``, add up to 1."""
-    cells, floats = as_exact(value, name)
-    if (wrong := cells[(cells < 0) | (cells > 1)]).size:
+def as_chances(value: Any, name: str) -> Numbers:
+    return _in_range(as_exact(value, name), name)
+
+
+def _in_range(numbers: Numbers, name: str) -> Numbers:
+    for wrong in numbers.cells[(numbers.cells < 0) | (numbers.cells > 1)][:1]:
         raise InputError(
-            _("{name} holds {value}, but a probability is from 0 to 1.", name=name, value=str(wrong[0]))
+            _("{name} holds {value}, but a probability is from 0 to 1.", name=name, value=str(wrong))
         )
-    if whole:
-        as_probabilities(cells.astype(float).ravel(), name)
-    return Numbers(cells / cells.sum() if whole else cells, floats)
+    return numbers
 
 
-def as_shares(table: Any) -> Any:
-    """Whole numbers are counts, and anything else is left for the check on probabilities."""
-    cells = as_exact(table, "table").cells
-    return cells / cells.sum() if (cells % 1 == 0).all() and (cells >= 0).all() and cells.any() else table
+def as_weights(value: Any, name: str, counts: bool = False) -> Numbers:
+    """Probabilities that add up to 1, or perhaps ``counts``. Exact ones become whole numbers."""
+    cells = np.asarray(value) if counts else np.empty(0)
+    cells, floats = (cells, False) if cells.dtype.kind in "iu" else as_exact(value, name)
+    if counts and cells.any() and (cells >= 0).all() and not (cells % 1).any():
+        floats = cells.dtype.kind == "f"
+    else:
+        as_probabilities(_in_range(Numbers(cells, floats), name).cells.astype(float).ravel(), name)
+    return Numbers(whole_weights(cells), floats)
+
+
+def whole_weights(chances: np.ndarray) -> np.ndarray:
+    """Exact numbers as the least whole ones in the same proportion, and doubles as shares."""
+    if chances.dtype.kind == "f":
+        return chances / chances.sum()
+    cells = chances.ravel().tolist()
+    scale = math.lcm(*{cell.denominator for cell in cells})
+    weights = [cell.numerator * (scale // cell.denominator) for cell in cells]
+    kind = np.int64 if sum(weights) < 2**62 else object
+    return np.array(weights, dtype=kind).reshape(chances.shape) // math.gcd(*weights)
 
 
 def as_positive(value: Any, name: str) -> Fraction:
@@ -82,10 +103,10 @@ def answered(value: Any, floats: bool) -> Any:
 
 def as_value(value: Any, name: str) -> Any:
     """One value of a variable: text, a whole number or a fraction."""
-    if not isinstance(value, Fraction):
+    if type(value) is not Fraction:
         value = as_label(value, name)
     value = as_fraction(value, name) if isinstance(value, float) else value
-    return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+    return value.numerator if type(value) is Fraction and value.denominator == 1 else value
 
 
 def typed_value(word: str) -> Any:

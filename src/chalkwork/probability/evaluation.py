@@ -14,7 +14,7 @@ import sympy as sp
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.exact import spelled_fraction
 from chalkwork.language import _
-from chalkwork.probability.outcomes import grouped, is_numeric
+from chalkwork.probability.outcomes import as_values, grouped, is_numeric
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.grammar import parse_list, variable
 from chalkwork.symbolic.numeric import as_function
@@ -42,7 +42,7 @@ def read_formulas(text: Any, columns: Mapping[str, np.ndarray], name: str) -> tu
         str(value): value
         for column in columns.values()
         if column.dtype == object
-        for value in dict.fromkeys(column)
+        for value in dict.fromkeys(column.tolist())
         if isinstance(value, str | bool) and str(value).strip() and spelled_fraction(str(value)) is None
     }
     meanings = {name.swapcase(): column for name, column in columns.items() if len(name) == 1}  # X for x
@@ -87,15 +87,19 @@ def evaluate(formula: Any, meanings: Mapping[Any, np.ndarray], size: int) -> np.
             raise InputError(
                 _("“{name}” is in words, so it can only be compared with = or !=.", name=wrong.pop().name)
             )
-    columns = {x: cells if cells.dtype.kind == "f" else cells.astype(object) for x, cells in meanings.items()}
+    columns = dict(meanings)
     for x in in_words:
         # The label "2" equals the typed 2; and beside labels, y is the label even if a column is called y.
-        cells = {cell: cell if (n := spelled_fraction(str(cell))) is None else n for cell in set(columns[x])}
+        cells = {
+            cell: cell if (n := spelled_fraction(str(cell))) is None else n
+            for cell in set(columns[x].tolist())
+        }
         for other in [one for one in meanings if one.name in cells and one not in in_words]:
             columns[label := sp.Dummy(real=True)] = np.array([other.name], dtype=object)
             tests = (test for test in formula.atoms(sp.Eq, sp.Ne) if set(test.args) == {x, other})
             formula = formula.xreplace({test: test.func(x, label) for test in tests})
-        columns[x] = np.fromiter(map(cells.__getitem__, columns[x]), object, len(columns[x]))
+        if any(cell != value for cell, value in cells.items()):
+            columns[x] = np.fromiter(map(cells.__getitem__, columns[x]), object, len(columns[x]))
     with np.errstate(all="ignore"):
         values = attempt(lambda: _value(formula, columns), 20)
     if values is None:
@@ -107,12 +111,14 @@ def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
     if node.is_Symbol:
         return columns[node]
     if node.is_Rational:
-        return np.array([node.p if node.q == 1 else Fraction(node.p, node.q)], dtype=object)
+        return as_values([Fraction(node.p, node.q)], "formula")
     if node in (sp.true, sp.false):
         return np.array([bool(node)])
     if isinstance(node, sp.Piecewise):
         values, conditions = ([_value(pair[side], columns) for pair in node.args] for side in (0, 1))
-        return np.select(conditions, values, math.nan)
+        return np.select(
+            conditions, [v.astype(object) if v.dtype.kind == "i" else v for v in values], math.nan
+        )
     if isinstance(node, sp.ITE):
         return np.where(*(_value(part, columns) for part in node.args))
     is_tame = not node.is_Pow or (node.exp.is_Integer and abs(node.exp) <= _LARGEST_POWER)
@@ -125,8 +131,11 @@ def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
         parts = [part.astype(float) if is_numeric(part) else part for part in parts]
     if node.is_Relational:
         left, right = parts
-        return _RELATIONS[node.rel_op](left, right) & (left == left) & (right == right)
+        holds = _RELATIONS[node.rel_op](left, right)  # NaN fails every test but one.
+        return holds & (left == left) & (right == right) if node.rel_op == "!=" else holds
     if node.func in _FOLDS:
+        if math.prod(int(abs(part).max()) + 2 for part in parts if part.dtype.kind == "i") > 2**62:
+            parts = [part.astype(object) for part in parts]  # Python's integers do not overflow.
         return reduce(_FOLDS[node.func], parts)
     if in_doubles:
         slots = [sp.Dummy(real=True) for _part in parts]
@@ -139,7 +148,7 @@ def _by_sympy(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
     symbols = list(node.free_symbols)
     arrays = np.broadcast_arrays(*(columns[x] for x in symbols))
     rough = np.atleast_1d(as_function(node, symbols)(*arrays))
-    if any(array.dtype != object for array in arrays):
+    if any(array.dtype.kind == "f" for array in arrays):
         return rough
     groups, members = grouped(arrays or [np.zeros(1, dtype=int)])
     # A power with a vast exponent would be multiplied out in one call, which no deadline can stop.

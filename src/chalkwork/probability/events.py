@@ -12,7 +12,7 @@ from chalkwork.probability.chances import answered, as_chances
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.spaces import echoes
-from chalkwork.probability.tables import MOST_TERMS, adding, all_of, chance_of
+from chalkwork.probability.tables import MOST_TERMS, Quoted, adding, all_of, chance_of
 from chalkwork.probability.variables import Variable, as_condition, as_event, braces, spelled
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol, total
@@ -39,6 +39,10 @@ def probability(space: Any, event: Any, given: Any = None) -> Chance:
 def _gathering(space: Outcomes, label: str, mask: np.ndarray) -> Step:
     places = np.flatnonzero(mask)
     names = list(space.columns)
+    if space.counted:
+        slots = {"event": label, "count": int(space.weights[places].sum()), "rows": space.total}
+        why = _("“{event}” holds in {count} of the {rows} rows, and every row counts alike.", **slots)
+        return Step(why, adding(chance_of(label), space, mask))
     return Step(
         _(
             "“{event}” holds for {count} of the {size} values of {names}: {outcomes}. No two of them can "
@@ -57,20 +61,22 @@ def _working(
     space: Outcomes, event: Variable, given: Variable | None, value: Any
 ) -> tuple[Message, list[Step]]:
     name = chance_of(event.label, given and given.label)
-    answer = Conclusion(_("The probability is:"), Equation(name, Number(value), value), space.note)
+    answer = Conclusion(_("The probability is:"), Quoted(name, value), space.note)
     if given is None:
         gathered = _gathering(space, event.label, event.values)
         return _("Probability of an event"), [*echoes(event), gathered, answer]
     both, meet = event.values & given.values, all_of(event.label, given.label)
-    share = Number(space.chance(both)) / space.chance(given.values)
+    top, bottom = (
+        space.weights[mask].sum() if space.counted else space.chance(mask) for mask in (both, given.values)
+    )
     return _("Conditional probability"), [
         *echoes(event, given),
         _gathering(space, given.label, given.values),
         _gathering(space, meet, both),
         Step(
             _("The condition rules out every other outcome, so take the event's share of what is left."),
-            Equation(name, share, value, chance_of(meet) / chance_of(given.label)),
-            _("Without the condition, the probability would be {p}.", p=Number(space.chance(event.values))),
+            Equation(name, Number(top) / bottom, value, chance_of(meet) / chance_of(given.label)),
+            _("Without the condition, the probability would be {p}.", p=Number(space.shown(event.values))),
         ),
         answer,
     ]
@@ -83,7 +89,7 @@ def repeated_trials(
     from chalkwork.distributions import Binomial
 
     n = as_count(n, "n", most=_MOST_TRIALS)
-    chances, floats = as_chances([p], "p", whole=False)
+    chances, floats = as_chances([p], "p")
     if (exactly is None) == (at_least is None and at_most is None):
         raise InputError(_("Say how many successes: exactly so many, or else at least or at most so many."))
     if exactly is not None:
@@ -130,7 +136,7 @@ def _trials_working(p: Any, n: int, low: int, high: int, value: Any) -> tuple[Me
         adds = Equation(name, total(term.value for term in terms), value)
         steps.append(Step(_("Different counts cannot happen together, so add them."), adds))
     answer = _("With k the number of successes in {n} trials, each of probability {p}:", n=n, p=Number(p))
-    return _("Repeated trials"), [*steps, Conclusion(answer, Equation(name, Number(value), value))]
+    return _("Repeated trials"), [*steps, Conclusion(answer, Quoted(name, value))]
 
 
 def _binomial_term(p: Any, n: int, k: int) -> Equation:

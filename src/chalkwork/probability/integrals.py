@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy.integrate import quad
 from chalkwork.distributions.symbolic import density_of
 from chalkwork.errors import InputError
 from chalkwork.language import _
-from chalkwork.probability.averages import no_expectation
+from chalkwork.probability.averages import Mean, no_expectation
 from chalkwork.probability.transforms.pieces import LEVELS, corners, exact_support
 from chalkwork.probability.variables import Variable
 from chalkwork.symbolic.deadline import attempt
@@ -20,7 +21,6 @@ from chalkwork.symbolic.formulas import Formula
 from chalkwork.symbolic.grammar import parse, variable
 from chalkwork.symbolic.numeric import as_function
 from chalkwork.working.equations import Equation
-from chalkwork.working.expressions import Expression
 from chalkwork.working.steps import Step
 from chalkwork.working.unknowns import Unknown
 
@@ -39,7 +39,7 @@ class Integrals:
         formula = formula if isinstance(formula, sp.Expr) else sp.Piecewise((1, formula), (0, True))
         return Variable(str(given), np.empty(0), Formula(formula))
 
-    def mean(self, name: Expression, *factors: tuple[Any, Any]) -> Equation:
+    def mean(self, *factors: tuple[Any, Any]) -> Mean:
         x, (low, high) = self.x, exact_support(self.distribution)
         body = sp.Mul(*(one.formula.expression - sp.sympify(centre, strict=True) for one, centre in factors))
         if (found := attempt(lambda: self._quadrature(body), 10)) is None:
@@ -47,9 +47,8 @@ class Integrals:
         value, size = found
         integral = sp.Integral(body * density_of(self.distribution, x), (x, low, high))
         exact = attempt(lambda: _agreeing(integral.doit(), value, size), 2)
-        return Equation(
-            name, Unknown(Formula(integral), value), value if exact is None else exact, blur=1e-6 * size
-        )
+        best, rule = value if exact is None else exact, Unknown(Formula(integral), value)
+        return Mean(best, lambda name: Equation(name, rule, best, blur=1e-6 * size))
 
     def dependence(self, first: Any, second: Any) -> Step | None:
         formulas = first.formula.expression, second.formula.expression
@@ -66,13 +65,16 @@ class Integrals:
         points = [low, high, *inner, *bends, *(inner[0] - outward), *(inner[-1] + outward)]
         knots = sorted({at for at in points if low <= at <= high and math.isfinite(at)})
 
+        @cache  # The second integral asks for much the same points.
         def integrand(at: float) -> float:
             return float(g(at)) * density if 0 < (density := float(law.prob(at))) < math.inf else 0.0
 
-        spans = list(pairwise(knots))
+        spans, alive = np.array(list(pairwise(knots))), law.prob(knots) > 0
+        found, sizes = np.zeros((len(spans), 2)), np.zeros(len(spans))
         settings = {"epsabs": 0, "epsrel": 1e-10, "full_output": True}
-        found = np.array([quad(integrand, *span, **settings)[:2] for span in spans])
-        sizes = np.array([quad(lambda at: abs(integrand(at)), *span, **settings)[0] for span in spans])
+        for i in np.flatnonzero(alive[:-1] | alive[1:]):
+            found[i] = quad(integrand, *spans[i], **settings)[:2]
+            sizes[i] = quad(lambda at: abs(integrand(at)), *spans[i], **settings)[0]
         if (sizes < 0).any():  # Extrapolating past a pole gives a finite number, of the wrong sign.
             return None
         size, error = sizes.sum(), found[:, 1].sum()

@@ -14,7 +14,6 @@ from chalkwork.probability.averages import Sums
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes, distribution_in
 from chalkwork.probability.variables import Variable, as_numeric
-from chalkwork.working.expressions import symbol
 
 Span = tuple[Any, Any]  # closed, with None for no end
 _MOST_COPIES = 10**7
@@ -41,8 +40,8 @@ class ListedLaw:
         is_own = len(space.columns) == 1 and found.values is space.only
         self.source = self.space = space if is_own else space.merged({found.label: found.values})
         sums, values = Sums(replace(self.space, counted=False)), Variable(found.label, self.space.only)
-        self.mean = sums.mean(symbol("μ"), (values, 0)).value
-        self.variance = sums.mean(symbol("σ"), *[(values, self.mean)] * 2).value
+        self.mean = sums.mean((values, 0)).value
+        self.variance = sums.mean(*[(values, self.mean)] * 2).value
         self.least = values.values[self.space.weights > 0].min()
         self.label, self.floats = found.label, space.floats
 

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from chalkwork.language import _
 from chalkwork.probability.laws import Law, Span
 from chalkwork.probability.outcomes import Outcomes
-from chalkwork.probability.pictures import MOST_BARS, SHADES, bars
+from chalkwork.probability.pictures import SHADES, bars
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
+from chalkwork.working.histograms import histogram
 
 
 def _source(figure: Drawing, axes: Axes, source: Any, spans: list[Span]) -> None:
@@ -91,22 +92,6 @@ def running_means(sizes: np.ndarray, means: np.ndarray, mean: float, sd: float, 
             axes.legend()
         axes.set(xlabel="n", ylabel=figure.words(_("running mean")))
     return figure
-
-
-def histogram(axes: Axes, values: np.ndarray, label: str) -> tuple[float, float]:
-    """On the scale of a density, without a heavy tail. Values on a lattice get whole numbers of its steps."""
-    low, first, third, high = np.quantile(values, [0.0005, 0.25, 0.75, 0.9995], method="nearest")
-    reach = 4 * (third - first) or math.inf
-    low, high = max(low, first - reach), min(high, third + reach)
-    width = (high - low) / MOST_BARS or 1
-    gaps = np.diff(np.unique(values[(low <= values) & (values <= high)]))
-    if (step := gaps[gaps > 1e-6 * width].min(initial=width * MOST_BARS)) > width / 50:
-        width, low = step * math.ceil(width / step), low - step / 2
-    edges = low + width * np.arange(math.ceil((high - low) / width) + 1)
-    axes.stairs(
-        np.histogram(values, edges)[0] / len(values) / width, edges, fill=True, color=SHADES[1], label=label
-    )
-    return edges[0], edges[-1]
 
 
 def sample_means(

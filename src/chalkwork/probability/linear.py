@@ -67,22 +67,26 @@ def _check_covariance(cov: np.ndarray) -> None:
 
 def _working(*arrays: np.ndarray) -> tuple[Message, list[Step]]:
     A, b, mu, S, centre, spread = arrays
-    is_small, shown = max(A.shape) <= MOST_COLUMNS, min(len(A), MOST_COLUMNS)
-    size = abs(A.astype(float))
-    blurs = 1e-12 * (size @ abs(mu.astype(float))).max(), 1e-12 * (size @ abs(S.astype(float)) @ size.T).max()
-    mean = Equation(symbol("E[y]"), Matrix(A) * mu + b, Matrix(centre), symbol("Aμ + b"), blur=blurs[0])
-    product = Matrix(A) * S * Transposed(Matrix(A))
-    cov = Equation(symbol("Cov[y]"), product, Matrix(spread), symbol("AΣA^{T}"), blur=blurs[1])
+    mean, cov, shown = None, None, min(len(A), MOST_COLUMNS)
+    if max(A.shape) <= MOST_COLUMNS:
+        size = abs(A.astype(float))
+        blurs = (
+            1e-12 * (size @ abs(mu.astype(float))).max(),
+            1e-12 * (size @ abs(S.astype(float)) @ size.T).max(),
+        )
+        mean = Equation(symbol("E[y]"), Matrix(A) * mu + b, Matrix(centre), symbol("Aμ + b"), blur=blurs[0])
+        product = Matrix(A) * S * Transposed(Matrix(A))
+        cov = Equation(symbol("Cov[y]"), product, Matrix(spread), symbol("AΣA^{T}"), blur=blurs[1])
     names = [symbol("y_{#}", row + 1) for row in range(shown)]
     rows = [[names[row], centre[row, 0], *spread[row, :shown]] for row in range(shown)]
     return _("Mean and covariance of y = Ax + b"), [
-        Step(_("Expectation is linear, so the mean goes through the same map."), mean if is_small else None),
+        Step(_("Expectation is linear, so the mean goes through the same map."), mean),
         Step(
             _(
                 "The offset moves y and its mean alike, so it drops out. The distance from the mean is "
                 "multiplied by A, and it comes twice in the covariance."
             ),
-            cov if is_small else _("The table is too large to show."),
+            cov or _("The table is too large to show."),
         ),
         Conclusion(
             _("The mean of each entry of y, and its covariance with each:"),

@@ -1,22 +1,23 @@
 """Expectation, and how two variables vary together."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from chalkwork.language import Message, _
-from chalkwork.probability.averages import Abridged, Sums
+from chalkwork.probability.averages import Abridged, Mean, Sums
 from chalkwork.probability.chances import answered
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes, distribution_in, is_continuous
 from chalkwork.probability.spaces import echoes
-from chalkwork.probability.tables import adding, chance_of
+from chalkwork.probability.tables import Quoted, adding, chance_of
 from chalkwork.probability.variables import as_condition
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
+from chalkwork.working.unknowns import Unknown
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,45 +60,61 @@ def _averaging(why: Message, *sums: Equation) -> Step:
 
 
 def weighing(*means: Equation) -> Step:
+    if isinstance(means[0].expression, Unknown):
+        return Step(_("An expectation weighs each value by the density there, and integrates."), *means)
     return _averaging(_("An expectation weighs each value by its probability, and adds them up."), *means)
 
 
 def spreading(*variances: Equation) -> Step:
-    return _averaging(_("A variance is the expected square of the distance from the mean."), *variances)
+    why = _("Distances from the mean cancel out, so the variance measures spread by their expected square.")
+    return _averaging(why, *variances)
 
 
 def expectation(source: Any, variable: Any = None, given: Any = None) -> Valued:
     """The mean of a variable on a space, or of a formula in x under a distribution."""
     averages, condition, steps = _averages(source, given, variable)
     found = averages.read(variable, "variable", "X")
-    mean = averages.mean(named("E", found.label, condition), (found, 0))
-    answer = Conclusion(_("The expectation is:"), replace(mean, expression=Number(mean.value)), averages.note)
-    return Valued(
-        answered(mean.value, averages.floats),
-        _working=lambda: (_("Expectation"), [*echoes(found), *steps, weighing(mean), answer]),
-    )
+    mean = averages.mean((found, 0))
+
+    def working() -> tuple[Message, list[Step]]:
+        sums = mean.written(named("E", found.label, condition))
+        answer = Conclusion(_("The expectation is:"), Quoted(sums.name, mean.value), averages.note)
+        return _("Expectation"), [*echoes(found), *steps, weighing(sums), answer]
+
+    return Valued(answered(mean.value, averages.floats), _working=working)
 
 
 def covariance(source: Any, first: Any = None, second: Any = None, given: Any = None) -> Covariance:
     """Of two variables on a space (by default, its own two), two columns, or two formulas in x."""
     if second is None and (isinstance(first, list) or getattr(first, "shape", None)):
         source, first = {"x": source, "y": first}, None
-    averages, _condition, steps = _averages(source, given, first, second)
+    averages, condition, steps = _averages(source, given, first, second)
     if first is None and second is None and isinstance(averages, Sums) and len(averages.space.columns) == 2:
         first, second = averages.space.columns
     pair = averages.read(first, "first", "X"), averages.read(second, "second", "Y")
-    means = [averages.mean(symbol("E[#]", one.label), (one, 0)) for one in pair]
+    means = [averages.mean((one, 0)) for one in pair]
     centred = [(one, mean.value) for one, mean in zip(pair, means, strict=True)]
-    spreads = [averages.mean(symbol("Var[#]", part[0].label), part, part) for part in centred]
-    cross = averages.mean(symbol("Cov[#, #]", pair[0].label, pair[1].label), *centred)
+    spreads = [averages.mean(part, part) for part in centred]
+    cross = averages.mean(*centred)
     lengths = math.prod(sds := [math.sqrt(spread.value) for spread in spreads])
     correlation = max(min(cross.value / lengths, 1.0), -1.0) if lengths else math.nan
     angle = math.degrees(math.acos(correlation))
 
     def working() -> tuple[Message, list[Step]]:
-        shown = [*echoes(*pair), *steps, weighing(*means), spreading(*spreads)]
-        shown.append(_averaging(_("The covariance is the expected product of the two distances."), cross))
-        answer = [replace(cross, expression=Number(cross.value))]
+        def each(operator: str, found: list[Mean]) -> list[Equation]:
+            return [
+                m.written(named(operator, one.label, condition)) for one, m in zip(pair, found, strict=True)
+            ]
+
+        sums = cross.written(named("Cov", f"{pair[0].label}, {pair[1].label}", condition))
+        why = _(
+            "The covariance is the expected product of the two distances from the means. It is positive "
+            "where "
+            "they tend to lie on the same side."
+        )
+        shown = [*echoes(*pair), *steps, weighing(*each("E", means)), spreading(*each("Var", spreads))]
+        shown.append(_averaging(why, sums))
+        answer = [Quoted(sums.name, cross.value)]
         remark = _("One of them is constant, so they have no correlation.")
         if lengths:
             cosine = Number(cross.value) / call("√", Number(spreads[0].value) * spreads[1].value)

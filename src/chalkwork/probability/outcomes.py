@@ -1,6 +1,5 @@
 """A finite probability space: a column for each variable, and a weight for each outcome."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -9,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from chalkwork.io.labels import tally
 from chalkwork.language import Message
-from chalkwork.probability.chances import answered
+from chalkwork.probability.chances import answered, as_value
+from chalkwork.working.cells import leading
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
     """Exact weights are whole numbers over their total, since those add far faster than fractions.
 
-    A column holds integers, doubles, or objects that are text, whole numbers and fractions.
+    A column holds integers, doubles, or objects that are text, whole numbers and fractions. Only rows of
+    measurements may repeat an outcome, until they are `merged`.
     """
 
     columns: dict[str, np.ndarray]
@@ -46,7 +48,7 @@ class Outcomes:
 
     @cached_property
     def shares(self) -> np.ndarray:
-        return (self.weights / self.total).astype(float)
+        return (self.weights / self.total).astype(float, copy=False)
 
     def chance(self, which: Any) -> Any:
         """The probability of the outcomes that a mask or an index picks."""
@@ -62,9 +64,12 @@ class Outcomes:
 
     def keys(self, which: Any = slice(None)) -> list[Any]:
         """The outcomes as a caller knows them: values, or tuples if there are several variables."""
-        columns = [column[which].tolist() for column in self.columns.values()]
-        if self.floats:
-            columns = [[self.answer(value) for value in column] for column in columns]
+        columns = [
+            [*map(self.answer, cells[which])]
+            if self.floats and cells.dtype == object
+            else cells[which].tolist()
+            for cells in self.columns.values()
+        ]
         return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
 
     def probabilities(self) -> dict[Any, Any]:
@@ -75,10 +80,7 @@ class Outcomes:
 
     def likeliest(self, most: int) -> list[int]:
         """The places of the outcomes most worth showing, in their own order."""
-        if len(self) <= most:
-            return list(range(len(self)))
-        above = np.flatnonzero(self.shares > (least := np.partition(self.shares, -most)[-most]))
-        return sorted([*above.tolist(), *np.flatnonzero(self.shares == least)[: most - len(above)].tolist()])
+        return leading(self.shares, most)
 
     def where(self, mask: np.ndarray) -> "Outcomes":
         columns = {name: column[mask] for name, column in self.columns.items()}
@@ -92,23 +94,16 @@ class Outcomes:
         return replace(self, columns=kept, weights=summed(groups, self.weights), floats=floats)
 
 
-def whole_weights(chances: np.ndarray) -> np.ndarray:
-    """Fractions as whole numbers in the same proportion. Doubles stay as they are."""
-    if chances.dtype != object:
-        return chances
-    scale = math.lcm(*{chance.denominator for chance in chances})
-    weights = [int(chance * scale) for chance in chances]
-    return np.array(weights, dtype=np.int64 if sum(weights) < 2**62 else object)
-
-
-def as_column(values: Sequence[Any]) -> np.ndarray:
-    if all(type(value) is int and abs(value) < 2**62 for value in values):
+def as_values(cells: Sequence[Any], name: str) -> np.ndarray:
+    """A column of text, whole numbers and fractions."""
+    values = [cell if type(cell) is int else as_value(cell, name) for cell in cells]
+    if set(map(type, values)) == {int} and max(map(abs, values)) < 2**62:
         return np.array(values, dtype=np.int64)
     return np.fromiter(values, dtype=object, count=len(values))
 
 
 def is_numeric(column: np.ndarray) -> bool:
-    return column.dtype != object or str not in set(map(type, column))
+    return column.dtype != object or str not in map(type, column)
 
 
 def coded(column: np.ndarray) -> np.ndarray:
@@ -118,12 +113,7 @@ def coded(column: np.ndarray) -> np.ndarray:
         ranked = distinct if any(isinstance(value, str) for value in distinct) else sorted(distinct)
         places = {value: place for place, value in enumerate(ranked)}
         return np.fromiter(map(places.__getitem__, column), np.intp, len(column))
-    low, high = column.min().item(), column.max().item()
-    if high - low < 4 * len(column):  # Whole numbers in a short range need no sorting.
-        offsets = np.subtract(column, low, dtype=np.result_type(column, np.intp)).astype(np.intp)
-        if column.dtype.kind != "f" or (offsets + low == column).all():
-            return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
-    return np.unique(column, return_inverse=True)[1]
+    return tally(column)[1]
 
 
 def grouped(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

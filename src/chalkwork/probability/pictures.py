@@ -94,19 +94,36 @@ def _table(figure: Drawing, axes: Axes, grid: Grid, space: Outcomes, kinds: np.n
 
 
 def bars(figure: Drawing, axes: Axes, space: Outcomes, kinds: np.ndarray) -> None:
-    axes.set(xlabel=figure.words(", ".join(space.columns)), ylabel=figure.words(_("probability")))
-    if len(space.columns) == 1 and is_numeric(space.only):
+    """Too many outcomes to name are added up along the numeric variable that has most values."""
+    sizes = {name: len(set(c[:5000].tolist())) for name, c in space.columns.items() if is_numeric(c)}
+    along = (
+        [max(sizes, key=sizes.__getitem__)]
+        if sizes and (len(space.columns) == 1 or len(space) > MOST_BARS)
+        else []
+    )
+    axes.set(xlabel=figure.words(", ".join(along or space.columns)), ylabel=figure.words(_("probability")))
+    for name in along:
         visible = space.shares > 1e-4 * space.shares.max()
-        values, shares, kinds = space.only[visible].astype(float), space.shares[visible], kinds[visible]
-        if len(values) > 3 * MOST_BARS:
-            parts = [[cells[kinds == kind] for kind in range(3)] for cells in (values, shares)]
-            axes.hist(parts[0], MOST_BARS, weights=parts[1], color=list(SHADES), stacked=True)
+        values, shares, kinds = (
+            space.columns[name][visible].astype(float),
+            space.shares[visible],
+            kinds[visible],
+        )
+        if len(values) > 3 * MOST_BARS or len(space.columns) > 1:
+            parts = [[cells[kinds == kind] for kind in (2, 1, 0)] for cells in (values, shares)]
+            axes.hist(
+                parts[0],
+                min(MOST_BARS, sizes[name]),
+                weights=parts[1],
+                color=list(SHADES[::-1]),
+                stacked=True,
+            )
             return
         width = max(0.8 * np.diff(np.sort(values)).min(initial=np.ptp(values) or 1), np.ptp(values) / 200)
         axes.bar(values, shares, width, color=SHADES[kinds])
         axes.locator_params("x", integer=bool((values % 1 == 0).all()))
         return
-    shown = space.likeliest(MOST_BARS)
+    shown = space.likeliest(MOST_BARS if len(space) <= MOST_BARS else 16)
     labels = [figure.words(spelled(key)) for key in space.keys(shown)]
     axes.bar(range(len(shown)), space.shares[shown], color=SHADES[kinds[shown]])
     axes.set_xticks(range(len(shown)), labels, rotation=90 * (sum(map(len, labels)) > 70))

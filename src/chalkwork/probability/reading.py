@@ -13,8 +13,8 @@ from chalkwork.io.arrays import as_count, as_matrix
 from chalkwork.io.exact import typed_array
 from chalkwork.io.labels import refuse_margins
 from chalkwork.language import _
-from chalkwork.probability.chances import MOST_OUTCOMES, as_chances, as_exact, as_items, as_shares, as_value
-from chalkwork.probability.outcomes import Outcomes, as_column, whole_weights
+from chalkwork.probability.chances import MOST_OUTCOMES, as_exact, as_items, as_weights
+from chalkwork.probability.outcomes import Outcomes, as_values
 
 _NAMES = re.compile(r"\s*([^\W\d]\w*(?:\s*[,，]\s*[^\W\d]\w*)*)\s*[=＝~](.*)", re.DOTALL)
 
@@ -48,8 +48,8 @@ def named_parts(parts: Sequence[tuple[str | None, Any]]) -> dict[str, Any]:
     return {name: part for name, (_name, part) in zip(names, parts, strict=True)}
 
 
-def listed(outcomes: Any, names: Any = None) -> Outcomes:
-    """A list of equally likely outcomes, or a dict of probabilities. Tuples give several variables."""
+def listed(outcomes: Any, names: Any = None, counts: bool = False) -> Outcomes:
+    """Equally likely outcomes, or a dict of probabilities or ``counts``. Tuples give several variables."""
     items = as_items(outcomes, "space")
     as_count(len(items), "space", most=MOST_OUTCOMES)
     if isinstance(outcomes, str) and isinstance(items, list) and [*map(type, items)] == [str]:
@@ -62,15 +62,15 @@ def listed(outcomes: Any, names: Any = None) -> Outcomes:
         )
     keys = sorted(items, key=str) if isinstance(items, set | frozenset) else list(items)
     if isinstance(items, dict):
-        chances, floats = as_chances(list(items.values()), "space")
-        weights = whole_weights(chances.ravel())
+        weights, floats = as_weights(list(items.values()), "space", counts)
     else:
         weights, floats = np.ones(len(keys), dtype=np.int64), False
-    rows = [key if isinstance(key, tuple | list) else (key,) for key in keys]
-    if len({len(row) for row in rows}) > 1 or not rows[0] or len(weights) != len(rows):
+    widths = {len(key) if isinstance(key, tuple | list) else None for key in keys}
+    if len(widths) > 1 or 0 in widths or weights.shape != (len(keys),):
         raise InputError(_("Every outcome needs one value for each variable, and one probability."))
-    floats = floats or any(isinstance(value, float) for row in rows for value in row)
-    columns = [as_column([as_value(value, "space") for value in cells]) for cells in zip(*rows, strict=True)]
+    values = [keys] if (width := widths.pop()) is None else [[key[i] for key in keys] for i in range(width)]
+    floats = floats or any(issubclass(kind, float) for cells in values for kind in set(map(type, cells)))
+    columns = [as_values(cells, "space") for cells in values]
     named = dict(zip(as_names(names, len(columns)), columns, strict=True))
     return Outcomes(named, weights, floats).merged(named)
 
@@ -110,25 +110,25 @@ def tabled(table: Any, names: Any, values: Sequence[Any] | None) -> Outcomes:
     elif isinstance(table, Mapping):
         if not all(isinstance(key, tuple) for key in table):
             raise InputError(_("A table as a dict needs tuples for keys, or dicts for rows."))
-        return listed(dict(zip(table, as_shares(list(table.values())), strict=True)), names)
+        return listed(table, names, counts=True)
     rows: Any = typed_array(table, "table", 2) if isinstance(table, str) else table
     if isinstance(rows, list) and len({len(row) if hasattr(row, "__len__") else 0 for row in rows}) > 1:
         raise InputError(_("The rows of the table must be of equal length."))
     if not (shape := np.shape(rows)) or 0 in shape:
         raise InputError(_("{name} must be {shape}.", name="table", shape=_("a matrix")))
     as_count(math.prod(shape), "table", most=MOST_OUTCOMES)
-    chances, floats = as_chances(as_shares(rows), "table")
+    chances, floats = as_weights(rows, "table", counts=True)
     axes: list[Any] = [None] * len(shape) if values is None else list(values) if np.iterable(values) else []
     if len(axes) == len(shape):
         usual = own or [range(size) for size in shape]
         axes = [list(as_items(b if a is None else a, "values")) for a, b in zip(axes, usual, strict=True)]
     if tuple(len(set(axis or ())) for axis in axes) != shape:
         raise InputError(_("The table needs {sizes} different values along its axes.", sizes=list(shape)))
-    columns = [as_column([as_value(value, "values") for value in axis or ()]) for axis in axes]
+    columns = [as_values(axis, "values") for axis in axes]
     places = np.unravel_index(np.arange(chances.size), shape)
     named = {name: c[i] for name, c, i in zip(as_names(names, len(shape)), columns, places, strict=True)}
     floats = floats or any(isinstance(value, float) for axis in axes for value in axis or ())
-    return Outcomes(named, whole_weights(chances.ravel()), floats)
+    return Outcomes(named, chances.ravel(), floats)
 
 
 def _frame_table(frame: Any) -> tuple[Any, list[Any], list[str] | None]:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from chalkwork.errors import InputError
+from chalkwork.io import columns as tables
 from chalkwork.io.arrays import as_matrix
 from chalkwork.io.labels import numbered_labels
 from chalkwork.language import _
-from chalkwork.probability.chances import MOST_HAND_TYPED, as_doubles, as_value
-from chalkwork.probability.outcomes import Outcomes, as_column, grouped
+from chalkwork.probability.chances import MOST_HAND_TYPED, as_doubles, rounded
+from chalkwork.probability.outcomes import Outcomes, as_values, grouped
 from chalkwork.probability.reading import as_names
 from chalkwork.probability.variables import parameters
 
@@ -49,31 +50,27 @@ def counted(data: Any, names: Any = None) -> Outcomes:
     if hasattr(data, "columns") and len(set(data.columns)) == len(data.columns):
         data = {name: data[name] for name in data.columns}
     if isinstance(data, Mapping):
-        matrices = [as_matrix(column, labels=True, name=str(name)) for name, column in data.items()]
+        parts = [part for name, column in data.items() for part in _columns(column, str(name))[0]]
         own = list(data) if all(isinstance(name, str) for name in data) else None
     else:
-        matrices = [as_matrix(data, labels=True, name="data")]
-        own = matrices[0].names
-    cells = [column for matrix in matrices for column in matrix.cells.T]
-    if len({len(column) for column in cells}) != 1:
+        parts, own = _columns(data, "data")
+    if len({len(part) for part in parts}) != 1:
         raise InputError(_("The columns to count must be of equal length."))
-    names = as_names(names or own, len(cells))
-    labels: dict[int, Any] = {}
-    whole = np.ones(len(cells[0]), dtype=bool)
-    for place, column in enumerate(cells):
-        if column.dtype.kind not in "fi":
-            cells[place], labels[place] = numbered_labels(column, names[place])
-        elif np.isinf(column).any():
-            raise InputError(_("Column “{name}” holds an infinite value: mend it.", name=names[place]))
-        whole &= cells[place] >= 0 if place in labels else column == column
-    if not (rows := int(whole.sum())):
+    names = as_names(names or own, len(parts))
+    cells, labels = zip(*map(_numbered, parts, names), strict=True)
+    whole = np.all(
+        [c >= 0 if known is not None else c == c for c, known in zip(cells, labels, strict=True)], axis=0
+    )
+    if not (rows := int(np.count_nonzero(whole))):
         raise InputError(_("No row has a value in each of {names}.", names=names))
-    cells = cells if rows == len(whole) else [column[whole] for column in cells]
-    groups, members = grouped(cells)
-    columns, floats = {}, False
-    for place, name in enumerate(names):
-        columns[name], has_floats = _values(cells[place][members], labels.get(place), name)
-        floats |= has_floats
+    kept, weights = (
+        [column if rows == len(whole) else column[whole] for column in cells],
+        np.ones(rows, np.int64),
+    )
+    if not any(map(_seldom_repeats, kept)):
+        groups, members = grouped(kept)
+        kept, weights = [column[members] for column in kept], np.bincount(groups)
+    columns, floats = zip(*map(_values, kept, labels, names), strict=True)
     note = _("Each probability is a share of the {rows} rows counted.", rows=rows)
     if gaps := len(whole) - rows:
         note = _(
@@ -81,14 +78,43 @@ def counted(data: Any, names: Any = None) -> Outcomes:
             rows=rows,
             gaps=gaps,
         )
-    return Outcomes(columns, np.bincount(groups), floats, note, counted=True)
+    return Outcomes(dict(zip(names, columns, strict=True)), weights, any(floats), note, counted=True)
+
+
+def _columns(data: Any, name: str) -> tuple[list[Any], list[str] | None]:
+    if tables.is_coded(data) and len(data):
+        return [data], [data.name] if isinstance(data.name, str) and data.name else None
+    matrix = as_matrix(data, labels=True, name=name)
+    return list(matrix.cells.T), matrix.names
+
+
+def _numbered(column: Any, name: str) -> tuple[np.ndarray, list[Any] | None]:
+    """Numbers as they are; or the place of each label, and the labels."""
+    if tables.is_coded(column):
+        return tables.as_column(column, name)[1:3]
+    if column.dtype.kind not in "fi":
+        return numbered_labels(column, name)
+    if np.isinf(column).any():
+        raise InputError(_("Column “{name}” holds an infinite value: mend it.", name=name))
+    return column, None
+
+
+def _seldom_repeats(column: np.ndarray) -> bool:
+    """Measurements would take a sort to count, and be hardly fewer for it."""
+    return (
+        column.dtype.kind == "f"
+        and len(column) > 2 * MOST_HAND_TYPED
+        and (len(np.unique(column[: 2 * MOST_HAND_TYPED])) > MOST_HAND_TYPED)
+    )
 
 
 def _values(cells: np.ndarray, labels: list[Any] | None, name: str) -> tuple[np.ndarray, bool]:
-    """A column of outcomes, and whether it came as floats. A few of those are taken as typed decimals."""
+    """A column of outcomes, and whether it came as floats. A few short decimals are taken as typed."""
     if labels is None and cells.dtype.kind == "i":
         return cells.astype(np.int64), False
     if labels is not None:
-        return as_column([as_value(one, name) for one in labels])[cells], float in map(type, labels)
+        return as_values(labels, name)[cells], float in map(type, labels)
     cells = as_doubles(cells)
-    return cells if len(cells) > MOST_HAND_TYPED else as_column([as_value(one, name) for one in cells]), True
+    if len(cells) > MOST_HAND_TYPED or 2 * np.count_nonzero(rounded(cells, 12) == cells) < len(cells):
+        return cells.copy(), True
+    return as_values(cells.tolist(), name), True

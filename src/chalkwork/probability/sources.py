@@ -14,8 +14,8 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
 from chalkwork.io.labels import is_tally
 from chalkwork.language import _
-from chalkwork.probability.chances import MOST_HAND_TYPED, MOST_OUTCOMES, as_shares
-from chalkwork.probability.outcomes import Outcomes, whole_weights
+from chalkwork.probability.chances import MOST_HAND_TYPED, MOST_OUTCOMES, whole_weights
+from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.reading import as_names, listed, named_parts, product, typed_parts
 from chalkwork.probability.rows import counted, needed
 
@@ -58,7 +58,7 @@ def as_outcomes(source: Any, *about: Any, names: Any = None) -> Outcomes:
         return counted(needed(source, about), names)
     if is_tally(source):
         own = source.index.names if all(source.index.names) else None
-        return listed(dict(zip(source.index, as_shares(source.tolist()), strict=True)), names or own)
+        return listed(dict(zip(source.index, source.tolist(), strict=True)), names or own, counts=True)
     if hasattr(source, "shape") or (isinstance(source, list | tuple) and _is_data(source)):
         return counted(needed(source, about), names)
     return listed(source, names)

@@ -8,6 +8,7 @@ import numpy as np
 
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
+from chalkwork.probability.chances import MOST_HAND_TYPED
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.reading import as_names, product, tabled
 from chalkwork.probability.rows import counted
@@ -89,7 +90,11 @@ def marginal(space: Any, /, *variables: Any, **named: Any) -> Space:
             if name != one.label
         ]
         first = [Step(_("Each outcome gives a value to the new variables:"), *naming)] if naming else []
-        return _("Marginal distribution"), [*(first or echoes(*found)), sum_rule(source, columns), answer]
+        return _("Marginal distribution"), [
+            *(first or echoes(*found)),
+            sum_rule(source, columns, result),
+            answer,
+        ]
 
     return Space(result, _working=working, _picture=later("probability.pictures.chances", result, None, None))
 
@@ -105,6 +110,8 @@ def echoes(*variables: Variable | None) -> list[Step]:
 
 
 def _described(space: Outcomes) -> Space:
+    if space.counted and len(space) == space.total > MOST_HAND_TYPED:
+        space = space.merged(space.columns)
     picture = later("probability.pictures.chances", space, None, None)
     return Space(space, _working=lambda: _working(space), _picture=picture)
 
@@ -121,7 +128,8 @@ def _adding_up(space: Outcomes) -> Step:
 
 def _working(space: Outcomes) -> tuple[Message, list[Step]]:
     names = list(space.columns)
-    steps = [sum_rule(space, {name: space.columns[name]}) for name in names[:3] if len(names) > 1]
+    margins = [{name: space.columns[name]} for name in names[:3] if len(names) > 1]
+    steps = [sum_rule(space, column, space.merged(column)) for column in margins]
     answer = Conclusion(_("The distribution of {names}:", names=names), *listing(space))
     if not (grid := as_grid(space)):
         return _("Probability space"), [*(steps or [_adding_up(space)]), answer]

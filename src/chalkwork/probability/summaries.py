@@ -17,8 +17,7 @@ from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.spaces import Space, echoes, values_of
 from chalkwork.probability.tables import as_grid, listing, product_rule, sum_rule
 from chalkwork.probability.variables import Variable, as_condition, as_variable, spelled
-from chalkwork.working.cells import first_few
-from chalkwork.working.equations import Equation
+from chalkwork.working.cells import MOST_ROWS, first_few
 from chalkwork.working.expressions import Number
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
@@ -58,33 +57,37 @@ def random_variable(space: Any, variable: Any = None, given: Any = None) -> Rand
     top = law.weights.max()
     modes = law.keys(law.weights >= (top if law.is_exact else top * (1 - 1e-12)))
     summaries: dict[str, Any] = {}
-    moments: list[Equation] = []
     if is_numeric(law.only):
         sums, values = Sums(law), Variable(found.label, law.only)
-        mean = sums.mean(named("E", found.label, condition), (values, 0))
-        spread = sums.mean(named("Var", found.label, condition), *[(values, mean.value)] * 2)
-        moments = [mean, spread]
+        mean = sums.mean((values, 0))
+        spread = sums.mean(*[(values, mean.value)] * 2)
         summaries = {"mean": mean.value, "variance": spread.value, "sd": math.sqrt(spread.value)}
         summaries["median"] = _median(law)
 
     def working() -> tuple[Message, list[Step]]:
-        shown = [*echoes(found), *steps, sum_rule(source, column, condition)]
-        if moments:
+        shown = [*echoes(found), *steps, sum_rule(source, column, law, condition)]
+        if summaries:
             middle = _(
                 "The median, {median}, has at least half of the probability on each side, counting its own. "
                 "If several numbers do, it is the middle one.",
                 median=Number(summaries["median"]),
             )
-            shown += [weighing(moments[0]), spreading(moments[1]), Step(middle)]
+            shown.append(weighing(mean.written(named("E", found.label, condition))))
+            shown += [spreading(spread.written(named("Var", found.label, condition))), Step(middle)]
         name = found.label if condition is None else f"{found.label} | {condition}"
         headings = [_("mean"), _("variance"), _("sd"), _("median")]
         return _("Random variable"), [
             *shown,
             Conclusion(
                 _("The distribution of {names}:", names=name),
-                *listing(law),
-                Table(headings, [[*summaries.values()]]) if moments else None,
-                _("The likeliest values (modes): {modes}.", modes=first_few([*map(spelled, modes)])),
+                *([law.note] if law.counted and summaries and len(law) > MOST_ROWS else listing(law)),
+                Table(headings, [[*summaries.values()]]) if summaries else None,
+                _(
+                    "The likeliest values (modes): {modes}.",
+                    modes=first_few([*map(spelled, modes[:12]), *modes[12:]]),
+                )
+                if len(modes) < len(law) or len(law) == 1
+                else _("Every value is equally likely, so each is a mode."),
             ),
         ]
 

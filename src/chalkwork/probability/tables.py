@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.language import Message, _
-from chalkwork.probability.outcomes import Outcomes, coded, grouped
+from chalkwork.probability.outcomes import Outcomes, coded
 from chalkwork.probability.variables import spelled
-from chalkwork.working.cells import part_shown
-from chalkwork.working.equations import Equation
+from chalkwork.working.cells import heaviest, part_shown
+from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Expression, Number, Symbol, symbol, total
 from chalkwork.working.steps import Block, Step, Table
+from chalkwork.working.writers import Writer
 
 MOST_TERMS = 6
 MOST_LISTED = 12
@@ -79,6 +80,17 @@ def chance_of(event: Any, given: Any = None) -> Symbol:
     return symbol("P(#)", event) if given is None else symbol("P(# | #)", event, given)
 
 
+class Quoted(Equation):
+    """A value alone: a fraction with its decimal, or a decimal that says if it is rounded."""
+
+    def __init__(self, name: Expression, value: Any) -> None:
+        super().__init__(name, Number(value), value)
+
+    def parts(self, writer: Writer) -> list[tuple[str, str]]:
+        is_fraction = Number(self.value).is_fraction
+        return super().parts(writer) if is_fraction else Definition(self.name, self.expression).parts(writer)
+
+
 def adding(name: Expression, space: Outcomes, mask: np.ndarray) -> Equation:
     """A probability as the sum over its outcomes, or as their share if all are equally likely."""
     places = np.flatnonzero(mask & (space.weights > 0))
@@ -87,15 +99,20 @@ def adding(name: Expression, space: Outcomes, mask: np.ndarray) -> Equation:
         is_lowest = Number(value).is_fraction and value.denominator == space.total
         return Equation(name, Number(value) if is_lowest else Number(count) / space.total, value)
     if len(places) > MOST_TERMS:  # The last term stands for the least likely.
-        places = places[np.argsort(-space.shares[places], kind="stable")]
-        terms = [*map(space.chance, places[: MOST_TERMS - 1]), space.chance(places[MOST_TERMS - 1 :])]
+        first = heaviest(space.shares[places], MOST_TERMS - 1)
+        terms = [*map(space.chance, places[first]), space.chance(np.delete(places, first))]
     else:
         terms = [*map(space.chance, places)]
     return Equation(name, total(terms or [0]), space.chance(mask))
 
 
-def sum_rule(space: Outcomes, columns: Mapping[str, np.ndarray], given: Any = None) -> Step:
-    merged, groups = space.merged(columns), grouped(list(columns.values()))[0]
+def sum_rule(space: Outcomes, columns: Mapping[str, np.ndarray], merged: Outcomes, given: Any = None) -> Step:
+    """How the ``columns`` on a space come to be the ``merged`` one."""
+
+    def value(i: int) -> Equation:
+        mask = np.all([column == merged.columns[name][i] for name, column in columns.items()], axis=0)
+        return adding(chance_of(stated(merged.columns, i), given), space, mask)
+
     shown = merged.likeliest(_MOST_SUMS)
     return Step(
         _(
@@ -103,7 +120,7 @@ def sum_rule(space: Outcomes, columns: Mapping[str, np.ndarray], given: Any = No
             "together (the sum rule).",
             names=list(columns),
         ),
-        *(adding(chance_of(stated(merged.columns, i), given), space, groups == i) for i in shown),
+        *map(value, shown),
         _("The other values go the same way.") if len(merged) > len(shown) else None,
     )
 

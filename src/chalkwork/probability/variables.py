@@ -12,8 +12,8 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.functions import check_takes
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import answered, as_value, typed_items
-from chalkwork.probability.outcomes import Outcomes, as_column, is_numeric
+from chalkwork.probability.chances import answered, typed_items
+from chalkwork.probability.outcomes import Outcomes, as_values, is_numeric
 from chalkwork.working.expressions import Expression
 from chalkwork.working.writers import TextWriter
 
@@ -28,7 +28,10 @@ class Variable(NamedTuple):
         return self.values.dtype == bool
 
     def echo(self) -> Message | None:
-        if self.formula is None or self.formula.write(TextWriter("en"), 4).split() == self.label.split():
+        if (
+            self.formula is None
+            or self.formula.write(TextWriter("en"), 4).lower().split() == self.label.lower().split()
+        ):
             return None
         return _("“{text}” is read as {formula}.", text=self.label, formula=self.formula)
 
@@ -153,7 +156,7 @@ def _checked(space: Outcomes, values: np.ndarray, name: str) -> np.ndarray:
         if kinds <= {bool, np.bool_}:
             return values.astype(bool)
         if str in kinds or not any(issubclass(kind, float | np.floating) for kind in kinds):
-            return as_column([v if type(v) is int else as_value(v, name) for v in values])
+            return as_values(values.tolist(), name)
         values = values.astype(float)
     if (undefined := ~np.isfinite(values) & (space.weights > 0)).any():
         outcome = spelled(space.keys([undefined.argmax()])[0])

@@ -32,7 +32,7 @@ def heaviest(weights: np.ndarray, most: int) -> np.ndarray:
 
 def leading(scores: Any, most: int) -> list[int]:
     """The places of the ``most`` highest scores, in their own order. Of equals, the first are taken."""
-    return sorted(np.argsort(-np.asarray(scores, dtype=float), kind="stable")[:most].tolist())
+    return sorted(heaviest(np.fmax(np.asarray(scores, dtype=float), -np.inf), most).tolist())
 
 
 def part_shown(shown: int, whole: int) -> Message | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -23,9 +23,14 @@ class Transformed(Pictured):
     solved: bool
     names: list[str]  # of the new variables
     density: Any = None  # a SymPy expression; None if they are discrete, or it could not be solved
-    cdf: Any = None  # likewise, where one variable's has a closed form
     probabilities: dict[Any, Any] | None = None  # of each single value that has one
     distribution: Any = None  # the named distribution that it turns out to be
+    _change: Any = field(default=None, repr=False)
+
+    @property
+    def cdf(self) -> Any:
+        """Like ``density``, where one variable's has a closed form."""
+        return self._change and self._change.cdfs[1]
 
     def to_dict(self) -> dict[str, Any]:
         chances = self.probabilities or {}
@@ -55,7 +60,7 @@ def transform(distribution: Any, formula: Any, *, method: str = "both", support:
     known = list(space.columns) if space else [name for name, _part in parts if name]
     names, texts = _formulas(formula, known)
     if space:
-        return _discrete(space, names, texts)
+        return _discrete(space, names, texts, method)
 
     from chalkwork.probability.transforms import solving, sources
     from chalkwork.symbolic.grammar import parse_expression, variable
@@ -64,10 +69,11 @@ def transform(distribution: Any, formula: Any, *, method: str = "both", support:
         if len(known) < len(parts):
             known = [x.name for x in _symbols(texts, len(parts), known)]
         spaces = [as_outcomes(part) for _name, part in parts]
-        return _discrete(product(dict(zip(known, spaces, strict=True))), names, texts)
+        return _discrete(product(dict(zip(known, spaces, strict=True))), names, texts, method)
     count = as_count(
         len(laws[0].mean) if is_normal else len(parts), "distribution", most=sources.MOST_VARIABLES
     )
+    as_choice(method, "method", ("both", "cdf", "jacobian") if count == 1 else ("both", "jacobian"))
     xs = [variable(name) for name in known] if len(known) == count else _symbols(texts, count, known)
     formulas = [parse_expression(text, "formula", variables=known) for text in texts]
     if support is not None:
@@ -79,14 +85,14 @@ def transform(distribution: Any, formula: Any, *, method: str = "both", support:
     else:
         raise InputError(_("The variables must be all discrete or all continuous."))
     ys = [variable(name) for name in _new_names(names, [x.name for x in xs])]
-    change = solving.solved(source, formulas, ys, method != "jacobian")
+    change = solving.solved(source, formulas, ys)
     return Transformed(
         change.density is not None,
         [y.name for y in ys],
         change.density,
-        change.cdf,
         {float(value): p for value, p in change.atoms.items()},
         change.named,
+        change,
         _working=later("probability.transforms.steps.working", change, method),
         _picture=later("probability.transforms.pictures.change_picture", change),
     )
@@ -150,7 +156,8 @@ def _new_names(names: list[str | None], taken: list[str]) -> list[str]:
     return as_names([*taken, *(name or next(spare) for name in names)], len(taken) + len(names))[len(taken) :]
 
 
-def _discrete(space: Any, names: list[str | None], texts: list[Any]) -> Transformed:
+def _discrete(space: Any, names: list[str | None], texts: list[Any], method: str) -> Transformed:
+    as_choice(method, "method", ["both"])
     new = _new_names(names, list(space.columns))
     result = marginal(space, **dict(zip(new, texts, strict=True)))
     return Transformed(

@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from chalkwork.language import _
-from chalkwork.probability.limit_pictures import histogram
 from chalkwork.probability.transforms.checks import precise
 from chalkwork.probability.transforms.solving import Change
 from chalkwork.symbolic.numeric import as_function
 from chalkwork.working.figures import Drawing, colour, drawing
+from chalkwork.working.histograms import histogram
 
 
 def change_picture(change: Change, lang: str | None) -> Drawing:
@@ -35,10 +35,13 @@ def _side(
     if len(symbols) > 1:
         some = np.random.default_rng(0).permutation(len(shades))[:1200]  # Every nth would make stripes.
         axes.scatter(points[0, some], points[1, some], s=5, c=shades[some].argsort().argsort(), linewidths=0)
-        x, y = np.quantile(points[:2], [0.005, 0.995], axis=1, method="nearest").T
+        low, first, third, high = np.quantile(
+            points[:2], [0.005, 0.25, 0.75, 0.995], axis=1, method="nearest"
+        )
+        x, y = np.clip([low, high], first - 4 * (third - first), third + 4 * (third - first)).T
         axes.set(ylabel=figure.words(symbols[1].name), xlim=x, ylim=y)
         return x[0], x[1]
-    low, high = histogram(axes, points[0][np.isfinite(points[0])], "")
+    low, high = histogram(axes, points[0][np.isfinite(points[0])], "")[0][[0, -1]]
     axes.set(ylabel=figure.words(_("density")), xlim=(low, high), ylim=(0, 1.2 * axes.dataLim.y1))
     if density is not None:
         x, curve = np.linspace(low, high, 300)[1:-1], precise(density, symbols[0])

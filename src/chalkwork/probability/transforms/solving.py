@@ -1,6 +1,7 @@
 """From a source and a map to a checked density, or to none, within a time limit."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,12 +30,22 @@ class Change:
     stretches: list[scalar.Stretch] = field(default_factory=list)
     sheets: list[jacobian.Sheet] = field(default_factory=list)
     atoms: dict[Any, float] = field(default_factory=dict)
-    source_cdf: Any = None
-    cdf: Any = None
     named: Any = None
 
+    @cached_property
+    def cdfs(self) -> tuple[Any, Any]:
+        """The source's and the new variable's, in closed form. They take longer than all the rest."""
 
-def solved(source: Source, formulas: list[Any], ys: list[Any], with_cdf: bool) -> Change:
+        def both() -> tuple[Any, Any] | None:
+            if (closed := scalar.source_cdf(self.source)) is None:
+                return None
+            cdf = sp.Lambda(self.source.symbols[0], closed)
+            return cdf, scalar.joined_cdf(self.source, self.pieces, self.ys[0], cdf)
+
+        return (attempt(both, 2) if self.pieces else None) or (None, None)
+
+
+def solved(source: Source, formulas: list[Any], ys: list[Any]) -> Change:
     images = attempt(lambda: np.array([as_function(one, source.symbols)(*source.points) for one in formulas]))
     if images is None:
         raise too_long()
@@ -52,8 +63,7 @@ def solved(source: Source, formulas: list[Any], ys: list[Any], with_cdf: bool) -
     if (check := attempt(lambda: checked(found.stretches, found.atoms, y, image, slack))) is None:
         return change
     named = None if found.atoms else attempt(lambda: recognised(found.stretches, y, image), 1)
-    closed = attempt(lambda: _with_cdf(found), 2) if with_cdf and found.pieces else None
-    return replace(closed or found, check=check, named=named)
+    return replace(found, check=check, named=named)
 
 
 def _of_scalar(change: Change) -> Change:
@@ -70,15 +80,6 @@ def _of_scalar(change: Change) -> Change:
             atoms[piece.least] = atoms.get(piece.least, 0) + mass
     return replace(
         change, density=scalar.joined(stretches, y), pieces=pieces, stretches=stretches, atoms=atoms
-    )
-
-
-def _with_cdf(change: Change) -> Change | None:
-    if (closed := scalar.source_cdf(change.source)) is None:
-        return None
-    cdf = sp.Lambda(change.source.symbols[0], closed)
-    return replace(
-        change, source_cdf=cdf, cdf=scalar.joined_cdf(change.source, change.pieces, change.ys[0], cdf)
     )
 
 

@@ -109,14 +109,14 @@ def _pieces(change: Change) -> Step:
 
 
 def _by_cdf(change: Change, f: Any, name: Formula) -> list[Step]:
-    source, (y,), closed = change.source, change.ys, change.source_cdf
+    source, (y,), (closed, cdf) = change.source, change.ys, change.cdfs
     F = _function("F", source.symbols, lambda at: closed(at).evalf(30) if closed else source.cdf(float(at)))  # type: ignore[misc]
     totals, slopes = [], []
     for stretch in change.stretches[:_MOST_SHOWN]:
         at, middle = _at(change, stretch), inside(stretch.low, stretch.high)[0]
         sides = [below(source, change.pieces, middle, F)]
         if closed:
-            cases = change.cdf.args if isinstance(change.cdf, sp.Piecewise) else [(change.cdf, sp.true)]
+            cases = cdf.args if isinstance(cdf, sp.Piecewise) else [(cdf, sp.true)]
             sides.append(next(value for value, when in cases if when.subs(y, middle)))
         totals.append(_on(change, stretch, Rewriting(Formula(_function("F", [y])(y)), *sides, at=at)))
         slope = sp.Add(*(one.sign * f(one.inverse) * one.inverse.diff(y) for one in stretch.terms))
@@ -241,7 +241,7 @@ def _checking(check: Check, ys: list[Any]) -> Step:
 
 
 def _answer(change: Change, name: Formula) -> Conclusion:
-    cases = [
+    cases: list[list[Any]] = [
         [_Span(change.ys[0], one.low, one.high), Formula(one.density)] for one in fused(change.stretches)
     ]
     regions = dict.fromkeys(sheet.region for sheet in change.sheets)
@@ -257,8 +257,8 @@ def _answer(change: Change, name: Formula) -> Conclusion:
     return Conclusion(
         _("The density is this, and 0 elsewhere:")
         if len(regions) < 2
-        else _("The density is the sum of the rows that apply:"),
-        Table([_("where"), name], cases),
+        else _("The density is the sum of the parts that apply:"),
+        *(Step(_("For {span}:", span=where), Definition(name, density)) for where, density in cases),
         *atoms,
         change.named and _("That is the distribution {name}.", name=change.named.written()),
     )
