@@ -95,13 +95,13 @@ def _scored(ranked: np.ndarray, places: np.ndarray, scores: np.ndarray) -> np.nd
 def _spread(halves: np.ndarray) -> Spread:
     n, means = len(halves), halves.mean(axis=0)
     centred = (halves - means).ravel()
-    within, between = _dot(centred, centred) / (len(centred) - len(means)), float(means.var(ddof=1))
+    within, between = dot(centred, centred) / (len(centred) - len(means)), float(means.var(ddof=1))
     if within < 1e-20:
         return Spread(0.0, between, math.inf if between > 1e-20 else math.nan)
     return Spread(within, between, math.sqrt((n - 1) / n + between / within))
 
 
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def dot(a: np.ndarray, b: np.ndarray) -> float:
     return float(np.einsum("i,i", a, b))  # BLAS would start threads of its own inside ours.
 
 
@@ -110,7 +110,7 @@ def effective_size(series: np.ndarray) -> tuple[float, list[float]]:
     (n, chains), size, means = series.shape, series.size, series.mean(axis=0)
     centred = series - means
     flat = centred.ravel()
-    square = _dot(flat, flat) / size
+    square = dot(flat, flat) / size
     variance = square + float(means.var(ddof=1))
     if variance == 0:
         return size, []
@@ -118,7 +118,7 @@ def effective_size(series: np.ndarray) -> tuple[float, list[float]]:
 
     def correlation(lag: int) -> float:
         if lag == len(covariances) < _DIRECT_LAGS:
-            covariances.append(_dot(flat[: -lag * chains], flat[lag * chains :]) / size)
+            covariances.append(dot(flat[: -lag * chains], flat[lag * chains :]) / size)
         elif lag == len(covariances):
             length = 1 << (2 * n - 1).bit_length()
             power = (np.abs(np.fft.rfft(centred.T, length)) ** 2).sum(axis=0)

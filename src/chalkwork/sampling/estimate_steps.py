@@ -62,7 +62,7 @@ def verdict(average: Average) -> tuple[bool, Message]:
         )
     if average.carried < _LEAST_CARRIED:
         return False, _("Do not trust the standard error: it rests on a handful of the draws. Draw more.")
-    return True, _("No few terms dominate, so the standard error can be trusted.")
+    return True, _("No handful of terms dominates, so the standard error can be trusted.")
 
 
 def _named(function: Function) -> Message | None:
@@ -83,8 +83,8 @@ def integral(
     function: Function, law: Any, box: list[float] | None, x: np.ndarray, average: Average
 ) -> tuple[Message, list[Step]]:
     rows = [[cells(point), Number(value)] for point, value in zip(x[:SHOWN], average.values, strict=False)]
-    name = function.names[0] if function.formula is not None and len(function.names) == 1 else None
-    header = [symbol("#", name), symbol("f(#)", name)] if name else [symbol("x"), symbol("f(x)")]
+    name = ", ".join(function.names) if function.formula is not None and len(function.names) < 4 else "x"
+    header = [symbol("(#)" if "," in name else "#", name), symbol("f(#)", name)]
     table = Table(header, rows), part_shown(SHOWN, len(x))
     sums, rule = _mean(average.values), symbol("∑f(x_{i})") / symbol("n")
     if box is None:
@@ -153,8 +153,23 @@ def importance(
             Equation(
                 symbol("ESS"), total**2 / squares, average.ess, symbol("(∑w_{i})^{2}") / symbol("∑w_{i}^{2}")
             ),
+            _gain(average),
         ),
     ]
+
+
+def _gain(average: Average) -> Message | None:
+    """For a rare event, uneven weights are the point."""
+    with np.errstate(all="ignore"):
+        square = average.factor * (average.weights * average.values**2).mean()
+        plain = (square - np.square(average.value)) / np.square(average.error)
+    if average.normalized or not len(average.values) < plain < np.inf:
+        return None
+    return _(
+        "That is for an ordinary f. For this one q draws where it matters, and the same error would take "
+        "about {count} draws from p.",
+        count=Number(float(f"{plain:.2g}")),
+    )
 
 
 def ending(average: Average, verdicts: Sequence[Message]) -> list[Step]:

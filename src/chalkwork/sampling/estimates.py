@@ -16,7 +16,7 @@ from chalkwork.language import _
 from chalkwork.sampling import estimate_steps as steps
 from chalkwork.sampling.bounds import as_bounds
 from chalkwork.sampling.chains import warn
-from chalkwork.sampling.diagnostics import tail_shape
+from chalkwork.sampling.diagnostics import dot, tail_shape
 from chalkwork.sampling.estimate_steps import Average
 from chalkwork.sampling.survey import refuse_uncovered
 from chalkwork.sampling.targets import (
@@ -70,7 +70,7 @@ def integrate(f: Any, over: Any, n: int = 10_000, *, vectorized: bool = False, r
         low, high = as_bounds(over, function.names)
         if not 0 < (volume := math.prod((high - low).tolist())) < math.inf:
             raise InputError(_("The box must have a finite volume. Otherwise, average over a distribution."))
-        x = rng.uniform(low, high, (_count(n, len(low)), len(low)))
+        x = low + (high - low) * rng.random((_count(n, len(low)), len(low)))
     values = _values(function, x)
     average = _averaged(values, np.ones(len(x)), False, volume)
     box = None if law else (high - low).tolist()
@@ -145,10 +145,10 @@ def _averaged(values: np.ndarray, weights: np.ndarray, normalize: bool, factor: 
     unit = float(sizes.max())
     even = unit <= 1e-13 * abs(mean)  # All the terms are the same, but for rounding.
     sizes /= unit or 1  # Squares then neither overflow nor vanish.
-    squares = float(sizes @ sizes)
-    ess = n * n / float(weights @ weights)
+    squares = dot(sizes, sizes)
+    ess = n * n / dot(weights, weights)
     # The effective number of terms that the variance rests on.
-    carried = 0.0 if even else squares**2 / float(np.square(sizes) @ np.square(sizes))
+    carried = 0.0 if even else squares**2 / dot(*[np.square(sizes)] * 2)
     k = -math.inf if even else max(tail_shape(sizes), tail_shape(weights) if normalize else -math.inf)
     sd = unit * math.sqrt(squares / (n - 1))
     return Average(

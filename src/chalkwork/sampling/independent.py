@@ -104,9 +104,7 @@ def inverse_cdf(
     else:
         with np.errstate(all="ignore"):
             survey = surveyed(target, target.discrete)
-        quantile = (
-            (lambda u: survey.x[survey.cdf.searchsorted(u, "right")]) if target.discrete else survey.quantile
-        )
+        quantile = survey.quantile
     draws, first = np.asarray(quantile(u)), u[: steps.SHOWN].copy()
     working = cache(lambda: steps.inversion(target, survey, first, draws))
     return Draws(
@@ -136,8 +134,8 @@ def rejection(
     with np.errstate(all="ignore"):
         survey = surveyed(target, law.discrete)
         refuse_uncovered(target, law)
-        inner = survey.live & (law.log_prob(survey.x) > -math.inf)
-        worst, ratio = _greatest(survey.x[inner], survey.logs[inner] - law.log_prob(survey.x[inner]))
+        inner = survey.live & ((log_q := law.log_prob(survey.x)) > -math.inf)
+        worst, ratio = _greatest(survey.x[inner], survey.logs[inner] - log_q[inner])
         while True:
             if given is not None and ratio > given + _SLACK:
                 raise InputError(steps.too_low(place(target.names, [worst]), ratio))

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from chalkwork.io.labels import are_whole
 from chalkwork.language import _
 from chalkwork.sampling.estimate_steps import Average
 from chalkwork.sampling.targets import Target
+from chalkwork.working.cells import leading
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
+from chalkwork.working.histograms import histogram
 
 if TYPE_CHECKING:
     from chalkwork.sampling.independent import Trials
@@ -23,27 +26,15 @@ def _logs(target: Target, x: np.ndarray) -> np.ndarray:
 
 def _histogram(axes: Any, draws: np.ndarray, name: str, target: Target | None) -> None:
     """With the target's curve, scaled to the share of the draws in view."""
-    low, first, last, high = np.quantile(draws, [0.001, 0.05, 0.95, 0.999])
-    low, high = max(low, 2 * first - last), min(high, 2 * last - first)
-    whole = high - low < 100 and bool((draws == np.round(draws)).all())
-    edges = np.arange(np.floor(low) - 0.5, high + 1) if whole else np.linspace(low, high, 41)
-    edges = edges if np.diff(edges).min() > 0 else low + np.array([-0.5, 0.5]) * max(1, abs(low) * 1e-9)
-    shares = np.histogram(draws, edges)[0] / draws.size
-    heights = shares / np.diff(edges)
-    axes.stairs(heights, edges, fill=True, color=colour(0), alpha=0.4, label=axes.figure.words(_("draws")))
+    edges, heights = histogram(axes, draws, axes.figure.words(_("draws")))
     if target and len(target.names) == 1:
-        grid = edges if whole else np.linspace(edges[0], edges[-1], 401)
-        logs = _logs(target, x := (grid[1:] + grid[:-1]) / 2)
+        x, whole = np.linspace(edges[0], edges[-1], 402)[1:-1], are_whole(draws) and np.ptp(edges) > 1
+        logs = _logs(target, x := np.unique(x.round()) if whole else x)
         if logs.max() > -np.inf:
             curve = np.exp(logs - logs.max())
-            curve *= shares.sum() / (curve @ np.diff(grid))
+            curve *= heights.mean() / curve.mean()
             axes.plot(
-                x,
-                curve,
-                "." if whole else "-",
-                color="black",
-                linewidth=1,
-                label=axes.figure.words(_("target")),
+                x, curve, "." if whole else "-", color="black", lw=1, label=axes.figure.words(_("target"))
             )
             axes.set_ylim(0, 1.35 * heights.max())
             axes.legend(loc="upper right", ncols=2)
@@ -54,7 +45,7 @@ def traces(
     draws: np.ndarray, names: list[str], r_hat: np.ndarray, target: Target | None, lang: Any
 ) -> Drawing:
     """The variables with the worst R-hat, and for each the chains that lie furthest apart."""
-    shown, times = sorted(np.argsort(-r_hat)[:_MOST_VARIABLES]), np.arange(draws.shape[1])
+    shown, times = leading(r_hat, _MOST_VARIABLES), np.arange(draws.shape[1])
     times = times[:: len(times) // _MOST_POINTS + 1]
     ranks = np.unique(np.linspace(0, len(draws) - 1, _MOST_CHAINS).round().astype(int))
     with drawing(lang, 1.2 + 1.6 * len(shown)) as figure:
@@ -87,7 +78,8 @@ def inversion(
 def envelope(
     target: Target, law: Any, log_m: float, trials: "Trials", draws: np.ndarray, lang: Any
 ) -> Drawing:
-    low, high = law.quantile(np.array([0.01, 0.99]))
+    ends = np.append(law.quantile(np.array([0.05, 0.95])), np.quantile(draws, [0.005, 0.995]))
+    low, high = ends.min(), ends.max()
     x = np.linspace(
         max(low - (high - low) / 10, law.support[0]), min(high + (high - low) / 10, law.support[1]), 400
     )
@@ -125,7 +117,7 @@ def convergence(average: Average, x: np.ndarray, names: list[str], lang: Any) ->
     with drawing(lang, 3.2) as figure:
         left, right = figure.subplots(1, 2)
         first, second = x[:1500, 0], x[:1500, 1] if len(names) > 1 else terms[:1500]
-        shades = {"c": terms[:1500], "cmap": "viridis"} if len(names) > 1 else {"color": colour(0)}
+        shades = {"c": terms[:1500], "cmap": "winter"} if len(names) > 1 else {"color": colour(0)}
         points, term = (
             left.scatter(first, second, s=4, linewidths=0, **shades),
             figure.words(_("term of the average")),

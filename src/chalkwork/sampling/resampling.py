@@ -11,20 +11,19 @@ from chalkwork.language import _
 
 SCHEMES = ("systematic", "stratified", "residual", "multinomial")
 MOST_DRAWS = 10**8
+_SLACK = 1 + 1e-12  # keeps 3 − 1e-16 from counting as 2
 
 
 def resample(weights: Any, n: int | None = None, scheme: str = "systematic", rng: Any = None) -> np.ndarray:
     """``n`` indices in rising order, in which each item's expected share is its share of the weight."""
     shares = as_numbers(weights, "weights", 1)
-    if shares.min() < 0 or shares.max() == 0:
+    if not normalise(shares):
         raise InputError(
             _(
                 "weights must be 0 or more, and not all 0. For log-weights, subtract the greatest and take "
                 "exp."
             )
         )
-    shares /= shares.max()
-    shares /= shares.sum()
     n = len(shares) if n is None else as_count(n, "n", 0, MOST_DRAWS)
     return parents(shares, n, as_choice(scheme, "scheme", SCHEMES), as_generator(rng))
 
@@ -34,24 +33,32 @@ def parents(shares: np.ndarray, n: int, scheme: str, rng: np.random.Generator) -
     indices = np.zeros(n + 1, dtype=np.intp)
     if scheme in ("systematic", "stratified"):
         one_in_each_stratum(shares, rng.random(1 if scheme == "systematic" else n + 1), indices)
-    elif scheme == "multinomial":
-        locate(shares, _sorted_uniforms(n, rng), indices)
     else:
-        # The whole part of each expected count is certain. The slack keeps 3 − 1e-16 from counting as 2.
-        expected = shares * n
-        copies = (expected * (1 + 1e-12)).astype(np.intp)
-        if left := n - int(copies.sum()):
-            rest = np.maximum(expected - copies, 0)
-            copies += np.bincount(parents(rest / rest.sum(), left, "multinomial", rng), minlength=len(copies))
-        return np.repeat(np.arange(len(shares)), copies)
+        certain = n * (scheme == "residual")
+        locate(shares, certain, rng.standard_exponential(n - whole_copies(shares, certain) + 1), indices)
     return indices[:n]
 
 
-def _sorted_uniforms(n: int, rng: np.random.Generator) -> np.ndarray:
-    """The gaps between sorted uniforms are exponentials, scaled to add up to 1."""
-    points = rng.standard_exponential(n + 1).cumsum()
-    points /= points[-1]
-    return points[:n]
+@kernel
+def normalise(shares: np.ndarray) -> bool:
+    """In place. False if one is negative or all are 0. Their own sum may overflow."""
+    least, total, shrunk = 0.0, 0.0, 0.0
+    for i in range(len(shares)):
+        least, total, shrunk = min(least, shares[i]), total + shares[i], shrunk + shares[i] * 2.0**-64
+    if least < 0 or total == 0:
+        return False
+    factor, total = (1.0, total) if total < np.inf else (2.0**-64, shrunk)
+    for i in range(len(shares)):
+        shares[i] = shares[i] * factor / total
+    return True
+
+
+@kernel
+def whole_copies(shares: np.ndarray, n: int) -> int:
+    copies = 0
+    for i in range(len(shares) if n else 0):
+        copies += int(shares[i] * n * _SLACK)
+    return copies
 
 
 @kernel
@@ -71,17 +78,36 @@ def one_in_each_stratum(shares: np.ndarray, offsets: np.ndarray, indices: np.nda
         edge += shares[i] * n
         stratum = min(int(edge), n)
         indices[min(stratum + (offsets[stratum * stride] < edge - stratum), n)] = i + 1
+    _filled(indices)
+
+
+@kernel
+def _filled(indices: np.ndarray) -> None:
+    """From each item's first place, all of its places."""
     parent = 0
-    for j in range(n):
+    for j in range(len(indices) - 1):
         indices[j] = parent = max(parent, indices[j])
 
 
 @kernel
-def locate(shares: np.ndarray, points: np.ndarray, indices: np.ndarray) -> None:
-    """The owner of each of the sorted ``points``."""
-    i, edge, last = 0, shares[0], _last_with_weight(shares)
-    for j in range(len(points)):
-        while points[j] >= edge and i < last:
-            i += 1
-            edge += shares[i]
-        indices[j] = i
+def locate(shares: np.ndarray, certain: int, gaps: np.ndarray, indices: np.ndarray) -> None:
+    """Each item has the whole part of ``certain`` times its share, and uniform points fall on what is left.
+
+    The gaps between sorted uniforms are exponentials, scaled to add up to the length of the line.
+    """
+    left, whole = len(gaps) - 1, 0.0
+    for j in range(left + 1):
+        gaps[j] = whole = whole + gaps[j]
+    gaps[left] = np.inf
+    scale, edge, copies, j = whole / max(left, 1) if certain else whole, 0.0, 0, 0
+    for i in range(_last_with_weight(shares)):
+        own = int(shares[i] * certain * _SLACK)
+        edge += max(shares[i] * max(certain, 1) - own, 0.0) * scale
+        copies += own
+        first = j
+        for ahead in range(4):  # As many as usually fall here, with no branch to mispredict.
+            j += int(gaps[min(first + ahead, left)] < edge)
+        while gaps[j] < edge:
+            j += 1
+        indices[copies + j] = i + 1
+    _filled(indices)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.distributions import Univariate
+from chalkwork.distributions.base import in_blocks
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.sampling.targets import Function, Target, place
@@ -25,6 +26,7 @@ class Survey(NamedTuple):
     logs: np.ndarray
     cdf: np.ndarray
     log_total: float
+    whole_numbers: bool
 
     @property
     def live(self) -> np.ndarray:
@@ -32,7 +34,22 @@ class Survey(NamedTuple):
         return self.logs > self.logs.max() - _NEGLIGIBLE
 
     def quantile(self, shares: np.ndarray) -> np.ndarray:
-        return np.interp(shares, self.cdf, self.x)
+        """Chen and Asau's guide table names a cell just before each share, which saves most of the search."""
+        size, cdf = min(len(shares) // 4 + 1, 2 * len(self.x)), self.cdf
+        guide = cdf.searchsorted(np.arange(size + 1) / size - 1e-15, "right")
+
+        def block(u: np.ndarray) -> np.ndarray:
+            ends = guide.take((u * size).astype(np.intp))
+            ends += cdf.take(ends) <= u
+            further = np.flatnonzero(cdf.take(ends) <= u)
+            ends[further] = cdf.searchsorted(u[further], "right")
+            return self.x.take(ends) - (cdf.take(ends) - u) * slopes.take(ends)
+
+        with np.errstate(all="ignore"):
+            slopes = np.nan_to_num(np.diff(self.x, prepend=0) / np.diff(cdf, prepend=0)) * (
+                not self.whole_numbers
+            )
+        return in_blocks(block, shares)
 
 
 def surveyed(target: Target, whole_numbers: bool = False) -> Survey:
@@ -62,10 +79,10 @@ def surveyed(target: Target, whole_numbers: bool = False) -> Survey:
         cells = np.flatnonzero(np.convolve(doubts > _TOLERANCE, [1, 1, 1])[1:-1] | _beside_sharp_peaks(logs))
         inner = x[cells, None] + widths[cells, None] * [0.25, 0.5, 0.75]
         inner = inner.round() if whole_numbers else inner
-        new = np.unique(inner[(x[cells, None] < inner) & (inner < x[cells + 1, None])])
+        fresh = (np.diff(inner, prepend=x[cells, None]) > 0) & (inner < x[cells + 1, None])
+        new, places = inner[fresh], cells.repeat(3)[fresh.ravel()] + 1
         if not len(new) or len(x) > _MOST_POINTS or _round == _ROUNDS - 1:
             break
-        places = x.searchsorted(new)
         x, raw = np.insert(x, places, new), np.insert(raw, places, target.raw(new[:, None]))
     if not doubts.max(initial=0) + masses[np.abs(x) > _FARTHEST / 10].sum() / masses.sum() < 1e-4:
         raise InputError(
@@ -75,7 +92,7 @@ def surveyed(target: Target, whole_numbers: bool = False) -> Survey:
             )
         )
     running = masses.cumsum()
-    survey = Survey(x, logs, running / running[-1], float(logs.max() + math.log(running[-1])))
+    survey = Survey(x, logs, running / running[-1], float(logs.max() + math.log(running[-1])), whole_numbers)
     # Far out, a sound density may overflow.
     first, last = survey.quantile(np.array([0.001, 0.999]))
     undefined = x[~(raw < np.inf) & (np.abs(x - (first + last) / 2) < 1.5 * (last - first))]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,8 +29,13 @@ def canonical(name: Any) -> str:
 
 
 def _values(formula: Any, names: Sequence[str]) -> Values:
+    if formula.is_Symbol and formula.name in names:
+        return lambda x: x[:, names.index(formula.name)].copy()
     function = as_function(formula, [variable(name) for name in names])
-    return lambda x: function(*x.T) + np.zeros(len(x))
+    if not formula.free_symbols:
+        constant = float(function(*[0] * len(names)))
+        return lambda x: np.full(len(x), constant)
+    return lambda x: function(*x.T).astype(float, copy=False)
 
 
 def read(
@@ -98,7 +104,7 @@ def _product(sizes: Any, signs: Any) -> tuple[Any, Any]:
 
 
 def _sum(sizes: Any, signs: Any) -> tuple[Any, Any]:
-    top = np.max(np.broadcast_arrays(-1e300, *sizes), axis=0)
+    top = reduce(np.maximum, sizes, -1e300)
     total = sum(sign * np.exp(size - top) for size, sign in zip(sizes, signs, strict=True))
     return top + np.log(np.abs(total)), np.sign(total)
 
