@@ -129,6 +129,8 @@ def test_the_net_commands(chalkwork):
     assert best["log_probability"] == pytest.approx(math.log(0.5 * 0.5 * 0.8 * 0.9))
     assert len(chalkwork("net sample s.bif -n 7 --json")["rows"]) == 7
     assert "no state “damp”" in chalkwork("net query s.bif --given wet=damp", 2)
+    assert "--seed does not apply" in chalkwork("net query s.bif --seed 0", 2)
+    assert "--encoding does not apply" in chalkwork("net show s.cw --encoding gbk", 2)
     assert "name=value" in chalkwork("net query s.bif --given wet", 2)
     assert "Line 1" in chalkwork("net show nile.csv", 2)
 

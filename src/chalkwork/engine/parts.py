@@ -163,10 +163,10 @@ def row_parts(X: Any, y: Any = None, weights: Any = None) -> Parts[Rows]:
     return Streamed([Rows(np.asarray(X[cut]), take(y, cut), take(weights, cut), cut.start) for cut in cuts])
 
 
-def by_rows(no_rows: Callable[[Any], np.ndarray]) -> Callable[[Method], Method]:
+def by_rows(no_rows: Callable[..., np.ndarray]) -> Callable[[Method], Method]:
     """Let a model's method, which answers each row alone, take a mapped file, or Dask's data lazily.
 
-    ``no_rows(model)`` is its answer for no rows: an empty array of the right type and width.
+    ``no_rows`` takes the method's arguments but X, and gives an empty array of the right type and width.
     """
 
     def decorate(method: Any) -> Any:
@@ -182,7 +182,7 @@ def by_rows(no_rows: Callable[[Any], np.ndarray]) -> Callable[[Method], Method]:
             from chalkwork.engine.workers import lazily
 
             answer = partial(_call, portable(model), method.__name__, arguments, named)
-            return lazily(answer, X, no_rows(model))
+            return lazily(answer, X, no_rows(model, *arguments, **named))
 
         return call
 

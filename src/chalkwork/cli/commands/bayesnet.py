@@ -62,7 +62,7 @@ def query(
     joint: Annotated[bool, option("One table of the targets together.", None, "--joint")] = False,
     method: Annotated[str, option("exact (the default), or weighting for an estimate.", "NAME")] = "exact",
     samples: Annotated[int | None, option("How many samples weighting draws (100000).", "N")] = None,
-    seed: o.Seed = 0,
+    seed: Annotated[int | None, option("The seed of those samples (0).", "N")] = None,
     results: Results,
 ) -> None:
     """The posterior of some variables, given the evidence."""

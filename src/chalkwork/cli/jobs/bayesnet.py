@@ -44,9 +44,12 @@ def _opened(where: Network) -> BayesNet:
         raise InputError(
             _("Give one network: a file, or --example with one of {names}.", names=list(EXAMPLES))
         )
+    is_bif = where.file is not None and not is_model_file(where.file)
+    if where.encoding and not is_bif:
+        raise unused("encoding", str(where.file or "--example"))
     if where.file is None:
         return BayesNet.example(str(where.example))
-    if not is_model_file(where.file):
+    if is_bif:
         return BayesNet.read(where.file, encoding=where.encoding)
     if not isinstance(model := cw.load(where.file), BayesNet):
         raise InputError(_("{path} does not hold a Bayesian network.", path=where.file))
@@ -147,19 +150,22 @@ def query(
     joint: bool,
     method: str,
     samples: int | None,
-    seed: int,
+    seed: int | None,
     results: Results,
 ) -> None:
     exact = as_choice(method, "--method", ["exact", "weighting"]) == "exact"
-    if (samples is not None) if exact else joint:
-        raise unused("samples" if exact else "joint", f"--method {method}")
+    for name, value in ({"samples": samples, "seed": seed} if exact else {"joint": joint or None}).items():
+        if value is not None:
+            raise unused(name, f"--method {method}")
     samples = None if exact else as_count(100_000 if samples is None else samples, "--samples")
     with at_work([where.file], results) as printed:
         model, evidence = _opened(where), _pairs(given)
         names = _named(model, target) or model.variables_
         progress.update(_("Working"))
         answer = (
-            _joint(model, names, evidence) if joint else _marginals(model, names, evidence, samples, seed)
+            _joint(model, names, evidence)
+            if joint
+            else _marginals(model, names, evidence, samples, seed or 0)
         )
         printed.append(deliver(answer, results))
 

@@ -1,11 +1,8 @@
 """Reading BIF, the Bayesian Interchange Format."""
 
-import gzip
 import json
-import math
 import os
 import re
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, islice, product
@@ -15,8 +12,7 @@ import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.labels import Label, as_labels
-from chalkwork.io.paths import as_path
-from chalkwork.io.tables.dialect import find_encoding
+from chalkwork.io.lines import lines_of
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet.bif_writing import NAMES, plain_words
 from chalkwork.models.bayesnet.network import Graph
@@ -27,11 +23,11 @@ MOST_BYTES = 2**28
 _ROUGHLY = 0.0201  # How far from 1 a row that was rounded to two decimals may add up to.
 # Only the group is a token: comments and properties match outside it.
 _TOKEN = re.compile(
-    r"//(?! chalkwork names: ).*|/\*[\s\S]*?\*/"
+    r"(?://(?! chalkwork names: ).*|/\*[\s\S]*?\*/"
     r'|(?i:property)\s++(?![)|,{])(?:"[^"\n]*"|[^;{}]|\{[^{}]*\})*+;'
-    r'|(//.*|"[^"\n]*"|[{}()\[\]|;]|(?:[^\s{}()\[\]|;,/]+|/(?![/*]))+|/\*[\s\S]*)'
+    r'|([{}()\[\]|;]|"[^"\n]*"|(?:[^\s{}()\[\]|;,/]++|/(?![/*]))++|//.*|/\*[\s\S]*))[\s,]*+'
 )
-_MARKS = frozenset("{}()[]|;")
+_MARKS = frozenset([*"{}()[]|;", ""])  # The empty token ends the file.
 
 
 class _Row(NamedTuple):
@@ -73,13 +69,11 @@ class _Parser:
                 raise self.unexpected(f"“{word}”")
 
     def words(self) -> list[str]:
-        start = self.at
-        while (token := self.tokens[self.at]) and token not in _MARKS:
+        found = []
+        while (token := self.tokens[self.at]) not in _MARKS:
+            found.append(token[1:-1] if token[0] == '"' == token[-1] and len(token) > 1 else token)
             self.at += 1
-        return [
-            word[1:-1] if len(word) > 1 and word[0] == word[-1] == '"' else word
-            for word in self.tokens[start : self.at]
-        ]
+        return found
 
     def parse(self) -> None:
         while self.tokens[self.at]:
@@ -136,26 +130,25 @@ class _Parser:
         rows = []
         while not self.take("}"):
             start, kind, setting = self.at, self.tokens[self.at].lower(), []
-            if self.take("("):
+            if kind not in ("(", "table", "default"):
+                raise self.unexpected(_("a row of the table, or “}}”"))
+            self.at += 1
+            if kind == "(":
                 setting = self.words()
                 self.expect(")")
-            elif not (self.take("table") or self.take("default")):
-                raise self.unexpected(_("a row of the table, or “}}”"))
             rows.append(_Row(start, kind, setting, self.numbers()))
         if names[0] in self.blocks or len(set(names)) < len(names):
             raise self.error(_("“{variable}” has two tables, or a parent twice.", variable=names[0]), at)
         self.blocks[names[0]] = at, names[1:], rows
 
     def numbers(self) -> list[float]:
-        found = []
-        while not self.take(";"):
-            try:
-                found.append(value := float(self.tokens[self.at]))
-            except ValueError:
-                value = math.nan
-            if not 0 <= value <= 1 + _ROUGHLY:
-                raise self.unexpected(_("a probability or “;”"))
-            self.at += 1
+        found, tokens = [], self.tokens
+        with suppress(ValueError):
+            while (token := tokens[self.at]) != ";" and 0 <= (value := float(token)) <= 1 + _ROUGHLY:
+                found.append(value)
+                self.at += 1
+        if not self.take(";"):
+            raise self.unexpected(_("a probability or “;”"))
         return found
 
     def graph(self) -> Graph:
@@ -226,29 +219,11 @@ class _Parser:
 
 
 def _text(path: str | os.PathLike[str], encoding: str | None) -> str:
-    try:
-        with as_path(path).open("rb") as file:
-            data = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(
-                MOST_BYTES + 1
-            )
-        if len(data) > MOST_BYTES:
+    def check(size: int) -> None:
+        if size > MOST_BYTES:
             raise LimitError(_("{path} holds more than 256 MiB, the limit for a BIF file.", path=path))
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            _("Cannot read {path}: {reason}.", path=path, reason=getattr(error, "strerror", None) or error)
-        ) from None
-    unusual = (
-        data if b"\0" in data else b"".join(line for line in data.splitlines(True) if not line.isascii())
-    )
-    try:
-        return re.sub("\r\n?", "\n", data.decode(find_encoding(unusual, encoding))).lstrip("\ufeff")
-    except (UnicodeError, InputError):
-        raise InputError(
-            _(
-                "{path} is not text in a known encoding: save it as BIF in UTF-8, or give its encoding.",
-                path=path,
-            )
-        ) from None
+
+    return re.sub("\r\n?", "\n", "".join(lines_of(path, encoding, check))).lstrip("\ufeff")
 
 
 def read(path: str | os.PathLike[str], encoding: str | None) -> tuple[dict[str, Any], ...]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from chalkwork.engine.em import Run
-from chalkwork.engine.parts import Parts, is_dask, row_parts
+from chalkwork.engine.parts import Parts, by_rows, is_dask, row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_choice, as_count, as_generator, as_tolerance
 from chalkwork.io.labels import Label, label_array, united
@@ -36,14 +36,6 @@ from chalkwork.working.steps import Working
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
-
-
-def each_row(answer: Any, X: Any, no_rows: np.ndarray) -> Any:
-    if not is_dask(X):
-        return answer(X)
-    from chalkwork.engine.workers import lazily
-
-    return lazily(answer, X, no_rows)
 
 
 class BayesNet(PartsModel):
@@ -73,13 +65,8 @@ class BayesNet(PartsModel):
         tol: float = 1e-7,
         random_state: Any = None,
     ) -> None:
-        self.arcs, self.states, self.tables, self.prior, self.prior_rows = (
-            arcs,
-            states,
-            tables,
-            prior,
-            prior_rows,
-        )
+        self.arcs, self.states, self.tables = arcs, states, tables
+        self.prior, self.prior_rows = prior, prior_rows
         self.n_init, self.max_iter, self.tol, self.random_state = n_init, max_iter, tol, random_state
         self._start = self._current = None if tables is None else typed_network(arcs, states, tables)
         self._record: fitting.Record | None = None
@@ -182,14 +169,11 @@ class BayesNet(PartsModel):
         n = as_count(n, "n", most=10**11 // len(self._graph))
         return results.estimate(self._network, encode_one(self._graph, evidence), n, self._generator(rng))
 
+    @by_rows(lambda model, variable: np.empty((0, model._graph.sizes[model._graph.find(variable)])))
     def predict_proba(self, X: Any, variable: str) -> np.ndarray:
         """(rows, states): the posterior of ``variable`` given each row's other cells."""
-        network, v = self._network, self._graph.find(variable)
-        return each_row(
-            lambda rows: inference.marginals(network, encode(network.graph, rows, ignoring=v), [v])[0].T,
-            X,
-            np.empty((0, network.graph.sizes[v])),
-        )
+        v = self._graph.find(variable)
+        return inference.marginals(self._network, encode(self._graph, X, ignoring=v), [v])[0].T
 
     def predict(self, X: Any, variable: str) -> np.ndarray:
         """The likeliest state of ``variable`` given each row's other cells."""
@@ -197,12 +181,10 @@ class BayesNet(PartsModel):
         best = self.predict_proba(X, variable).argmax(axis=1)
         return best.map_blocks(states.take, dtype=states.dtype) if is_dask(best) else states[best]
 
+    @by_rows(lambda _model: np.empty(0))
     def score_samples(self, X: Any) -> np.ndarray:
         """The log-probability of the cells that each row has."""
-        network = self._network
-        return each_row(
-            lambda rows: inference.log_evidence(network, encode(network.graph, rows)), X, np.empty(0)
-        )
+        return inference.log_evidence(self._network, encode(self._graph, X))
 
     def log_likelihood(self, X: Any) -> float:
         return float(self.score_samples(X).sum())
@@ -213,13 +195,13 @@ class BayesNet(PartsModel):
 
     def sample(self, n: int = 1, rng: Any = None) -> "DataFrame":
         """A frame of ``n`` independent rows."""
-        from pandas import DataFrame, Index
+        from pandas import DataFrame
 
         graph = self._graph
         codes = sampling.sample(
             self._network, as_count(n, "n", most=sampling.MOST_CELLS // len(graph)), self._generator(rng)
         )
-        columns = (Index(states).take(row) for states, row in zip(graph.states, codes, strict=True))
+        columns = (labels.take(row) for labels, row in zip(graph.labels, codes, strict=True))
         return DataFrame(dict(zip(graph.names, columns, strict=True)), copy=False)
 
     def _generator(self, rng: Any) -> np.random.Generator:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -152,6 +153,13 @@ class Graph:
         return {
             self.names[v]: self.states[v][code] for v, code in enumerate(codes.ravel().tolist()) if code >= 0
         }
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """Each variable's states, as an array of the type that pandas would choose."""
+        from pandas import Index
+
+        return [Index(states).values for states in self.states]
 
     @property
     def n_parameters(self) -> int:

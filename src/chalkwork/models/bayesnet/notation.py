@@ -26,11 +26,8 @@ def term(
     def listed(members: Sequence[int]) -> str:
         parts, cut = [], len(members) > _MOST_ARGUMENTS + 1
         for v in [*members[: _MOST_ARGUMENTS - 1], members[-1]] if cut else members:
-            names.extend(
-                []
-                if v == EVIDENCE
-                else [graph.names[v]] + [str(graph.states[v][states[v]]) for _once in range(v in states)]
-            )
+            names.extend([graph.names[v]] * (v != EVIDENCE))
+            names.extend([str(graph.states[v][states[v]])] if v in states else [])
             parts.append("e" if v == EVIDENCE else "#=#" if v in states else "#")
         return ", ".join([*parts[:-1], "…", parts[-1]] if cut else parts)
 

@@ -43,15 +43,9 @@ def _bars(chances: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
 
 
 def _percent(p: float) -> str:
-    return (
-        "<0.1%"
-        if 0 < p < 0.0005
-        else ">99.9%"
-        if 0.9995 <= p < 1
-        else f"{p:.0%}"
-        if p in (0, 1)
-        else f"{p:.1%}"
-    )
+    if p in (0, 1):
+        return f"{p:.0%}"
+    return "<0.1%" if p < 0.0005 else ">99.9%" if p >= 0.9995 else f"{p:.1%}"
 
 
 def _text(axes: Axes, x: float, y: float, text: Any, size: float, room: float, **style: Any) -> None:

@@ -77,7 +77,10 @@ def query(trace: Trace, whole: bool, table: np.ndarray) -> Steps:
         *setting_up(reading, whole),
         *eliminations(reading),
         Step(
-            _("The factors that are left mention only what was asked about. Multiply them."),
+            _(
+                "What is left mentions only the variables that were asked about. So its product is the "
+                "probability of each of their settings, together with any evidence."
+            ),
             side_by_side([together, "=", reading.names(plan.remaining)]),
             *(
                 Equation(

@@ -43,7 +43,7 @@ def weighting(network: Network, codes: np.ndarray, weighted: Weighted, result: E
         Step(
             _(
                 "Draw {count} samples, each parent before its children. An observed variable is not drawn "
-                "but set, so that no sample is wasted. Here are the first few.",
+                "but set, so that every sample agrees with it. Here are the first few.",
                 count=weighted.n,
             ),
             Table([*graph.named(drawn), symbol("w")], rows),
@@ -83,8 +83,8 @@ def weighting(network: Network, codes: np.ndarray, weighted: Weighted, result: E
             ),
             Step(
                 _(
-                    "Its standard error comes from the squared weights of the samples in that state, and of "
-                    "the rest."
+                    "Another run would give another share p. Each sample misses p by 1 − p if it is in that "
+                    "state and by p if not, and adds to the variance by the square of its weight."
                 ),
                 Equation(symbol("SE"), call("√", spread) / total, weighted.standard_errors[at], blur=1e-12),
             ),

@@ -60,10 +60,8 @@ def factorisation(network: Network) -> list[Step]:
 def _table(network: Network, v: int, cells: np.ndarray, show: Callable[[float], Any]) -> list[Any]:
     graph = network.graph
     parents, rows = graph.parents[v], graph.rows(cells, v)
-    header = [
-        *graph.named(parents),
-        *map(str, graph.states[v][:MOST_COLUMNS]),
-    ]
+    states = list(map(str, graph.states[v][:MOST_COLUMNS]))
+    header = [*graph.named(parents), *(f"{graph.names[v]} = {s}" if len(states) <= 3 else s for s in states)]
     shown = [
         [*map(str, graph.setting(parents, at)), *map(show, row[:MOST_COLUMNS])]
         for at, row in enumerate(rows[:MOST_SETTINGS])

@@ -17,10 +17,7 @@ if TYPE_CHECKING:
 
 def to_contents(model: "BayesNet") -> Contents:
     record, arrays = model._record, {"tables": model._network.entries}
-    settings = {name: getattr(model, name) for name in ("prior", "prior_rows", "n_init", "max_iter", "tol")}
-    settings["random_state"] = (
-        model.random_state if isinstance(model.random_state, int | np.integer) else None
-    )
+    settings = {"prior": model.prior, "prior_rows": model.prior_rows, **model._settings()}
     if isinstance(model.prior, Mapping):
         settings["prior"], arrays["given_prior"] = None, np.asarray(as_prior(model._graph, model.prior, None))
     if model._start and record:
