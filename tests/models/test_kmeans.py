@@ -61,3 +61,9 @@ def test_gaps_are_left_out_of_distances_and_means():
     assert model.cluster_centers_.tolist() == [[1, 0.5], [10, 11]]
     assert model.labels_.tolist() == [0, 0, 0, 1, 1, -1]
     assert model.inertia_ == 4.5
+
+
+def test_rows_with_no_value_leave_the_choice_of_k_and_its_history_alone():
+    birds = cw.examples.load("penguins")[["bill_length_mm", "bill_depth_mm"]]
+    gappy, whole = (cw.KMeans("auto", random_state=0).fit(X) for X in (birds, birds.dropna()))
+    assert gappy.n_iter_ > 1 and gappy.history_ == pytest.approx(whole.history_)

@@ -107,14 +107,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, La
                     if isinstance(blocks, Whole)
                     else weighted_sample(blocks, (k, d), rng, partial(_chunks, matrix.columns, k))
                 )
-                seeder = Seeder(without_gaps(chunks) if auto else chunks, k, rng)
+                seeder = Seeder(used := without_gaps(chunks) if auto else chunks, k, rng)
 
                 def search(k: int) -> Run[np.ndarray]:
                     # Many clusters gain more from being rearranged than from a fresh start.
                     return seeder.best(k, tries or (3 if k < 8 or n < 1000 else 1), max_iter, tol)
 
                 run, scores = by_silhouette(seeder, search) if auto else (search(k), scores)
-                if seeder.sampled or not is_all or (auto and lloyd.has_gaps):
+                if seeder.sampled or not is_all or used is not chunks:
                     run = climb(run.parameters).climb()
         self._adopt(run, matrix, scores)
         self._count(blocks, X, weighted=sample_weight is not None)

@@ -11,7 +11,7 @@ from chalkwork.io.arrays import as_count, as_number
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import is_auto, read_only
-from chalkwork.models.cluster.neighbours.points import Points, numbered, whole_rows
+from chalkwork.models.cluster.neighbours.points import Points, numbers, whole_rows
 from chalkwork.models.cluster.neighbours.tree import Tree
 from chalkwork.models.cluster.partition import Partition
 
@@ -45,19 +45,17 @@ class DBSCAN(Partition):
                 curve = distances[np.linspace(0, len(distances) - 1, _CURVE_POINTS).round().astype(int)]
                 eps = MARGIN * float(curve[knee(curve)])
             counts = tree.counts(eps, enough)
-            is_core = counts >= enough
-            core, lonely = np.flatnonzero(is_core), tree.order[~is_core & (counts > 1)]
-            rows, in_tree = tree.order[core], np.full(len(counts), -1)
-            in_tree[core] = numbered(points.values, rows, tree.components(core, eps))
-            labels = np.empty_like(in_tree)
-            labels[tree.order] = in_tree
-            is_core = labels >= 0
-            labels[lonely] = tree.nearest(in_tree, points.values, lonely, eps)
+            roots, labels = tree.components(counts >= enough, eps), np.empty(len(counts), np.intp)
+            labels[tree.order] = roots
+            number, is_core = numbers(points.values, labels), labels >= 0
+            labels, lonely = number[labels], tree.order[(roots < 0) & (counts > 1)]
+            labels[lonely] = tree.nearest(number[roots], points.values, lonely, eps)
         self._set_columns(matrix.cells.shape[1], matrix.names)
         self.eps_, self._enough, self._curve = eps, enough, curve
         self.labels_, self.n_dropped_ = points.scattered(labels), points.n_rows - len(labels)
-        self._members, self._values = points.rows[is_core], points.values.compress(is_core, axis=0)
-        self._groups, self._others = labels[is_core], _checksum(points.values, is_core)
+        (core,) = is_core.nonzero()
+        self._members, self._values = points.rows[core], points.values.take(core, axis=0)
+        self._groups, self._others = labels[core], _checksum(points.values, is_core)
         self._warn()
         return self
 

@@ -12,7 +12,7 @@ def waves(cores: np.ndarray, labels: np.ndarray, eps: float) -> np.ndarray:
     """How many steps of eps lead to each core point from its cluster's first. Late waves count as one."""
     last = min(_MOST_WORK // cores.size + 2, 1000)
     found, waiting = np.full(len(cores), last), tree_order(cores)
-    front = leftmost(cores, np.arange(len(cores)), labels)
+    front = leftmost(np.require(cores, float, ["C", "W"]), labels)
     for wave in range(last):
         found[front] = wave
         if not len(waiting := waiting[found[waiting] == last]) or not len(front):

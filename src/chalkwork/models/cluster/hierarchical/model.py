@@ -9,7 +9,7 @@ from chalkwork.errors import LimitError
 from chalkwork.io.arrays import as_choice, as_count
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
-from chalkwork.models.cluster.neighbours.points import numbered, whole_rows
+from chalkwork.models.cluster.neighbours.points import numbers, whole_rows
 from chalkwork.models.cluster.partition import Partition
 
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ class Hierarchical(Partition):
         self._set_columns(matrix.cells.shape[1], matrix.names)
         self.merges_, self._linkage = merges, linkage
         self._members, self._values, self.n_dropped_ = points.rows, points.values.copy(), points.n_rows - n
-        self._groups = numbered(self._values, np.arange(n), groups_after(merges, n - k)[:n])
+        groups = groups_after(merges, n - k)[:n]
+        self._groups = numbers(self._values, groups)[groups]
         self.labels_ = points.scattered(self._groups.copy())
         self._warn()
         return self

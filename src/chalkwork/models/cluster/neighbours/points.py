@@ -8,6 +8,7 @@ from chalkwork.engine.chunks import Chunk, refuse_huge
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import Matrix
 from chalkwork.language import _
+from chalkwork.models.cluster.neighbours.kernels.building import leaders
 
 _SMALLEST = 1e-140  # Squares must not vanish.
 
@@ -55,21 +56,16 @@ def whole_rows(matrix: Matrix, least: int = 0, wanted: np.ndarray | None = None)
     return Points(values, rows, n)
 
 
-def leftmost(values: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each group of those ``rows``, the place of the one that sorts first; and these in sorted order."""
-    across, least = values[:, 0].take(rows), np.full(groups.max() + 1, np.inf)
-    np.minimum.at(least, groups, across)
-    places = np.flatnonzero(across == least[groups])
-    places = places[np.lexsort(values.take(rows[places], axis=0).T[::-1])]
-    first = np.full(len(least), len(rows))
-    first[groups[places[::-1]]] = places[::-1]
-    return places[first[groups[places]] == places]
+def leftmost(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The row that sorts first in each group, and these in sorted order. -1 is no group."""
+    rows = np.full(groups.max() + 1, -1)
+    leaders(values, groups, rows)
+    rows = rows[rows >= 0]
+    return rows[np.lexsort(values[rows].T[::-1])]
 
 
-def numbered(values: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """``groups`` as 0, 1, 2, … from left to right, which does not depend on the order of the rows."""
-    if not len(groups):
-        return groups
-    firsts, numbers = groups[leftmost(values, rows, groups)], np.empty(groups.max() + 1, dtype=np.intp)
-    numbers[firsts] = np.arange(len(firsts))
-    return numbers[groups]
+def numbers(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each group a number from left to right, whatever the order of the rows; and for -1, -1."""
+    firsts, found = groups[leftmost(values, groups)], np.empty(groups.max() + 2, np.intp)
+    found[firsts], found[-1] = np.arange(len(firsts)), -1
+    return found

@@ -1,7 +1,7 @@
 """A k-d tree that is searched for sixteen neighbouring rows at once."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,26 +9,28 @@ import numpy as np
 
 from chalkwork.engine.lanes import WIDTH, aligned, empty
 from chalkwork.engine.parallel import interruptible, parallel_map, thread_count
-from chalkwork.models.cluster.neighbours.kernels import END, FIRST, building, linking, searches
+from chalkwork.models.cluster.neighbours.kernels import END, FIRST, RIGHT, building, linking, searches
 
 _LEAVES_PER_TASK = 256
 _DEPTH_IN_CACHE = 15
 
 
+def _blocks(n: int, d: int) -> np.ndarray:
+    leaves = -(-n // WIDTH)
+    return empty(leaves * d, WIDTH).reshape(leaves, d, WIDTH)
+
+
 def packed(points: np.ndarray, order: np.ndarray) -> np.ndarray:
     """The rows ``order`` of ``points``, as the kernels' blocks."""
-    leaves, d = -(-len(order) // WIDTH), points.shape[1]
-    blocks = empty(leaves * d, WIDTH).reshape(leaves, d, WIDTH)
-    step = 4 * _LEAVES_PER_TASK
-    parallel_map(
-        lambda leaf: building.pack(points, order[leaf * WIDTH :], blocks[leaf : leaf + step]),
-        range(0, leaves, step),
-    )
+    building.pack(points, order, blocks := _blocks(len(order), points.shape[1]))
     return blocks
 
 
-def tree_order(points: np.ndarray) -> np.ndarray:
-    """The rows' numbers, so arranged that each aligned run of 16, 32, 64, … rows lies in a small box."""
+def tree_order(points: np.ndarray, blocks: np.ndarray | None = None) -> np.ndarray:
+    """The rows' numbers, so arranged that each aligned run of 16, 32, 64, … rows lies in a small box.
+
+    Any ``blocks`` are packed in that order, while the rows are still in the cache.
+    """
     depth = (len(points) - 1).bit_length()
     order, mask = np.arange(len(points), dtype=np.int64), 2**depth - 1
 
@@ -40,27 +42,30 @@ def tree_order(points: np.ndarray) -> np.ndarray:
         if len(keys) - whole > size // 2:
             keys[whole:].partition(size // 2)
 
-    def runs(size: int) -> list[np.ndarray]:
-        return [order[start : start + size] for start in range(0, len(order), size)]
+    def finish(start: int) -> None:
+        rows, leaves = order[start:][: 2**_DEPTH_IN_CACHE], 2**_DEPTH_IN_CACHE // WIDTH
+        rows &= mask
+        own = None if blocks is None else blocks[start // WIDTH :][:leaves]
+        rows[:] = rows[tree_order(points.take(rows, axis=0), own)]
 
-    if depth <= _DEPTH_IN_CACHE:
-        for power in range(depth, WIDTH.bit_length() - 1, -1):
-            halve(order, 2**power)
-        return order & mask
-    for power in range(depth, _DEPTH_IN_CACHE, -1):
-        parallel_map(partial(halve, size=2**power), runs(2**power))
+    if depth > _DEPTH_IN_CACHE:
+        for size in (2**power for power in range(depth, _DEPTH_IN_CACHE, -1)):
+            parallel_map(partial(halve, size=size), np.split(order, range(size, len(order), size)))
+        parallel_map(finish, range(0, len(order), 2**_DEPTH_IN_CACHE))
+        return order
+    for power in range(depth, WIDTH.bit_length() - 1, -1):
+        halve(order, 2**power)
     order &= mask
-    return np.concatenate(
-        parallel_map(lambda rows: rows[tree_order(points.take(rows, axis=0))], runs(2**_DEPTH_IN_CACHE))
-    )
+    if blocks is not None:
+        building.pack(points, order, blocks)
+    return order
 
 
 class Tree:
     """The methods take and give rows by their place in ``order``. ``points`` are C-ordered doubles."""
 
     def __init__(self, points: np.ndarray) -> None:
-        self.order = tree_order(points)
-        blocks = packed(points, self.order)
+        self.order = tree_order(points, blocks := _blocks(*points.shape))
         self._leaves, self._nodes = len(blocks), np.zeros((2 * len(blocks) - 1, 4), dtype=np.intp)
         boxes = np.empty((len(self._nodes), 2, points.shape[1]))
         building.enclose(blocks, self._nodes, boxes)
@@ -100,17 +105,15 @@ class Tree:
         return np.where(found < np.inf, found, -1).astype(np.intp)
 
     def components(self, members: np.ndarray, reach: float) -> np.ndarray:
-        """For each of the ``members``, the first to which a chain of steps within ``reach`` joins it."""
-        parents, known = np.full(self._leaves * WIDTH, -1), np.full(len(self._nodes), linking.MIXED)
-        parents[members] = members
+        """Where ``members`` is true, the first to which a chain of steps within ``reach`` leads; else -1."""
+        parents, known = np.arange(self._leaves * WIDTH), np.full(len(self._nodes), linking.MIXED)
+        found = parents[: len(members)]
+        found[~members] = parents[len(members) :] = -1
         linking.link_small(self._arrays, _beyond(reach), parents, known)
-        firsts, ends = self._nodes[:, FIRST], self._nodes[:, END]
-        branches = np.flatnonzero(
-            (firsts % _LEAVES_PER_TASK == 0) & (ends == np.minimum(firsts + _LEAVES_PER_TASK, self._leaves))
-        ).tolist()
+        branches = list(self._branches(0))
 
         def link(branch: int, within: bool, parents: np.ndarray, known: np.ndarray) -> None:
-            first, end = firsts[branch], ends[branch]
+            first, end = self._nodes[branch, FIRST], self._nodes[branch, END]
             span = (branch, end) if within else (0, first)
             linking.link(self._arrays, _beyond(reach), parents, known, *span, first, end, self._scratch())
 
@@ -123,9 +126,17 @@ class Tree:
         # Within a branch no two threads touch the same row. Between branches each needs its own copy.
         parallel_map(lambda branch: link(branch, True, parents, known), branches)
         waiting = iter(branches[1:])
-        for others in parallel_map(between, range(min(thread_count(), len(branches), 8))):
+        for others in parallel_map(between, range(min(thread_count(), 8))) if branches[1:] else [parents]:
             linking.absorb(parents, others)
-        return parents[members]
+        return found
+
+    def _branches(self, node: int) -> Iterator[int]:
+        """The largest nodes that are each one task."""
+        if self._nodes[node, END] - self._nodes[node, FIRST] <= _LEAVES_PER_TASK:
+            yield node
+        else:
+            yield from self._branches(node + 1)
+            yield from self._branches(int(self._nodes[node, RIGHT]))
 
 
 def _beyond(reach: float) -> float:

@@ -43,5 +43,5 @@ def without_gaps(chunks: list[Chunk]) -> list[Chunk]:
     whole = [
         c._replace(weights=c.weights * ~np.isnan(c.values).any(axis=0)) if c.has_gaps else c for c in chunks
     ]
-    left, before = (sum(np.count_nonzero(c.weights) for c in some) for some in (whole, chunks))
-    return whole if left >= min(_ENOUGH_ROWS, before / 2) else chunks
+    left, before = (sum(np.count_nonzero(c.observed_weights()) for c in some) for some in (whole, chunks))
+    return whole if before > left >= min(_ENOUGH_ROWS, before / 2) else chunks

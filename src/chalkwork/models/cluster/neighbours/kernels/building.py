@@ -1,4 +1,4 @@
-"""Building a k-d tree whose leaves are full."""
+"""Putting rows in order: for a k-d tree whose leaves are full, and for numbering their clusters."""
 
 import numpy as np
 
@@ -68,3 +68,15 @@ def enclose(blocks: np.ndarray, nodes: np.ndarray, boxes: np.ndarray) -> None:
                 for j in range(1, WIDTH):
                     low, high = min(low, blocks[leaf, a, j]), max(high, blocks[leaf, a, j])
             boxes[node, 0, a], boxes[node, 1, a] = low, high
+
+
+@kernel
+def leaders(points: np.ndarray, groups: np.ndarray, found: np.ndarray) -> None:
+    """For each group from 0 up, its row that sorts first. ``found`` starts as -1."""
+    for row in range(len(groups)):
+        if groups[row] >= 0:
+            leader, a = found[groups[row]], 0
+            while leader >= 0 and a < points.shape[1] - 1 and points[row, a] == points[leader, a]:
+                a += 1
+            if leader < 0 or points[row, a] < points[leader, a]:
+                found[groups[row]] = row

@@ -12,50 +12,48 @@ Scratch = tuple[np.ndarray, np.ndarray]  # a tile and a stack
 
 
 @kernel
+def _next_leaf(tree: Arrays, q: int, reach: Lanes, scratch: Scratch, top: int) -> tuple[int, int]:
+    """Search on to a leaf within ``reach``, and fill the tile. Gives its rows, 0 at the end, and the top."""
+    (blocks, nodes, boxes, n), (tile, stack) = tree, scratch
+    while top:
+        top -= 1
+        node = stack[top]
+        if not _any(_to_box(blocks, q, boxes, node) < reach):
+            continue
+        if not nodes[node, RIGHT]:
+            _to_leaf(blocks, q, blocks, nodes[node, FIRST], tile)
+            return min(WIDTH, n - nodes[node, FIRST] * WIDTH), top
+        top = _descend(blocks, q, nodes, boxes, node, stack, top)
+    return 0, 0
+
+
+@kernel
 def count(
     tree: Arrays, beyond: float, enough: int, counts: np.ndarray, first: int, last: int, scratch: Scratch
 ) -> None:
     """How many rows lie nearer to each than ``beyond``. The count may stop once it reaches ``enough``."""
-    (blocks, nodes, boxes, n), (tile, stack) = tree, scratch
+    tile, stack = scratch
     for q in range(first, last):
         found, stack[0], top = spread(0.0), 0, 1
-        while top:
-            top -= 1
-            node = stack[top]
-            if not _any(_to_box(blocks, q, boxes, node) < where(found < enough, beyond, 0.0)):
-                continue
-            if nodes[node, RIGHT]:
-                top = _descend(blocks, q, nodes, boxes, node, stack, top)
-                continue
-            leaf = nodes[node, FIRST]
-            _to_leaf(blocks, q, blocks, leaf, tile)
-            for j in range(min(WIDTH, n - leaf * WIDTH)):
+        while top and _any(found < enough):
+            size, top = _next_leaf(tree, q, where(found < enough, beyond, 0.0), scratch, top)
+            for j in range(size):
                 found += where(load(tile, j, 0) < beyond, 1.0, 0.0)
-            if not _any(found < enough):
-                break
         store(counts, q * WIDTH, found)
 
 
 @kernel
 def kth_nearest(tree: Arrays, found: np.ndarray, first: int, last: int, scratch: Scratch) -> None:
     """Each row's distance to its kth nearest, itself included, where the tile has k rows to spare."""
-    (blocks, nodes, boxes, n), (tile, stack) = tree, scratch
+    tile, stack = scratch
     kth = len(tile) - 1
     for q in range(first, last):
         for place in range(WIDTH, kth + 1):
             store(tile, place, 0, spread(np.inf))
         stack[0], top = 0, 1
         while top:
-            top -= 1
-            node = stack[top]
-            if not _any(_to_box(blocks, q, boxes, node) < load(tile, kth, 0)):
-                continue
-            if nodes[node, RIGHT]:
-                top = _descend(blocks, q, nodes, boxes, node, stack, top)
-                continue
-            leaf = nodes[node, FIRST]
-            _to_leaf(blocks, q, blocks, leaf, tile)
-            for j in range(min(WIDTH, n - leaf * WIDTH)):
+            size, top = _next_leaf(tree, q, load(tile, kth, 0), scratch, top)
+            for j in range(size):
                 new = load(tile, j, 0)
                 if _any(new < load(tile, kth, 0)):
                     for place in range(WIDTH, kth + 1):  # An insertion into each lane's sorted list.
