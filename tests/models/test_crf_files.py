@@ -188,3 +188,22 @@ def test_columns_in_the_wrong_place_are_refused_until_a_target_is_named(text, wo
     with pytest.raises(cw.InputError, match=words):
         read_tagged(tmp_path / "data")
     assert read_tagged(tmp_path / "data", 2)[1][0][0] == text.split()[1]
+
+
+def test_a_folder_or_a_pattern_trains_on_all_its_files_but_the_one_held_out(chalkwork):
+    Path("in[1]/more").mkdir(parents=True)
+    for name, kind in (
+        ("a.conllu", "conllu"),
+        ("more/b.txt", "tabs"),
+        ("test.txt", "tabs"),
+        (".notes", "tabs"),
+    ):
+        Path("in[1]", name).write_bytes(FILES[kind])
+    fitted = chalkwork("fit crf in[1] --test in[1]/test.txt --json --output out.txt")
+    assert fitted["objective"] == cw.CRF(c2=0.1).fit(WORDS * 2, TAGS * 2).objective_
+    assert (fitted["n_rows"], fitted["n_sentences"]) == (18, 6)
+    assert "Files: 2." in chalkwork("fit crf in*/**/*.txt")
+    assert "--test" in chalkwork("fit crf in[1] --output out.txt", 2)
+    assert "no sentences" in chalkwork("fit crf *.none", 2)
+    Path("in[1]/README").write_text("These are some\nnotes on the files of a\ncorpus.")
+    assert "README" in chalkwork("fit crf in[1]", 2)

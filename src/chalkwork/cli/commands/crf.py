@@ -25,7 +25,10 @@ def crf(
     results: LongResults,
     source: Source,
 ) -> None:
-    """A tagger (linear-chain CRF), from CoNLL-U or a word and its tag on each line."""
+    """A tagger (linear-chain CRF), from CoNLL-U or a word and its tag on each line.
+
+    FILE may be a folder, or a pattern in quotes.
+    """
     from chalkwork.cli.jobs import crf
 
     settings = {"c1": c1, "c2": c2, "min_freq": min_freq, "max_iter": max_iter}

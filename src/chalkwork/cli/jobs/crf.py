@@ -1,7 +1,9 @@
 """Training a tagger on a file of sentences, and tagging one."""
 
+import glob
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -12,6 +14,7 @@ from chalkwork.cli.options import LongResults, Results, Source
 from chalkwork.cli.results import Answer, at_work, deliver
 from chalkwork.engine import progress
 from chalkwork.errors import InputError
+from chalkwork.io.folders import files_of, is_many
 from chalkwork.language import Message, _
 from chalkwork.models.crf import steps
 from chalkwork.models.crf.corpus import Corpus, read_corpus
@@ -28,24 +31,36 @@ _LONGEST_SHOWN = 60
 def fit(
     source: Source, target: str | None, test: Path | None, settings: dict[str, Any], results: LongResults
 ) -> None:
-    with at_work([source.file, test], results) as printed:
-        corpus = read_corpus(_file(source), target, source.encoding)
-        words, tags = corpus.words, corpus.tags
+    files = _training_files(_file(source), test)
+    if results.output and len(files) > 1 and not test:
+        raise InputError(_("--output writes one file again with its tags: name that file with --test."))
+    with at_work([*files, test], results) as printed:
+        corpora = [read_corpus(file, target, source.encoding) for file in files]
+        words = [sentence for corpus in corpora for sentence in corpus.words]
+        tags = [sentence for corpus in corpora for sentence in corpus.tags]
         held_out = read_corpus(test, target, source.encoding) if test else None
         test_tags = held_out and held_out.tags  # Bad input is refused before the wait.
         progress.update(_("Working"))
+        given = {name: value for name, value in settings.items() if value is not None}
         try:
-            model = CRF(**{name: value for name, value in settings.items() if value is not None}).fit(
-                words, tags, checkpoint=results.checkpoint
-            )
+            model = CRF(**given).fit(words, tags, checkpoint=results.checkpoint)
         except InputError as error:
             slots = dict(error.message.slots)
             if slots.get("name") in settings:
                 slots["name"] = "--" + slots["name"].replace("_", "-")
             raise type(error)(error.message._replace(slots=slots)) from error
 
-        facts = model.to_dict() | _facts(corpus) | {"test_accuracy": None}
-        summary = [_read(corpus), *_lookalikes(model), *steps.summary(model)]
+        sizes = {"n_rows": sum(map(len, words)), "n_sentences": len(words)}
+        facts = model.to_dict() | _facts(corpora[0]) | sizes | {"test_accuracy": None}
+        summary = list(map(_read, corpora[:_SHOWN]))
+        if len(files) > 1:
+            text = _(
+                "Files: {files}. Sentences in all: {n_sentences}. Tokens: {n_rows}.",
+                files=len(files),
+                **sizes,
+            )
+            summary.append(Step(text))
+        summary += [*_lookalikes(model), *steps.summary(model)]
         if held_out and test_tags:
             found = model.predict(_words(model, held_out))
             facts["test_accuracy"], accuracy = _accuracy(held_out, found)
@@ -54,7 +69,7 @@ def fit(
             summary.append(
                 Step(_("To measure accuracy, give sentences that were not trained on: --test FILE."))
             )
-        shown = held_out or corpus
+        shown = held_out or corpora[0]
         answer = _answer(model, shown, facts, summary, lambda: model.predict(shown.words))
         printed.append(deliver(answer, results))
 
@@ -85,6 +100,18 @@ def _file(source: Source) -> Path:
     if source.file is None:
         raise InputError(_("Give a FILE of sentences."))
     return source.file
+
+
+def _training_files(path: Path, test: Path | None) -> list[Path]:
+    """A folder or a pattern stands for its files, other than the one held out."""
+    if not is_many(path):
+        return [path]
+    files: list[Path] = []
+    with suppress(InputError):  # Its message is about tables.
+        files = files_of(Path(glob.escape(str(path)), "**", "*") if path.is_dir() else path)
+    if not (files := [file for file in files if not test or file.resolve() != test.resolve()]):
+        raise InputError(_("{path} has no sentences.", path=path))
+    return files
 
 
 def _words(model: CRF, corpus: Corpus) -> list[list[str]]:

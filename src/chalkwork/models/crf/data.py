@@ -102,9 +102,8 @@ class Sentences:
                     most=_MOST_TRELLIS_CELLS,
                 )
             )
-        return Sequences(
-            np.array([length for length in self.lengths if length]), rows_per_chunk(width + k, k)
-        )
+        lengths = np.array([length for length in self.lengths if length])
+        return Sequences(lengths, rows_per_chunk(width + k, k))
 
     def read(self, kind: str, k: int, reader: Callable[[list[Any]], T]) -> tuple[Sequences, list[T]]:
         """What ``reader`` makes of the items of each segment."""

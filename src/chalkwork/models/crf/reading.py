@@ -50,9 +50,9 @@ def _header(packed: np.ndarray, at: int, trusted: bool) -> tuple[int, int, int]:
     first = packed[np.uintp(at)]
     kind, width, number = _FORMATS[first, 0], _FORMATS[first, 1], _FORMATS[first, 2]
     if width and kind == _SIGNED and packed[np.uintp(at + 1)] > 127:
-        number = np.int64(-1)
+        number = -1
     for i in range(at + 1, at + 1 + width):
-        number = number << 8 | np.int64(packed[np.uintp(i)])
+        number = int(np.int64(number) << 8 | packed[np.uintp(i)])
     return _TEXT if kind == _BYTES and trusted else kind, number, at + 1 + width
 
 
@@ -101,7 +101,7 @@ def read(
     only if ``trusted`` to be UTF-8.
     """
     _kind, left, at = _header(packed, 0, trusted)
-    depth, keyed, prefix, seed = 0, 0, 0, np.int64(2166136261)
+    depth, keyed, prefix, seed = 0, 0, 0, 2166136261
     step, count, known, used = -1, 0, 0, 0
     while left or depth:
         if not left:

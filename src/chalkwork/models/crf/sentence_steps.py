@@ -180,6 +180,7 @@ def normaliser(trace: Trace, transition: np.ndarray) -> list[Step]:
                 from_log(trace.log_normaliser),
                 tolerance=1e-5,
             ),
+            _LUMPED if len(last) > 4 else None,
             Equation(
                 symbol("ln Z"), call("ln", from_log(trace.log_normaliser)), trace.log_normaliser, blur=1e-12
             ),
