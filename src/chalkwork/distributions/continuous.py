@@ -148,7 +148,8 @@ class LogNormal(Continuous):
         return np.exp(self._log._quantile(q))
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        return rng.lognormal(self.log_mean, self.log_sd, n)
+        with np.errstate(over="ignore"):
+            return np.exp(self.log_mean + self.log_sd * rng.standard_normal(n))
 
 
 @distribution

@@ -95,6 +95,10 @@ class Geometric(Discrete):
     def _tail(self, x: Any, upper: bool) -> Tail:
         return decaying(special.xlog1py(x, -self.p), upper)
 
+    def _quantile(self, q: np.ndarray) -> np.ndarray:
+        failures = np.floor(np.log1p(-q) / (log := np.log1p(-self.p)))
+        return np.maximum(failures + (-np.expm1(failures * log) < q), 1)
+
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
         return rng.geometric(self.p, n)
 

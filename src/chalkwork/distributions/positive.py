@@ -45,7 +45,7 @@ class Exponential(Continuous):
         return -np.log1p(-q) / self.rate
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        return rng.exponential(1 / self.rate, n)
+        return rng.standard_exponential(n) / self.rate
 
 
 class _Gamma(Continuous):
@@ -70,7 +70,7 @@ class _Gamma(Continuous):
         return special.gammaincinv(self.shape, q) / self.rate
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        return rng.gamma(self.shape, 1 / self.rate, n)
+        return rng.standard_gamma(self.shape, n) / self.rate
 
 
 @distribution

@@ -133,6 +133,8 @@ class Univariate(Distribution):
         """The least x with P(X ≤ x) ≥ q."""
         (shares, inner), (low, high) = as_shares(q), self.support
         asked = shares if inner else np.where((shares > 0) & (shares < 1), shares, 0.5)
+        if self.discrete:  # Rounding in the CDF must not carry a share that it meets on to the next count.
+            asked = asked - np.minimum(8e-16 * asked, 5e-14 - 5e-14 * asked)
         found = in_blocks(self._quantile, asked.ravel()).reshape(shares.shape)
         if not inner:
             found = np.select([shares == 0, shares == 1, np.isnan(shares)], [low, high, np.nan], found)
@@ -192,8 +194,7 @@ class Discrete(Univariate):
         return counts, self._tails(counts, False)
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
-        # Rounding in the CDF must not carry a share that it meets exactly on to the next count.
-        return self._search(*self._milestones, q - np.minimum(8e-16 * q, 5e-14 - 5e-14 * q))
+        return self._search(*self._milestones, q)
 
     def _search(self, counts: np.ndarray, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Wherever a share falls between counts that are not neighbours, look again on a finer grid."""
