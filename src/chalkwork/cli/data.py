@@ -63,6 +63,15 @@ class Known(NamedTuple):
     symbols: Sequence[Sequence[Label] | None] | None = None  # of each column that holds labels
     dates: Sequence[int] = ()
 
+    def check_width(self, count: int) -> None:
+        if count != self.width:
+            text = _(
+                "The model takes {count} columns ({columns}): name them with --columns.",
+                count=self.width,
+                columns=self.names or default_names(self.width),
+            )
+            raise InputError(text)
+
 
 @dataclass(frozen=True)
 class Data:
@@ -219,14 +228,8 @@ def load(
             frame, requested=requested, kind=kind, reserved=reserved, allow_empty=known is not None
         )
         _check_roles(frame, found)
-        if known and len(selection.features) != known.width:
-            raise InputError(
-                _(
-                    "The model takes {count} columns ({columns}): name them with --columns.",
-                    count=known.width,
-                    columns=known.names or default_names(known.width),
-                )
-            )
+        if known:
+            known.check_width(len(selection.features))
         numbers = (
             []
             if selection.kind == "labels"

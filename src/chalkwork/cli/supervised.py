@@ -9,7 +9,6 @@ import pandas as pd
 from chalkwork.cli.data import Data, Known, fitted_on, listed, open_source, whole
 from chalkwork.cli.options import Source
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import default_names
 from chalkwork.io.tables.column_roles import is_number, role_of
 from chalkwork.io.tables.columns import Kind, choose_columns, holds_dates, in_years, match_name
 from chalkwork.language import _
@@ -61,14 +60,8 @@ def load_supervised(
         selection = choose_columns(
             frame, requested=asked, kind=kind, reserved=reserved, allow_empty=bool(known)
         )
-        if known and len(selection.features) != known.width:
-            raise InputError(
-                _(
-                    "The model takes {count} columns ({columns}): name them with --columns.",
-                    count=known.width,
-                    columns=known.names or default_names(known.width),
-                )
-            )
+        if known:
+            known.check_width(len(selection.features))
         note = _("Dates are counted in years: {columns}.", columns=dates) if dates else None
         written = table.copy(frame[[]]) if copy else None
     places = [place for place, name in enumerate(selection.features) if name in dates]

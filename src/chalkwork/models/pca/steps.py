@@ -176,7 +176,6 @@ def working(model: "PCA", X: Any) -> list[Section]:
     if not len(usable := np.flatnonzero(~np.isnan(scores[:, 0]))):
         return []
     i, j, scaled = int(usable[0]), int(model.components_[0].argmax()), model.standardize
-    rebuilt = model.inverse_transform(scores[usable])
 
     def centred(column: int) -> Expression:
         gap = Number(cells[i, column]) - model.mean_[column]
@@ -185,8 +184,9 @@ def working(model: "PCA", X: Any) -> list[Section]:
     terms = [Number(v) * centred(column) for column, v in enumerate(model.components_[0])]
     along = abridged([Number(t) * v for t, v in zip(scores[i], model.components_[:, j], strict=True)])
     size = np.sqrt(model._variances[j]) * model.scale_[j]
-    lost = (((cells[usable] - rebuilt) / model.scale_) ** 2).sum()
-    whole = (((cells[usable] - model.mean_) / model.scale_) ** 2).sum()
+    gaps, kept = cells[usable] - model.mean_, scores[usable]
+    whole = np.einsum("ij,ij->j", gaps, gaps) @ model.scale_**-2.0
+    lost = max(whole - np.einsum("ij,ij", kept, kept), 0.0)  # by Pythagoras
     steps = [
         Step(
             _("A row's score is its projection on a component. Here is row {row}, on the first.", row=i + 1),
@@ -208,7 +208,7 @@ def working(model: "PCA", X: Any) -> list[Section]:
             Equation(
                 symbol("x′"),
                 Number(model.mean_[j]) + (Number(model.scale_[j]) * along if scaled else along),
-                resolving(rebuilt[0, j], size),
+                resolving(model.inverse_transform(scores[[i]])[0, j], size),
                 blur=1e-12 * size,
             ),
         ),

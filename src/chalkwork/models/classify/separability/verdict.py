@@ -54,7 +54,7 @@ def separable(X: Any, y: Any, positive: Label | None = None) -> Separability:
     n, d = matrix.cells.shape
     as_count(d * min(n, 8 * d), _("The size of the linear program"), most=MOST_CELLS)
     places = np.flatnonzero(complete_rows(matrix) & ~target.gaps)
-    cells, target = matrix.cells.astype(float)[places], target.only(places)
+    cells, target = matrix.cells[places].astype(float, copy=False), target.only(places)
     classes = target.levels or []
     refuse_one_class(classes, len(places), n - len(places))
     if positive is None and len(classes) == 2:
