@@ -19,7 +19,7 @@ _MOST_WHOLE = 40
 _NEIGHBOURHOOD = 20
 _MOST_BARS = 6
 _INK = "#5A616B"
-_WIDEST = 1.9
+_WIDEST = 1.75
 _FILLED = 0.88  # the share of its slot that a node takes
 
 
@@ -146,11 +146,11 @@ def draw(
         *[_("Orange: observed")] * any(v in shown for v in seen),
         *[_("Thick arrows: an open path")] * bool(path),
     ]
-    height = bottom + (0.4 if notes else 0.06)
+    height = bottom + 0.2 * len(notes) + (0.2 if notes else 0.06)
     with drawing(lang, height) as figure:
         figure.set_layout_engine("none")
         # No wider than it needs to be, so that a small network fits a phone.
-        half = 4 if len(notes) > 1 else min(max((highest - lowest + 1) * slot / 2 + 0.05, 2), 4)
+        half = min(max((highest - lowest + 1) * slot / 2 + 0.05, 1.8), 4)
         figure.set_figwidth(2 * half)
         axes = figure.add_axes((0, 0, 1, 1), xlim=(4 - half, 4 + half), ylim=(height, 0))
         axes.set_axis_off()
@@ -170,12 +170,6 @@ def draw(
             bends = [(centre[bend], *spans[bend]) for bend in route[1:-1]]
             on_path = {(u, v), (v, u)} & set(pairwise(path))
             _arrow(axes, [leaving, *bends, (ports[1], spans[v][0] - 0.1, spans[v][0])], bool(on_path))
-        if notes:
-            axes.text(
-                4,
-                height - 0.12,
-                " · ".join(note.render(figure.lang) for note in notes),
-                ha="center",
-                color=_INK,
-            )
+        for place, note in enumerate(notes):
+            axes.text(4, bottom + 0.28 + 0.2 * place, note.render(figure.lang), ha="center", color=_INK)
     return figure

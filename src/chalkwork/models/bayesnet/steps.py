@@ -23,6 +23,7 @@ from chalkwork.models.latent.steps import stopping
 from chalkwork.working.cells import MOST_COLUMNS, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, call, from_log, symbol
+from chalkwork.working.later import later
 from chalkwork.working.steps import Picture, Section, Step, Table
 
 if TYPE_CHECKING:
@@ -188,7 +189,7 @@ def fitting(model: "BayesNet") -> list[Section]:
                 if record.n_starts > 1
                 else None,
                 Picture(
-                    lambda lang: _convergence(record, lang),
+                    later("models.pictures.convergence", record.history, _("log-likelihood")),
                     _(
                         "The log-likelihood at each iteration. Where progress is slow, an iteration may "
                         "leap ahead along its path."
@@ -199,12 +200,6 @@ def fitting(model: "BayesNet") -> list[Section]:
     return [
         Section(_("How the tables were learned"), [*steps, Step(_outcome(model, record), *model._notes())])
     ]
-
-
-def _convergence(record: Record, lang: str) -> Any:
-    from chalkwork.models.pictures import convergence
-
-    return convergence(record.history, _("log-likelihood"), lang)
 
 
 def working(model: "BayesNet", X: Any) -> list[Section]:

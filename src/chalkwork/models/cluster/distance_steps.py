@@ -1,4 +1,4 @@
-"""Steps that DBSCAN, hierarchical clustering and the silhouette share."""
+"""Steps that the clusterings and the silhouette share."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +45,7 @@ def clusters(model: "Partition", opening: Message) -> list[Step]:
     ]
 
 
-def picture(model: "Partition", X: Any, caption: Message) -> Step:
+def picture(model: Any, X: Any, caption: Message) -> Step:
     return Step(
         _("The picture shows what the model makes of the data."),
         Picture(lambda lang: model.plot(X, lang), caption),

@@ -27,7 +27,7 @@ def plane(
         pair = telling_columns(values, np.ones(values.shape[1]), 2) if len(values) else [0, 1]
         places = values[:, pair]
     axes.plot(
-        *places[labels < 0].T, ".", color=GREY, markersize=6 if len(values) <= 400 else 3.5, markeredgewidth=0
+        *places[labels < 0].T, ".", color=GREY, markersize=9 if len(values) <= 400 else 5, markeredgewidth=0
     )
     dots(axes, places[:, 0], places[:, 1], labels)
     axes.set(xlabel=figure.words(names[pair[0]]), ylabel=figure.words(names[pair[1]]))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chalkwork.language import Message, _, ngettext
+from chalkwork.models.cluster.distance_steps import UNITS, picture
 from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.replay import stepping
 from chalkwork.models.cluster.silhouette.steps import reading
@@ -78,36 +79,26 @@ def _choice(model: "KMeans") -> list[Section]:
         [[k, scores[k]] for k in best],
         frozenset((i, 1) for i, k in enumerate(best) if k == model.n_clusters_),
     )
-    picture = Picture(later("models.cluster.silhouette.pictures.by_k", scores, model.n_clusters_))
-    step = Step(why, picture, table, part_shown(len(best), len(scores)), *_chosen(model))
+    drawn = Picture(later("models.cluster.silhouette.pictures.by_k", scores, model.n_clusters_))
+    step = Step(why, drawn, table, part_shown(len(best), len(scores)), *_chosen(model))
     return [Section(_("Choosing k"), [step], numbered=False)]
 
 
 def parameters(model: "KMeans") -> list[Step]:
     text = _(
         "k-means looks for the centres with the least inertia: the sum of the squared distances from each "
-        "row to its nearest centre. Distances are in the columns' own units, so a column of large numbers "
-        "counts for more."
+        "row to its nearest centre."
     )
-    return [Step(text, *_table(model, model._centres, model.sizes_))]
+    return [Step(text, UNITS, *_table(model, model._centres, model.sizes_))]
 
 
 def findings(model: "KMeans", X: Any, time: Any, sample_weight: Any = None) -> list[Step]:
     caption = _("Each point has the colour of its cluster, and a cross marks each centre.")
-    return [
-        Step(
-            _("The picture shows what the model makes of the data."),
-            Picture(lambda lang: model.plot(X, lang), caption),
-        )
-    ]
+    return [picture(model, X, caption)]
 
 
 def fitting(model: "KMeans") -> list[Section]:
-    def draw(lang: str) -> Any:
-        from chalkwork.models.pictures import convergence
-
-        return convergence(model.history_.tolist(), _("inertia"), lang)
-
+    draw = later("models.pictures.convergence", model.history_.tolist(), _("inertia"))
     steps = [
         Step(stopping(model), Picture(draw, _("The inertia at each iteration."))),
         *map(Step, model._notes()),

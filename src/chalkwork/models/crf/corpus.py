@@ -188,8 +188,9 @@ def read_corpus(
 def _check_columns(corpus: Corpus, training: bool) -> None:
     """Refuse a file whose words or tags are plainly not where they are looked for."""
     rows = list(chain.from_iterable(corpus.rows))
-    words, *others = list(zip(*(row.cells for row in rows), strict=True))[corpus.word_column :]
-    tags, width = others[-1], len(rows[0].cells)
+    width = len(rows[0].cells)
+    words, *others = ([row.cells[column] for row in rows] for column in range(corpus.word_column, width))
+    tags = others[-1]
     kinds, n_words = Counter(tags), len(set(words))
 
     def mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:

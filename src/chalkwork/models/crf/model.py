@@ -3,7 +3,6 @@
 import operator
 from copy import copy
 from itertools import repeat
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,8 +12,7 @@ from chalkwork.engine.parallel import Sums
 from chalkwork.engine.parts import Rows, is_dask
 from chalkwork.engine.sequence_parts import by_sequences, is_bag
 from chalkwork.engine.sequences import Segment
-from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_count, as_tolerance
+from chalkwork.io.arrays import as_count, as_number, as_tolerance
 from chalkwork.io.labels import Label, label_array
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _, ngettext
@@ -75,13 +73,13 @@ class CRF(PartsModel):
         Or ``X`` is a frame whose column ``sequence`` names each row's sentence, and ``y`` has a label a row.
         """
         settings = Settings(
-            _as_amount(self.c1, "c1"),
-            _as_amount(self.c2, "c2"),
+            as_number(self.c1, "c1", 0, 1e100),
+            as_number(self.c2, "c2", 0, 1e100),
             as_count(self.max_iter, "max_iter"),
             as_tolerance(self.tol),
             bool(self.all_possible_states),
             bool(self.all_possible_transitions),
-            _as_amount(self.min_freq, "min_freq"),
+            as_number(self.min_freq, "min_freq", 0, 1e100),
         )
         with progress.stage(_("Fitting")), progress.stage(_("starting")):
             parts, kind, classes, vocabulary = corpus(X, y, sequence)
@@ -366,9 +364,3 @@ class CRF(PartsModel):
     @classmethod
     def _opened(cls, contents: Contents) -> Self:
         return storage.restore(cls(), contents)
-
-
-def _as_amount(value: Any, name: str) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < 1e100:
-        raise InputError(_("{name} must be a number, 0 or more, not “{value}”.", name=name, value=value))
-    return float(value)

@@ -29,7 +29,7 @@ def transitions(model: "CRF", lang: str | None) -> Drawing:
         for text, weight in zip(axes.texts, table.flat, strict=False):
             text.set(color="white" if abs(weight) > 0.6 * reach else "black", size=min(9.5, 110 / len(shown)))
         if len(shown) > 10:
-            axes.set_xticks(axes.get_xticks(), map(figure.words, names), rotation=45, ha="right")
+            axes.set_xticks(axes.get_xticks(), map(figure.words, names), rotation=90, ha="center")
         figure.colorbar(mesh, label=figure.words(_("weight")))
         axes.set(xlabel=figure.words(_("next label")), ylabel=figure.words(_("label")))
     return figure

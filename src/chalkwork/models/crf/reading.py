@@ -61,7 +61,7 @@ def _spell(packed: np.ndarray, at: int, size: int, name: np.ndarray, length: int
     """Add text to ``name``, and to its hash, which is FNV-1a."""
     for i in range(size):
         name[np.uintp(length + i)] = byte = packed[np.uintp(at + i)]
-        code = (code ^ np.int64(byte)) * 16777619 & 0xFFFFFFFF
+        code = (code ^ int(byte)) * 16777619 & 0xFFFFFFFF
     return code
 
 

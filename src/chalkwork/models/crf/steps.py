@@ -12,6 +12,7 @@ from chalkwork.models.crf.training import Balance
 from chalkwork.working.cells import nats
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, symbol
+from chalkwork.working.later import later
 from chalkwork.working.steps import Picture, Section, Step, Table
 
 if TYPE_CHECKING:
@@ -88,12 +89,6 @@ def parameters(model: "CRF") -> list[Step]:
     ]
 
 
-def _convergence(model: "CRF", lang: str) -> Any:
-    from chalkwork.models.pictures import convergence
-
-    return convergence(model._record.history, _("objective"), lang)
-
-
 def fitting(model: "CRF") -> list[Section]:
     record, weights = model._record, model._weights
     c1, c2 = record.settings[:2]
@@ -118,7 +113,10 @@ def fitting(model: "CRF") -> list[Section]:
             ),
             _stopping(model),
             *model._notes(),
-            Picture(lambda lang: _convergence(model, lang), _("The objective at each iteration of L-BFGS.")),
+            Picture(
+                later("models.pictures.convergence", record.history, _("objective")),
+                _("The objective at each iteration of L-BFGS."),
+            ),
         )
     ]
     return [Section(_("Training: where do the weights come from?"), steps + _balance(model))]

@@ -1,21 +1,16 @@
 """The k-distance curve, and the clusters as they grow."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.patches import Circle
 
 from chalkwork.language import _
-from chalkwork.models.cluster.dbscan.model import knee
+from chalkwork.models.cluster.dbscan.model import DBSCAN, knee
 from chalkwork.models.cluster.pictures import plane, say_if_thinned
 from chalkwork.models.cluster.replay import frame_rows
 from chalkwork.working.figures import COLOURS, Drawing, colour, drawing
 
-if TYPE_CHECKING:
-    from chalkwork.models.cluster.dbscan.model import DBSCAN
 
-
-def k_distances(model: "DBSCAN", lang: str) -> Drawing:
+def k_distances(model: DBSCAN, lang: str) -> Drawing:
     curve, shares = model._curve, np.linspace(0, 100, len(model._curve))
     with drawing(lang, 2.6) as figure:
         axes = figure.subplots()
@@ -27,7 +22,7 @@ def k_distances(model: "DBSCAN", lang: str) -> Drawing:
 
 
 def growth(
-    model: "DBSCAN", values: np.ndarray, labels: np.ndarray, is_core: np.ndarray, opening: bool, lang: str
+    model: DBSCAN, values: np.ndarray, labels: np.ndarray, is_core: np.ndarray, opening: bool, lang: str
 ) -> Drawing:
     rows = frame_rows(len(values))
     with drawing(lang, 4.2) as figure:

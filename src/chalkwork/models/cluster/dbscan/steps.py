@@ -1,12 +1,12 @@
 """The working of DBSCAN."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from chalkwork.language import Message, _
-from chalkwork.models.cluster.dbscan.model import MARGIN, curve_k, knee
+from chalkwork.models.cluster.dbscan.model import DBSCAN, MARGIN, curve_k, knee
 from chalkwork.models.cluster.dbscan.trace import waves
 from chalkwork.models.cluster.distance_steps import (
     UNITS,
@@ -23,13 +23,10 @@ from chalkwork.working.expressions import Number, symbol
 from chalkwork.working.later import later
 from chalkwork.working.steps import Frames, Picture, Section, Step
 
-if TYPE_CHECKING:
-    from chalkwork.models.cluster.dbscan.model import DBSCAN
-
 _PICTURES = "models.cluster.dbscan.pictures"
 
 
-def summary(model: "DBSCAN") -> list[Step]:
+def summary(model: DBSCAN) -> list[Step]:
     core, noise = len(model._members), model.n_noise_
     kinds = _(
         "Core points: {core}. Border points: {border}. Noise: {noise}.",
@@ -41,7 +38,7 @@ def summary(model: "DBSCAN") -> list[Step]:
     return [Step(chosen)] * bool(len(model._curve)) + clusters(model, kinds)
 
 
-def parameters(model: "DBSCAN") -> list[Step]:
+def parameters(model: DBSCAN) -> list[Step]:
     text = _(
         "DBSCAN takes a cluster to be a crowded region of any shape. A row is a core point if at least "
         "min_samples rows, itself included, lie within eps of it. Other rows within eps of a core point are "
@@ -50,11 +47,11 @@ def parameters(model: "DBSCAN") -> list[Step]:
     return [Step(text, UNITS), *summary(model)]
 
 
-def findings(model: "DBSCAN", X: Any, time: Any) -> list[Step]:
+def findings(model: DBSCAN, X: Any, time: Any) -> list[Step]:
     return [picture(model, X, _("Each point has the colour of its cluster, and noise is grey."))]
 
 
-def fitting(model: "DBSCAN") -> list[Section]:
+def fitting(model: DBSCAN) -> list[Section]:
     if not len(curve := model._curve):
         return []
     why = _(
@@ -75,7 +72,7 @@ def fitting(model: "DBSCAN") -> list[Section]:
     return [Section(_("Choosing eps"), [step], numbered=False)]
 
 
-def working(model: "DBSCAN", X: Any) -> list[Section]:
+def working(model: DBSCAN, X: Any) -> list[Section]:
     if not model._was_fitted_on(points := model._points(X)):
         rule = _("A new row joins the cluster of the nearest core point, if the distance d is at most eps.")
         return new_rows(model, points, rule)
@@ -87,7 +84,7 @@ def working(model: "DBSCAN", X: Any) -> list[Section]:
     return [Section(_("Core, border and noise"), steps)]
 
 
-def _around(model: "DBSCAN", points: Points, i: int) -> tuple[np.ndarray, Message]:
+def _around(model: DBSCAN, points: Points, i: int) -> tuple[np.ndarray, Message]:
     gaps = distances_from(points.values[i], points.values)
     near = np.flatnonzero(gaps <= model.eps_)
     # The fit compares squares, and a root can round a pair that is just out of reach onto eps.
@@ -103,7 +100,7 @@ def _around(model: "DBSCAN", points: Points, i: int) -> tuple[np.ndarray, Messag
     )
 
 
-def _core(model: "DBSCAN", points: Points, i: int, _is_core: np.ndarray) -> Step:
+def _core(model: DBSCAN, points: Points, i: int, _is_core: np.ndarray) -> Step:
     gaps, count = _around(model, points, i)
     j = int(gaps.argpartition(model._enough - 1)[model._enough - 1])
     return Step(
@@ -118,13 +115,13 @@ def _core(model: "DBSCAN", points: Points, i: int, _is_core: np.ndarray) -> Step
     )
 
 
-def _nearest_core(model: "DBSCAN", points: Points, i: int, cores: np.ndarray) -> tuple[Message, Equation]:
+def _nearest_core(model: DBSCAN, points: Points, i: int, cores: np.ndarray) -> tuple[Message, Equation]:
     gaps, count = _around(model, points, i)
     j = int(np.where(cores, gaps, np.inf).argmin())
     return count, distance(points, i, j, gaps[j])
 
 
-def _border(model: "DBSCAN", points: Points, i: int, is_core: np.ndarray) -> Step:
+def _border(model: DBSCAN, points: Points, i: int, is_core: np.ndarray) -> Step:
     labels = model.labels_[points.rows]
     count, nearest = _nearest_core(model, points, i, is_core & (labels == labels[i]))
     text = _(
@@ -136,7 +133,7 @@ def _border(model: "DBSCAN", points: Points, i: int, is_core: np.ndarray) -> Ste
     return Step(text, count, nearest, Rising([Number(nearest.value), Number(model.eps_)]))
 
 
-def _noise(model: "DBSCAN", points: Points, i: int, is_core: np.ndarray) -> Step:
+def _noise(model: DBSCAN, points: Points, i: int, is_core: np.ndarray) -> Step:
     count, nearest = _nearest_core(model, points, i, is_core)
     text = _("Row {row} is noise: it is no core point, and has none within eps.", row=int(points.rows[i]) + 1)
     if not is_core.any():
@@ -144,7 +141,7 @@ def _noise(model: "DBSCAN", points: Points, i: int, is_core: np.ndarray) -> Step
     return Step(text, count, _("The nearest core point is this far away:"), nearest)
 
 
-def _growth(model: "DBSCAN", points: Points, is_core: np.ndarray) -> Step:
+def _growth(model: DBSCAN, points: Points, is_core: np.ndarray) -> Step:
     labels = model.labels_[points.rows]
     reached = cache(lambda: waves(model._values, model._groups, model.eps_))
 

@@ -1,20 +1,16 @@
 """The dendrogram."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from chalkwork.language import _
+from chalkwork.models.cluster.hierarchical.model import Hierarchical
 from chalkwork.models.pictures import legend
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
-
-if TYPE_CHECKING:
-    from chalkwork.models.cluster.hierarchical.model import Hierarchical
 
 _MOST_LEAVES = 40
 
 
-def dendrogram(model: "Hierarchical", lang: str | None) -> Drawing:
+def dendrogram(model: Hierarchical, lang: str | None) -> Drawing:
     n, children, merges = model.n_used_, model.children_.tolist(), model.merges_
     labels = model._groups.tolist()
     lowest = labels.copy()

@@ -1,21 +1,18 @@
 """The working of hierarchical clustering."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from chalkwork.language import Message, _
 from chalkwork.models.cluster.distance_steps import UNITS, clusters, distance, length, new_rows, picture
-from chalkwork.models.cluster.hierarchical.model import groups_after
+from chalkwork.models.cluster.hierarchical.model import Hierarchical, groups_after
 from chalkwork.models.cluster.neighbours.points import Points
 from chalkwork.working.cells import first_few, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, abridged, call, symbol
 from chalkwork.working.steps import Block, Picture, Section, Step, Table
-
-if TYPE_CHECKING:
-    from chalkwork.models.cluster.hierarchical.model import Hierarchical
 
 _RULES = {
     "single": _("By single linkage, two groups are as far apart as their closest rows. It follows chains."),
@@ -33,7 +30,7 @@ _MERGES_SHOWN = 12
 _MOST_WORKED = 2000
 
 
-def summary(model: "Hierarchical") -> list[Step]:
+def summary(model: Hierarchical) -> list[Step]:
     if len(cut := model._cut) < 2:
         return clusters(model, _("The last merge is at a height of {height}.", height=model.distances_[-1]))
     return clusters(
@@ -41,7 +38,7 @@ def summary(model: "Hierarchical") -> list[Step]:
     )
 
 
-def parameters(model: "Hierarchical") -> list[Step]:
+def parameters(model: Hierarchical) -> list[Step]:
     text = _(
         "Each row starts as a group of its own, and the two closest groups merge until one is left. A "
         "merge's height is the distance between the two. Undoing the last k − 1 merges leaves k clusters."
@@ -49,18 +46,18 @@ def parameters(model: "Hierarchical") -> list[Step]:
     return [Step(text, _RULES[model._linkage], UNITS), *summary(model)]
 
 
-def findings(model: "Hierarchical", X: Any, time: Any) -> list[Step]:
+def findings(model: Hierarchical, X: Any, time: Any) -> list[Step]:
     return [picture(model, X, _("Each point has the colour of its cluster."))]
 
 
-def _name(model: "Hierarchical", group: int) -> Message:
+def _name(model: Hierarchical, group: int) -> Message:
     n = model.n_used_
     if group < n:
         return _("row {row}", row=int(model._members[group]) + 1)
     return _("merge {number}", number=int(group) - n + 1)
 
 
-def fitting(model: "Hierarchical") -> list[Section]:
+def fitting(model: Hierarchical) -> list[Section]:
     count, children = len(model.merges_), model.children_
     shown = [m for m in range(count) if m < 4 or m >= count - _MERGES_SHOWN]
     rows = [
@@ -85,7 +82,7 @@ def fitting(model: "Hierarchical") -> list[Section]:
     return [Section(_("The merges"), [step], numbered=False)]
 
 
-def working(model: "Hierarchical", X: Any) -> list[Section]:
+def working(model: Hierarchical, X: Any) -> list[Section]:
     if not model._was_fitted_on(points := model._points(X)):
         return new_rows(
             model, points, _("A new row joins the cluster of the nearest fitted row, at a distance d.")
@@ -106,7 +103,7 @@ def working(model: "Hierarchical", X: Any) -> list[Section]:
     return [Section(_("The heights"), steps + [_merge(model, points, m) for m in worked])]
 
 
-def _merge(model: "Hierarchical", points: Points, m: int) -> Step:
+def _merge(model: Hierarchical, points: Points, m: int) -> Step:
     groups, height = groups_after(model.merges_, m)[: model.n_used_], model.distances_[m]
     one, other = (np.flatnonzero(groups == child) for child in model.children_[m])
     values, name = points.values, symbol("h_{#}", m + 1)

@@ -35,6 +35,7 @@ def by_k(scores: Mapping[int, float], chosen: int, lang: str) -> Drawing:
         axes = figure.subplots()
         axes.plot(list(scores), list(scores.values()), "o-", color=GREY, markersize=5)
         axes.plot(chosen, scores[chosen], "o", color=colour(1), markersize=10)
-        axes.set(xlabel="k", ylabel=figure.words(_("mean silhouette")), xticks=list(scores))
+        axes.set(xlabel="k", ylabel=figure.words(_("mean silhouette")))
+        axes.locator_params("x", integer=True)
         axes.margins(y=0.12)
     return figure
