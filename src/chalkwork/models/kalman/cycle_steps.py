@@ -5,15 +5,7 @@ from typing import Any
 import numpy as np
 
 from chalkwork.language import _
-from chalkwork.models.kalman.notation import (
-    MOST_WRITTEN,
-    equation,
-    located,
-    over,
-    sandwich,
-    turned,
-    written,
-)
+from chalkwork.models.kalman.notation import MOST_WRITTEN, equation, located, over, sandwich, turned, written
 from chalkwork.models.kalman.results import Case
 from chalkwork.models.kalman.system import System
 from chalkwork.models.kalman.trace import Belief, Cycle
@@ -46,13 +38,8 @@ def predict(system: System, row: int, inputs: np.ndarray, before: Belief, after:
     size = np.abs(F) @ np.abs(before.mean) + np.abs(B) @ np.abs(inputs[:, None])
     if not is_small(system) or not before.bounded:
         first = weighted(np.append(F[0], B[0]), np.append(before.mean, inputs))
-        moved = equation(
-            symbol("m^{−}_{#,1}", t),
-            "(F m)_{1}" if not B.size else "(F m + B u)_{1}",
-            first,
-            after.mean[:1],
-            size,
-        )
+        rule = "(F m + B u)_{1}" if B.size else "(F m)_{1}"
+        moved = equation(symbol("m^{−}_{#,1}", t), rule, first, after.mean[:1], size)
         return Step(text, moved, TOO_LARGE if before.bounded else None)
     mean, (spread, spread_size) = written(F) * written(before.mean), sandwich(F, before.cov)
     if B.size:
@@ -78,70 +65,37 @@ def _correct(case: Case, cycle: Cycle) -> list[Step]:
         _("Gain. The more of S comes from the state and not the sensor, the more the reading is trusted."),
         _("Update. Move the estimate by the gain times the innovation. More is now known, so P shrinks."),
     ]
+    blocks: list[list[Any]]
     if is_small(system):
-        spread, spread_size = sandwich(H, cov)
-        told, told_size = sandwich(K, S)
-        gain = over(written(cov) * turned(H), S)
-        gain_size = np.abs(cov) @ np.abs(H).T / S.diagonal()
-        blocks: list[list[Any]] = [
+        (spread, spread_size), (told, told_size) = sandwich(H, cov), sandwich(K, S)
+        shared, gain_size = written(cov) * turned(H), np.abs(cov) @ np.abs(H).T / S.diagonal()
+        gain = over(shared, S) if cov.size == 1 else shared * written(S) ** -1
+        updated = written(mean) + written(K) * written(v)
+        blocks = [
             [
                 equation(symbol("v_{#}", t), "y − H m^{−}", written(y) - written(H) * written(mean), v, size),
                 equation(symbol("S_{#}", t), "H P^{−} H^{T} + R", spread + written(R), S, spread_size),
             ],
             [equation(symbol("K_{#}", t), "P^{−} H^{T} S^{−1}", gain, K, gain_size)],
             [
-                equation(
-                    symbol("m_{#}", t),
-                    "m^{−} + K v",
-                    written(mean) + written(K) * written(v),
-                    located(*after),
-                    moved,
-                ),
+                equation(symbol("m_{#}", t), "m^{−} + K v", updated, located(*after), moved),
                 equation(symbol("P_{#}", t), "P^{−} − K S K^{T}", written(cov) - told, after.cov, told_size),
             ],
         ]
     else:
-        cross = cov @ H[0]
-        own = weighted(H[0], cross) + R[0, 0]
+        cross, columns = cov @ H[0], [case.series.columns[i] for i in present[:MOST_WRITTEN]]
+        own, own_size = weighted(H[0], cross) + R[0, 0], np.abs(H) @ np.abs(cross)
+        news, gain = Number(y[0, 0]) - weighted(H[0], mean), Number(cross[0]) / S[0, 0]
+        updated = Number(mean[0, 0]) + weighted(K[0], v)
         blocks = [
             [
-                equation(
-                    symbol("v_{#,1}", t),
-                    "(y − H m^{−})_{1}",
-                    Number(y[0, 0]) - weighted(H[0], mean),
-                    v[:1],
-                    size,
-                ),
-                equation(
-                    symbol("S_{#,1}", t),
-                    "(H P^{−} H^{T} + R)_{11}",
-                    own,
-                    S[:1, :1],
-                    np.abs(H) @ np.abs(cross),
-                ),
+                equation(symbol("v_{#,1}", t), "(y − H m^{−})_{1}", news, v[:1], size),
+                equation(symbol("S_{#,1}", t), "(H P^{−} H^{T} + R)_{11}", own, S[:1, :1], own_size),
             ],
-            [
-                equation(
-                    symbol("K_{#,1}", t),
-                    "(P^{−} H^{T})_{1} / S",
-                    Number(cross[0]) / S[0, 0],
-                    K[:1],
-                    np.abs(K),
-                )
-            ]
+            [equation(symbol("K_{#,1}", t), "(P^{−} H^{T})_{1} / S", gain, K[:1], np.abs(K))]
             if S.size == 1
-            else [
-                Table([case.series.columns[i] for i in present[:MOST_WRITTEN]], [list(K[0, :MOST_WRITTEN])])
-            ],
-            [
-                equation(
-                    symbol("m_{#,1}", t),
-                    "(m^{−} + K v)_{1}",
-                    Number(mean[0, 0]) + weighted(K[0], v),
-                    after.mean[:1],
-                    moved,
-                )
-            ],
+            else [Table(columns, [list(K[0, :MOST_WRITTEN])])],
+            [equation(symbol("m_{#,1}", t), "(m^{−} + K v)_{1}", updated, after.mean[:1], moved)],
         ]
     return [Step(text, *content) for text, content in zip(texts, blocks, strict=True)]
 

@@ -4,12 +4,7 @@ import numpy as np
 
 from chalkwork.language import Message, _
 from chalkwork.models.kalman.cycle_steps import is_small, predict, weighted
-from chalkwork.models.kalman.notation import (
-    equation,
-    located,
-    sandwich,
-    written,
-)
+from chalkwork.models.kalman.notation import equation, located, sandwich, written
 from chalkwork.models.kalman.results import Case
 from chalkwork.models.kalman.trace import Belief
 from chalkwork.working.cells import part_shown

@@ -1,7 +1,6 @@
 """The working of the filter, the likelihood and the smoother."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from chalkwork.models.kalman.notation import (
 )
 from chalkwork.models.kalman.results import Case
 from chalkwork.models.kalman.sweeps import Sweep, Unknown
+from chalkwork.models.kalman.system import System
 from chalkwork.models.kalman.trace import Cycle
 from chalkwork.models.kalman.weak_start import sweep
 from chalkwork.working.cells import MOST_ROWS, nats, part_shown
@@ -132,71 +132,47 @@ def _likelihood(case: Case, cycles: list[Cycle], total: float) -> Section:
     return Section(_("The likelihood"), steps)
 
 
-def _smoother(case: Case, settled: int, cycles: list[Cycle]) -> Section:
-    found = sweep(case.system, case.series.head(case.series.bounds[1]), states=True, smooth=True)
-    steps = [
-        Step(
-            _(
-                "At the last row the filter has seen everything. Going back from there, later readings "
-                "correct each earlier estimate (Rauch, Tung and Striebel)."
-            )
-        )
-    ]
-    cycle = next((cycle for cycle in cycles if cycle.before and cycle.before.bounded), None)
-    if cycle and cycle.before:
-        t, (mean, cov), (ahead, ahead_cov) = cycle.row, cycle.before, cycle.predicted
-        F, now, following = (
-            case.system.at("transition", t),
-            trace.belief(found, t - 1),
-            trace.belief(found, t),
-        )
-        if (J := trace.regression(cov @ F.T, ahead_cov)) is not None:
-            size = np.abs(J) @ (
-                np.abs(ahead) + np.abs(following.mean) + np.sqrt(ahead_cov.diagonal())[:, None]
-            )
-            name, rule = symbol("m^{s}_{#}", t), f"m + J (m^{{s}}_{{{t + 1}}} − m^{{−}}_{{{t + 1}}})"
-            text = _(
-                "Take row {row}. Row {next} turned out to differ from its prediction. Pass that difference "
-                "back through J, which says how much of it row {row} accounts for.",
-                row=t,
-                next=t + 1,
-            )
-            if is_small(case.system):
-                gain = over(written(cov) * turned(F), ahead_cov)
-                moved = written(mean) + written(J) * (written(following.mean) - written(ahead))
-                spread = written(cov) + written(J) * (written(following.cov) - written(ahead_cov)) * turned(J)
-                content: list[Any] = [
-                    equation(
-                        symbol("J_{#}", t),
-                        f"P F^{{T}} (P^{{−}}_{{{t + 1}}})^{{−1}}",
-                        gain,
-                        J,
-                        np.abs(cov) @ np.abs(F).T / ahead_cov.diagonal(),
-                    ),
-                    equation(name, rule, moved, located(*now), size),
-                    equation(
-                        symbol("P^{s}_{#}", t),
-                        f"P + J (P^{{s}}_{{{t + 1}}} − P^{{−}}_{{{t + 1}}}) J^{{T}}",
-                        spread,
-                        now.cov,
-                        sandwich(J, ahead_cov)[1],
-                    ),
-                ]
-            else:
-                moved = Number(mean[0, 0]) + weighted(J[0], following.mean - ahead)
-                content = [
-                    equation(symbol("m^{s}_{#,1}", t), f"({rule})_{{1}}", moved, now.mean[:1], size),
-                    TOO_LARGE,
-                ]
-            steps.append(Step(text, *content))
-    steps.append(
-        _table(
-            case,
-            _("Now each estimate uses the whole sequence, so it is at least as sure as the filter's."),
-            found,
-            settled,
-        )
+def _pass_back(system: System, cycle: Cycle, found: Sweep) -> list[Step]:
+    """From the row of ``cycle`` to the one before, if the textbook's gain exists there."""
+    assert cycle.before
+    t, (mean, cov), (ahead, ahead_cov) = cycle.row, cycle.before, cycle.predicted
+    F, now, following = system.at("transition", t), trace.belief(found, t - 1), trace.belief(found, t)
+    if (J := trace.regression(cov @ F.T, ahead_cov)) is None:
+        return []
+    text = _(
+        "Take row {row}. Row {next} turned out to differ from its prediction. Pass that difference back "
+        "through J, which says how much of it row {row} accounts for.",
+        row=t,
+        next=t + 1,
     )
+    size = np.abs(J) @ (np.abs(ahead) + np.abs(following.mean) + np.sqrt(ahead_cov.diagonal())[:, None])
+    rules = "P F^{T} (P^{−}_#)^{−1}", "m + J (m^{s}_# − m^{−}_#)", "P + J (P^{s}_# − P^{−}_#) J^{T}"
+    of_gain, of_mean, of_cov = (rule.replace("#", f"{{{t + 1}}}") for rule in rules)
+    if not is_small(system):
+        moved = Number(mean[0, 0]) + weighted(J[0], following.mean - ahead)
+        first = equation(symbol("m^{s}_{#,1}", t), f"({of_mean})_{{1}}", moved, now.mean[:1], size)
+        return [Step(text, first, TOO_LARGE)]
+    gain = over(written(cov) * turned(F), ahead_cov)
+    moved = written(mean) + written(J) * (written(following.mean) - written(ahead))
+    spread = written(cov) + written(J) * (written(following.cov) - written(ahead_cov)) * turned(J)
+    equations = [
+        equation(symbol("J_{#}", t), of_gain, gain, J, np.abs(cov) @ np.abs(F).T / ahead_cov.diagonal()),
+        equation(symbol("m^{s}_{#}", t), of_mean, moved, located(*now), size),
+        equation(symbol("P^{s}_{#}", t), of_cov, spread, now.cov, sandwich(J, ahead_cov)[1]),
+    ]
+    return [Step(text, *equations)]
+
+
+def _smoother(case: Case, settled: int, cycles: list[Cycle]) -> Section:
+    found = sweep(case.system, case.series.between(0, case.series.bounds[1]), states=True, smooth=True)
+    opening = _(
+        "At the last row the filter has seen everything. Going back from there, later readings correct each "
+        "earlier estimate (Rauch, Tung and Striebel)."
+    )
+    closing = _("Now each estimate uses the whole sequence, so it is at least as sure as the filter's.")
+    cycle = next((cycle for cycle in cycles if cycle.before and cycle.before.bounded), None)
+    worked = _pass_back(case.system, cycle, found) if cycle else []
+    steps = [Step(opening), *worked, _table(case, closing, found, settled)]
     return Section(_("The smoother: where was the state?"), steps)
 
 

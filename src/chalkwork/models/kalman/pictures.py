@@ -67,16 +67,9 @@ def forecast_picture(series: Series, forecast: Forecast, lang: str | None) -> Dr
         column = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
         for j, axes in enumerate(column):
             _readings(axes, np.arange(1 - len(past), 1), past[:, j])
-            _band(
-                axes,
-                rows + 1,
-                rows[:0],
-                1,
-                forecast.means[rows, j],
-                forecast.low[rows, j],
-                forecast.high[rows, j],
-            )
+            lines = (line[rows, j] for line in (forecast.means, forecast.low, forecast.high))
+            _band(axes, rows + 1, rows[:0], 1, *lines)
             axes.set_ylabel(figure.words(names[j]))
         axes.set_xlabel(figure.words(_("steps ahead")))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return figure

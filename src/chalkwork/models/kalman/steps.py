@@ -38,9 +38,9 @@ _STORIES = {
 }
 
 
-def _matrices(model: KalmanFilter, names: list[str]) -> Step:
+def _matrices(model: KalmanFilter) -> Step:
     system, rows = model._system, []
-    for name in names:
+    for name in _LETTERS:
         matrices = getattr(system, name)
         if not matrices.size or (name.startswith("initial") and len(system.unknown) == system.n_states):
             continue
@@ -48,14 +48,8 @@ def _matrices(model: KalmanFilter, names: list[str]) -> Step:
         shape = f"{first.shape[0]} × {first.shape[1]}"
         learned = model._fit is not None and name in model._fit.learned
         remark = _("at row 1; it varies") if len(matrices) > 1 else _("learned") if learned else ""
-        rows.append(
-            [
-                symbol(_LETTERS[name]),
-                name,
-                written(first) if max(first.shape) <= MOST_WRITTEN else shape,
-                remark,
-            ]
-        )
+        value = written(first) if max(first.shape) <= MOST_WRITTEN else shape
+        rows.append([symbol(_LETTERS[name]), name, value, remark])
     return Step(_("The matrices:"), Table(["", _("name"), _("value"), ""], rows))
 
 
@@ -113,7 +107,7 @@ def _stopping(model: KalmanFilter) -> Message:
 
 
 def summary(model: KalmanFilter) -> list[Step]:
-    steps = [_variances(model) if model._structure else _matrices(model, list(_LETTERS))]
+    steps = [_variances(model) if model._structure else _matrices(model)]
     return steps + [Step(text) for text in ([_stopping(model)] if model._fit else []) + model._notes()]
 
 
@@ -131,7 +125,7 @@ def parameters(model: KalmanFilter) -> list[Step]:
         ),
         _("The state holds {names}.", names=first_few(states, 6)) if len(states) > 1 else None,
     )
-    return [*([_variances(model)] if model._structure else []), model_step, _matrices(model, list(_LETTERS))]
+    return [*([_variances(model)] if model._structure else []), model_step, _matrices(model)]
 
 
 def findings(model: KalmanFilter, X: Any, time: Any, **data: Any) -> list[Step]:

@@ -208,11 +208,10 @@ def plain_sweep(
             follow(system.transition, bounds, places, beliefs, filtering.matrices, paths)
         sums = _zeros(k.N_SUMS, size, widened(size)) if score else _NO_MATRICES
         if back:
-            backward(
-                *(system.transition, system.observation, system.observation_cov, system.correlated),
-                *(system.single, series.y, series.inputs, bounds, places, beliefs, tallies, paths, tape),
-                *(filtering.matrices, _zeros(*filtering.vectors.shape), means, covs, sums),
-            )
+            model = system.transition, system.observation, system.observation_cov, system.correlated
+            swept = series.y, series.inputs, bounds, places, beliefs, tallies, paths, tape
+            scratch = filtering.matrices, _zeros(*filtering.vectors.shape)
+            backward(*model, system.single, *swept, *scratch, means, covs, sums)
         if not len(paths) or (back and not never.any()):
             return filtering, sums, None
         rows = np.arange(len(paths)) + np.repeat(bounds[:-1] - places[:-1], counts)

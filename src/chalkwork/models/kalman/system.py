@@ -128,6 +128,11 @@ def conditioning(cov: np.ndarray) -> float:
     return float(np.linalg.eigvalsh(_correlations(cov)[0]).min())
 
 
+def _misshapen(name: str, shape: tuple[int, ...], rows: int | str, columns: int | str) -> InputError:
+    slots = {"name": name, "shape": shape, "rows": rows, "columns": columns}
+    return InputError(_("{name} has the shape {shape}, and this model needs {rows} × {columns}.", **slots))
+
+
 def _shaped(array: np.ndarray, name: str, rows: int | None, columns: int | None) -> np.ndarray:
     """With an axis for time. A flat list is a row or a column, whichever alone can fit."""
     typed = array.shape
@@ -141,15 +146,7 @@ def _shaped(array: np.ndarray, name: str, rows: int | None, columns: int | None)
         and columns in (None, array.shape[2])
     )
     if not fits or (len(array) > 1 and name not in STEPPING):
-        raise InputError(
-            _(
-                "{name} has the shape {shape}, and this model needs {rows} × {columns}.",
-                name=name,
-                shape=typed,
-                rows=rows or "m",
-                columns=columns or "k",
-            )
-        )
+        raise _misshapen(name, typed, rows or "m", columns or "k")
     as_count(max(array.shape[1:]), f"{name}.shape", most=MOST_STATES)
     return array
 
@@ -266,15 +263,7 @@ def as_inputs(inputs: Any, system: System, n_rows: int, name: str = "inputs", un
     elif cells.shape == (n_rows, k) or (k, cells.shape) == (1, (n_rows,)):
         array = np.array(cells, float, order="C").reshape(n_rows, k)
     else:
-        raise InputError(
-            _(
-                "{name} has the shape {shape}, and this model needs {rows} × {columns}.",
-                name=name,
-                shape=cells.shape,
-                rows=n_rows,
-                columns=k,
-            )
-        )
+        raise _misshapen(name, cells.shape, n_rows, k)
     if not np.isfinite(array).all():
         array[list(unused)] = 0.0
         if len(rows := np.flatnonzero(~np.isfinite(array).all(axis=1))):

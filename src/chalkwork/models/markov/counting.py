@@ -159,9 +159,9 @@ def estimate(paths: Paths, prior: float, absorbing: list[int]) -> tuple[np.ndarr
 
     converged = True
     if len(before):
-        from chalkwork.models.markov.gaps import Gaps
+        from chalkwork.models.markov.gaps import Bridging
 
-        counts, converged = Gaps(paths).expected_counts(counts, prior, absorbing, normalised)
+        counts, converged = Bridging(paths, counts, prior, absorbing, normalised).counts()
     table = normalised(counts)
     value = log_likelihood(paths, table) if len(before) else counted_log_likelihood(counts, table)
     return table, Estimate(counts, value, len(before), converged, prior, absorbing, final, borrowed)

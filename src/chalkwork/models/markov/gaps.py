@@ -15,6 +15,8 @@ from chalkwork.models.markov.counting import MISSING, Paths, counted_log_likelih
 _MOST_WORK = 2e10  # multiplications in one pass
 _MAX_ITER, _TOL = 2000, 1e-13
 
+Normalise = Callable[[np.ndarray], np.ndarray]
+
 
 class Gaps:
     """The runs of missed steps, each with the state before it and the state after."""
@@ -45,33 +47,17 @@ class Gaps:
         found = Chain(np.ones(self.k), table).smooth(self.sequences, self._scores, lambda *_ignored: 0)
         return found.log_normaliser, found.moves
 
-    def expected_counts(
-        self,
-        seen: np.ndarray,
-        prior: float,
-        absorbing: list[int],
-        normalised: Callable[[np.ndarray], np.ndarray],
-    ) -> tuple[np.ndarray, bool]:
-        """The moves seen and those expected across the gaps, at EM's end, and whether it converged."""
-        problem = _Bridging(self, seen, prior, absorbing, normalised)
-        # Every move starts out possible. The lean to staying breaks the tie when no move is seen directly.
-        run = Run(problem, normalised(seen + (1 + np.eye(self.k)) / self.k), _MAX_ITER, _TOL).climb()
-        return run.statistics, run.converged
 
+class Bridging(Problem[np.ndarray]):
+    """The matrix, from the moves ``seen`` and those expected across the gaps."""
 
-class _Bridging(Problem[np.ndarray]):
     def __init__(
-        self,
-        gaps: Gaps,
-        seen: np.ndarray,
-        prior: float,
-        absorbing: list[int],
-        normalised: Callable[[np.ndarray], np.ndarray],
+        self, paths: Paths, seen: np.ndarray, prior: float, absorbing: list[int], normalised: Normalise
     ) -> None:
-        self.gaps, self.seen, self.normalised = gaps, seen, normalised
+        self.gaps, self.seen, self.normalised = Gaps(paths), seen, normalised
         self.with_prior = seen + prior
         self.with_prior[absorbing] = 0
-        self.scale = seen.sum() + len(gaps.codes)
+        self.scale = seen.sum() + len(self.gaps.codes)
 
     def expect(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
         across, moves = self.gaps.expect(parameters)
@@ -79,3 +65,10 @@ class _Bridging(Problem[np.ndarray]):
 
     def maximize(self, statistics: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         return self.normalised(statistics)
+
+    def counts(self) -> tuple[np.ndarray, bool]:
+        """Those at EM's end, and whether it converged."""
+        # Every move starts out possible. The lean to staying breaks the tie when no move is seen directly.
+        start = self.normalised(self.seen + (1 + np.eye(self.gaps.k)) / self.gaps.k)
+        run = Run(self, start, _MAX_ITER, _TOL).climb()
+        return run.statistics, run.converged

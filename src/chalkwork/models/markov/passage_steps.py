@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chalkwork.language import Message, _
+from chalkwork.language import _
 from chalkwork.models.markov.reduction import power
 from chalkwork.models.markov.tables import (
     MOST_TERMS,
     MOST_WORKED,
     by_state,
     class_name,
+    ending_names,
     long_sums,
     moves_table,
     products,
@@ -58,15 +59,11 @@ def _first_step(
     ]
 
 
-def _closed_classes(chain: "Analysis") -> list[Message]:
-    return [class_name(chain.moves.names(group.members)) for group in chain.closed]
-
-
 def endings(chain: "Analysis") -> Step:
     (probabilities, times), rows = chain.endings, chain.transient
     if not len(rows):
         return Step(_("No state is transient: the chain starts in a closed class, and stays there."))
-    headings = [_("mean steps"), *(_("ends in {names}", names=names) for names in _closed_classes(chain))]
+    headings = [_("mean steps"), *ending_names(chain)]
     return Step(
         _("From each transient state, the mean number of steps to a closed class, and which one it is:"),
         *by_state(chain.moves.names(rows), headings, np.column_stack([times, probabilities])[rows]),
@@ -83,7 +80,7 @@ def absorption(chain: "Analysis") -> list[Step]:
             _(
                 "Let h(i) be the probability of ending in {names}, from i. It is 1 there, and 0 in the "
                 "other closed classes. From a transient state, average h over where the first step leads.",
-                names=_closed_classes(chain)[0],
+                names=class_name(chain.moves.names(chain.closed[0].members)),
             ),
             *_first_step(chain, "h", probabilities[:, 0], rows, 0),
             _("Each other closed class has the same equations, with the 1 moved to it."),
@@ -110,7 +107,7 @@ def visits(chain: "Analysis", matrix: np.ndarray) -> list[Step]:
                 "Let N(i, j) be the mean number of steps spent in j, starting from i. The start counts "
                 "once, and the rest follow a first step. With Q the moves among transient states, "
                 "{equation}.",
-                equation=symbol("N = I + QN = (I − Q)^{−1}"),
+                equation=symbol("N = I + Q N = (I − Q)^{−1}"),
             ),
             *by_state(names, [_("in {name}", name=name) for name in names], matrix, is_matrix=True),
         ),
@@ -135,15 +132,6 @@ def visits(chain: "Analysis", matrix: np.ndarray) -> list[Step]:
             Equation(symbol("t(#)", names[0]), abridged(matrix[0], MOST_TERMS), chain.endings[1][rows[0]]),
         ),
     ]
-
-
-def reached(chain: "Analysis", probabilities: np.ndarray, times: np.ndarray) -> Step:
-    return Step(
-        _("From each state, the probability of getting there, and the mean number of steps:"),
-        *by_state(
-            chain.moves.states, [_("probability"), _("mean steps")], np.column_stack([probabilities, times])
-        ),
-    )
 
 
 def hitting(
@@ -174,7 +162,9 @@ def hitting(
             names=first_few(chain.moves.names(targets)),
         )
     )
-    return [goal, chance, long, reached(chain, probabilities, times)]
+    text = _("From each state, the probability of getting there, and the mean number of steps:")
+    headings, columns = [_("probability"), _("mean steps")], np.column_stack([probabilities, times])
+    return [goal, chance, long, Step(text, *by_state(chain.moves.states, headings, columns))]
 
 
 def after(chain: "Analysis", n: int, matrix: np.ndarray, distribution: np.ndarray | None) -> list[Step]:

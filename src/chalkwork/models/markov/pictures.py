@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from chalkwork.language import _
 from chalkwork.models import pictures
 from chalkwork.models.markov.counting import MISSING, Paths
-from chalkwork.models.markov.tables import class_name
+from chalkwork.models.markov.tables import class_name, ending_names
 from chalkwork.working.cells import leading
 from chalkwork.working.expressions import Number
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
@@ -119,13 +119,7 @@ def _bars(
 
 def _class_legend(figure: Drawing, chain: "Analysis") -> None:
     if len(chain.closed) > 1:
-        pictures.legend(
-            figure,
-            [
-                _("ends in {names}", names=class_name(chain.moves.names(group.members)))
-                for group in chain.closed
-            ],
-        )
+        pictures.legend(figure, ending_names(chain))
 
 
 def long_run(chain: "Analysis", lang: str | None) -> Drawing:
@@ -135,25 +129,18 @@ def long_run(chain: "Analysis", lang: str | None) -> Drawing:
     return figure
 
 
-def _chances_and_times(figure: Drawing, states: list[Any], chances: np.ndarray, times: np.ndarray) -> None:
-    top, bottom = figure.subplots(2, sharex=True)
-    _bars(figure, top, states, chances, _("probability"))
-    _bars(
-        figure, bottom, states, np.nan_to_num(times.astype(float), posinf=np.nan)[None], _("mean steps"), GREY
-    )
-    bottom.set_xlabel(figure.words(_("starting state")))
-
-
-def endings(chain: "Analysis", lang: str | None) -> Drawing:
-    with drawing(lang, 4.4) as figure:
-        _chances_and_times(figure, chain.moves.states, chain.endings[0].T, chain.endings[1])
-        _class_legend(figure, chain)
-    return figure
-
-
-def hitting(chain: "Analysis", probabilities: np.ndarray, times: np.ndarray, lang: str | None) -> Drawing:
-    with drawing(lang, 4.4) as figure:
-        _chances_and_times(figure, chain.moves.states, probabilities[None], times)
+def passage(chain: "Analysis", chances: np.ndarray, times: np.ndarray, lang: str | None) -> Drawing:
+    """``chances`` has a row for each closed class, or one for a target."""
+    times = np.nan_to_num(times.astype(float), posinf=np.nan)
+    count = 2 if (times > 0).any() else 1
+    with drawing(lang, 1.6 + 1.4 * count) as figure:
+        panels = figure.subplots(count, sharex=True, squeeze=False)[:, 0]
+        _bars(figure, panels[0], chain.moves.states, chances, _("probability"))
+        if count > 1:
+            _bars(figure, panels[1], chain.moves.states, times[None], _("mean steps"), GREY)
+        panels[-1].set_xlabel(figure.words(_("starting state")))
+        if len(chances) > 1:
+            _class_legend(figure, chain)
     return figure
 
 
@@ -174,7 +161,7 @@ def journey(chain: "Analysis", n: int | None, start: np.ndarray | None, lang: st
             )
         across = _("steps from {name}", name=moves.states[first]) if start is None else _("steps")
         axes.set(xlabel=figure.words(across), ylabel=figure.words(_("probability")), ylim=(-0.03, 1.03))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         pictures.legend(figure, [class_name([name]) for name in moves.names(shown)])
     return figure
 

@@ -226,7 +226,7 @@ class Analysis:
 
     def absorption(self) -> Absorption:
         probabilities, times = map(self.moves.answer, self.endings)
-        shown = self._shown("passage_steps.absorption", picture="endings")
+        shown = self._shown("passage_steps.absorption", picture="passage", of=(probabilities.T, times))
         return Absorption(probabilities, times, list(self.moves.states), self._named(self.closed), **shown)
 
     def visits(self) -> Visits:
@@ -245,17 +245,11 @@ class Analysis:
         endings, times = stopped.endings
         probabilities = endings[:, hit].sum(axis=1)
         times = np.where(stopped._reaching(~hit), math.inf, times)
+        drawn, answer = (probabilities[None], times), self.moves.answer
         shown = self._shown(
-            "passage_steps.hitting",
-            targets,
-            probabilities,
-            times,
-            picture="hitting",
-            of=(probabilities, times),
+            "passage_steps.hitting", targets, probabilities, times, picture="passage", of=drawn
         )
-        return Hitting(
-            self.moves.answer(probabilities), self.moves.answer(times), list(self.moves.states), **shown
-        )
+        return Hitting(answer(probabilities), answer(times), list(self.moves.states), **shown)
 
     def _reaching(self, chosen: np.ndarray) -> np.ndarray:
         """Which states can end in the ``chosen`` closed classes, however small the chance."""

@@ -105,7 +105,7 @@ def _too_wide() -> LimitError:
 
 def balance(table: np.ndarray) -> Balance:
     """The stationary distribution of a closed class."""
-    k, one = len(table), Fraction(1) if table.dtype == object else 1.0
+    k, one = len(table), np.array(Fraction(1) if table.dtype == object else 1.0)
     leaving = _remove(table := table.copy(), k - 1, k)
     weights = _substitute(table.T, np.append(leaving, one), np.append(0 * leaving, one))
     if table.dtype != object and not (weights.min() > _TINY**0.5 and weights.max() < _TINY**-0.5):

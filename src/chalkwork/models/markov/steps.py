@@ -59,7 +59,7 @@ def parameters(model: "MarkovChain") -> list[Step]:
             ),
             *moves_table(moves.states, moves.table),
             Equation(symbol("∑_{j} P(#, j)", moves.states[busiest]), abridged(row[row > 0], MOST_TERMS), 1),
-            long_sums(np.count_nonzero(row)),
+            long_sums(len(row[row > 0])),
             diagram(model),
         )
     ]

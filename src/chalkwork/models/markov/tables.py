@@ -1,7 +1,7 @@
 """A chain's matrices as tables, and the sums that its equations are made of."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from chalkwork.working.cells import MOST_ROWS, heaviest, part_shown
 from chalkwork.working.expressions import Expression, Number, abridged
 from chalkwork.working.steps import Block, Table
 
+if TYPE_CHECKING:
+    from chalkwork.models.markov.questions import Analysis
+
 MOST_WORKED = 8  # states that get an equation each
 MOST_TERMS = 6
 _WIDEST = 8
@@ -18,6 +21,10 @@ _WIDEST = 8
 
 def class_name(names: Sequence[Label]) -> Message:
     return _("{names}", names=[*names[:4], *["…"] * (len(names) > 4)])
+
+
+def ending_names(chain: "Analysis") -> list[Message]:
+    return [_("ends in {names}", names=class_name(chain.moves.names(own.members))) for own in chain.closed]
 
 
 def _with_decimal(value: Any) -> Any:

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +17,8 @@ from chalkwork.models.particle import steps
 from chalkwork.models.particle.cloud import Cloud
 from chalkwork.models.particle.trace import Trace
 from chalkwork.sampling.resampling import SCHEMES, parents
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_VALUES = 10**8  # in the particles, and in the means
 _FEWEST_EFFECTIVE = 5
@@ -120,13 +118,8 @@ def particle_filter(
     shape = (len(cells), *x.shape[1:])
     for array in means, variances, ess, resampled, collapsed:
         array.flags.writeable = False
-
-    def picture(lang: str | None) -> "Figure":
-        from chalkwork.models.particle.pictures import filtered_picture
-
-        return filtered_picture(result, cells, table.columns if table.names else None, threshold, lang, time)
-
-    result = Filtered(
+    drawn = cells, table.names, threshold, time
+    result: Filtered = Filtered(
         means.reshape(shape),
         variances.reshape(shape),
         ess,
@@ -136,7 +129,7 @@ def particle_filter(
         x.copy(),
         cloud.weights.copy(),
         _working=lambda: steps.working(result, trace, cells, terms),
-        _picture=picture,
+        _picture=lambda lang: later("models.particle.pictures.picture")(result, *drawn, lang),
     )
     return result
 

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 _MOST_PANELS = 3
 
 
-def filtered_picture(
+def picture(
     result: "Filtered",
     cells: np.ndarray,
     names: list[str] | None,
     threshold: float,
-    lang: str | None,
     time: Any,
+    lang: str | None,
 ) -> Drawing:
     rows, n = pictures.thinned(len(cells)), len(result.weights)
     x, x_name = (np.arange(len(cells)), _("step")) if time is None else pictures.time_axis(time, len(cells))
@@ -29,13 +29,8 @@ def filtered_picture(
     with drawing(lang, 3 + 1.7 * count) as figure:
         top, *panels, bottom = figure.subplots(count + 2, sharex=True, height_ratios=[3, *[4] * count, 2])
         for column in range(min(cells.shape[1], _MOST_PANELS)):
-            top.plot(
-                x[rows],
-                cells[rows, column],
-                ".",
-                color=colour(column + 1) if cells.shape[1] > 1 else GREY,
-                markersize=3,
-            )
+            shade = colour(column + 1) if cells.shape[1] > 1 else GREY
+            top.plot(x[rows], cells[rows, column], ".", color=shade, markersize=3)
         top.set_ylabel(figure.words(names[0] if names and len(names) == 1 else _("readings")))
         for a, axes in enumerate(panels):
             reach = 2 * np.sqrt(variances[:, a])
