@@ -180,6 +180,19 @@ def test_output_keeps_the_cells_as_they_came(chalkwork, repeats):
         assert [float(row[9]) for row in cells(name)[1:]] == list(X) * repeats
 
 
+def test_copied_text_gets_a_type_in_parquet_only_if_its_spelling_survives(chalkwork):
+    copied = {
+        "a": ["3", "3.5"],
+        "b": ["3.0", "1e-07"],
+        "c": ["1.10", "2"],
+        "d": ["2024-01-02", ""],
+        "e": ["TRUE", "false"],
+    }
+    pd.DataFrame({name: cells * 30 for name, cells in copied.items()} | {"x": X}).to_csv("t.csv", index=False)
+    chalkwork("fit kmeans t.csv --columns x -k 2 --output a.parquet")
+    assert [kind.kind for kind in pd.read_parquet("a.parquet").dtypes[:5]] == list("ffOMb")
+
+
 def test_output_from_a_workbook_and_to_parquet(chalkwork):
     pd.DataFrame({"id": ["0003", "0004"] * 30, "n": [3, None] * 30, "x": X}).to_excel("t.xlsx", index=False)
     chalkwork("fit kmeans t.xlsx --columns x -k 2 --output a.csv")

@@ -146,6 +146,10 @@ def test_dates(read, days):
         ("name,x,n\n,cm,kg\n" + BODY, ["“cm”", "line 2", "“x”", "units"]),
         ("Title\n\n" + TEXT.replace("20", "oops"), ["“oops”", "line 5", "“n”", "--text"]),
         (TEXT.replace("20", "2_0"), ["“2_0”", "line 3"]),
+        (TEXT.replace("20", "0x14"), ["“0x14”", "line 3"]),
+        (TEXT.replace("20", "0x14").replace("-2.25", "−2.25"), ["“0x14”", "line 3"]),
+        ("d,x\n2024-01-02,1\n9999-12-31,5\n", ["“9999-12-31”", "line 3"]),
+        (TEXT.replace("b,", '"b"c,'), ["line 3", "quotation mark"]),
         (TEXT.replace("20", "+-2"), ["“+-2”", "line 3"]),
         (TEXT.replace("20", "10²"), ["“10²”", "line 3"]),
         ("x\n1\n(2)\n(3)\n(4)\n", ["“(2)”", "line 3"]),
@@ -219,6 +223,21 @@ def test_what_lies_past_the_first_rows(read):
             read(start + ending)
 
 
+def test_late_cells_that_a_float_would_misread(read):
+    start = "n;y\n" + "7;2\n" * 500
+    assert read(start + f"{2**53 + 1};3\n")["n"][-1] == 2**53 + 1
+    with pytest.raises(InputError, match=r"1\.000.*line 502.*--decimal"):
+        read(start + "1.000;3\n")
+    with pytest.raises(InputError, match="line 502 has 3"):
+        read(start.replace("\n", ";\n") + "1;3;NA\n")
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_the_sample_for_the_encoding_may_end_inside_a_character(read, monkeypatch, shift):
+    monkeypatch.setattr("chalkwork.io.decoding._SAMPLE_BYTES", 41 + shift)
+    assert read("x,city\n" + "1,北京上海广州\n" * 9)["city"] == ["北京上海广州"] * 9
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids such names")
 def test_a_name_is_never_a_pattern(read):
     read("name,x,n\nz,9,9\n", name="a1.csv")
@@ -274,6 +293,7 @@ def test_types(tmp_path):
     (tmp_path / "t.csv").write_text(TEXT)
     frame = read_table(tmp_path / "t.csv")
     assert (frame["x"].dtype, frame["n"].dtype) == (np.float64, np.int64)
+    frame.loc[0, "x"] = 0  # Arrow's own memory would refuse.
 
 
 def test_a_small_file_loads_no_other_reader(tmp_path):

@@ -4,19 +4,22 @@ import csv
 import datetime
 import signal
 import threading
+import uuid
 from decimal import Decimal
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.tables import limits
 from chalkwork.io.tables.interrupt import interruptibly
 from chalkwork.io.tables.reading import read_table
-from chalkwork.io.tables.writing import check_output_name, write_table
+from chalkwork.io.tables.writing import check_output_name, write_table, write_tables
 
 
 def values(frame):
@@ -95,6 +98,23 @@ def test_parquet_types(tmp_path):
         "at": [pd.Timestamp(2024, 1, 2, 3)] * 2,
         "a label": ["é", None],
     }
+
+
+def test_parquet_types_that_become_text(tmp_path):
+    cells = {"id": uuid.UUID(int=5), "time": datetime.time(10, 5), "list": [1, 2], "long": 2**63 + 1}
+    types = {"id": pa.uuid(), "long": pa.uint64()}
+    table = {name: pa.array([getattr(cell, "bytes", cell)], types.get(name)) for name, cell in cells.items()}
+    parquet.write_table(pa.table(table), tmp_path / "t.parquet")
+    assert values(read_table(tmp_path / "t.parquet")) == {name: [str(cell)] for name, cell in cells.items()}
+
+
+def test_parquet_from_frames_whose_types_differ(tmp_path):
+    frames = [
+        pd.DataFrame({"x": [1], "code": [7], "note": [np.nan]}),
+        pd.DataFrame({"x": [0.5], "code": "b", "note": "c"}),
+    ]
+    write_tables(frames, tmp_path / "t.parquet", copied=True)
+    assert pl.read_parquet(tmp_path / "t.parquet").rows() == [(1, "7", None), (0.5, "b", "c")]
 
 
 def test_cut_off_files(tmp_path):

@@ -8,10 +8,13 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from chalkwork.cli.data import Data
 from chalkwork.cli.results import Answer
 from chalkwork.engine.parts import is_dask, row_parts
+from chalkwork.io.tables.texts import TEXT, numpy_of
 from chalkwork.io.tables.writing import PARQUET, write_table
 from chalkwork.working.steps import Step, Working
 
@@ -103,10 +106,14 @@ def _with_types(table: pd.DataFrame, read: pd.DataFrame) -> pd.DataFrame:
     for name, written in table.items():
         if written.dtype.kind == "O" and name in read:
             values = read[name].convert_dtypes()
-            spellings = (
-                form.astype(str).str.lower().where(form.notna(), "") for form in (values, read[name])
-            )
-            if any((spelled == written.fillna("").astype(str).str.lower()).all() for spelled in spellings):
-                written = values if values.dtype.kind in "iufbM" else written
+            written = values if values.dtype.kind in "iufbM" and _spells(written, values) else written
         columns.append(written)
     return pd.concat(columns, axis=1)
+
+
+def _spells(written: pd.Series, values: pd.Series) -> bool:
+    """Arrow spells numbers quickly. pandas is asked about the rest, such as 1e-07, 3.0 and dates."""
+    texts = written.fillna("").astype(str).str.lower()
+    unlike = numpy_of(pc.not_equal(pa.array(values).cast(TEXT).fill_null(""), pa.array(texts, TEXT)))
+    rest = values[unlike].astype(float) if values.dtype.kind in "iu" else values[unlike]
+    return bool((rest.astype(str).str.lower().where(rest.notna(), "") == texts[unlike]).all())

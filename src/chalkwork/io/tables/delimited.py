@@ -1,8 +1,8 @@
 """CSV and its relatives. Python works out the dialect and the layout from the first rows."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +11,7 @@ from chalkwork.io.decoding import decoded, find_encoding
 from chalkwork.io.tables.body import Body
 from chalkwork.io.tables.buffers import as_one_text, buffer_of, lines
 from chalkwork.io.tables.dialect import find_dialect, is_plainly_quoted
-from chalkwork.io.tables.grid import HEAD_ROWS, Grid
+from chalkwork.io.tables.grid import HEAD_ROWS, Grid, Record
 from chalkwork.io.tables.layout import TOP_ROWS, find_layout, is_blank
 from chalkwork.language import _
 
@@ -25,16 +25,21 @@ def read_delimited(
     dialect = find_dialect(lines(data), separator, decimal)
     if dialect.separator == "\t" and not is_plainly_quoted(data, "\t"):
         dialect = dialect.with_stray_quotes(lambda: lines(data))
-    records = dialect.records(lines(data))
-    head = list(islice(records, TOP_ROWS))
-    if sum(len(cells) for _line, cells in head) < _HEAD_CELLS:
-        head += islice(records, HEAD_ROWS - TOP_ROWS)
-    more = head
-    while more and len(list(islice((line for line, cells in more if not is_blank(cells)), 2))) < 2:
-        head += (more := list(islice(records, HEAD_ROWS)))
+    head = _head(dialect.records(lines(data)))
     layout = find_layout(head, header, lambda line: _("line {line}", line=line))
     body = Body(data, dialect, layout, head, decimal)
     return Grid(layout.names, body.fetch, body.place, body.head, body.tail, dialect.separator)
+
+
+def _head(records: Iterable[Record]) -> list[Record]:
+    """Fewer rows do for a wide table."""
+    head, filled = [], 0
+    for record in records:
+        head.append(record)
+        filled += not is_blank(record[1])
+        if filled > HEAD_ROWS or (filled >= TOP_ROWS and filled * len(record[1]) > _HEAD_CELLS):
+            break
+    return head
 
 
 def _as_utf8(path: Path, encoding: str | None) -> pa.Buffer:

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 
 from chalkwork.errors import InputError
-from chalkwork.io import decoding
 from chalkwork.io.tables.buffers import blocks
 from chalkwork.io.tables.grid import HEAD_ROWS, Record
 from chalkwork.io.tables.spelling import NUMBER, kind_of, narrow, tidy
@@ -171,7 +170,3 @@ def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
     if first:
         return all(len(next(csv.reader([line]))) == 1 for line in lines[first - 1 : first])
     return any(re.search(r",0\d", text) for text in body)
-
-
-def find_encoding(sample: bytes, given: str | None) -> str:
-    return given or decoding.find_encoding(sample)

@@ -61,9 +61,9 @@ DATE = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 
-FORMULA_SIGN = r"[=+\-@＝＋－＠]"
+FORMULA_SIGNS = "-=+@＝＋－＠"
 # A spreadsheet may start a new cell at a semicolon, a tab or a line break, whatever we meant.
-_CELL_START, _FORMULA = r"(^|[;\t\r\n])", rf"""(?=['"\s\x00]*{FORMULA_SIGN})"""
+_CELL_START, _FORMULA = r"(^|[;\t\r\n])", rf"""(?=['"\s\x00]*[{FORMULA_SIGNS}])"""
 _UNGUARDED, _GUARDED = re.compile(_CELL_START + _FORMULA), re.compile(_CELL_START + "'" + _FORMULA)
 
 

@@ -28,6 +28,12 @@ def matching(texts: Texts, pattern: re.Pattern[str]) -> np.ndarray:
     return numpy_of(found)
 
 
+def may_hold(texts: Texts, signs: str) -> bool:
+    """False if no text has any of these characters. A look at the bytes is far quicker than a pattern."""
+    held = (chunk.buffers()[2] for chunk in getattr(texts, "chunks", [texts]))
+    return any(sign.encode() in data for data in map(bytes, filter(None, held)) for sign in signs)
+
+
 def numpy_of(found: Texts) -> np.ndarray:
     return found.to_numpy(zero_copy_only=False)
 

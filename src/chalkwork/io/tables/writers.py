@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from chalkwork.errors import InputError
-from chalkwork.io.tables.spelling import FORMULA_SIGN, guard_formula
-from chalkwork.io.tables.texts import TEXT, Texts, changed, coarsest
+from chalkwork.io.tables.spelling import FORMULA_SIGNS, guard_formula
+from chalkwork.io.tables.texts import TEXT, Texts, changed, coarsest, may_hold
 from chalkwork.language import _
 
 INERT = r"^(?:[+-]|[+-]?[\d.,]+([eE][+-]?\d+)?)$"
@@ -32,10 +32,7 @@ def write_text(frames: Iterable[pd.DataFrame], path: Path, separator: str, copie
             if columns[0].null_count:  # A row of empty cells would be taken for a blank line.
                 empty = reduce(pc.and_, (column.is_null() for column in columns))
                 columns[0] = pc.if_else(empty, pa.scalar("NA", TEXT), columns[0].cast(TEXT))
-            texts = (column for column in columns if column.type == TEXT)
-            quoted = any(
-                pc.any(pc.match_substring_regex(one, f'[{separator}"\r\n]')).as_py() for one in texts
-            )
+            quoted = any(one.type == TEXT and may_hold(one, separator + '"\r\n') for one in columns)
             style = pa.csv.WriteOptions(
                 include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none"
             )
@@ -126,13 +123,13 @@ def _for_text(values: pd.Series, copied: bool) -> Texts:
     if pa.types.is_timestamp(column.type):
         days = column.cast(pa.date32())
         return days if days.cast(column.type).equals(column) else coarsest(column)
-    if column.type != TEXT:
+    if column.type != TEXT or not may_hold(column, FORMULA_SIGNS):
         return column
-    runnable = pc.match_substring_regex(column, rf"""(?:^|[;\t\r\n])[^0-9A-Za-z]*{FORMULA_SIGN}""")
+    runnable = pc.match_substring_regex(column, rf"""(?:^|[;\t\r\n])[^0-9A-Za-z]*[{FORMULA_SIGNS}]""")
     if values.dtype == object:  # Numbers among them are never guarded.
         runnable = pc.and_(
             runnable, [not isinstance(cell, int | float | np.number) for cell in values.tolist()]
         )
-    if copied:
+    if copied and pc.any(runnable).as_py():
         runnable = pc.and_not(runnable, pc.match_substring_regex(column, INERT))
     return changed(column, runnable, guard_formula)
