@@ -40,6 +40,7 @@ GROUPS = {
     "significance": ("significance", "rows"),
     "describe": ("significance", "descriptions"),
     "tables": ("tables", "rows"),
+    "tables-growth": ("tables", "growth"),
     "workers": ("workers", "rows"),
     "growth": ("growth", "rows"),
     "start-up": ("start_up", "rows"),
