@@ -93,13 +93,12 @@ def book() -> Iterator[Row]:
         lambda: counted(zip(text, text[1:], text[2:], strict=False)) - counted(pairwise(text[:-1])),
         lambda: information.text_entropy(text, context=2),
     )
-    # Both spend their time in Python's own splitting and look-ups, so the target is that for a library call.
     yield row(
         "Moby-Dick: words",
         "re and Counter",
         lambda: counted(re.findall("[a-z]+", text.lower())),
         lambda: information.text_entropy(text, "words"),
-    )._replace(target=1 / 1.1)
+    )
 
 
 def rows() -> Iterator[Row]:

@@ -184,3 +184,11 @@ def test_bad_input(call, words):
 
 def test_the_table_of_draws_is_headed_by_the_formulas_own_letter():
     assert "f(p)" in str(integrate("p^2", (0, 1), rng=0).explain())
+
+
+@pytest.mark.parametrize("scheme", ["systematic", "stratified", "residual", "multinomial"])
+@pytest.mark.parametrize("unit", [5e-324, 7.0, 4e307])
+def test_resampling_in_any_units(scheme, unit):
+    weights = np.array([0, 3, 0, 1, 4, 0]) * unit
+    counts = np.bincount(cw.sampling.resample(weights, 8001, scheme, rng=0), minlength=6)
+    assert counts == pytest.approx([0, 3000, 0, 1000, 4000, 0], rel=0.1) and weights[1] == 3 * unit

@@ -9,7 +9,7 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.labels import as_labels, in_order
 from chalkwork.language import Message, _
-from chalkwork.probability.chances import answered, as_chances, as_items, as_weights, percent
+from chalkwork.probability.chances import answered, as_chances, as_items, as_weights, percent, whole_weights
 from chalkwork.working.cells import leading, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, symbol, total
@@ -36,13 +36,14 @@ class Tree(NamedTuple):
     is_named: bool
     prior: np.ndarray
     likelihood: np.ndarray
+    ways: np.ndarray  # in proportion to their products
     evidence: Any
     observation: Any
     floats: bool
 
     def shown(self) -> list[int]:
         """The branches that carry most, in their own order."""
-        return leading(self.prior.astype(float) * self.likelihood.astype(float), _MOST_SHOWN)
+        return leading(self.ways / (self.ways.sum() or 1), _MOST_SHOWN)
 
     def name(self, cause: int) -> Any:
         """A bare 0 or 1 would read as a probability."""
@@ -59,12 +60,11 @@ def bayes(prior: Any, likelihood: Any, observation: str | None = None) -> Bayes:
     ``observation`` names it in the working.
     """
     tree = _tree(prior, likelihood, observation)
-    if not (possible := tree.likelihood * (tree.prior > 0)).any():
+    if not (whole := tree.ways.sum()):
         raise InputError(
             _("The observation has probability 0 under every possible cause: check prior and likelihood.")
         )
-    ways = possible / possible.max() * tree.prior  # Scaled, so that doubles do not underflow.
-    posterior = ways / ways.sum()
+    posterior = _shares(tree.ways, whole)
     return Bayes(
         dict(zip(tree.causes, (posterior.astype(float) if tree.floats else posterior).tolist(), strict=True)),
         answered(tree.evidence, tree.floats),
@@ -100,18 +100,36 @@ def _tree(prior: Any, likelihood: Any, observation: str | None) -> Tree:
     if not before.cells.ndim == given.cells.ndim == 1:
         raise InputError(_("prior and likelihood need one probability each for every cause."))
     seen = _("the data") if observation is None else observation
-    shares = before.cells
-    if shares.dtype.kind != "f":
-        shares = np.frompyfunc(Fraction, 2, 1)(shares, int(shares.sum()))
-    evidence = np.asarray(shares @ given.cells).item()
-    return Tree(causes, bool(named), shares, given.cells, evidence, seen, before.floats or given.floats)
+    weights, chances = before.cells, given.cells
+    shares, ways, evidence = (
+        _shares(weights, weights.sum()),
+        np.zeros(len(weights)),
+        (0 * chances[:1]).tolist()[0],
+    )
+    if (possible := np.where(weights > 0, chances, 0)).any():
+        # Whole numbers multiply far faster than fractions, and doubles that are scaled do not underflow.
+        scaled, is_exact = whole_weights(possible), shares.dtype == chances.dtype == object
+        ways = scaled.astype(object) * weights if is_exact else (scaled / scaled.max() * shares).astype(float)
+        top = scaled.argmax()
+        evidence = (
+            chances[top] * ways.sum() / int(scaled[top]) / int(weights.sum())
+            if is_exact
+            else float(shares @ chances)
+        )
+    return Tree(causes, bool(named), shares, chances, ways, evidence, seen, before.floats or given.floats)
+
+
+def _shares(weights: np.ndarray, whole: Any) -> np.ndarray:
+    return (
+        weights / whole if weights.dtype.kind == "f" else np.frompyfunc(Fraction, 2, 1)(weights, int(whole))
+    )
 
 
 def _adding(tree: Tree) -> Step:
     shown = tree.shown()
     terms: list[Any] = [tree.way(cause) for cause in shown]
     if len(shown) < len(tree.causes):
-        terms.append(np.delete(tree.prior * tree.likelihood, shown).sum())
+        terms.append(tree.evidence * (np.delete(tree.ways, shown).sum() / (tree.ways.sum() or 1)))
     return Step(
         _(
             "Exactly one of the causes holds, so add the ways in which {seen} can come about: each is its "

@@ -88,7 +88,7 @@ def whole_weights(chances: np.ndarray) -> np.ndarray:
     scale = math.lcm(*{cell.denominator for cell in cells})
     weights = [cell.numerator * (scale // cell.denominator) for cell in cells]
     kind = np.int64 if sum(weights) < 2**62 else object
-    return np.array(weights, dtype=kind).reshape(chances.shape) // math.gcd(*weights)
+    return np.array(weights, dtype=kind).reshape(chances.shape) // (math.gcd(*weights) or 1)
 
 
 def as_positive(value: Any, name: str) -> Fraction:

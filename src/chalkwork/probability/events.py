@@ -67,7 +67,8 @@ def _working(
         return _("Probability of an event"), [*echoes(event), gathered, answer]
     both, meet = event.values & given.values, all_of(event.label, given.label)
     top, bottom = (
-        space.weights[mask].sum() if space.counted else space.chance(mask) for mask in (both, given.values)
+        space.weights[mask].sum() if space.is_classical else space.chance(mask)
+        for mask in (both, given.values)
     )
     return _("Conditional probability"), [
         *echoes(event, given),

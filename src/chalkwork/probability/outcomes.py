@@ -37,6 +37,11 @@ class Outcomes:
         return self.weights.dtype.kind != "f"
 
     @property
+    def is_classical(self) -> bool:
+        """Whether a probability is a share of equally likely cases, which the weights count."""
+        return self.counted or (self.is_exact and bool((self.weights == 1).all()))
+
+    @property
     def only(self) -> np.ndarray:
         """The column of a space that has one."""
         (column,) = self.columns.values()

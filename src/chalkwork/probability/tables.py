@@ -94,7 +94,7 @@ class Quoted(Equation):
 def adding(name: Expression, space: Outcomes, mask: np.ndarray) -> Equation:
     """A probability as the sum over its outcomes, or as their share if all are equally likely."""
     places = np.flatnonzero(mask & (space.weights > 0))
-    if space.counted or (space.is_exact and (space.weights == 1).all()):
+    if space.is_classical:
         count, value = int(space.weights[places].sum()), space.shown(mask)
         is_lowest = Number(value).is_fraction and value.denominator == space.total
         return Equation(name, Number(value) if is_lowest else Number(count) / space.total, value)

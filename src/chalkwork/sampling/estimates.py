@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
+from chalkwork.distributions.base import in_blocks
 from chalkwork.distributions.typed import as_distribution
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_generator
@@ -70,9 +71,11 @@ def integrate(f: Any, over: Any, n: int = 10_000, *, vectorized: bool = False, r
         low, high = as_bounds(over, function.names)
         if not 0 < (volume := math.prod((high - low).tolist())) < math.inf:
             raise InputError(_("The box must have a finite volume. Otherwise, average over a distribution."))
-        x = low + (high - low) * rng.random((_count(n, len(low)), len(low)))
+        x = rng.random((_count(n, len(low)), len(low)))
+        for column, start, end in zip(x.T, low, high, strict=True):
+            np.add(np.multiply(column, end - start, out=column), start, out=column)
     values = _values(function, x)
-    average = _averaged(values, np.ones(len(x)), False, volume)
+    average = _averaged(values, np.broadcast_to(1.0, len(x)), False, volume)
     box = None if law else (high - low).tolist()
     return _judged(
         Estimate, average, function, x, [], partial(steps.integral, function, law, box, x, average)
@@ -128,7 +131,7 @@ def _sample(law: Any, n: Any, size: int, rng: np.random.Generator) -> np.ndarray
 
 def _values(function: Function, x: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
-        values = function.values(x)
+        values = function.values(x) if function.formula is None else in_blocks(function.values, x)
     if not (finite := np.isfinite(values)).all():
         raise InputError(
             _("f has no finite value at {point}.", point=place(function.names, x[finite.argmin()]))
@@ -140,16 +143,16 @@ def _averaged(values: np.ndarray, weights: np.ndarray, normalize: bool, factor: 
     """``weights`` have mean 1, and the estimate is ``factor`` times the mean of ``weights · values``."""
     n, terms = len(values), weights * values
     mean = float(terms.mean())
-    errors = weights * (values - mean) if normalize else terms - mean
-    sizes = np.abs(errors)
+    errors = weights * (values - mean) if normalize else np.subtract(terms, mean, out=terms)
+    sizes = np.abs(errors, out=errors)
     unit = float(sizes.max())
     even = unit <= 1e-13 * abs(mean)  # All the terms are the same, but for rounding.
     sizes /= unit or 1  # Squares then neither overflow nor vanish.
     squares = dot(sizes, sizes)
     ess = n * n / dot(weights, weights)
-    # The effective number of terms that the variance rests on.
-    carried = 0.0 if even else squares**2 / dot(*[np.square(sizes)] * 2)
     k = -math.inf if even else max(tail_shape(sizes), tail_shape(weights) if normalize else -math.inf)
+    # The effective number of terms that the variance rests on.
+    carried = 0.0 if even else squares**2 / dot(np.square(sizes, out=sizes), sizes)
     sd = unit * math.sqrt(squares / (n - 1))
     return Average(
         values, weights, normalize, factor, mean, sd, ess, min(carried, ess) if normalize else carried, k

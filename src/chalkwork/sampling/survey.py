@@ -17,6 +17,7 @@ from chalkwork.sampling.targets import Function, Target, place
 _FARTHEST = 1e30
 _OFFSETS = np.concatenate([[0], np.geomspace(1 / _FARTHEST, _FARTHEST, 601), np.geomspace(1e-4, 1e8, 1201)])
 _TOLERANCE = 1e-8  # the share of the mass that one cell may leave in doubt
+_QUARTERS = np.arange(4)[:, None] / 4
 _ROUNDS, _MOST_POINTS, _PEAKS = 200, 300_000, 16
 _NEGLIGIBLE = 700  # nats below the highest point
 
@@ -73,17 +74,19 @@ def surveyed(target: Target, whole_numbers: bool = False) -> Survey:
     for _round in range(_ROUNDS):
         logs = np.where(raw < np.inf, raw, -np.inf)
         heights, widths = np.exp(logs - logs.max()), np.diff(x)
-        masses = (widths - whole_numbers) * (heights[1:] + heights[:-1]) / 2
-        masses = np.concatenate([[0], masses]) + heights * whole_numbers
-        doubts = (widths - whole_numbers) * np.abs(np.diff(heights)) / masses.sum()
-        cells = np.flatnonzero(np.convolve(doubts > _TOLERANCE, [1, 1, 1])[1:-1] | _beside_sharp_peaks(logs))
-        inner = x[cells, None] + widths[cells, None] * [0.25, 0.5, 0.75]
+        between, masses = widths - whole_numbers, heights * whole_numbers
+        masses[1:] += between * (heights[1:] + heights[:-1]) / 2
+        doubts = between * np.abs(np.diff(heights)) / masses.sum()
+        coarse = np.pad(doubts > _TOLERANCE, 1)
+        cells = np.flatnonzero(coarse[:-2] | coarse[1:-1] | coarse[2:] | _beside_sharp_peaks(logs))
+        inner = x[cells] + widths[cells] * _QUARTERS  # A row for each quarter, and the first for the start.
         inner = inner.round() if whole_numbers else inner
-        fresh = (np.diff(inner, prepend=x[cells, None]) > 0) & (inner < x[cells + 1, None])
-        new, places = inner[fresh], cells.repeat(3)[fresh.ravel()] + 1
+        fresh = (inner[1:] > inner[:-1]) & (inner[1:] < x[cells + 1])
+        new = inner[1:][fresh]
         if not len(new) or len(x) > _MOST_POINTS or _round == _ROUNDS - 1:
             break
-        x, raw = np.insert(x, places, new), np.insert(raw, places, target.raw(new[:, None]))
+        order = (x := np.append(x, new)).argsort(kind="stable")  # Four sorted runs, merged in linear time.
+        x, raw = x[order], np.append(raw, target.raw(new[:, None]))[order]
     if not doubts.max(initial=0) + masses[np.abs(x) > _FARTHEST / 10].sum() / masses.sum() < 1e-4:
         raise InputError(
             _(
