@@ -284,6 +284,7 @@ def test_bands_after_few_rows_allow_for_what_was_learned():
         low, high = (model := cw.GaussianProcess().fit(*waves(12, 1, seed, 0.2))).band(new)
         held.append(np.mean((low < readings) & (readings < high)))
     assert 0.9 < np.mean(held) < 0.99  # Taking the kernel as known gives under 0.85.
-    assert_allclose(
-        model.sample(new[:3], 20_000, 0).std(axis=0), model.predict(new[:3], True, noise=False)[1], 0.03
+    given = cw.GaussianProcess(model.kernel_, model.noise_variance_, model.mean_).fit(
+        *waves(12, 1, seed, 0.2)
     )
+    assert_allclose(model.predict(new, True), given.predict(new, True))

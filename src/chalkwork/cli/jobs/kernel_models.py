@@ -11,7 +11,7 @@ from chalkwork.cli.supervised import load_supervised
 from chalkwork.engine import progress
 from chalkwork.language import _
 from chalkwork.models.gp.model import GaussianProcess
-from chalkwork.models.gp.steps import Z, accuracy, summary
+from chalkwork.models.gp.steps import accuracy, summary
 from chalkwork.stats.words import rows_step
 from chalkwork.working.cells import part_shown
 from chalkwork.working.expressions import Number, resolving
@@ -69,7 +69,7 @@ def apply(
         if target is not None:
             errors = data.frame[data.roles["target"]].to_numpy(float, na_value=np.nan) - means
             if (scored := ~np.isnan(errors)).any():
-                facts |= (scores := accuracy(errors[scored], sds[scored]))
+                facts |= (scores := accuracy(errors[scored], model._widening * sds[scored]))
                 text = _(
                     "A prediction is typically off by {error} (root mean square), and {share}% of the "
                     "readings fall in their 95% bands.",
@@ -82,4 +82,5 @@ def apply(
 
 def _predictions(model: GaussianProcess, X: pd.DataFrame) -> dict[str, np.ndarray]:
     means, sds = model.predict(X, return_std=True)
-    return {"predicted": means, "sd": sds, "low": means - Z * sds, "high": means + Z * sds}
+    low, high = model._ends(means, sds, 0.95)
+    return {"predicted": means, "sd": sds, "low": low, "high": high}

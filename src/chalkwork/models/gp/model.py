@@ -109,13 +109,13 @@ class GaussianProcess(RegressorMixin, KernelModel):
             some = whole[start : start + _ROWS_AT_ONCE]
             means[some], known = self._given_data(rows[some])
             variances[some] = self.kernel_.diagonal(rows[some]) - np.einsum("ij,ij->j", known, known)
-        return means, np.sqrt(self._widening * (np.maximum(variances, 0) + noise * self.noise_variance_))
+        return means, np.sqrt(np.maximum(variances, 0) + noise * self.noise_variance_)
 
     @property
     def _widening(self) -> float:
-        """If p values were learned from n rows, new rows' squared errors are about so many times theirs."""
+        """If p values were learned from n rows, new rows' errors are about so many times the sd."""
         n, p = self.n_used_, self._n_learned
-        return (n + p) / max(n - p - 2, 1) if p else 1.0
+        return ((n + p) / max(n - p - 2, 1)) ** 0.5 if p else 1.0
 
     def _given_data(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The means, and V such that the data takes VᵀV from the prior's covariance."""
@@ -124,9 +124,14 @@ class GaussianProcess(RegressorMixin, KernelModel):
         return means, lapack.dtrtrs(self._factor, similar.T, lower=True, overwrite_b=True)[0]
 
     def band(self, X: Any, confidence: float = 0.95, *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """The lower and upper ends of the interval for a new reading or, without ``noise``, for the curve."""
-        means, sds = self.predict(X, True, noise=noise)
-        reach = ndtri((1 + as_confidence(confidence)) / 2) * sds
+        """The ends of the interval for a new reading or, without ``noise``, for the curve.
+
+        As a t interval does, it allows for the values that were learned.
+        """
+        return self._ends(*self.predict(X, True, noise=noise), as_confidence(confidence))
+
+    def _ends(self, means: np.ndarray, sds: np.ndarray, confidence: float) -> tuple[np.ndarray, np.ndarray]:
+        reach = ndtri((1 + confidence) / 2) * self._widening * sds
         return means - reach, means + reach
 
     def sample(self, X: Any, n: int = 1, rng: Any = None, *, prior: bool = False) -> np.ndarray:
@@ -140,7 +145,6 @@ class GaussianProcess(RegressorMixin, KernelModel):
         if fitted and not prior:
             means, known = self._given_data(rows)
             covariance -= known.T @ known
-            covariance *= self._widening
         # Pivoting finds the rank, which for smooth curves is low, so nothing is added to the diagonal.
         factor, pivots, rank, _short = lapack.dpstrf(covariance.T, lower=True, overwrite_a=True)
         root = np.tril(factor[:, :rank])[np.argsort(pivots)]

@@ -50,9 +50,9 @@ def _check(model: "GaussianProcess") -> list[Any]:
         "Since {count} values were learned from these same rows, the bands for new rows are made {factor} "
         "times as wide.",
         count=model._n_learned,
-        factor=Number(model._widening**0.5, 3),
+        factor=Number(model._widening, 3),
     )
-    return [text, wider if model._widening > 1.02 else None]
+    return [text, wider if model._widening > 1.01 else None]
 
 
 def summary(model: "GaussianProcess") -> list[Step]:
@@ -158,12 +158,13 @@ def working(model: "GaussianProcess", X: Any, y: Any = None) -> list[Section]:
         [int(i) + 1, resolving(model._y[i], sd), Number(similar[i]), Number(alpha[i])] for i in order[:_SHOWN]
     ]
     n, p = model.n_used_, model._n_learned
-    rule = symbol("k(x, x)") - symbol("k^{T}C^{-1}k") + symbol("σ^{2}")
-    left, spare = Number(prior) - known @ known + model.noise_variance_, Number(n) - p - 2 if n > p + 2 else 1
+    spare = Number(n) - p - 2 if n > p + 2 else 1
+    reach = Number(Z) * model._widening * sd if p else Number(Z) * sd
     widened = _(
         "Values learned from the readings suit them better than they will suit new ones. With n readings and "
-        "q such values, allow for that by a factor w of (n + q) / (n − q − 2), dividing by at least 1."
+        "q such values, allow for that by making the band w times as wide, dividing by at least 1."
     )
+    factor = call("√", (symbol("n") + symbol("q")) / (symbol("n") - symbol("q") - 2))
     steps = [
         _weights(model),
         similarity_step(
@@ -190,12 +191,24 @@ def working(model: "GaussianProcess", X: Any, y: Any = None) -> list[Section]:
         ),
         Step(
             _("Start from the prior's variance, take away what the readings explain, and add the noise."),
+            Definition(symbol("s^{2}"), symbol("k(x, x) − k^{T}C^{-1}k + σ^{2}")),
+            Equation(
+                symbol("s"),
+                call("√", Number(prior) - known @ known + model.noise_variance_),
+                sd,
+                tolerance=1e-3,
+            ),
             widened if p else None,
-            Definition(symbol("s^{2}"), symbol("w") * rule if p else rule),
-            Equation(symbol("w"), (Number(n) + p) / spare, model._widening) if p else None,
-            Equation(symbol("s"), call("√", model._widening * left if p else left), sd, tolerance=1e-3),
-            Equation(symbol("#", _("low")), Number(mean) - Number(Z) * sd, low),
-            Equation(symbol("#", _("high")), Number(mean) + Number(Z) * sd, high),
+            Equation(
+                symbol("w"),
+                call("√", (Number(n) + p) / spare),
+                model._widening,
+                factor if n > p + 2 else None,
+            )
+            if p
+            else None,
+            Equation(symbol("#", _("low")), Number(mean) - reach, low),
+            Equation(symbol("#", _("high")), Number(mean) + reach, high),
         ),
         Conclusion(
             _(
