@@ -5,9 +5,11 @@ import os
 import shutil
 import sys
 import warnings
+from collections import UserDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any, TextIO
@@ -107,9 +109,20 @@ class Answer:
     save: Callable[[Path], None] | None = None
 
 
+class _Facts(UserDict[str, Any]):
+    """Only --json pays for a list of every draw or outcome."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+    @cached_property
+    def data(self) -> dict[str, Any]:  # type: ignore[override]
+        return self.result.to_dict()
+
+
 def result_answer(result: Result, write: Callable[[Path], None] | None = None) -> Answer:
     summary = result.summary()
-    return Answer(summary.title, summary.steps, result.to_dict(), result.explain, result.report, write)
+    return Answer(summary.title, summary.steps, _Facts(result), result.explain, result.report, write)
 
 
 def deliver(answer: Answer, results: Results) -> str:

@@ -1,6 +1,6 @@
 """A model's answer on a table: what was read, the page, and the rows with their results."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -63,7 +63,7 @@ def on_table(
         else:
             write_table(with_columns(data.copy, data.frame, added(), path), path, copied=True)
 
-    facts = {**answer.facts, **read, "left_out": left_out}
+    facts = ChainMap({**read, "left_out": left_out}, cast("dict[str, Any]", answer.facts))
     return replace(
         answer,
         summary=[*about, *answer.summary],
