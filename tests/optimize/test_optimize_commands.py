@@ -40,6 +40,6 @@ def test_the_commands(chalkwork):
 def test_every_format_in_chinese(make):
     result = make()
     working = result.explain("zh")
-    assert not re.search("[a-z]{4}", str(working).replace("atan", ""))
+    assert not re.search("[a-z]{4}", str(working).replace("arctan", ""))
     assert "$" in working.markdown() and "\\begin" in working.latex()
     assert "<svg" in result.report("zh").html()

@@ -10,7 +10,7 @@ import sympy as sp
 from chalkwork.calculus.approach import Approach
 from chalkwork.calculus.breaks import real_roots_written_out
 from chalkwork.calculus.elimination import vanishes
-from chalkwork.calculus.values import Point, trial_points, value_at
+from chalkwork.calculus.values import Point, is_rounded, trial_points, value_at
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula, Rewriting
 from chalkwork.working.expressions import DIGITS, Expression, Listed, Product, Sum, symbol
@@ -39,21 +39,23 @@ def of(name: str, *arguments: Any) -> Listed:
     return Listed(name, tuple(map(shown, arguments)))
 
 
+def tupled(values: Iterable[Any]) -> Expression:
+    """A point in brackets, or one value alone."""
+    entries = [Formula(sp.S(value)) for value in values]
+    return of("", *entries) if len(entries) > 1 else entries[0]
+
+
 def at_point(point: Point) -> Expression:
-    sides = [of("", *side) if len(point) > 1 else next(iter(side)) for side in (point, point.values())]
-    return Joined(sides[0], " ≈ " if any(v.has(sp.Float) for v in point.values()) else " = ", sides[1])
+    return Joined(tupled(point), " ≈ " if is_rounded(point) else " = ", tupled(point.values()))
 
 
 def with_decimal(*values: Any) -> Expression:
     """``π/4 ≈ 0.7854``, but ``1/2`` alone. Several values are a point."""
 
-    def point(entries: Sequence[Any]) -> Expression:
-        return of("", *entries) if len(entries) > 1 else Formula(entries[0])
-
     is_plain = [x.is_Float or x.is_infinite or (x.is_Rational and 10**4 % x.q == 0) for x in values]
     if all(is_plain) or not all(x.is_number for x in values):
-        return point(values)
-    return Joined(point(values), " ≈ ", point([x if x.is_Integer else sp.N(x, 20) for x in values]))
+        return tupled(values)
+    return Joined(tupled(values), " ≈ ", tupled([x if x.is_Integer else sp.N(x, 20) for x in values]))
 
 
 def primes(order: int) -> str:
@@ -121,14 +123,14 @@ class Evaluation:
         return all(self._gives(formula, value) for formula, value in pairs)
 
     def _gives(self, formula: Any, value: Any) -> bool:
-        if value.is_zero and any(v.has(sp.Float) for v in self.point.values()):
+        if value.is_zero and is_rounded(self.point):
             return vanishes(real_roots_written_out(formula), self.point)
         letters = sp.Tuple(formula, *self.point.values()).free_symbols - set(self.point)
         points = [
             {**setting, **{x: at.xreplace(setting) for x, at in self.point.items()}}
             for setting in trial_points([sp.Tuple(*letters)])
         ]
-        rough = sp.Float(1, 30) if any(v.has(sp.Float) for v in self.point.values()) else 1
+        rough = sp.Float(1, 30) if is_rounded(self.point) else 1
         # Rounding can push a point on the very edge of the domain, or of a piece, over it.
         return bool(agree([formula, value * rough], points)) or formula.subs(self.point) == value
 
@@ -161,6 +163,8 @@ class LimitOf(Expression):
     def write(self, writer: Writer, digits: int) -> str:
         below = Tending(self.approach).write(writer, digits)
         body = Formula(unfenced(self.formula)).inside(Product.binding, writer, digits)
+        if body.endswith(r"\end{cases}"):  # Left open, the last condition would run into the = sign.
+            body = writer.brackets(body)
         return rf"\lim_{{{below}}} {body}" if writer.stacks_fractions else f"lim[{below}] {body}"
 
 

@@ -13,7 +13,7 @@ from chalkwork.calculus.elimination import vanishes
 from chalkwork.calculus.equations import classify, members, real_solutions
 from chalkwork.calculus.inputs import in_time, need_numbers, one_function
 from chalkwork.calculus.partials import Slopes
-from chalkwork.calculus.values import shorter, value_at
+from chalkwork.calculus.values import is_rounded, shorter, value_at
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.working.later import later
@@ -95,8 +95,7 @@ def _rough_points(function: Any, symbols: list[Any]) -> tuple[list[Critical], bo
         complete &= zeros.complete and not zeros.families
         for point in zeros.points:
             # At a rounded point the item is not quite 0, which a root would magnify.
-            is_rounded = sp.Tuple(*point.values()).has(sp.Float)
-            value = value_at(function.subs(item, 0) if is_rounded else function, point)
+            value = value_at(function.subs(item, 0) if is_rounded(point) else function, point)
             if value is not None and not any(vanishes(pole, point) for pole in poles):
                 key = tuple(sp.N(a, 20) for a in point.values())
                 found[key] = Critical(point, value, _by_neighbours(function, point, value), "join")
@@ -122,7 +121,7 @@ def _smooth(function: Any, hessian: Any, point: dict[Any, Any]) -> Critical:
 
 
 def _at(expression: Any, point: dict[Any, Any]) -> Any:
-    if not sp.Tuple(*point.values()).has(sp.Float):
+    if not is_rounded(point):
         return shorter(value_at(expression, point))
     return (
         sp.S.Zero if vanishes(real_roots_written_out(expression), point) else value_at(expression, point, 30)
@@ -131,16 +130,16 @@ def _at(expression: Any, point: dict[Any, Any]) -> Any:
 
 def _by_neighbours(function: Any, point: dict[Any, Any], value: Any) -> str:
     """Lines through the point can show a saddle. In several variables they cannot show a minimum."""
-    t, is_rounded = sp.Dummy(real=True), sp.Tuple(*point.values()).has(sp.Float)
-    if is_rounded and len(point) > 1:
+    t, rough = sp.Dummy(real=True), is_rounded(point)
+    if rough and len(point) > 1:
         return "inconclusive"
     rise = function.xreplace({x: x + a for x, a in point.items()}) - value
     signs: set[int | None] = set()
-    if is_rounded:  # No nearer than the point's own digits allow.
+    if rough:  # No nearer than the point's own digits allow.
         ((x, a),) = point.items()
         near = [value_at(function, {x: a * (1 + side * sp.Rational(1, 10**10))}, 30) for side in (-1, 1)]
         signs = {int(sp.sign(height - value)) for height in near if height is not None}
-    for direction in islice(filter(any, product((1, -1, 0, 2), repeat=len(point))), 0 if is_rounded else 64):
+    for direction in islice(filter(any, product((1, -1, 0, 2), repeat=len(point))), 0 if rough else 64):
         along = rise.xreplace({x: step * t for x, step in zip(point, direction, strict=True)})
         signs.add(Approach(t, sp.S.Zero, 1).sign(along))
     signs -= {None}

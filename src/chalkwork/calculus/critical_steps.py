@@ -5,7 +5,16 @@ from typing import Any
 
 import sympy as sp
 
-from chalkwork.calculus.claims import Agreement, Evaluation, Joined, at_point, of, primes, with_decimal
+from chalkwork.calculus.claims import (
+    Agreement,
+    Evaluation,
+    Joined,
+    at_point,
+    of,
+    primes,
+    tupled,
+    with_decimal,
+)
 from chalkwork.calculus.derivatives import reading
 from chalkwork.calculus.partials import Slopes
 from chalkwork.language import Message, _
@@ -26,6 +35,13 @@ _BY_CURVATURE = {
     "minimum": _("The second derivative is positive in every direction, so f curves up."),
     "maximum": _("The second derivative is negative in every direction, so f curves down."),
     "saddle": _("The Hessian has eigenvalues of both signs, so f curves up one way and down another."),
+}
+# By whether any were found, and whether none can have been missed.
+_VERDICTS = {
+    (True, True): _("These are all the critical points."),
+    (True, False): _("These critical points were found. There may be others."),
+    (False, True): _("f has no critical point."),
+    (False, False): _("Could not solve: no critical point was found, but there may be some."),
 }
 _BY_BEND = {
     "minimum": _("The second derivative is positive: the slope rises through 0, so f falls and then climbs."),
@@ -119,8 +135,10 @@ def critical_working(survey: Survey) -> tuple[Message, list[Step]]:
     content: list[Any] = []
     if found:
         rows = [[with_decimal(*c.point.values()), with_decimal(c.value), c.label] for c in found[:MOST_ROWS]]
-        place = of("", *first.variables) if len(first.variables) > 1 else Formula(first.variables[0])
-        content += [Table([place, symbol("f"), _("kind")], rows), part_shown(len(rows), len(found))]
+        content += [
+            Table([tupled(first.variables), symbol("f"), _("kind")], rows),
+            part_shown(len(rows), len(found)),
+        ]
     for family in survey.families:
         tied = [at_point({x: value}) for x, value in family.items() if value != x]
         content.append(
@@ -128,18 +146,7 @@ def critical_working(survey: Survey) -> tuple[Message, list[Step]]:
             if tied
             else _("f is level wherever it is smooth, so every point of its domain is critical.")
         )
-    if content:
-        verdict = (
-            _("These are all the critical points.")
-            if survey.complete
-            else _("These critical points were found. There may be others.")
-        )
-    else:
-        verdict = (
-            _("f has no critical point.")
-            if survey.complete
-            else _("Could not solve: no critical point was found, but there may be some.")
-        )
+    verdict = _VERDICTS[bool(content), survey.complete]
     return _("The critical points of {f}", f=Formula(survey.function)), [
         *steps,
         Conclusion(verdict, *content),

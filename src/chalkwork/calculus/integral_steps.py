@@ -19,6 +19,15 @@ from chalkwork.working.expressions import Number
 from chalkwork.working.steps import Conclusion, Step
 
 _MOST_STEPS, _MOST_PIECES = 30, 6
+_FAILURES = {
+    "not elementary": _(
+        "No antiderivative can be written in elementary functions, by Risch's algorithm. Give limits for a "
+        "numeric value."
+    ),
+    "unsolved": _(
+        "Could not solve: no antiderivative was found, but there may be one. Give limits for a numeric value."
+    ),
+}
 _REASONS = {
     "sum": _("Integrate term by term."),
     "multiple": _("A constant factor comes out of the integral."),
@@ -91,24 +100,8 @@ def indefinite_working(
                 replace(method.claim, sides=[result], new=None, constant=True),
             ),
         ]
-    elif status == "not elementary":
-        steps.append(
-            Conclusion(
-                _(
-                    "No antiderivative can be written in elementary functions, by Risch's algorithm. Give "
-                    "limits for a numeric value."
-                )
-            )
-        )
     else:
-        steps.append(
-            Conclusion(
-                _(
-                    "Could not solve: no antiderivative was found, but there may be one. Give limits for a "
-                    "numeric value."
-                )
-            )
-        )
+        steps.append(Conclusion(_FAILURES[status]))
     return _("The integral of {f}", f=Formula(function)), steps
 
 

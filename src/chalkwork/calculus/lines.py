@@ -210,7 +210,7 @@ def differences(f: Any, at: Any, step: Any = 1e-4, variable: Any = None) -> Diff
                     step=h,
                     exact=with_decimal(exact),
                 ),
-                Table([_("difference"), _("estimate"), _("error")], answers),
+                Table([_("method"), _("estimate"), _("error")], answers),
             ),
         ]
 

@@ -135,6 +135,9 @@ def errors_picture(sizes: np.ndarray, errors: np.ndarray, lang: str | None) -> D
             axes.plot(sizes[1:], np.where(row > 0, row, np.nan)[1:], ".-", label=words(label))
         axes.axvline(sizes[0], color="black", linestyle=":")
         axes.set(xscale="log", yscale="log" if (errors[:, 1:] > 0).any() else "linear")
+        axes.minorticks_off()
+        for axis in axes.xaxis, axes.yaxis:
+            axis.set_major_formatter("{x:.0e}")
         axes.set(xlabel=words(_("step size")), ylabel=words(_("error")))
     return canvas.figure
 

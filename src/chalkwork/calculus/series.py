@@ -63,28 +63,15 @@ def taylor(f: Any, at: Any = 0, order: int = 3, radius: Any = None, variables: A
         remainder = _first_useful(_remainders(function, derivatives, point, order, radii), terms)
     else:
         plain, terms = function, _across_a_hole(function, point, order)
-    expansion = Expansion(function, point, order, terms, remainder, None)
+    centre, interval = next(iter(point.items())), None
     if len(symbols) == 1 and plain == function:
-        interval = attempt(
-            lambda: interval_of_convergence(function, *next(iter(point.items()))), 2, strict=True
-        )
-        expansion = Expansion(function, point, order, terms, remainder, interval)
+        interval = attempt(lambda: interval_of_convergence(function, *centre), 2, strict=True)
+    expansion = Expansion(function, point, order, terms, remainder, interval)
     reach = remainder.radius if remainder else None
-    return Taylor(
-        expansion.polynomial(order),
-        remainder.bound if remainder else None,
-        reach,
-        expansion.interval,
-        symbols,
-        _working=lambda: taylor_working(expansion),
-        _picture=later(
-            "calculus.pictures.taylor_picture",
-            function,
-            point,
-            [expansion.polynomial(n) for n in range(order + 1)],
-            reach,
-        ),
-    )
+    polynomials = [expansion.polynomial(n) for n in range(order + 1)]
+    facts = polynomials[-1], remainder and remainder.bound, reach, interval, symbols
+    drawn = later("calculus.pictures.taylor_picture", function, point, polynomials, reach)
+    return Taylor(*facts, _working=lambda: taylor_working(expansion), _picture=drawn)
 
 
 class _Derivatives(dict[tuple[Any, ...], Any]):
@@ -93,12 +80,9 @@ class _Derivatives(dict[tuple[Any, ...], Any]):
     def __missing__(self, index: tuple[Any, ...]) -> Any:
         # Multiplying out gathers like terms, without which their number doubles at each order.
         terms = sp.Add.make_args(self[index[:-1]].diff(index[-1]))
-        self[index] = sp.Add(*(sp.Mul(*part) for term in terms for part in _multiplied_out(term)))
+        choices = (product(*map(sp.Add.make_args, sp.Mul.make_args(term))) for term in terms)
+        self[index] = sp.Add(*(sp.Mul(*part) for parts in choices for part in parts))
         return self[index]
-
-
-def _multiplied_out(term: Any) -> Any:
-    return product(*map(sp.Add.make_args, sp.Mul.make_args(term)))
 
 
 def _divisor(index: tuple[Any, ...]) -> int:

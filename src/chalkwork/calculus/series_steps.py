@@ -142,9 +142,8 @@ def _remainder_step(expansion: Expansion, remainder: Remainder) -> Step:
     return Step(
         _(
             "By Lagrange, the error is a term of order {order}, with its derivative taken somewhere on the "
-            "way. "
-            "Within r = {radius} of the point, interval arithmetic shows that no such derivative exceeds M "
-            "= {most} in size.",
+            "way. Within r = {radius} of the point, interval arithmetic shows that no such derivative "
+            "exceeds M = {most} in size.",
             order=n,
             radius=Formula(remainder.radius),
             most=_decimal(remainder.greatest),
@@ -164,12 +163,8 @@ def _convergence(x: Any, interval: Any) -> Message:
 
 
 def taylor_working(expansion: Expansion) -> tuple[Message, list[Step]]:
-    function, point, order, remainder = (
-        expansion.function,
-        expansion.point,
-        expansion.order,
-        expansion.remainder,
-    )
+    function, point = expansion.function, expansion.point
+    order, remainder = expansion.order, expansion.remainder
     (x, a), *_others = point.items()
     steps = [reading(function, list(point))]
     if expansion.terms[0].derivative is not None:

@@ -139,6 +139,10 @@ def _rounded_power(exponent: Any, base: Any, power: Any, *, bits: int) -> Any:
     return libmp.mpf_neg(size) if is_real and exponent.p % 2 and libmp.mpf_sign(base) < 0 else size
 
 
+def is_rounded(point: Point) -> bool:
+    return any(value.has(sp.Float) for value in point.values())
+
+
 def shorter(value: Any) -> Any:
     """As it is, or multiplied out."""
     return value if value.is_Atom else min(value, sp.expand(value), key=sp.count_ops)

@@ -8,6 +8,8 @@ from scipy.linalg import blas, lapack
 
 from chalkwork.linalg.ranks import Balanced, Rounded, balanced, is_clear, tolerance
 
+_THIN = 32  # columns
+
 
 def _clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The LU factors of Sᵀ, which needs no reordering, if A begins with a plainly invertible square S."""
@@ -17,12 +19,12 @@ def _clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     return (lu, order) if not singular and is_clear(lapack.dgecon(lu, lapack.dlange("1", S))[0]) else None
 
 
-def reflected(
+def _reflected(
     A: np.ndarray, overwrite: bool = False
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
     """R, and multiplication by Q. This recursive QR is quicker than SciPy's, most of all if A is thin."""
     k = min(A.shape)
-    V, T, _failed = lapack.dgeqrt(min(k, 32), A, overwrite)
+    V, T, _failed = lapack.dgeqrt(min(k, _THIN), A, overwrite)
 
     def times_q(top: np.ndarray) -> np.ndarray:
         X = np.zeros((len(A), top.shape[1]), order="F")
@@ -32,13 +34,20 @@ def reflected(
     return np.triu(V[:k]), times_q
 
 
+def qr(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if min(A.shape) > _THIN:
+        return linalg.qr(A, mode="economic", check_finite=False)
+    R, times_q = _reflected(A)
+    return times_q(np.eye(len(R))), R
+
+
 def is_clear_triangle(R: np.ndarray) -> bool:
     sizes = np.abs(R).max(axis=0)
     return bool(sizes.all() and is_clear(lapack.dtrcon(R / sizes)[0]))
 
 
 def reduced(A: np.ndarray) -> Rounded:
-    is_full = is_clear_triangle(reflected(A)[0]) if len(A) > A.shape[1] else _clear_lu(A)
+    is_full = is_clear_triangle(_reflected(A)[0]) if len(A) > A.shape[1] else _clear_lu(A)
     return Rounded(A, None if is_full else balanced(A))
 
 
@@ -94,14 +103,14 @@ def shortest(A: np.ndarray, B: np.ndarray) -> np.ndarray | None:
     """The shortest X with A·X = B, if A is wide and its rows are plainly independent."""
     if len(A) >= A.shape[1]:
         return None
-    R, times_q = reflected(A.T)
+    R, times_q = _reflected(A.T)
     return times_q(blas.dtrsm(1, R, B, trans_a=True)) if is_clear_triangle(R) else None
 
 
 def nearest(A: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, int]:
     """The shortest least-squares solution, and the rank."""
     if len(A) >= (n := A.shape[1]):
-        R = reflected(np.concatenate([A.T, [b]], out=np.empty((n + 1, len(A)))).T, overwrite=True)[0][:n]
+        R = _reflected(np.concatenate([A.T, [b]], out=np.empty((n + 1, len(A)))).T, overwrite=True)[0][:n]
         if is_clear_triangle(R[:, :n]):
             return blas.dtrsv(R[:, :n], R[:, n]), n
     elif (X := shortest(A, b[:, None])) is not None:

@@ -97,13 +97,12 @@ def straightening_steps(done: Straightened) -> list[Step]:
 
 def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With no negative entry on R's diagonal, as Gram-Schmidt would have it."""
-    if A.size > 2500:  # Only a large matrix repays SciPy's import.
-        R, times_q = later("linalg.floating.reflected")(A)
-    else:
-        Q, R = np.linalg.qr(A)
-        times_q = Q.dot
-    flips = np.where(R.diagonal() < 0, -1, 1)
-    return times_q(np.diag(flips)), R * flips[:, None]
+    # Only a large matrix repays SciPy's import.
+    Q, R = later("linalg.floating.qr")(A) if A.size > 2500 else np.linalg.qr(A)
+    flips = np.where(R.diagonal() < 0, -1.0, 1.0)
+    Q *= flips
+    R *= flips[:, None]
+    return Q, R
 
 
 def orthonormal_step(Q: np.ndarray, letter: str = "Q") -> Step:

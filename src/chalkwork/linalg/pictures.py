@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from chalkwork.language import Message, _
 from chalkwork.linalg.arithmetic import doubles, has_letters, unit
 from chalkwork.linalg.elimination import reduced
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
-_MOST_ARROWS = 6
+_MOST_ARROWS, _MOST_POINTS = 6, 1000
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _CIRCLE = np.array([np.cos(turn := np.linspace(0, 2 * np.pi, 200)), np.sin(turn)])
 Lang = str | None
@@ -37,9 +37,10 @@ def arrows(lang: Lang, named: Mapping[str, Any], paths: Sequence[Any] = (), shee
             blank.text(0.5, 0.5, figure.words(_("Letters have no picture.")), ha="center", color=GREY)
         return figure
     vectors = {name: doubles(v) for name, v in named.items()}
-    lines = [np.array([doubles(point) for point in path]) for path in paths]
-    everything = np.vstack([*vectors.values(), *lines])
-    size, reach = everything.shape[1], 1.15 * np.abs(everything).max() or 1
+    size = len(next(iter(vectors.values())))
+    lines = [np.array([doubles(point) for point in path]) for path in paths if size <= 3]
+    reach = 1.15 * max(np.abs(part[:3]).max() for part in (*vectors.values(), *map(np.transpose, lines))) or 1
+    places = np.arange(size, step=size // _MOST_POINTS + 1)
     with drawing(lang, 4.4) as figure:
         axes: Any = figure.add_subplot(projection="3d" if size == 3 else None)
         for number, (name, v) in enumerate(vectors.items()):
@@ -49,7 +50,7 @@ def arrows(lang: Lang, named: Mapping[str, Any], paths: Sequence[Any] = (), shee
             elif size == 3:
                 axes.quiver(0, 0, 0, *v, arrow_length_ratio=0.1, **style)
             else:
-                axes.plot(np.arange(1, size + 1), v, "o-" if size < 50 else "-", linewidth=0.8, **style)
+                axes.plot(places + 1, v[places], "o-" if size < 50 else "-", linewidth=0.8, **style)
         if size in (2, 3):
             for line in lines:
                 axes.plot(*line.T, "--", color=GREY, linewidth=1)
@@ -85,7 +86,9 @@ def _named(U: np.ndarray) -> dict[str, Any]:
 
 
 def combined(lang: Lang, U: np.ndarray, weights: np.ndarray, v: np.ndarray) -> Drawing:
-    return arrows(lang, _named(U) | {"v": v}, [[v * 0, *(U * weights).cumsum(axis=1).T]])
+    return arrows(
+        lang, _named(U) | {"v": v}, [[v * 0, *(U * weights).cumsum(axis=1).T]] if len(v) <= 3 else []
+    )
 
 
 def spanned(lang: Lang, U: np.ndarray, pivots: list[int], v: np.ndarray | None = None) -> Drawing:
@@ -93,7 +96,9 @@ def spanned(lang: Lang, U: np.ndarray, pivots: list[int], v: np.ndarray | None =
 
 
 def projected(lang: Lang, U: np.ndarray, v: np.ndarray, p: np.ndarray) -> Drawing:
-    return arrows(lang, _named(U) | {"v": v, "p": p}, [[v, p]], U[:, reduced(doubles(U)).pivots])
+    return arrows(
+        lang, _named(U) | {"v": v, "p": p}, [[v, p]], U[:, reduced(U).pivots] if len(v) <= 3 else None
+    )
 
 
 def grid(lang: Lang, A: np.ndarray, named: Mapping[str, Any] | None = None, *, basis: bool = True) -> Drawing:
@@ -104,13 +109,14 @@ def grid(lang: Lang, A: np.ndarray, named: Mapping[str, Any] | None = None, *, b
     shape, A = np.array([[0, 1, 1, 0], [0, 0, 1, 1]]) if basis else _CIRCLE, doubles(A)
     points = np.column_stack([shape, *map(doubles, vectors.values())])
     reach = 1.2 * max(np.abs(points).max(), np.abs(A @ points).max())
+    marks = np.arange(-12, 13) * max(1, 10 ** np.floor(np.log10(np.abs(points).max())))
+    upright = np.array([marks.repeat(3), np.tile([-99 * reach, 99 * reach, np.nan], len(marks))])
+    mesh = np.hstack([upright, upright[::-1]])
     with drawing(lang, 4.2) as figure:
         for axes, M, title in zip(
-            figure.subplots(1, 2), (np.eye(2), A), (_("the original"), _("after the map")), strict=True
+            figure.subplots(1, 2), (np.eye(2), A), (_("before the map"), _("after the map")), strict=True
         ):
-            for k in np.arange(-12, 13) * max(1, 10 ** np.floor(np.log10(np.abs(points).max()))):
-                for line in [[k, k], [-99 * reach, 99 * reach]], [[-99 * reach, 99 * reach], [k, k]]:
-                    axes.plot(*M @ line, color=colour(5), linewidth=0.5, alpha=0.6, zorder=0)
+            axes.plot(*M @ mesh, color=colour(5), linewidth=0.5, alpha=0.6, zorder=0)
             axes.fill(*M @ shape, color=colour(4), alpha=0.3)
             for number, (name, v) in enumerate(vectors.items()):
                 _arrow(axes, M @ doubles(v), "A" * (M is A) + name, number)
@@ -125,6 +131,8 @@ def eigen(lang: Lang, A: np.ndarray, values: np.ndarray, vectors: np.ndarray) ->
     values = doubles(values)
     if len(A) == 2 and values.dtype.kind != "c":
         return grid(lang, A, {f"v{j}": unit(v) for j, v in enumerate(doubles(vectors).T, 1)}, basis=False)
+    if values.dtype.kind != "c":
+        return bars(lang, values, len(values), _("eigenvalue"))
     with drawing(lang, 3.6) as figure:
         axes = figure.subplots()
         axes.axhline(0, color=GREY, linewidth=0.6)
@@ -135,17 +143,18 @@ def eigen(lang: Lang, A: np.ndarray, values: np.ndarray, vectors: np.ndarray) ->
 
 def stretch(lang: Lang, A: np.ndarray, values: np.ndarray, vt: Any = ()) -> Drawing:
     if A.shape != (2, 2):
-        return singular_values(lang, values, len(values))
+        return bars(lang, values, len(values))
     return grid(lang, A, {f"v{j}": v for j, v in enumerate(vt, 1)}, basis=False)
 
 
-def singular_values(lang: Lang, values: np.ndarray, kept: int) -> Drawing:
+def bars(lang: Lang, values: np.ndarray, kept: int, name: Message | None = None) -> Drawing:
     with drawing(lang, 3.2) as figure:
         axes, places = figure.subplots(), np.arange(1, len(values) + 1)
         colours = [colour(0) if k <= kept else GREY for k in places]
         axes.vlines(places, 0, doubles(values), colours, linewidth=max(1, 30 / (len(values) + 2)))
-        axes.set(ylabel=figure.words(_("singular value")), ylim=(0, None))
-        _counted(axes, figure.words(_("rank")))
+        axes.axhline(0, color=GREY, linewidth=0.6)
+        axes.set_ylabel(figure.words(name or _("singular value")))
+        _counted(axes, "" if name else figure.words(_("rank")))
     return figure
 
 
@@ -160,11 +169,14 @@ def form(lang: Lang, A: np.ndarray, values: np.ndarray) -> Drawing:
             axes.contourf(*points, heights, np.linspace(-top, top, 21), cmap="RdBu_r"), label="xᵀAx"
         )
         _plane(axes, 1)
+        axes.set(xticks=[], yticks=[])  # A quadratic form looks the same at every scale.
     return figure
 
 
 def lines(lang: Lang, A: np.ndarray, b: np.ndarray, x: np.ndarray | None, names: list[str]) -> Drawing:
-    """Each equation in two unknowns is a line. Otherwise, b among the columns."""
+    """Each equation in two unknowns is a line. Otherwise, b among the columns if that can be drawn, or x."""
+    if A.shape[1] != 2 and len(A) > 3:
+        return arrows(lang, {"b": b} if x is None else {"x": x})
     if A.shape[1] != 2 or has_letters(A) or has_letters(b):
         return arrows(lang, {f"a{j}": v for j, v in enumerate(A.T[:_MOST_ARROWS], 1)} | {"b": b})
     rows = [(k, a, c) for k, (a, c) in enumerate(zip(doubles(A)[:10], doubles(b), strict=False)) if a.any()]
@@ -186,7 +198,7 @@ def lines(lang: Lang, A: np.ndarray, b: np.ndarray, x: np.ndarray | None, names:
 
 def fit(lang: Lang, A: np.ndarray, b: np.ndarray, image: np.ndarray) -> Drawing:
     """Against the one column that varies, if there is just one, and otherwise against the fit itself."""
-    A, b, image = (doubles(M)[:: len(b) // 2000 + 1] for M in (A, b, image))
+    A, b, image = (doubles(M)[:: len(b) // _MOST_POINTS + 1] for M in (A, b, image))
     varying = np.flatnonzero(np.ptp(A, axis=0))
     x = A[:, varying[0]] if len(varying) == 1 else image
     with drawing(lang, 3.6) as figure:
@@ -206,6 +218,7 @@ def history(lang: Lang, sizes: Sequence[float], name: Message, estimates: Any = 
     with drawing(lang, 3.2) as figure:
         panels = figure.subplots(1, 1 if estimates is None else 2, squeeze=False)[0]
         panels[-1].semilogy(places, np.maximum(sizes, 1e-17 * (max(sizes) or 1)), ".-", color=colour(1))
+        panels[-1].yaxis.set(major_formatter="{x:.0e}", minor_locator=NullLocator())
         panels[-1].set_ylabel(figure.words(name))
         if estimates is not None:
             panels[0].plot(places, estimates, ".-", color=colour(0))

@@ -189,13 +189,10 @@ def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
         status = status_of(found, X)
         if X is not None and not found.doubtful:
             gram, Y = solved(tidy(A @ A.T), b[:, None]) if is_exact(A) else (found, None)
-            x = (
-                tidy(A.T @ Y)[:, 0]
-                if Y is not None
-                else pseudo_inverted(found) @ b
-                if found.free
-                else X[:, 0]
-            )
+            if Y is not None:
+                x = tidy(A.T @ Y)[:, 0]
+            else:
+                x = pseudo_inverted(found) @ b if found.free else X[:, 0]
     size = None if x is None else norm(x)
 
     def working() -> Any:

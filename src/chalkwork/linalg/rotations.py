@@ -126,11 +126,14 @@ def _uncleared(B: np.ndarray, tol: float) -> tuple[np.ndarray, list[slice]]:
     lower, blocks, i = np.tril(B, -1), [], 0
     noise = np.maximum(tol * np.minimum.outer(sizes, sizes), min(tol, 1e-15) * np.abs(B).max())
     lower[np.abs(lower) <= noise] = 0
+    # The square of each 2 × 2 block's imaginary part. Rounding gives a repeated real eigenvalue a little.
+    C = B / (np.abs(B).max() or 1)
+    d = C.diagonal()
+    turns = -C.diagonal(1) * C.diagonal(-1) - (d[1:] - d[:-1]) ** 2 / 4
+    is_turned = turns > 1e-12 * np.maximum(d[1:] ** 2, d[:-1] ** 2)
+    pairs = [*(is_turned & (lower.diagonal(-1) != 0)).tolist(), False]
     while i < len(B):
-        # Rounding gives a repeated real eigenvalue a small imaginary part.
-        turn = np.linalg.eigvals(B[i : i + 2, i : i + 2]).imag.max()
-        is_pair = turn > 1e-6 * sizes[i : i + 2].max() and lower[i + 1, i]
-        blocks.append(block := slice(i, i + 1 + bool(is_pair)))
+        blocks.append(block := slice(i, i + 1 + pairs[i]))
         lower[block, block], i = 0, block.stop
     return lower, blocks
 

@@ -228,4 +228,4 @@ def _low_rank(A: np.ndarray, k: int) -> LowRank:
             Conclusion(_("The nearest matrix of rank {rank} or less:", rank=k), quoted("B", B), cost),
         ]
 
-    return LowRank(B, error, share, storage, _working=working, _picture=picture("singular_values", values, k))
+    return LowRank(B, error, share, storage, _working=working, _picture=picture("bars", values, k))

@@ -129,8 +129,8 @@ def unsolved(found: Reduction) -> Conclusion:
 
 
 def _letter(name: str) -> Expression:
-    numbered = re.fullmatch("([a-z])([1-9][0-9]*)", name)
-    return symbol(numbered[1] + "_{#}", int(numbered[2])) if numbered else symbol("#", name)
+    short = re.fullmatch("([a-z])([0-9]*)", name)
+    return symbol(short[1] + f"_{{{short[2]}}}" * bool(short[2])) if short else symbol("#", name)
 
 
 def _letters(names: list[str]) -> list[Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy as sp
 
-from chalkwork.calculus.claims import with_decimal
+from chalkwork.calculus.claims import tupled, with_decimal
 from chalkwork.language import Message, _
 from chalkwork.optimize.constrained.candidates import Candidate, Verdict, sign_at
 from chalkwork.optimize.constrained.problem import Problem
@@ -12,7 +12,7 @@ from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.formulas import Formula, Rewriting
 from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Definition
-from chalkwork.working.expressions import Expression, Listed, symbol
+from chalkwork.working.expressions import Expression, symbol
 from chalkwork.working.steps import Block, Conclusion, Step, Table
 
 EXTREMES = _("least value"), _("greatest value")
@@ -36,11 +36,6 @@ _SLACKNESS = _(
     "every case. Its multiplier must be at least 0 at a minimum, and at most 0 at a maximum."
 )
 _IRREGULAR = _("Where the tight constraints' gradients are dependent, an extreme needs no multipliers.")
-
-
-def _tuple(entries: Any) -> Expression:
-    shown = tuple(Formula(sp.S(entry)) for entry in entries)
-    return shown[0] if len(shown) == 1 else Listed("", shown)
 
 
 def _line(left: Any, right: Any = sp.S.Zero) -> Definition:
@@ -79,7 +74,7 @@ def _elimination(problem: Problem, slopes: list[Any]) -> list[Step]:
 
 
 def _families(best: list[Candidate]) -> Message | None:
-    shapes = first_few(list(dict.fromkeys(_tuple(each.family.values()) for each in best if each.family)), 8)
+    shapes = first_few(list(dict.fromkeys(tupled(each.family.values()) for each in best if each.family)), 8)
     return _("It is not isolated: each feasible {shape} does as well.", shape=shapes) if shapes else None
 
 
@@ -88,10 +83,10 @@ def _listing(problem: Problem, found: list[Candidate], complete: bool) -> Step:
     for each in found[:MOST_ROWS]:
         remark = _KINDS.get(each.kind) or (_SIGNS[sum(each.goals)] if len(each.goals) < 2 else None)
         remark = remark if each.is_allowed else _("left out by a strict inequality")
-        place = _tuple((each.family or each.point).values())
-        multipliers = _tuple(each.multipliers) if each.multipliers and not each.family else ""
+        place = tupled((each.family or each.point).values())
+        multipliers = tupled(each.multipliers) if each.multipliers and not each.family else ""
         rows.append([place, multipliers, Formula(each.value), remark or ""])
-    header = [_tuple(problem.symbols), _tuple(problem.multipliers), symbol("f"), ""]
+    header = [tupled(problem.symbols), tupled(problem.multipliers), symbol("f"), ""]
     return Step(
         _("These are the feasible candidates.") if found else _("No feasible candidate was found."),
         Table(header, rows) if found else None,
@@ -115,13 +110,13 @@ def _check(problem: Problem, best: Candidate) -> Step:
     pushes, slopes = [sp.MatMul(m, gradient(each.g)) for m, each in pairs if m], gradient(problem.f)
     balance = [Rewriting(symbol("∇f"), slopes, sp.MatAdd(*pushes))] if pushes and any(slopes) else []
     why = _("There ∇f is the constraints' gradients, weighted by the multipliers.") if balance else None
-    return Step(_("Put in {point}.", point=_tuple(best.point.values())), *lines, why, *balance)
+    return Step(_("Put in {point}.", point=tupled(best.point.values())), *lines, why, *balance)
 
 
 def _conclusion(problem: Problem, extreme: Message, verdict: Verdict) -> Conclusion:
-    none = _("There is no {extreme} as {x} varies.", x=_tuple(problem.symbols), extreme=extreme)
+    none = _("There is no {extreme} as {x} varies.", x=tupled(problem.symbols), extreme=extreme)
     if verdict.witness:
-        slots = {"x": _tuple(verdict.witness[0]), "f": Formula(sp.S(verdict.witness[1]))}
+        slots = {"x": tupled(verdict.witness[0]), "f": Formula(sp.S(verdict.witness[1]))}
         reason = _("It would be at a candidate, but the feasible point {x} does better: f = {f}.", **slots)
         return Conclusion(none, reason)
     lines: list[Block | None] = [_REASONS[verdict.reason]]
@@ -132,9 +127,9 @@ def _conclusion(problem: Problem, extreme: Message, verdict: Verdict) -> Conclus
         return Conclusion(doubt, *lines)
     best, places = verdict.best[0], dict.fromkeys(tuple(each.point.values()) for each in verdict.best)
     points = first_few([with_decimal(*place) for place in places], 8)
-    where = {"f": with_decimal(best.value), "x": _tuple(problem.symbols), "points": points}
+    where = {"f": with_decimal(best.value), "x": tupled(problem.symbols), "points": points}
     if best.multipliers and all(each.multipliers == best.multipliers for each in verdict.best):
-        lines.append(Definition(_tuple(problem.multipliers), _tuple(best.multipliers)))
+        lines.append(Definition(tupled(problem.multipliers), tupled(best.multipliers)))
     if verdict.exists:
         text = _("The {extreme} is {f}, at {x} = {points}.", extreme=extreme, **where)
         return Conclusion(text, _families(verdict.best), *lines)
