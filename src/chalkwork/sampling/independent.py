@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from chalkwork.sampling.survey import refuse_uncovered, surveyed
 from chalkwork.sampling.targets import MOST_VALUES, Target, Variables, place, refuse_mismatch
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, plain
+from chalkwork.working.steps import Step, Working
 
 MOST_PROPOSALS = 10**8  # or ten for each draw, if that is more
 _BATCH = 2**16
@@ -34,6 +35,11 @@ class Draws(Pictured):
     verdict: str
     name: str
     draws: np.ndarray
+    _answer: Callable[[], tuple[Message, list[Step]]] = field(repr=False, kw_only=True)
+
+    def summary(self, lang: str | None = None) -> Working:
+        """Without the working, whose closed forms may take seconds."""
+        return Working(*self._answer(), lang, numbered=False)
 
     @cached_property
     def _diagnosis(self) -> tuple[float, float]:
@@ -80,11 +86,19 @@ def _target(density: Any, log: bool, bounds: Any, vectorized: bool) -> Target:
     return target
 
 
-def _fields(target: Target, draws: np.ndarray, working: Callable[[], tuple[Message, Any]]) -> dict[str, Any]:
+def _fields(
+    target: Target, draws: np.ndarray, title: Message, method: Callable[[], list[Step]]
+) -> dict[str, Any]:
     warn(target.notes(), 2)
     draws.flags.writeable = False
-    verdict = str(steps.verdict(len(draws)))
-    return {"verdict": verdict, "name": target.names[0], "draws": draws, "_working": working}
+    ending = cache(lambda: steps.conclusion(target, draws))
+    return {
+        "verdict": str(steps.verdict(len(draws))),
+        "name": target.names[0],
+        "draws": draws,
+        "_answer": lambda: (title, [ending()]),
+        "_working": cache(lambda: (title, [*method(), ending()])),
+    }
 
 
 def inverse_cdf(
@@ -106,9 +120,9 @@ def inverse_cdf(
             survey = surveyed(target, target.discrete)
         quantile = survey.quantile
     draws, first = np.asarray(quantile(u)), u[: steps.SHOWN].copy()
-    working = cache(lambda: steps.inversion(target, survey, first, draws))
+    method = partial(steps.inversion, target, survey, first, draws)
     return Draws(
-        **_fields(target, draws, working),
+        **_fields(target, draws, _("Sampling by the inverse CDF"), method),
         _picture=later("sampling.pictures.inversion", target, quantile, first, draws),
     )
 
@@ -147,11 +161,9 @@ def rejection(
                 break
             worst, ratio = outcome  # The survey missed a peak, so all the draws so far are biased.
         draws, tried, trials = outcome
-        fields = _fields(
-            target, draws, lambda: steps.rejection(target, law, log_m, worst, trials, tried, draws)
-        )
+        method = partial(steps.rejection, target, law, log_m, worst, trials, tried, n)
         return Accepted(
-            **fields,
+            **_fields(target, draws, _("Rejection sampling"), method),
             acceptance_rate=n / tried,
             multiplier=float(np.exp(log_m)),
             _picture=later("sampling.pictures.envelope", target, law, log_m, trials, draws),

@@ -31,7 +31,7 @@ def verdict(count: int) -> Message:
     )
 
 
-def _conclusion(target: Target, draws: np.ndarray) -> Conclusion:
+def conclusion(target: Target, draws: np.ndarray) -> Conclusion:
     quantiles = np.quantile(draws, [0.05, 0.5, 0.95])
     mean, *points = (resolving(x, np.ptp(quantiles)) for x in (draws.mean(), *quantiles))
     row = [target.names[0], mean, Number(draws.std(ddof=1)) if len(draws) > 1 else "", *points]
@@ -39,9 +39,7 @@ def _conclusion(target: Target, draws: np.ndarray) -> Conclusion:
     return Conclusion(verdict(len(draws)), table, *target.notes())
 
 
-def inversion(
-    target: Target, survey: Survey | None, u: np.ndarray, draws: np.ndarray
-) -> tuple[Message, list[Step]]:
+def inversion(target: Target, survey: Survey | None, u: np.ndarray, draws: np.ndarray) -> list[Step]:
     cdf, inverse = _closed_forms(target, survey)
     spread, first = float(np.ptp(draws)), draws[: len(u)].tolist()
     reached = np.interp(first, survey.x, survey.cdf) if survey else target.law.cdf(first)
@@ -74,7 +72,7 @@ def inversion(
         "most x exactly when u is at most F(x), which has probability F(x): so it follows the target."
     )
     steps.append(Step(rule, *worked, Table([symbol("u"), symbol("x"), symbol("F(x)")], rows)))
-    return _("Sampling by the inverse CDF"), [*steps, _conclusion(target, draws)]
+    return steps
 
 
 def _closed_forms(target: Target, survey: Survey | None) -> tuple[Any, Any]:
@@ -112,8 +110,8 @@ def too_wasteful(point: list[Any]) -> Message:
 
 
 def rejection(
-    target: Target, law: Any, log_m: float, worst: float, trials: "Trials", tried: int, draws: np.ndarray
-) -> tuple[Message, list[Step]]:
+    target: Target, law: Any, log_m: float, worst: float, trials: "Trials", tried: int, kept: int
+) -> list[Step]:
     rows, equations, spread = [], [], float(np.ptp(trials.x))
     for x, log_p, log_q, u, accepted in zip(*(part[:SHOWN].tolist() for part in trials), strict=True):
         log_p = log_p if log_p > LEAST_LOG else -math.inf
@@ -124,7 +122,7 @@ def rejection(
             symbol("p(x)") / (symbol("M") * symbol("q(x)")),
         )
         equations.append(Equation(symbol("r"), sums, ratio, rule))
-    return _("Rejection sampling"), [
+    return [
         introduction(target),
         Step(
             _(
@@ -146,7 +144,6 @@ def rejection(
         ),
         Step(
             _("The share accepted estimates the area under p over the area under the envelope."),
-            Equation(symbol("#", _("acceptance rate")), Number(len(draws)) / tried, len(draws) / tried),
+            Equation(symbol("#", _("acceptance rate")), Number(kept) / tried, kept / tried),
         ),
-        _conclusion(target, draws),
     ]
