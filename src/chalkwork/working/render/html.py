@@ -91,7 +91,8 @@ class HtmlRenderer(Renderer):
         return html.escape(text)
 
     def maths(self, written: str) -> str:
-        return self._mathml(written)
+        mathml = self._mathml(written)
+        return wrapped(parsed(mathml), displayed=False) if len(written) > 40 else mathml
 
     def number(self, number: Number) -> str:
         """As text, in the font of the words around it."""

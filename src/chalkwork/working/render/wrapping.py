@@ -13,7 +13,7 @@ from rich.cells import cell_len
 
 _SHORT, _FORMULA_ROOM, _TABLE_ROOM = 28, 42, 47
 # Where a line may break, best first.
-_BREAKS = {"+": 0, "−": 0, ",": 0, "/": 1, "⋅": 2}
+_BREAKS = {"+": 0, "−": 0, ",": 0, "/": 1, "⋅": 2, "∣": -1, ")": 3}
 
 
 def parsed(mathml: str) -> Element:
@@ -81,7 +81,9 @@ def _cuts(nodes: Sequence[Element]) -> list[int]:
     for at, node in enumerate(nodes):
         sign = node.text if node.tag == "mo" else None
         depth += (sign in ("(", "[")) - (sign in (")", "]"))
-        place = at + (sign == ",")
+        place = at + (sign in (",", ")"))
+        if sign == ")" and (place == len(nodes) or nodes[place].tag != "mspace"):
+            continue  # Only between factors that stand side by side.
         if sign in _BREAKS and node.get("rspace") != "0" and 0 < place < len(nodes):
             ranks[place] = depth, _BREAKS[sign]
     best = min(ranks.values(), default=None)
@@ -104,13 +106,15 @@ def _pieces(nodes: list[Element], opening: bool) -> Iterator[list[Element]]:
         yield nodes
 
 
-def wrapped(formula: Element, opening: bool) -> str:
+def wrapped(formula: Element, opening: bool = False, displayed: bool = True) -> str:
     """Each piece as a formula of its own. With ``opening``, whatever is still too wide is taken apart."""
+
+    style = ' displaystyle="true"' * displayed
 
     def written(piece: list[Element]) -> str:
         # After an empty group, a leading sign is spaced as one between two terms.
         inner = "".join(tostring(node, "unicode", short_empty_elements=False) for node in piece)
-        return f'<math displaystyle="true">{"<mrow></mrow>" * (piece[0].tag == "mo")}{inner}</math>'
+        return f"<math{style}>{'<mrow></mrow>' * (piece[0].tag == 'mo')}{inner}</math>"
 
     return "".join(map(written, _pieces(list(_spread(list(formula))) or [Element("mrow")], opening)))
 
