@@ -20,7 +20,7 @@ ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "fontsize": 8.5, "border
 class Null:
     """The standard normal, or t, chi-squared or F with its degrees of freedom. Arrays work too."""
 
-    letter: Literal["Z", "T", "χ^{2}", "F"]
+    letter: Literal["Z", "T", "χ^{2}", "F", "Q"]  # Q, the studentized range, is only ever written.
     df: tuple[Any, ...] = ()
 
     def p_value(self, statistic: Any, alternative: str = "greater") -> Any:
@@ -51,7 +51,7 @@ class Null:
     def equation(self, statistic: float, p_value: float, alternative: str = "greater") -> Equation:
         """Such as p = 2·P(T(9) ≥ 2.31) ≈ 0.0462, which is checked by the named distribution."""
         upper = alternative == "greater" or (alternative != "less" and self.p_value(statistic) <= 0.5)
-        tail = _Tail(self, Number(statistic), upper)
+        tail = Tail(self, Number(statistic), upper)
         return Equation(symbol("p"), 2 * tail if alternative == "two-sided" else tail, p_value)
 
     def draw(self, axes: Any, statistic: float, alternative: str = "greater") -> None:
@@ -78,7 +78,7 @@ class Null:
 
 
 @dataclass(frozen=True)
-class _Tail(Expression):
+class Tail(Expression):
     null: Null
     edge: Number
     upper: bool

@@ -55,14 +55,8 @@ def interval_lines(value: float, low: float, high: float, critical: float, error
 def effect_words(name: Message, effect: Effect) -> Message:
     if math.isnan(effect.low):
         return _("{name} is {value}.", name=name, value=Number(effect.value))
-    value, low, high = (
-        resolving(end, effect.high - effect.low) for end in (effect.value, effect.low, effect.high)
-    )
-    return _(
-        "{name} is {value}, with a {confidence} interval from {low} to {high}.",
-        name=name,
-        value=value,
-        confidence=percent(effect.confidence),
-        low=low,
-        high=high,
-    )
+    ends = {
+        end: resolving(getattr(effect, end), effect.high - effect.low) for end in ("value", "low", "high")
+    }
+    slots = {"name": name, "confidence": percent(effect.confidence), **ends}
+    return _("{name} is {value}, with a {confidence} interval from {low} to {high}.", **slots)

@@ -50,7 +50,7 @@ def multiple_correlation(
     """How closely one column goes with several together."""
     from chalkwork.cli.jobs import correlation
 
-    correlation.multiple(source, results, response, predictors, confidence)
+    correlation.of_sets("multiple_correlation", source, results, response, predictors, confidence=confidence)
 
 
 @one_answer
@@ -65,7 +65,7 @@ def canonical_correlation(
     """How closely two sets of columns go together."""
     from chalkwork.cli.jobs import correlation
 
-    correlation.canonical(source, results, x, y, confidence)
+    correlation.of_sets("canonical_correlation", source, results, x, y, confidence=confidence)
 
 
 @one_answer
@@ -80,4 +80,4 @@ def kendall_w(
     """How far several judges agree in ranking the same items."""
     from chalkwork.cli.jobs import correlation
 
-    correlation.agreement(source, results, columns, order, confidence)
+    correlation.of_sets("kendall_w", source, results, columns, order=order, confidence=confidence)

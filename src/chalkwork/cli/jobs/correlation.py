@@ -85,24 +85,14 @@ def pairs(
         printed.append(_delivered(data, results, work))
 
 
-def multiple(source: Source, results: Results, response: str, predictors: str, confidence: float) -> None:
+def of_sets(
+    work: str, source: Source, results: Results, *typed: str, order: str | None = None, confidence: float
+) -> None:
+    """``typed`` are the lists of columns."""
     with at_work([source.file], results) as printed:
-        data, (first, rest) = _named(source, response, predictors)
-        if len(first) > 1:
+        data, sets = _named(source, *typed)
+        if work == "multiple_correlation" and len(sets[0]) > 1:
             raise InputError(_("--response takes one column. For several, use canonical-correlation."))
-        work = partial(stats.multiple_correlation, data.X, first[0], rest, confidence=confidence)
-        printed.append(_delivered(data, results, work))
-
-
-def canonical(source: Source, results: Results, x: str, y: str, confidence: float) -> None:
-    with at_work([source.file], results) as printed:
-        data, sets = _named(source, x, y)
-        work = partial(stats.canonical_correlation, data.X, *sets, confidence=confidence)
-        printed.append(_delivered(data, results, work))
-
-
-def agreement(source: Source, results: Results, columns: str, order: str | None, confidence: float) -> None:
-    with at_work([source.file], results) as printed:
-        data = _named(source, columns)[0]
-        work = partial(stats.kendall_w, in_order(data.X, order), confidence=confidence)
-        printed.append(_delivered(data, results, work))
+        names = {"kendall_w": [], "multiple_correlation": [sets[0][0], sets[-1]]}.get(work, sets)
+        call = partial(getattr(stats, work), in_order(data.X, order), *names, confidence=confidence)
+        printed.append(_delivered(data, results, call))

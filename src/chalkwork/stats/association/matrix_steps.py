@@ -32,10 +32,8 @@ def _worked(result: CorrelationMatrix, i: int, j: int) -> list[Step]:
     found = [(str(result.matrix.columns[at]), result._columns[at]) for at in (i, j)]
     x, y = (cells if isinstance(cells, Column) else Column(name, cells) for name, cells in found)
     with suppress(InputError):
-        if (
-            abs((pair := correlate(x, y, result.method, result.confidence)).value - result.matrix.iat[i, j])
-            < 1e-9
-        ):
+        pair = correlate(x, y, result.method, result.confidence)
+        if abs(pair.value - result.matrix.iat[i, j]) < 1e-9:
             title, own = pair._working()
             why = _("Every pair is worked in the same way. The strongest is {title}.", title=title)
             return [Step(why, *(Step(step.text, *step.content) for step in own if isinstance(step, Step)))]

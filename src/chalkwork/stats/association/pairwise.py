@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chalkwork.engine.parallel import Sums, map_reduce, parallel_map
+from chalkwork.engine.parallel import parallel_map
 from chalkwork.stats.significance.ranking import midranks, tie_sum
 
 _BLOCK = 1 << 16  # cells
@@ -22,8 +22,7 @@ def product_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sample = np.sort(table[:, :: n // _SAMPLE + 1])
     middle = sample[np.arange(width), ((sample == sample).sum(axis=1) - 1) // 2]
     with np.errstate(all="ignore"):
-        products, margins = _sums(table, np.where(middle == middle, middle, 0.0)[:, None])
-        counts, sums, squares = margins.reshape(3, width, -1)
+        products, counts, sums, squares = _sums(table, np.where(middle == middle, middle, 0.0)[:, None])
         means = sums / counts
         spreads = squares - sums * means
         roots = np.sqrt(spreads)
@@ -41,30 +40,25 @@ def product_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return r, np.full(r.shape, counts, int)
 
 
-def _sums(table: np.ndarray, centres: np.ndarray) -> Sums:
-    """Σxy; and n, Σx and Σx² stacked, over each pair's rows. With no gaps the second is one column."""
-    (width, n), is_narrow = table.shape, len(table) <= 40
-    # A narrow table's products stay too small for BLAS's threads, and ours take stretches of it instead.
-    step = min(2**18 // width**2 if is_narrow else 4096, _BLOCK // 2, n)
-    stretch = step * max(n // step // 8, 2) if is_narrow else n
-
-    @np.errstate(all="ignore")
-    def add_up(first: int) -> Sums:
-        found, scratch = Sums((0, 0)), np.empty(3 * width * step)
-        for start in range(first, min(first + stretch, n), step):
-            cells = table[:, start : start + step]
-            powers = scratch[: 3 * cells.size].reshape(3 * width, -1)
-            present, x, square = powers.reshape(3, width, -1)
-            gaps = np.isnan(np.subtract(cells, centres, out=x))
-            np.logical_not(gaps, out=present)
-            x.ravel()[places := gaps.ravel().nonzero()[0]] = 0
-            np.square(x, out=square)
-            # A spare row keeps a narrow x from BLAS's symmetric product, which is slow on it.
-            products = x @ powers[width : 2 * width + is_narrow].T
-            found += products[:, :width], powers @ (present if len(places) else present[:1]).T
-        return found
-
-    return map_reduce(add_up, range(0, n, stretch))
+def _sums(table: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Σxy, n, Σx and Σx² over each pair's rows, as matrix products. With no gaps the last 3 are columns."""
+    width, n = table.shape
+    # BLAS's threads cost more than they give on a narrow table, so its products stay too small for them.
+    step = min(2**18 // width**2 if width <= 40 else 4096, _BLOCK // 2, n)
+    products, margins = np.zeros((width, width)), np.zeros((3 * width, 1))
+    scratch = np.empty(3 * width * step)
+    for start in range(0, n, step):
+        cells = table[:, start : start + step]
+        powers = scratch[: 3 * cells.size].reshape(3 * width, -1)
+        present, x, square = powers.reshape(3, width, -1)
+        gaps = np.isnan(np.subtract(cells, centres, out=x))
+        np.logical_not(gaps, out=present)
+        x.ravel()[places := gaps.ravel().nonzero()[0]] = 0
+        np.square(x, out=square)
+        # A spare row keeps a few columns from BLAS's symmetric product, which is slow on them.
+        products += (x @ powers[width : 2 * width + (width <= 12)].T)[:, :width]
+        margins = margins + powers @ (present if len(places) else present[:1]).T
+    return products, *margins.reshape(3, width, -1)
 
 
 def pearson(two: np.ndarray) -> float:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from chalkwork.stats.association.matrix import CorrelationMatrix
     from chalkwork.stats.association.sets import Span
 
-_MOST_POINTS, _MOST_NAMES, _MOST_NUMBERED = 2000, 40, 14
+_MOST_POINTS, _MOST_NAMES, _MOST_NUMBERED = 2000, 40, 8
 
 
 def _scatter(figure: Drawing, axes: Axes, x: Column, y: Column, *, line: bool = False) -> None:
@@ -102,10 +102,10 @@ def agreement_picture(columns: Sequence[Column], ranks: np.ndarray, lang: str | 
 
 def heat_map(result: "CorrelationMatrix", lang: str | None) -> Drawing:
     r, names = result.matrix.to_numpy(), result.matrix.columns
-    with drawing(lang, min(2.6 + 0.45 * len(r), 7.2)) as figure:
+    with drawing(lang, min(1.8 + 0.35 * len(r), 7.2)) as figure:
         axes: Any = figure.subplots()
         axes.set_facecolor("#C8CCD2")  # Shows where there is no coefficient.
-        figure.colorbar(axes.imshow(r, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest"), shrink=0.8)
+        image = axes.imshow(r, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest", aspect="auto")
         if len(r) <= _MOST_NAMES:
             labels = [figure.words(name) for name in names]
             axes.set_xticks(range(len(r)), labels, rotation=40, ha="right", rotation_mode="anchor")
@@ -114,9 +114,11 @@ def heat_map(result: "CorrelationMatrix", lang: str | None) -> Drawing:
             level = 1 - result.confidence
             marked = result.p_values.to_numpy() < level
             for i, j in np.argwhere(r == r):
-                text = f"{r[i, j]:.2f}" + "*" * int(marked[i, j])
+                text = f"{round(r[i, j], 2) + 0:.2f}".replace("0.", ".") + "*" * int(marked[i, j])
                 ink = "white" if abs(r[i, j]) > 0.6 else "black"
-                axes.text(j, i, text, ha="center", va="center", color=ink, fontsize=9 if len(r) < 10 else 7)
+                axes.text(j, i, text, ha="center", va="center", color=ink, fontsize=9 if len(r) < 6 else 7.5)
             axes.set_title(f"* p < {level:.10g}", loc="right", fontsize=9)
+        else:
+            figure.colorbar(image, shrink=0.8)
         axes.spines[:].set_visible(False)
     return figure

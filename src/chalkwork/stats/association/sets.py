@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import svd
 
+from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count
 from chalkwork.io.columns import Column, as_columns, names_of
@@ -66,6 +67,7 @@ def _read(frame: Any, *sets: Names) -> tuple[list[list[Column]], int]:
     return [[columns[every.index(name)] for name in names] for names in named], dropped
 
 
+@serial_blas()  # Its threads stall on these thin products when a core is busy.
 def partial_correlation(
     frame: Any,
     x: str,
@@ -118,6 +120,7 @@ def multiple_correlation(
     return multiple([*first, *rest], as_confidence(confidence), dropped)
 
 
+@serial_blas()
 def multiple(columns: Sequence[Column], confidence: float, dropped: int) -> MultipleCorrelation:
     y, span = unit(as_scale(columns[0], "pearson")), _span(columns[1:])
     k, n = span.basis.shape
@@ -163,6 +166,7 @@ class CanonicalCorrelation(Correlation):
     y_loadings: Any
 
 
+@serial_blas()
 def canonical_correlation(
     frame: Any, x: Names, y: Names, *, confidence: float = 0.95
 ) -> CanonicalCorrelation:

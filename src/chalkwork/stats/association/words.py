@@ -91,14 +91,9 @@ def exact_step(result: Correlation) -> Step:
 
 def conclusion(result: Correlation, claim: Message, *more: Block | None) -> Conclusion:
     name, effect = NAMES[result.method], result.effect
+    size = effect_words(name, effect)
     if math.isnan(effect.low):
-        size = _(
-            "{name} is {value}. The rows are too few, or their order too perfect, to give an interval.",
-            name=name,
-            value=Number(result.value),
-        )
-    else:
-        size = effect_words(name, effect)
+        size = _("{size} The rows are too few, or their order too perfect, to give an interval.", size=size)
     return Conclusion(size, verdict(claim, result.p_value, effect.confidence), *more)
 
 

@@ -103,9 +103,7 @@ class Anova(Test):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        table = {
-            line.term: dict(zip(Line._fields[1:], line[1:], strict=True)) for line in self._analysis.lines
-        }
+        table = self.table.to_dict("index")
         more = {"table": table, "effects": self.effects, "assumptions": self.assumptions, "notes": self.notes}
         return {**super().to_dict(), **plain(more)}
 
@@ -151,11 +149,8 @@ def anova(
     lines, errors = [], []
     for place, term in enumerate(terms):
         others = terms[:place] if kind == 1 else [other for other in terms if not term <= other]
-        pair = (
-            (layout.without(term, terms), full)
-            if kind == 3
-            else (layout.fit(others), layout.fit([*others, term]))
-        )
+        without = layout.without(term, terms) if kind == 3 else layout.fit(others)
+        pair = without, full if kind == 3 else layout.fit([*others, term])
         lines.append(line(layout.name(term), *pair))
         errors.append((layout.error(pair[0]), layout.error(pair[1])))
     whole = lines[0] if len(terms) == 1 else line("", layout.fit([]), full)

@@ -33,15 +33,11 @@ def working(analysis: Analysis) -> tuple[Message, list[Step]]:
 
 def _groups(layout: Layout) -> Step:
     spread = math.sqrt(layout.values.var())
-    rows = [
-        [
-            *((factor.levels or [])[factor.values[at]] for factor in layout.factors),
-            layout.counts[at],
-            resolving(layout.origin + layout.means[at], spread),
-            cell(math.sqrt(variance)),
-        ]
-        for at, variance in enumerate(layout.variances[:MOST_ROWS])
-    ]
+    rows = []
+    for at, variance in enumerate(layout.variances[:MOST_ROWS]):
+        levels = [(factor.levels or [])[factor.values[at]] for factor in layout.factors]
+        mean = resolving(layout.origin + layout.means[at], spread)
+        rows.append([*levels, layout.counts[at], mean, cell(math.sqrt(variance))])
     return Step(
         _(
             "Split the rows into groups. The question is whether their means differ by more than the scatter "
@@ -152,14 +148,10 @@ def _welch(analysis: Analysis) -> list[Step]:
 
 def _size(analysis: Analysis) -> Step:
     *lines, error = analysis.lines
-    shares = [
-        Equation(
-            symbol("η^{2}(#)", line.term),
-            line.sum_sq / (Number(line.sum_sq) + error.sum_sq),
-            analysis.effect(line).value,
-        )
-        for line in lines[:_MOST_TERMS]
-    ]
+    shares = []
+    for line in lines[:_MOST_TERMS]:
+        share = line.sum_sq / (Number(line.sum_sq) + error.sum_sq)
+        shares.append(Equation(symbol("η^{2}(#)", line.term), share, analysis.effect(line).value))
     return Step(
         _(
             "A small p does not say that an effect is large. η² is a term's share of the variation that no "
@@ -178,11 +170,8 @@ def _finding(analysis: Analysis, term: Term, line: Line) -> Message:
     if len(inner) > 1:
         claim = _("the effect of {factor} depends on {others}", factor=names[0], others=names[1:])
     name = _("η²") if len(analysis.terms) == 1 else _("Partial η²")
-    return _(
-        "{verdict} {size}",
-        verdict=verdict(claim, line.p_value, analysis.confidence),
-        size=effect_sentence(name, analysis.effect(line)),
-    )
+    size = effect_sentence(name, analysis.effect(line))
+    return _("{verdict} {size}", verdict=verdict(claim, line.p_value, analysis.confidence), size=size)
 
 
 def _cautions(analysis: Analysis) -> list[Message]:

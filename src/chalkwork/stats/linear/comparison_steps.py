@@ -1,7 +1,6 @@
 """The working of comparisons between pairs of levels."""
 
 import math
-from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
@@ -9,13 +8,12 @@ import numpy as np
 from chalkwork.language import Message, _
 from chalkwork.stats.linear import studentized
 from chalkwork.stats.linear.comparisons import Pairs
-from chalkwork.stats.tails import Null
+from chalkwork.stats.tails import Null, Tail
 from chalkwork.stats.words import interval_lines, percent, rows_step
 from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, call, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step, Table
-from chalkwork.working.writers import Writer
 
 _MOST_PAIRS = 45
 _NAMES = {
@@ -26,37 +24,20 @@ _NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class _RangeTail(Expression):
-    k: int
-    df: int
-    q: Number
-
+class _RangeTail(Tail):
     def evaluate(self, digits: int | None) -> Decimal:
-        return Decimal(
-            studentized.log_survival(np.array([float(self.q.evaluate(digits))]), self.k, self.df)[0]
-        ).exp()
-
-    def write(self, writer: Writer, digits: int) -> str:
-        event = writer.notation(f"Q({self.k}, {self.df}) ≥ ", ()) + self.q.write(writer, digits)
-        return writer.notation("P", ()) + writer.brackets(event)
+        q = np.array([float(self.edge.evaluate(digits))])
+        return Decimal(studentized.log_survival(q, *self.null.df)[0]).exp()
 
 
 def working(pairs: Pairs) -> tuple[Message, list[Step]]:
     layout, factor, sd = pairs.layout, pairs.layout.factors[pairs.place], math.sqrt(pairs.variance)
-    means = [
-        [level, resolving(layout.origin + mean, sd)]
-        for level, mean in zip(factor.levels or (), pairs.means, strict=True)
-    ]
+    levels = zip(factor.levels or (), pairs.means, strict=True)
+    means = [[level, resolving(layout.origin + mean, sd)] for level, mean in levels]
     one_way, error = len(pairs.terms) == 1, layout.error(layout.fit(pairs.terms))
     terms = [*map(layout.name, pairs.terms)]
-    title = _(
-        "{method}: {response} by {factor}",
-        method=_NAMES[pairs.method],
-        response=layout.response,
-        factor=factor.name,
-    )
-    return title, [
+    names = {"method": _NAMES[pairs.method], "response": layout.response, "factor": factor.name}
+    return _("{method}: {response} by {factor}", **names), [
         rows_step(layout.n_used, layout.n_dropped),
         Step(
             _("These are the means to compare, two at a time:")
@@ -99,7 +80,7 @@ def _one_pair(pairs: Pairs) -> list[Step]:
                 count=len(levels),
             ),
             Equation(symbol("q"), call("√", 2) * t, q),
-            Equation(symbol("p"), _RangeTail(len(levels), pairs.df, Number(q)), p_value),
+            Equation(symbol("p"), _RangeTail(Null("Q", (len(levels), pairs.df)), Number(q), True), p_value),
         )
     elif pairs.method == "lsd":
         test = Step(
@@ -108,8 +89,7 @@ def _one_pair(pairs: Pairs) -> list[Step]:
     else:
         test = Step(
             _(
-                "Each of the {count} pairs is a chance of a false alarm, so multiply p by that many, up to "
-                "1.",
+                "Each of the {count} pairs is a chance of a false alarm, so multiply p by that, up to 1.",
                 count=count,
             ),
             alone,

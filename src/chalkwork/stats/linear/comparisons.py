@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.errors import LimitError
-from chalkwork.io.arrays import as_choice
+from chalkwork.io.arrays import as_choice, as_count
 from chalkwork.io.columns import names_of
 from chalkwork.language import Message, _
 from chalkwork.stats.linear import studentized
@@ -94,15 +93,7 @@ def compared(
     names, method = [column.name for column in layout.factors], as_choice(method, "method", _METHODS)
     place = names.index(as_choice(str(factor), "factor", names))
     levels = layout.factors[place].levels or []
-    if (k := len(levels)) > _MOST_LEVELS:
-        raise LimitError(
-            _(
-                "“{name}” has {count} levels, and at most {most} can be compared.",
-                name=factor,
-                count=k,
-                most=_MOST_LEVELS,
-            )
-        )
+    k = as_count(len(levels), _("The number of labels in “{name}”", name=factor), 2, _MOST_LEVELS)
     fit = layout.fit(terms)
     means, covariance = layout.marginal_means(place, fit)
     df, (b, a) = layout.n_used - fit.rank, np.triu_indices(k, 1)

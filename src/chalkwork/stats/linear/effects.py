@@ -24,12 +24,10 @@ def explained_share(
 
 
 def effect_sentence(name: Message, effect: Effect) -> Message:
+    size = effect_words(name, effect)
     if effect.value > effect.high:
-        return _(
-            "{size} Chance inflates the sample's share, and the interval allows for that.",
-            size=effect_words(name, effect),
-        )
-    return effect_words(name, effect)
+        return _("{size} Chance inflates the sample's share, and the interval allows for that.", size=size)
+    return size
 
 
 def _noncentrality(statistic: float, df: float, df_left: float, below: float) -> float:

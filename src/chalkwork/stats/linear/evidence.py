@@ -82,10 +82,8 @@ def bayesian_regress(
         raise InputError(
             _("{name} limits the search for a degree: leave it out, or the degree.", name="max_degree")
         )
-    name, most = (
-        ("max_degree", 8 if max_degree is None else max_degree) if degree is None else ("degree", degree)
-    )
-    most, confidence = as_count(most, name, 1, MOST_DEGREE), as_confidence(confidence)
+    most = as_count(8 if max_degree is None else max_degree, "max_degree", 1, MOST_DEGREE)
+    most, confidence = as_count(most if degree is None else degree, "degree"), as_confidence(confidence)
     reduced, columns = reduced_table(frame, response, predictors, most, categorical)
     solutions: dict[int, Solution] = {}
     rank, widest = 0, reduced.solve()

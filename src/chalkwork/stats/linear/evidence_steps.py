@@ -13,18 +13,11 @@ def steps(fitted: Fitted) -> list[Step]:
     candidates, n = fitted.candidates, fitted.solution.reduced.n_used
     chosen, chances = best(candidates), probabilities(candidates)
     degree, slopes, unexplained, _fit, log_evidence, g = chosen
-    given = (Number(n) - 1 - slopes) / 2 * call("ln", 1 + Number(g)) - (Number(n) - 1) / 2 * call(
-        "ln", 1 + Number(g) * unexplained
-    )
-    rows = [
-        [
-            one.degree,
-            1 - one.unexplained,
-            *map(nats, (one.log_fit, one.log_evidence - one.log_fit, one.log_evidence)),
-            share(chance),
-        ]
-        for one, chance in zip(candidates, chances, strict=True)
-    ]
+    gain, loss = call("ln", 1 + Number(g)), call("ln", 1 + Number(g) * unexplained)
+    given, rows = (Number(n) - 1 - slopes) / 2 * gain - (Number(n) - 1) / 2 * loss, []
+    for one, chance in zip(candidates, chances, strict=True):
+        logs = map(nats, (one.log_fit, one.log_evidence - one.log_fit, one.log_evidence))
+        rows.append([one.degree, 1 - one.unexplained, *logs, share(chance)])
     header = [_("degree"), "R²", _("ln best fit"), _("ln Occam factor"), _("ln evidence"), _("probability")]
     return [
         Step(

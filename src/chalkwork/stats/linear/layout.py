@@ -173,10 +173,8 @@ class Layout:
         The terms that contain it keep only their pure contrasts. With no empty cells this is coding every
         factor to sum to zero; the general form is LaMotte's statement of SAS's rule.
         """
-        apart, above = (
-            [other for other in terms if not term <= other],
-            [other for other in terms if term < other],
-        )
+        apart = [other for other in terms if not term <= other]
+        above = [other for other in terms if term < other]
         if not above:
             return self.fit(apart)
         below, wide = self.fit([*apart, term]), self.indicators(above)

@@ -219,6 +219,11 @@ class Solution:
         return float(left @ left)
 
     @property
+    def removed(self) -> float:
+        """Of the squares about the mean. A prior's own share of the misfit is not residual."""
+        return self.explained + (self.misfit - self.residual_sum_sq)
+
+    @property
     def skipped(self) -> list[int]:
         """The powers that were left out though a higher one was kept."""
         if len(kept := set(self.kept)) == len(self.scaled):

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from chalkwork.io.columns import Column
 from chalkwork.language import _
@@ -14,6 +13,7 @@ from chalkwork.stats.linear.evidence import probabilities
 from chalkwork.stats.linear.layout import Layout, Term
 from chalkwork.stats.linear.predictions import predicted
 from chalkwork.stats.linear.regression import Fitted
+from chalkwork.stats.significance.pictures import against_normal
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 _MOST_POINTS, _MOST_LINES, _MOST_BARS = 1500, 8, 30
@@ -33,11 +33,7 @@ def _residuals(left: Any, right: Any, fitted: np.ndarray, residuals: np.ndarray)
     left.scatter(fitted[rows], residuals[rows], color=colour(0), **_DOTS)
     left.axhline(0, color=GREY, linewidth=0.9)
     _label(left, _("fitted"), _("residual"))
-    ranks = np.unique(np.linspace(0, len(fitted) - 1, _MOST_POINTS).round().astype(int))
-    normal = special.ndtri((ranks + 0.5) / len(fitted))
-    right.scatter(normal, np.sort(residuals)[ranks], color=colour(0), **_DOTS)
-    right.plot(normal, normal * residuals.std(), color=GREY, linewidth=0.9)
-    _label(right, _("normal quantile"), _("residual"))
+    against_normal(right, residuals, _("residual"))
 
 
 def _intervals(axes: Any, names: list[str], value: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:

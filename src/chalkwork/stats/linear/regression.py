@@ -55,10 +55,8 @@ class Fitted:
         solution = self.solution
         known = np.full(len(solution.scaled), np.nan)
         known[solution.kept] = 1
-        value, error = (
-            known * solution.coefficients,
-            known * solution.multipliers * math.sqrt(solution.variance),
-        )
+        value = known * solution.coefficients
+        error = known * solution.multipliers * math.sqrt(solution.variance)
         t = value / np.where((error > 0) & (solution.prior is None), error, np.nan)
         reach, p_value = self.critical * error, Null("T", (solution.df,)).p_value(t, "two-sided")
         names = "coefficient", "standard_error", "low", "high", "t", "p_value"
@@ -66,11 +64,8 @@ class Fitted:
 
     @property
     def r_squared(self) -> float:
-        solution = self.solution
-        total = solution.explained + solution.misfit
-        return (
-            (solution.explained + (solution.misfit - solution.residual_sum_sq)) / total if total else math.nan
-        )
+        total = self.solution.explained + self.solution.misfit
+        return self.solution.removed / total if total else math.nan
 
     @cached_property
     def test(self) -> tuple[float, tuple[int, float], float]:
@@ -189,8 +184,7 @@ class Regression(Test):
 def fields_of(fitted: Fitted) -> dict[str, Any]:
     """What a `Regression` is made from."""
     solution, r_squared = fitted.solution, fitted.r_squared
-    reduced, left = solution.reduced, solution.residual_sum_sq
-    spare = reduced.weight - len(solution.kept)
+    reduced, spare = solution.reduced, solution.reduced.weight - len(solution.kept)
     return {
         **{"n_used": reduced.n_used, "n_dropped": reduced.n_dropped, "terms": solution.design.names},
         **dict(zip(("statistic", "df", "p_value"), fitted.test, strict=True)),
@@ -199,8 +193,8 @@ def fields_of(fitted: Fitted) -> dict[str, Any]:
         "r_squared": r_squared,
         "adjusted_r_squared": 1 - (1 - r_squared) * (reduced.weight - 1) / spare if spare > 0 else math.nan,
         "residual_sd": math.sqrt(solution.variance),
-        "explained_sum_sq": solution.explained + (solution.misfit - left),
-        "residual_sum_sq": left,
+        "explained_sum_sq": solution.removed,
+        "residual_sum_sq": solution.residual_sum_sq,
         "_fitted": fitted,
         "_working": later("stats.linear.regression_steps.working", fitted),
         "_picture": later("stats.linear.pictures.regression_picture", fitted),

@@ -34,11 +34,10 @@ def _title(fitted: Fitted) -> Message:
 def working(fitted: Fitted) -> tuple[Message, list[Step]]:
     solution = fitted.solution
     steps = [rows_step(solution.reduced.n_used, solution.reduced.n_dropped), _model(fitted)]
-    steps += (
-        evidence_steps.steps(fitted)
-        if fitted.candidates
-        else [_ridge(fitted) if fitted.ridge else _likelihood(fitted)]
-    )
+    if fitted.candidates:
+        steps += evidence_steps.steps(fitted)
+    else:
+        steps.append(_ridge(fitted) if fitted.ridge else _likelihood(fitted))
     steps += _solving(fitted)
     if fitted.columns is not None:
         steps.append(_residuals(fitted))
@@ -100,7 +99,7 @@ def _ridge(fitted: Fitted) -> Step:
     solution = fitted.solution
     assert solution.prior is not None
     size = float(((solution.prior @ solution.scaled) ** 2).sum()) / fitted.ridge
-    left = solution.residual_sum_sq
+    penalised = solution.residual_sum_sq + Number(fitted.ridge) * size
     return Step(
         _(
             "Give each standardised slope z a Gaussian prior, with mean 0 and variance σ² / λ. Its logarithm "
@@ -108,12 +107,7 @@ def _ridge(fitted: Fitted) -> Step:
         ),
         Definition(symbol("ln p(b | y)"), symbol("C − (RSS + λ ∑ z^{2}) / (2σ^{2})")),
         _("The least value of the penalised sum is:"),
-        Equation(
-            symbol("RSS + λ ∑ z^{2}"),
-            left + Number(fitted.ridge) * size,
-            solution.misfit,
-            blur=1e-20 * solution.explained,
-        ),
+        Equation(symbol("RSS + λ ∑ z^{2}"), penalised, solution.misfit, blur=1e-20 * solution.explained),
     )
 
 

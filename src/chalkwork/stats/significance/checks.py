@@ -59,7 +59,11 @@ def normality_of(sample: Sample, dropped: int = 0, confidence: float = 0.95) -> 
     n = sample.n
     z = sample.centred / (unit := sample.sd * math.sqrt(1 - 1 / n))
     squares = z * z
-    skew, kurtosis = float(squares @ z) / n, float(squares @ squares) / n - 3
+    # BLAS's threads stall on so short a job when a core is busy.
+    skew, kurtosis = (
+        float(np.einsum("i,i", squares, z)) / n,
+        float(np.einsum("i,i", squares, squares)) / n - 3,
+    )
     score: tuple[float, ...] = ()
     if n > MOST_SHAPIRO:
         statistic, null = n / 6 * (skew**2 + kurtosis**2 / 4), Null("χ^{2}", (2,))

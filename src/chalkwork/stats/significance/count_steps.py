@@ -16,17 +16,12 @@ def working(test: Frequencies) -> tuple[Message, list[Step]]:
     observed, expected, n = test.observed, test.expected, test.n_used
     shown = [(Number(o) - e) ** 2 / e for o, e in zip(observed.flat[:4], expected.flat[:4], strict=True)]
     rest = [((observed - expected) ** 2 / expected).flat[4:].sum()] * (observed.size > 4)
+    rule = symbol("∑(O − E)^{2}") / symbol("E")
     steps = [
         _expected_step(test),
         Step(
             _("Add up the squared gaps, each over its expected count, since a larger count varies more."),
-            Equation(
-                symbol("χ^{2}"),
-                abridged([*shown, *rest]),
-                test.statistic,
-                symbol("∑(O − E)^{2}") / symbol("E"),
-                blur=1e-12,
-            ),
+            Equation(symbol("χ^{2}"), abridged([*shown, *rest]), test.statistic, rule, blur=1e-12),
             _degrees(test),
         ),
         *_p_steps(test),
@@ -38,10 +33,8 @@ def working(test: Frequencies) -> tuple[Message, list[Step]]:
         steps.append(
             Step(why, Equation(symbol("w"), call("√", Number(test.statistic) / n), test.effect.value))
         )
-        null, claimed = (
-            _("the categories have the expected shares"),
-            _("the shares differ from those expected"),
-        )
+        null = _("the categories have the expected shares")
+        claimed = _("the shares differ from those expected")
         return _("Chi-squared test of fit"), whole(test, null, claimed, "χ^{2}", steps)
     root = call("√", test.statistic / (Number(n) * (min(observed.shape) - 1)))
     why = _("Cramér's V takes out the size of the table. It runs from 0, for independence, to 1.")
@@ -55,10 +48,8 @@ def working(test: Frequencies) -> tuple[Message, list[Step]]:
     null, claimed = _("rows and columns are independent"), _("rows and columns are related")
     if test._names:
         names = {"first": test._names[0], "second": test._names[1]}
-        null, claimed = (
-            _("“{first}” and “{second}” are independent", **names),
-            _("“{first}” and “{second}” are related", **names),
-        )
+        null = _("“{first}” and “{second}” are independent", **names)
+        claimed = _("“{first}” and “{second}” are related", **names)
     if test.alternative != "two-sided":
         claimed = claim(_("the odds ratio"), 1, test.alternative)
     title = _("Fisher's exact test") if test.method == "fisher" else _("Chi-squared test of independence")
@@ -118,30 +109,18 @@ def _p_steps(test: Frequencies) -> list[Step]:
     counted = fisher.counted(null, a, test.alternative)
     terms = np.sort(null.chances[counted])[::-1]
     rows = [
-        [int(value), Number(chance)]
-        for value, chance in zip(null.values[:MOST_ROWS], null.chances, strict=False)
+        [int(value), chance] for value, chance in zip(null.values[:MOST_ROWS], null.chances, strict=False)
     ]
+    marked = frozenset((row, 1) for row in np.flatnonzero(counted[:MOST_ROWS]).tolist())
+    own, summed = null.chances[a - int(null.values[0])], [*terms[:5], terms[5:].sum()][: len(terms)]
     if test.alternative != "two-sided":
         why = _("Add up the chances of the tables whose first cell is at least this far to that side.")
     return [
         *steps,
         Step(
             _("With the totals fixed, the first cell decides the table, and its chance is hypergeometric."),
-            Equation(
-                symbol("P(#)", a),
-                ways,
-                null.chances[a - int(null.values[0])],
-                tolerance=1e-6 + 1e-14 * test.n_used,
-            ),
-            Table(
-                [_("first cell"), _("chance")],
-                rows,
-                frozenset((row, 1) for row in np.flatnonzero(counted).tolist()),
-            )
-            if len(counted) <= MOST_ROWS
-            else None,
+            Equation(symbol("P(#)", a), ways, own, tolerance=1e-6 + 1e-14 * test.n_used),
+            Table([_("first cell"), _("chance")], rows, marked) if len(counted) <= MOST_ROWS else None,
         ),
-        Step(
-            why, Equation(symbol("p"), abridged([*terms[:5], terms[5:].sum()][: len(terms)], 6), test.p_value)
-        ),
+        Step(why, Equation(symbol("p"), abridged(summed, 6), test.p_value)),
     ]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from chalkwork.errors import InputError
-from chalkwork.io.arrays import as_choice, as_count, as_numbers
+from chalkwork.io.arrays import as_choice, as_count, as_numbers, as_probabilities
 from chalkwork.io.exact import typed_array
 from chalkwork.io.labels import by_label
 from chalkwork.language import _
@@ -59,11 +59,10 @@ class Frequencies(Significance):
 
     @cached_property
     def assumptions(self) -> list[Assumption]:
-        least = Number(self.expected.min())
         note = _(
             "The curve needs every expected count to be 1 or more, and four in five to be 5 or more. The "
             "least is {least}.",
-            least=least,
+            least=Number(self.expected.min()),
         )
         instead = "exact" if self.observed.size <= MOST_CELLS else None
         large = Assumption("expected_counts", not are_small(self.expected), note, instead)
@@ -169,11 +168,5 @@ def _with_shares(counts: Counts, expected: Any) -> tuple[Counts, np.ndarray]:
             )
         )
     if shares.max() < 1 and abs(shares.sum() - 1) > 0.005 * len(shares):  # More than rounding would explain.
-        raise InputError(
-            _(
-                "The probabilities in {what} add up to {total}, not 1.",
-                what="expected",
-                total=f"{shares.sum():.8g}",
-            )
-        )
+        as_probabilities(shares, "expected")  # Says what they add up to.
     return counts, shares / shares.sum()

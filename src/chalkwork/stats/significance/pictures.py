@@ -13,6 +13,7 @@ from chalkwork.stats.significance.counts import Frequencies
 from chalkwork.stats.significance.exact import Exact
 from chalkwork.stats.significance.means import Means
 from chalkwork.stats.significance.proportions import Proportions
+from chalkwork.stats.significance.samples import length
 from chalkwork.stats.tails import ABOVE, Null
 from chalkwork.stats.words import percent
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
@@ -87,9 +88,18 @@ def _with_bars(axes: Any, bars: Sequence[Any], label: Any, null: float | None) -
     axes.legend(**ABOVE)
 
 
+def against_normal(axes: Any, values: np.ndarray, name: Any) -> None:
+    """Normal values would lie along the line."""
+    scores = normal_scores((places := _spaced(len(values))) + 1, len(values))
+    axes.plot(
+        scores, values.mean() + length(values - values.mean()) / len(values) ** 0.5 * scores, color=GREY
+    )
+    axes.scatter(scores, np.sort(values)[places], s=12, color=colour(0), zorder=3)
+    axes.set(xlabel=axes.figure.words(_("normal quantile")), ylabel=axes.figure.words(name))
+
+
 def normality(test: Normality, lang: str | None) -> Drawing:
-    sample, places = test._sample, _spaced(test.n_used)
-    scores = normal_scores(places + 1, sample.n)
+    sample = test._sample
     with drawing(lang, 3.3) as figure:
         counts, quantiles = figure.subplots(1, 2)
         bins = min(int(2 * sample.n ** (1 / 3)) + 1, 60)
@@ -100,9 +110,7 @@ def normality(test: Normality, lang: str | None) -> Drawing:
         z = np.linspace(min(edges[0], -3), max(edges[-1], 3), 300)
         counts.plot(sample.mean + sample.sd * z, Null("Z").distribution.prob(z) / sample.sd, color=colour(1))
         counts.set(xlabel=figure.words(sample.name), ylabel=figure.words(_("density")))
-        quantiles.plot(scores, sample.mean + sample.sd * scores, color=colour(1))
-        quantiles.scatter(scores, np.sort(sample.values)[places], s=12, color=colour(0), zorder=3)
-        quantiles.set(xlabel=figure.words(_("normal quantile")), ylabel=figure.words(sample.name))
+        against_normal(quantiles, sample.values, sample.name)
     return figure
 
 

@@ -14,6 +14,8 @@ from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Expression, Number, Product, abridged, call, symbol
 from chalkwork.working.steps import Step, Table
 
+_ALIKE = _("every group has the same distribution")
+
 
 def _p_steps(test: Ranked, ways: Expression, mean: Any = None, variance: Any = None) -> list[Step]:
     """``ways`` counts the arrangements of the ranks."""
@@ -52,15 +54,10 @@ def _ties(test: Ranked) -> tuple[float, list[Any]]:
 def independent(test: Ranked) -> tuple[Message, list[Step]]:
     n, (ties, tie_lines) = test.n_used, _ties(test)
     distinct, ranks = np.unique(np.concatenate([one.values for one in test._samples])), midranks(test._ties)
-    rows = [
-        [
-            one.name,
-            size,
-            [*map(Number, ranks[distinct.searchsorted(one.values[:10])]), *["…"] * (size > 10)],
-            Number(total, 12),
-        ]
-        for one, size, total in zip(test._samples[:MOST_ROWS], test.sizes, test.rank_sums, strict=False)
-    ]
+    rows = []
+    for one, size, total in zip(test._samples[:MOST_ROWS], test.sizes, test.rank_sums, strict=False):
+        first = [*map(Number, ranks[distinct.searchsorted(one.values[:10])]), *["…"] * (size > 10)]
+        rows.append([one.name, size, first, Number(total, 12)])
     ranking = Step(
         _("Rank all the values together, from 1 for the least. Tied values share the mean of their ranks."),
         _("The labels rise in this order: {labels}.", labels=first_few(test._order)) if test._order else None,
@@ -92,11 +89,8 @@ def independent(test: Ranked) -> tuple[Message, list[Step]]:
             Equation(symbol("ε^{2}"), Number(test.statistic) / (n - 1), test.effect.value),
         ),
     ]
-    null, claimed = (
-        _("every group has the same distribution"),
-        _("some groups tend to have higher values than others"),
-    )
-    return _("Kruskal–Wallis test"), whole(test, null, claimed, "H", steps)
+    claimed = _("some groups tend to have higher values than others")
+    return _("Kruskal–Wallis test"), whole(test, _ALIKE, claimed, "H", steps)
 
 
 def _mann_whitney(test: Ranked, ranking: Step, ties: float) -> tuple[Message, list[Step]]:
@@ -119,8 +113,7 @@ def _mann_whitney(test: Ranked, ranking: Step, ties: float) -> tuple[Message, li
         ),
     ]
     first, second = (_("a typical value of “{name}”", name=name) for name in test.groups)
-    null = _("every group has the same distribution")
-    return _("Mann–Whitney test"), whole(test, null, claim(first, second, test.alternative), "U", steps)
+    return _("Mann–Whitney test"), whole(test, _ALIKE, claim(first, second, test.alternative), "U", steps)
 
 
 def signed(test: SignedRanks) -> tuple[Message, list[Step]]:

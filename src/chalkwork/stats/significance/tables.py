@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.errors import InputError, LimitError
-from chalkwork.io.arrays import as_numbers
+from chalkwork.errors import InputError
+from chalkwork.io.arrays import as_count, as_numbers
 from chalkwork.io.columns import as_column, as_columns, complete, split_columns
 from chalkwork.io.exact import typed_array
 from chalkwork.io.labels import is_tally
@@ -70,9 +70,7 @@ def read_counts(table: Any, y: Any) -> Counts:
     else:
         (x, y), dropped = complete([as_column(table, "x", "labels"), as_column(y, "y", "labels")])
         labels, names = [x.levels or [], y.levels or []], [x.name, y.name]
-        if (size := len(labels[0]) * len(labels[1])) > _MOST_CELLS:
-            slots = {"name": _("The number of cells"), "value": size, "most": _MOST_CELLS}
-            raise LimitError(_("{name} is {value}, and the limit is {most}.", **slots))
+        size = as_count(len(labels[0]) * len(labels[1]), _("The number of cells"), 0, _MOST_CELLS)
         cells = np.bincount(x.values * len(labels[1]) + y.values, minlength=size).reshape([*map(len, labels)])
     used = [np.flatnonzero(cells.any(axis=axis)) for axis in (1, 0)]
     if min(map(len, used)) < 2:

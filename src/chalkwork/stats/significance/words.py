@@ -74,18 +74,12 @@ def whole(
     df = test.df if isinstance(test.df, tuple) else () if test.df is None else (test.df,)
     names = ["df"] if len(df) == 1 else ["df_{1}", "df_{2}"]
     figures = zip([letter, *names], [test.statistic, *df], strict=False)
-    answer = verdict(claimed, test.p_value, test.confidence)
+    answer, sides = verdict(claimed, test.p_value, test.confidence), {"null": null, "claim": claimed}
     if any(assumption.holds is False for assumption in test.assumptions):
         answer = _("{verdict} But an assumption fails, so this may mislead.", verdict=answer)
     return [
         rows_step(test.n_used, test.n_dropped),
-        Step(
-            _(
-                "The null hypothesis is that {null}. The alternative is that {claim}.",
-                null=null,
-                claim=claimed,
-            )
-        ),
+        Step(_("The null hypothesis is that {null}. The alternative is that {claim}.", **sides)),
         *steps,
         Conclusion(
             answer,

@@ -119,10 +119,8 @@ def describe(x: Any, quantiles: Any = ()) -> Any:
         raise InputError(
             _("Column “{column}” holds both numbers and words: mend its cells.", column=mixed[0])
         )
-    sizes, spans = (
-        [one.numbers for one in surveys],
-        [one.span if one.numbers else (0.0, 0.0) for one in surveys],
-    )
+    sizes = [one.numbers for one in surveys]
+    spans = [one.span if one.numbers else (0.0, 0.0) for one in surveys]
     places = [shares * (n - 1) if n else np.empty(0) for n in sizes]
     found = order_statistics(
         parts, [np.append(np.floor(at), np.ceil(at)).astype(np.int64) for at in places], spans

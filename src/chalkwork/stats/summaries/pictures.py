@@ -52,10 +52,8 @@ def missing(gaps: Missing, lang: str | None) -> Drawing:
     shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_COLUMNS])
     with drawing(lang, 1.9 + 0.22 * len(shown)) as figure:
         where, together = figure.subplots(1, 2, sharey=True, width_ratios=(5, 3))
-        names, look = (
-            np.array(list(gaps.counts))[shown],
-            {"aspect": "auto", "cmap": "Oranges", "vmin": 0, "vmax": 1},
-        )
+        names = np.array(list(gaps.counts))[shown]
+        look = {"aspect": "auto", "cmap": "Oranges", "vmin": 0, "vmax": 1}
         shares, extent = gaps._shares[shown], (0.5, gaps.n_used + 0.5, len(shown) - 0.5, -0.5)
         # One gap in a long stretch must still show.
         where.imshow(

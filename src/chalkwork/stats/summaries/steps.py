@@ -7,7 +7,7 @@ from chalkwork.language import Message, _
 from chalkwork.stats.summaries.descriptions import Description, TableDescription
 from chalkwork.stats.summaries.equations import moment_equations
 from chalkwork.stats.summaries.gaps import Missing
-from chalkwork.stats.words import rows_step
+from chalkwork.stats.words import cell, rows_step
 from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
 from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Number, call, resolving, symbol
@@ -15,7 +15,7 @@ from chalkwork.working.steps import Conclusion, Picture, Section, Step, Table
 
 
 def _cell(value: float, spread: float = 0.0) -> Any:
-    return "–" if math.isnan(value) else resolving(value, spread)
+    return cell(value, spread) or "–"
 
 
 def _modes(one: Description) -> Any:
@@ -115,12 +115,8 @@ def table(whole: TableDescription) -> tuple[Message, list[Section]]:
     )
     gaps = missing(whole.missing)[1]
     if whole.missing.n_complete < whole.n_used:
-        gaps.insert(
-            1,
-            Step(
-                _("Gaps that line up or bunch together suggest a common cause."), Picture(whole.missing.plot)
-            ),
-        )
+        why = _("Gaps that line up or bunch together suggest a common cause.")
+        gaps.insert(1, Step(why, Picture(whole.missing.plot)))
     return _("Description of the table"), [
         Section(_("The columns"), [answer], numbered=False),
         Section(_("Missing values"), gaps),
