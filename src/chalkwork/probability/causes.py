@@ -90,39 +90,28 @@ def _tree(prior: Any, likelihood: Any, observation: str | None) -> Tree:
     causes = as_labels(named, "prior") if named else list(range(len(prior)))
     if len(prior) != len(likelihood):
         raise InputError(_("prior and likelihood need one probability each for every cause."))
-    if isinstance(likelihood, dict):
-        is_ordered = list(likelihood) == causes
-        likelihood = (
-            [*likelihood.values()] if is_ordered else in_order(likelihood, "likelihood", causes, None)
-        )
-    before = as_weights(list(prior.values()) if isinstance(prior, dict) else prior, "prior")
-    given = as_chances(likelihood, "likelihood")
+    if isinstance(likelihood, dict) and list(likelihood) != causes:
+        likelihood = in_order(likelihood, "likelihood", causes, None)
+    prior, likelihood = ([*part.values()] if isinstance(part, dict) else part for part in (prior, likelihood))
+    before, given = as_weights(prior, "prior"), as_chances(likelihood, "likelihood")
     if not before.cells.ndim == given.cells.ndim == 1:
         raise InputError(_("prior and likelihood need one probability each for every cause."))
     seen = _("the data") if observation is None else observation
     weights, chances = before.cells, given.cells
-    shares, ways, evidence = (
-        _shares(weights, weights.sum()),
-        np.zeros(len(weights)),
-        (0 * chances[:1]).tolist()[0],
-    )
-    if (possible := np.where(weights > 0, chances, 0)).any():
-        # Whole numbers multiply far faster than fractions, and doubles that are scaled do not underflow.
-        scaled, is_exact = whole_weights(possible), shares.dtype == chances.dtype == object
-        ways = scaled.astype(object) * weights if is_exact else (scaled / scaled.max() * shares).astype(float)
-        top = scaled.argmax()
-        evidence = (
-            chances[top] * ways.sum() / int(scaled[top]) / int(weights.sum())
-            if is_exact
-            else float(shares @ chances)
-        )
+    shares = _shares(weights, weights.sum())
+    # Whole numbers multiply far faster than fractions, and doubles that are scaled do not underflow.
+    scaled = np.where(weights > 0, chances, 0)
+    scaled = whole_weights(scaled) if scaled.any() else scaled
+    if shares.dtype == chances.dtype == object:
+        ways, top = scaled.astype(object) * weights, scaled.argmax()
+        evidence = chances[top] * ways.sum() / (int(scaled[top]) * int(weights.sum()) or 1)
+    else:
+        ways, evidence = (scaled / (scaled.max() or 1) * shares).astype(float), float(shares @ chances)
     return Tree(causes, bool(named), shares, chances, ways, evidence, seen, before.floats or given.floats)
 
 
 def _shares(weights: np.ndarray, whole: Any) -> np.ndarray:
-    return (
-        weights / whole if weights.dtype.kind == "f" else np.frompyfunc(Fraction, 2, 1)(weights, int(whole))
-    )
+    return np.frompyfunc(Fraction, 2, 1)(weights, int(whole)) if weights.dtype != float else weights / whole
 
 
 def _adding(tree: Tree) -> Step:

@@ -96,28 +96,16 @@ def _table(figure: Drawing, axes: Axes, grid: Grid, space: Outcomes, kinds: np.n
 def bars(figure: Drawing, axes: Axes, space: Outcomes, kinds: np.ndarray) -> None:
     """Too many outcomes to name are added up along the numeric variable that has most values."""
     sizes = {name: len(set(c[:5000].tolist())) for name, c in space.columns.items() if is_numeric(c)}
-    along = (
-        [max(sizes, key=sizes.__getitem__)]
-        if sizes and (len(space.columns) == 1 or len(space) > MOST_BARS)
-        else []
-    )
-    axes.set(xlabel=figure.words(", ".join(along or space.columns)), ylabel=figure.words(_("probability")))
-    for name in along:
+    is_along = sizes and (len(space.columns) == 1 or len(space) > MOST_BARS)
+    names = [max(sizes, key=sizes.__getitem__)] if is_along else list(space.columns)
+    axes.set(xlabel=figure.words(", ".join(names)), ylabel=figure.words(_("probability")))
+    if is_along:
         visible = space.shares > 1e-4 * space.shares.max()
-        values, shares, kinds = (
-            space.columns[name][visible].astype(float),
-            space.shares[visible],
-            kinds[visible],
-        )
+        values = space.columns[names[0]][visible].astype(float)
+        shares, kinds, bins = space.shares[visible], kinds[visible], min(MOST_BARS, sizes[names[0]])
         if len(values) > 3 * MOST_BARS or len(space.columns) > 1:
             parts = [[cells[kinds == kind] for kind in (2, 1, 0)] for cells in (values, shares)]
-            axes.hist(
-                parts[0],
-                min(MOST_BARS, sizes[name]),
-                weights=parts[1],
-                color=list(SHADES[::-1]),
-                stacked=True,
-            )
+            axes.hist(parts[0], bins, weights=parts[1], color=list(SHADES[::-1]), stacked=True)
             return
         width = max(0.8 * np.diff(np.sort(values)).min(initial=np.ptp(values) or 1), np.ptp(values) / 200)
         axes.bar(values, shares, width, color=SHADES[kinds])

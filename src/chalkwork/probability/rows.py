@@ -58,15 +58,11 @@ def counted(data: Any, names: Any = None) -> Outcomes:
         raise InputError(_("The columns to count must be of equal length."))
     names = as_names(names or own, len(parts))
     cells, labels = zip(*map(_numbered, parts, names), strict=True)
-    whole = np.all(
-        [c >= 0 if known is not None else c == c for c, known in zip(cells, labels, strict=True)], axis=0
-    )
+    whole = np.all([c == c if known is None else c >= 0 for c, known in zip(cells, labels, strict=True)], 0)
     if not (rows := int(np.count_nonzero(whole))):
         raise InputError(_("No row has a value in each of {names}.", names=names))
-    kept, weights = (
-        [column if rows == len(whole) else column[whole] for column in cells],
-        np.ones(rows, np.int64),
-    )
+    kept = [column if rows == len(whole) else column[whole] for column in cells]
+    weights = np.ones(rows, np.int64)
     if not any(map(_seldom_repeats, kept)):
         groups, members = grouped(kept)
         kept, weights = [column[members] for column in kept], np.bincount(groups)
@@ -101,11 +97,8 @@ def _numbered(column: Any, name: str) -> tuple[np.ndarray, list[Any] | None]:
 
 def _seldom_repeats(column: np.ndarray) -> bool:
     """Measurements would take a sort to count, and be hardly fewer for it."""
-    return (
-        column.dtype.kind == "f"
-        and len(column) > 2 * MOST_HAND_TYPED
-        and (len(np.unique(column[: 2 * MOST_HAND_TYPED])) > MOST_HAND_TYPED)
-    )
+    first = column[: 2 * MOST_HAND_TYPED]
+    return column.dtype.kind == "f" and len(column) > len(first) and len(np.unique(first)) > MOST_HAND_TYPED
 
 
 def _values(cells: np.ndarray, labels: list[Any] | None, name: str) -> tuple[np.ndarray, bool]:
