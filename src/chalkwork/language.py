@@ -5,6 +5,7 @@ for it goes in one of the gettext catalogues under ``locale/zh``.
 """
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any, NamedTuple
 
 LANGUAGES = ("en", "zh")
 CATALOGUES = Path(__file__).parent / "locale"
+# Chinese sets a space between its own characters and Latin ones, and a slot may hold either.
+_MIXED = r"[\u4e00-\u9fff][A-Za-z0-9]|[A-Za-z0-9][\u4e00-\u9fff]"
 
 
 class Message(NamedTuple):
@@ -37,10 +40,13 @@ class Message(NamedTuple):
 
         english = self.plural if self.plural and self.slots["count"] != 1 else self.template
         template = english if lang == "en" else catalogue(lang).get(self.template, english)
-        return "".join(
-            escape(words) + (fill(self.slots[slot]) if slot else "")
-            for words, slot, _spec, _conversion in Formatter().parse(template)
-        )
+        sentence = ""
+        for words, slot, _spec, _conversion in Formatter().parse(template):
+            for piece in escape(words), fill(self.slots[slot]) if slot else "":
+                sentence += (
+                    " " * bool(lang == "zh" and re.fullmatch(_MIXED, sentence[-1:] + piece[:1])) + piece
+                )
+        return sentence
 
 
 def _(template: str, /, **slots: Any) -> Message:

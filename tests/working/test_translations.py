@@ -6,6 +6,7 @@ from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
 import chalkwork
+import chalkwork as cw
 from chalkwork.language import CATALOGUES, _, catalogue, ngettext
 
 
@@ -42,3 +43,8 @@ def test_plurals_lists_and_nested_messages():
         "2 rows of mean, {x}",
         "2 rows of 均值、{x}",
     )
+
+
+def test_chinese_is_spaced_from_a_latin_slot_and_not_from_a_chinese_one():
+    titles = [str(cw.distributions.F(3, 5).explain("zh")), str(cw.distributions.Normal(0, 1).explain("zh"))]
+    assert titles[0].startswith("F 分布") and titles[1].startswith("正态分布")
