@@ -145,7 +145,7 @@ DOUBLES: list[tuple[Any, ...]] = [
         alone(lambda n: tall(n).T),
         lambda found: abs(found.orthonormal),
         lambda V: abs(la.qr(V.T, mode="economic")[0].T),
-        300_000,
+        1_000_000,
         1,
     ),
     ("qr", SQUARE, lambda found: abs(found.r), lambda A: abs(la.qr(A)[1]), 120_000, 1.5),

@@ -16,6 +16,7 @@ from chalkwork.calculus.rules import differentiate, tidied
 from chalkwork.calculus.values import value_at
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
+from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.formulas import Formula
 from chalkwork.working.equations import Definition
@@ -193,8 +194,6 @@ def jacobian(f: Any, at: Any = None, variables: Any = None) -> Partials:
     functions, symbols, point = several_variables(f, variables, at)
     slopes = Slopes(functions, symbols)
     value = _evaluated(slopes.matrix, functions, point)
-    is_small_square = len(functions) == len(symbols) <= 4
-    volume = tidied(slopes.matrix.det(method="berkowitz")) if is_small_square else None
 
     def working() -> tuple[Message, list[Step]]:
         steps = [
@@ -208,8 +207,11 @@ def jacobian(f: Any, at: Any = None, variables: Any = None) -> Partials:
                 *_lines(symbol("J"), slopes.unworked, slopes.matrix, point, value),
             ),
         ]
-        if volume is not None:
-            line = Agreement(symbol("det J"), slopes.matrix.det(method="laplace"), volume)
+        if (
+            len(functions) == len(symbols) <= 4
+            and (det := attempt(lambda: slopes.matrix.det("laplace"))) is not None
+        ):
+            line = Agreement(symbol("det J"), det, tidied(det))
             steps.append(
                 Conclusion(
                     _("Its determinant's size is the factor by which small areas or volumes grow."), line
