@@ -28,6 +28,8 @@ from chalkwork.io.tables.spelling import Cell, fold, kind_of
 from chalkwork.io.tables.texts import TEXT
 from chalkwork.language import Message, _
 
+_PLAIN = frozenset({float, str})
+
 
 def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> Grid:
     try:
@@ -55,12 +57,12 @@ def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> G
         return _("row {row} of sheet “{sheet}”", row=line, sheet=name)
 
     layout = find_layout(rows[:HEAD_ROWS], header, place)
-    lines, body = zip(*layout.body(rows), strict=True)
-    columns = list(zip(*body, strict=True))
+    records = list(layout.body(rows))
+    body = [cells for _line, cells in records]
     return Grid(
         layout.names,
-        lambda forms: {at: _cells(columns[at]) for at in forms},
-        lambda row: place(lines[row]),
+        lambda forms: {at: _cells([row[at] for row in body]) for at in forms},
+        lambda row: place(records[row][0]),
         body[:HEAD_ROWS],
         lambda: body[-TAIL_ROWS:],
         notes={"sheet": name},
@@ -68,8 +70,8 @@ def read_workbook(path: Path, sheet: str | int | None, header: bool | None) -> G
 
 
 def _cells(cells: Sequence[Cell]) -> Cells:
-    if float not in set(map(type, cells)):
-        return Cells(texts=pa.array(cells, TEXT))
+    if len(types := set(map(type, cells))) == 1:
+        return Cells(np.array(cells)) if float in types else Cells(texts=pa.array(cells, TEXT))
     column, rows = np.array(cells, object), np.flatnonzero([type(cell) is str for cell in cells])
     texts = pa.array(column[rows], TEXT)
     column[rows] = np.nan
@@ -111,8 +113,8 @@ def _records(book: CalamineWorkbook, name: str) -> list[Record]:
     if sheet.start is None:
         return []
     check_shape(sheet.height, sheet.width)
-    rows = [
-        [cell if type(cell) in (float, str) else _plain(cell) for cell in row]
+    rows: list[Any] = [
+        row if _PLAIN.issuperset(map(type, row)) else list(map(_plain, row))
         for row in sheet.iter_rows(preserve_errors=True)
     ]
     # A cell merged down several rows holds for each of them.
@@ -129,4 +131,4 @@ def _plain(cell: Any) -> Cell:
         return cell.value
     if isinstance(cell, datetime.date | datetime.time):
         return cell.isoformat()
-    return float(cell) if type(cell) is int else str(cell)
+    return float(cell) if type(cell) in (int, float) else str(cell)
