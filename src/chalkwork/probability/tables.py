@@ -10,10 +10,9 @@ from chalkwork.language import Message, _
 from chalkwork.probability.outcomes import Outcomes, coded
 from chalkwork.probability.variables import spelled
 from chalkwork.working.cells import heaviest, part_shown
-from chalkwork.working.equations import Definition, Equation
+from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, Symbol, symbol, total
 from chalkwork.working.steps import Block, Step, Table
-from chalkwork.working.writers import Writer
 
 MOST_TERMS = 6
 MOST_LISTED = 12
@@ -85,10 +84,6 @@ class Quoted(Equation):
 
     def __init__(self, name: Expression, value: Any) -> None:
         super().__init__(name, Number(value), value)
-
-    def parts(self, writer: Writer) -> list[tuple[str, str]]:
-        is_fraction = Number(self.value).is_fraction
-        return super().parts(writer) if is_fraction else Definition(self.name, self.expression).parts(writer)
 
 
 def adding(name: Expression, space: Outcomes, mask: np.ndarray) -> Equation:

@@ -4,6 +4,7 @@ import math
 
 from chalkwork.language import Message, _, ngettext
 from chalkwork.stats.results import Effect
+from chalkwork.working.cells import percent
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, resolving, symbol
 from chalkwork.working.steps import Conclusion
@@ -21,10 +22,6 @@ def rows_step(used: int, dropped: int) -> Conclusion:
             dropped=dropped,
         )
     )
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.10g}%"
 
 
 def p_words(p_value: float) -> Message:

@@ -30,6 +30,10 @@ def heaviest(weights: np.ndarray, most: int) -> np.ndarray:
     return places[np.argsort(-weights[places], kind="stable")[:most]]
 
 
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
 def leading(scores: Any, most: int) -> list[int]:
     """The places of the ``most`` highest scores, in their own order. Of equals, the first are taken."""
     return sorted(heaviest(np.fmax(np.asarray(scores, dtype=float), -np.inf), most).tolist())

@@ -92,8 +92,8 @@ class Equation:
         written = result.write(writer, DIGITS)
         if _bare(written) != _bare(parts[-1][1]):
             parts.append(("=" if exact else "≈", written))
-        elif exact:
-            parts[-1] = "=", written  # 5 / 6 is its own value.
+        else:
+            parts[-1] = "=" if exact else "≈", written  # 5 / 6 is its own value.
         if isinstance(result, Number) and result.is_fraction:
             parts.append(("≈", Number(float(result.value)).write(writer, DIGITS)))
         return parts

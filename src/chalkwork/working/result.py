@@ -73,6 +73,8 @@ def _conclusions(working: Sequence[Step | Section]) -> list[Step]:
 
 def plain(value: Any) -> Any:
     """``value`` ready for strict JSON, which has no fractions, and only null for NaN and infinity."""
+    if type(value) in (str, int) or (type(value) is float and math.isfinite(value)):
+        return value
     if isinstance(value, np.ndarray | np.generic):
         ready = value.dtype.kind in "iubU" or (value.dtype.kind == "f" and np.isfinite(value).all())
         return value.tolist() if ready else plain(value.tolist())

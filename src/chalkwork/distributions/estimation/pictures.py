@@ -13,12 +13,11 @@ from chalkwork.distributions.estimation.conjugates import Pair
 from chalkwork.distributions.estimation.domains import POSITIVE, REAL, UNIT, Point
 from chalkwork.distributions.estimation.fits import Fit, entry
 from chalkwork.distributions.estimation.searched import Searched
-from chalkwork.distributions.estimation.steps import percent
 from chalkwork.distributions.gaussian_pictures import draw_normal
 from chalkwork.distributions.pictures import MOST_PANELS, draw_density, natural_span, panels
 from chalkwork.errors import InputError
 from chalkwork.language import _
-from chalkwork.working.cells import MOST_ROWS
+from chalkwork.working.cells import MOST_ROWS, percent
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from chalkwork.distributions.estimation.fits import as_level
 from chalkwork.distributions.estimation.likelihood_steps import held_fixed, sums, values_used
 from chalkwork.distributions.estimation.map_steps import stated, update
 from chalkwork.distributions.estimation.priors import PAIRS, conjugate, with_prior
-from chalkwork.distributions.estimation.steps import interval_header, percent
+from chalkwork.distributions.estimation.steps import interval_header
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _
-from chalkwork.working.cells import MOST_ROWS, nats, part_shown
+from chalkwork.working.cells import MOST_ROWS, nats, part_shown, percent
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import LEAST_LOG, Number, from_log, resolving, symbol
 from chalkwork.working.later import later

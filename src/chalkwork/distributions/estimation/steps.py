@@ -14,16 +14,12 @@ from chalkwork.distributions.estimation.likelihood_steps import log_likelihood, 
 from chalkwork.distributions.estimation.notation import Vanishing, root, worked
 from chalkwork.distributions.estimation.solution_steps import solution
 from chalkwork.language import Message, _
-from chalkwork.working.cells import MOST_ROWS, nats, part_shown
+from chalkwork.working.cells import MOST_ROWS, nats, part_shown, percent
 from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Expression, Matrix, Number, Symbol, resolving, symbol
 from chalkwork.working.steps import Block, Conclusion, Step, Table
 
 _FIRST_ENTRY = _("Of each array, the first entry is shown.")
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:.6g}%"
 
 
 def interval_header(level: float) -> list[Message]:

@@ -10,7 +10,7 @@ from chalkwork.distributions.families.categorical import CategoricalFamily
 from chalkwork.distributions.families.density_steps import column_parameters
 from chalkwork.distributions.families.gaussian import GaussianFamily
 from chalkwork.language import Message, _
-from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown, share
+from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, leading, part_shown, share
 from chalkwork.working.expressions import Matrix, Number, resolving
 from chalkwork.working.steps import Block, Table
 
@@ -75,7 +75,7 @@ def _symbol_columns(
         ]
         return list(columns), _("For each column: its likeliest symbol, and that symbol's probability.")
     (table,), (alphabet,) = tables, family.symbols
-    likeliest = np.sort(np.argsort(-table.max(axis=0), kind="stable")[: MOST_COLUMNS + 2])
+    likeliest = leading(table.max(axis=0), MOST_COLUMNS + 2)
     legend = _("Under each symbol: its probability.")
     if len(likeliest) < len(alphabet):
         legend = _(

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.cluster.neighbours.points import Points
 from chalkwork.stats.words import rows_step
-from chalkwork.working.cells import MOST_ROWS, part_shown
+from chalkwork.working.cells import MOST_ROWS, leading, part_shown
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, abridged, call, symbol
 from chalkwork.working.steps import Picture, Section, Step, Table
@@ -34,7 +34,7 @@ def distance(points: Points, i: int, j: int, value: float) -> Equation:
 
 def clusters(model: "Partition", opening: Message) -> list[Step]:
     sizes = model.sizes_
-    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_ROWS])
+    largest = leading(sizes, MOST_ROWS)
     table = Table([_("cluster"), _("size")], np.column_stack([largest, sizes[largest]]).tolist())
     found = ngettext("There is {count} cluster.", "There are {count} clusters.", count=len(sizes))
     return [

@@ -128,7 +128,8 @@ class GaussianProcess(RegressorMixin, KernelModel):
 
         As a t interval does, it allows for the values that were learned.
         """
-        return self._ends(*self.predict(X, True, noise=noise), as_confidence(confidence))
+        means, sds = self.predict(X, True, noise=noise)
+        return self._ends(means, sds, as_confidence(confidence))
 
     def _ends(self, means: np.ndarray, sds: np.ndarray, confidence: float) -> tuple[np.ndarray, np.ndarray]:
         reach = ndtri((1 + confidence) / 2) * self._widening * sds

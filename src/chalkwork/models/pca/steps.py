@@ -6,7 +6,7 @@ import numpy as np
 
 from chalkwork.language import Message, _, ngettext
 from chalkwork.stats.words import rows_step
-from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown, share
+from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, leading, part_shown, share
 from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Expression, Matrix, Number, abridged, resolving, symbol
 from chalkwork.working.steps import Conclusion, Picture, Section, Step, Table
@@ -22,7 +22,7 @@ def _tables(model: "PCA") -> list[Step]:
     columns = zip(model.explained_variance_, map(share, shares), shares.cumsum(), strict=True)
     variances = [[f"PC{j + 1}", *row] for j, row in enumerate(columns)][:MOST_ROWS]
     loadings, names = model.loadings_[:, :MOST_COLUMNS], model.columns_
-    strongest = np.sort(np.argsort(-(loadings**2).sum(axis=1), kind="stable")[:MOST_ROWS])
+    strongest = leading((loadings**2).sum(axis=1), MOST_ROWS)
     sizes = np.sqrt(model._variances)
     rows = [[names[i], *np.where(np.abs(loadings[i]) > 1e-9 * sizes[i], loadings[i], 0)] for i in strongest]
     meaning = (

@@ -11,8 +11,8 @@ from chalkwork.stats.association import words
 from chalkwork.stats.association.assumptions import ASSUMED
 from chalkwork.stats.association.matrix import CorrelationMatrix
 from chalkwork.stats.association.pair import correlate
-from chalkwork.stats.words import percent, rows_step
-from chalkwork.working.cells import first_few, part_shown
+from chalkwork.stats.words import rows_step
+from chalkwork.working.cells import first_few, part_shown, percent
 from chalkwork.working.expressions import Number
 from chalkwork.working.steps import Conclusion, Step, Table
 

@@ -9,8 +9,8 @@ from chalkwork.language import Message, _
 from chalkwork.stats.linear import studentized
 from chalkwork.stats.linear.comparisons import Pairs
 from chalkwork.stats.tails import Null, Tail
-from chalkwork.stats.words import interval_lines, percent, rows_step
-from chalkwork.working.cells import MOST_ROWS, first_few, part_shown
+from chalkwork.stats.words import interval_lines, rows_step
+from chalkwork.working.cells import MOST_ROWS, first_few, part_shown, percent
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Expression, Number, call, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step, Table

@@ -8,8 +8,8 @@ import numpy as np
 from chalkwork.io.columns import Column
 from chalkwork.language import Message, _
 from chalkwork.stats.linear.regression import Fitted
-from chalkwork.stats.words import cell, percent, rows_step
-from chalkwork.working.cells import MOST_COLUMNS, first_few, part_shown
+from chalkwork.stats.words import cell, rows_step
+from chalkwork.working.cells import MOST_COLUMNS, first_few, part_shown, percent
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, abridged, call, symbol
 from chalkwork.working.steps import Conclusion, Step, Table

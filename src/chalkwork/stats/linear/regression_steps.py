@@ -12,8 +12,8 @@ from chalkwork.stats.linear.effects import effect_sentence
 from chalkwork.stats.linear.prediction_steps import fitted_value
 from chalkwork.stats.linear.regression import Fitted
 from chalkwork.stats.tails import Null
-from chalkwork.stats.words import cell, interval_lines, percent, rows_step, verdict
-from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, first_few, part_shown
+from chalkwork.stats.words import cell, interval_lines, rows_step, verdict
+from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, first_few, part_shown, percent
 from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import PI, Matrix, Number, abridged, call, resolving, symbol
 from chalkwork.working.steps import Conclusion, Step, Table

@@ -15,7 +15,7 @@ from chalkwork.stats.significance.means import Means
 from chalkwork.stats.significance.proportions import Proportions
 from chalkwork.stats.significance.samples import length
 from chalkwork.stats.tails import ABOVE, Null
-from chalkwork.stats.words import percent
+from chalkwork.working.cells import percent
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 _MOST_POINTS, _MOST_GROUPS = 300, 12

@@ -7,6 +7,7 @@ import numpy as np
 from chalkwork.language import _
 from chalkwork.stats.summaries.descriptions import Description, TableDescription
 from chalkwork.stats.summaries.gaps import Missing
+from chalkwork.working.cells import leading
 from chalkwork.working.figures import Drawing, colour, drawing
 
 _MOST_PANELS, _MOST_BARS, _MOST_COLUMNS = 12, 8, 30
@@ -49,7 +50,7 @@ def _panels(columns: list[Description], lang: str | None) -> Drawing:
 
 def missing(gaps: Missing, lang: str | None) -> Drawing:
     counts = gaps.together.diagonal()
-    shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_COLUMNS])
+    shown = np.array(leading(counts, _MOST_COLUMNS))
     with drawing(lang, 1.9 + 0.22 * len(shown)) as figure:
         where, together = figure.subplots(1, 2, sharey=True, width_ratios=(5, 3))
         names = np.array(list(gaps.counts))[shown]

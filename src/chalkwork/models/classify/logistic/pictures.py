@@ -10,6 +10,7 @@ from scipy.special import expit
 from chalkwork.language import _
 from chalkwork.models.classify.logistic.prior import level_spans
 from chalkwork.models.pictures import dots, legend, thinned
+from chalkwork.working.cells import leading
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def _ratios(figure: Drawing, axes: Axes, model: "LogisticRegression") -> None:
     (values, errors), units, design = model._in_units(), model._sds.copy(), model._design
     for span in level_spans(design):
         units[span] = 1
-    shown = 1 + np.sort(np.argsort(-np.abs(values * units)[:, 1:].max(axis=0), kind="stable")[:_MOST_TERMS])
+    shown = 1 + np.array(leading(np.abs(values * units)[:, 1:].max(axis=0), _MOST_TERMS), dtype=int)
     for j, (value, error) in enumerate(zip(values * units, errors * units, strict=True)):
         heights = np.arange(len(shown)) + 0.6 * ((j + 0.5) / len(values) - 0.5)
         axes.errorbar(

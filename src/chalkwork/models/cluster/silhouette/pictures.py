@@ -6,14 +6,14 @@ import numpy as np
 
 from chalkwork.language import _
 from chalkwork.models.cluster.silhouette.widths import Trace
-from chalkwork.working.cells import MOST_ROWS
+from chalkwork.working.cells import MOST_ROWS, leading
 from chalkwork.working.figures import GREY, Drawing, colour, drawing
 
 
 def profile(trace: Trace, lang: str | None) -> Drawing:
     """A band for each of the largest clusters, with its rows from the best placed down."""
     sizes = np.bincount(trace.codes)
-    shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_ROWS])
+    shown = leading(sizes, MOST_ROWS)
     tops = np.cumsum(sizes[shown] + 0.02 * sizes[shown].sum()) - sizes[shown]
     with drawing(lang, 4.2) as figure:
         axes = figure.subplots()
