@@ -1,4 +1,4 @@
-"""A model whose data may lie outside memory: its checkpoints, and the rows that its working shows."""
+"""A model whose data may lie outside memory: its parts, its checkpoints, and the rows that it shows."""
 
 import os
 from collections.abc import Callable
@@ -6,13 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from chalkwork.engine.checkpoint import Checkpoint, digest
 from chalkwork.engine.em import Run
-from chalkwork.engine.parts import is_outside, row_parts, spaced_rows
+from chalkwork.engine.parts import Parts, Rows, is_outside, portable, row_parts, spaced_rows, take
 from chalkwork.errors import InputError
+from chalkwork.io.arrays import Matrix, as_weights
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model
-from chalkwork.models.tabular import plain_setting
+from chalkwork.models.tabular import TableModel, plain_setting
 from chalkwork.working.steps import Section, Step, Working
 
 CheckpointPath = str | os.PathLike[str] | None
@@ -71,3 +74,35 @@ class PartsModel(Model):
 
     def report(self, X: Any, lang: str | None = None, *, time: Any = None, **data: Any) -> Working:
         return self._shown(super().report, X, lang, {**data, "time": time})
+
+
+class LargeModel(PartsModel, TableModel):
+    """Mixtures, HMMs and k-means, which read each part as a matrix."""
+
+    def _training_rows(self, parts: Parts[Rows], y: Any, labels: bool = False) -> tuple[Parts[Rows], Matrix]:
+        """The parts with each ``X`` as cells, and a matrix that has their columns."""
+        if parts.in_memory:
+            matrix = parts.first(lambda rows: self._training_matrix(rows.X, y, labels=labels))
+            return parts.map(lambda rows: Rows(matrix.cells, *rows[1:])), matrix
+        matrix = self._training_matrix(parts.first(lambda rows: take(rows.X, slice(1))), y, labels=labels)
+        reader = portable(self)
+        reader._set_columns(len(matrix.columns), matrix.names)
+        return parts.map(lambda rows: rows._replace(X=reader._matrix(rows.X, labels=labels).cells)), matrix
+
+    def _sum(self, parts: Parts[Rows], function: Callable[[Any, Rows, bool], Any]) -> Any:
+        """``function(model, rows, whether those are all the rows)``, added up over the parts."""
+        self._check_fitted()
+        model, alone = self if parts.in_memory else portable(self), parts.in_memory
+        return parts.sum(lambda rows: function(model, rows, alone))
+
+
+def refuse_no_weight(total: float) -> None:
+    if total == 0:
+        raise InputError(_("Every weight is zero: at least one row must count."))
+
+
+def part_weights(weights: Any, n_rows: int, alone: bool) -> np.ndarray | None:
+    """Checked. In one part of several, they may all be 0."""
+    if alone or weights is None or np.any(np.asarray(weights) != 0):
+        return as_weights(weights, n_rows)
+    return np.zeros(n_rows)

@@ -13,7 +13,7 @@ from chalkwork.engine.parts import Rows, by_rows, is_dask, row_parts
 from chalkwork.errors import InputError
 from chalkwork.io.columns import Column
 from chalkwork.language import _
-from chalkwork.models.large import part_weights
+from chalkwork.models.outside import part_weights
 from chalkwork.models.supervised import as_target
 from chalkwork.models.tabular import TableModel
 

@@ -30,8 +30,7 @@ from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.sampling import weighted_sample
 from chalkwork.models.cluster.seeding import Seeder
 from chalkwork.models.cluster.silhouette.choice import MOST_K, by_silhouette, without_gaps
-from chalkwork.models.large import LargeModel, part_weights, refuse_no_weight
-from chalkwork.models.outside import UNFINISHED, CheckpointPath
+from chalkwork.models.outside import UNFINISHED, CheckpointPath, LargeModel, part_weights, refuse_no_weight
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -30,12 +30,11 @@ from chalkwork.io.arrays import (
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import is_auto
-from chalkwork.models.large import LargeModel
 from chalkwork.models.latent import storage
 from chalkwork.models.latent.fitting import TYPICAL_K, Candidate, LatentProblem, Record, bic
 from chalkwork.models.latent.notes import fit_notes
 from chalkwork.models.latent.search import Search, borrowers
-from chalkwork.models.outside import CheckpointPath
+from chalkwork.models.outside import CheckpointPath, LargeModel
 
 if TYPE_CHECKING:
     import pandas as pd

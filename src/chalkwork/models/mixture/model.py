@@ -16,7 +16,6 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_probabilities
 from chalkwork.language import Message, _, ngettext
 from chalkwork.models.base import read_only
-from chalkwork.models.large import part_weights, refuse_no_weight
 from chalkwork.models.latent.fitting import TYPICAL_K, bic, observed
 from chalkwork.models.latent.model import LatentModel, Sample
 from chalkwork.models.mixture.problem import (
@@ -28,7 +27,7 @@ from chalkwork.models.mixture.problem import (
     possible_shares,
     responsibilities,
 )
-from chalkwork.models.outside import CheckpointPath
+from chalkwork.models.outside import CheckpointPath, part_weights, refuse_no_weight
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

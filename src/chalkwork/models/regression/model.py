@@ -14,7 +14,7 @@ from chalkwork.io.columns import Column, as_columns, complete, names_of
 from chalkwork.io.model_file import Contents
 from chalkwork.language import Message, _
 from chalkwork.models.base import read_only
-from chalkwork.models.large import part_weights
+from chalkwork.models.outside import part_weights
 from chalkwork.models.supervised import as_target, refuse_flat
 from chalkwork.models.tabular import TableModel
 from chalkwork.stats.linear.design import Design

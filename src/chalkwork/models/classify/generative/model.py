@@ -19,8 +19,7 @@ from chalkwork.models.base import read_only
 from chalkwork.models.classify.base import ProbabilityClassifier, as_classes
 from chalkwork.models.classify.generative.densities import arrays_of
 from chalkwork.models.classify.generative.tally import Occurrences, Tally
-from chalkwork.models.large import part_weights
-from chalkwork.models.outside import PartsModel
+from chalkwork.models.outside import PartsModel, part_weights
 from chalkwork.models.supervised import refuse_flat
 from chalkwork.working.later import later
 from chalkwork.working.result import plain

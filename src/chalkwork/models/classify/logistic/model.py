@@ -23,8 +23,7 @@ from chalkwork.models.classify.logistic.preparing import (
     read_predictors,
     whole_rows,
 )
-from chalkwork.models.large import part_weights
-from chalkwork.models.outside import PartsModel
+from chalkwork.models.outside import PartsModel, part_weights
 from chalkwork.models.supervised import refuse_flat
 from chalkwork.stats.linear.design import Design
 from chalkwork.working.cells import first_few

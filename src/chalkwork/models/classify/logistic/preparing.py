@@ -16,7 +16,7 @@ from chalkwork.io.labels import label_array, sorted_labels
 from chalkwork.language import _
 from chalkwork.models.classify.base import MOST_CLASSES, as_classes, class_codes
 from chalkwork.models.classify.logistic.likelihood import Block
-from chalkwork.models.large import part_weights
+from chalkwork.models.outside import part_weights
 from chalkwork.models.supervised import refuse_one_class
 from chalkwork.stats.linear.design import MOST_COLUMNS, Design, Survey, Variable
 
