@@ -10,6 +10,8 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
+from sklearn.naive_bayes import MultinomialNB
 
 import chalkwork as cw
 
@@ -287,3 +289,15 @@ def test_bad_input_is_refused():
         cw.HMM.from_parameters([1], [[1]], [silent]).fit(late, LENGTHS)
     with pytest.raises(cw.InputError, match="Row 501 has probability 0"):
         cw.Mixture.from_parameters([1], [silent]).fit(late)
+
+
+def test_sparse_blocks_are_scored_and_explained_or_refused_by_name():
+    rng = np.random.default_rng(0)
+    counts, y = rng.poisson(0.2, (300, 40)), rng.integers(3, size=300)
+    blocks = da.from_array(counts, chunks=(70, 40)).map_blocks(csr_array, meta=csr_array((0, 0)))
+    model = cw.NaiveBayes("multinomial").fit(blocks, y)
+    expected = MultinomialNB().fit(counts, y).predict_proba(counts)
+    np.testing.assert_allclose(model.predict_proba(blocks).compute(), expected, atol=1e-12)
+    assert model.explain(blocks).check() > 0
+    with pytest.raises(cw.InputError, match="sparse"):
+        cw.HMM(2).fit(blocks)

@@ -132,6 +132,11 @@ def rows_per_block(X: np.ndarray) -> int:
     return max(_CELLS_PER_BLOCK * len(X) // X.size, 1)
 
 
+def length(X: Any) -> int:
+    """A sparse matrix has no ``len``."""
+    return X.shape[0] if hasattr(X, "nnz") else len(X)
+
+
 def take(values: Any, rows: slice | np.ndarray) -> Any:
     """Some rows of an array, a frame or a list, by position."""
     if isinstance(values, list | tuple) and not isinstance(rows, slice):
@@ -200,7 +205,7 @@ def _call(model: Any, name: str, arguments: tuple[Any, ...], named: dict[str, An
 
 
 def count_rows(parts: Parts[Rows]) -> int:
-    return parts.sum(lambda rows: len(rows.X))
+    return parts.sum(lambda rows: length(rows.X))
 
 
 def spaced_rows(parts: Parts[Rows], most: int) -> Rows:
@@ -209,12 +214,12 @@ def spaced_rows(parts: Parts[Rows], most: int) -> Rows:
     edges = np.linspace(0, count, min(most, count) + 1).astype(np.int64)
     # Not the first of each stretch, which could keep in step with a cycle in the rows.
     places = np.random.default_rng(0).integers(edges[:-1], edges[1:])
-    taken = [rows for rows in parts.collect(_rows_at, places) if len(rows.X)]
+    taken = [rows for rows in parts.collect(_rows_at, places) if length(rows.X)]
     return Rows(*(joined([rows[field] for rows in taken]) for field in range(3)))
 
 
 def _rows_at(rows: Rows, places: np.ndarray) -> Rows:
-    own = places[slice(*places.searchsorted([rows.start, rows.start + len(rows.X)]))] - rows.start
+    own = places[slice(*places.searchsorted([rows.start, rows.start + length(rows.X)]))] - rows.start
     return Rows(*(take(values, own) for values in rows[:3]))
 
 
@@ -226,6 +231,10 @@ def joined(pieces: Sequence[Any]) -> Any:
         from pandas import concat
 
         return concat(pieces)
+    if hasattr(pieces[0], "nnz"):
+        from scipy.sparse import vstack
+
+        return vstack(pieces)
     if isinstance(pieces[0], list):
         return [row for piece in pieces for row in piece]
     return (np.ma if any(hasattr(piece, "mask") for piece in pieces) else np).concatenate(pieces)

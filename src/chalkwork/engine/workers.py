@@ -23,7 +23,7 @@ from distributed import Client, Future, LocalCluster, default_client
 from distributed.system import MEMORY_LIMIT
 
 from chalkwork.engine.parallel import on_one_thread
-from chalkwork.engine.parts import Parts, Rows, check_length, is_dask, joined, located, take
+from chalkwork.engine.parts import Parts, Rows, check_length, is_dask, joined, length, located, take
 from chalkwork.errors import InputError
 from chalkwork.language import _
 
@@ -189,11 +189,11 @@ def counted(X: Any) -> tuple[Sequence[Delayed], list[int]]:
     """The partitions and their numbers of rows. Nothing is kept, and an array may know those already."""
     tasks = partitions(X)
     counts: list[Any] = list(X.chunks[0]) if isinstance(X, dask.array.Array) else [np.nan]
-    return tasks, list(dask.compute(*map(delayed(len), tasks))) if np.isnan(sum(counts)) else counts
+    return tasks, list(dask.compute(*map(delayed(length), tasks))) if np.isnan(sum(counts)) else counts
 
 
 def _measure(part: Any) -> tuple[int, int]:
-    return len(part), sizeof(part)
+    return length(part), sizeof(part)
 
 
 def cut_to(counts: Sequence[int], values: Any, name: str) -> Sequence[Any]:
@@ -297,7 +297,7 @@ def as_array(blocks: Sequence[Delayed], counts: Sequence[Any], no_rows: np.ndarr
 def _answer(job: Sealed, part: Any, number: int, start: float) -> np.ndarray:
     answer, no_rows = job.contents
     try:
-        return work_on(Sealed(answer), (int(np.nan_to_num(start)), part)) if len(part) else no_rows
+        return work_on(Sealed(answer), (int(np.nan_to_num(start)), part)) if length(part) else no_rows
     except InputError as error:
         if start >= 0:
             raise

@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkwork.engine.checkpoint import Checkpoint, digest
 from chalkwork.engine.em import Run
-from chalkwork.engine.parts import Parts, Rows, is_outside, portable, row_parts, spaced_rows, take
+from chalkwork.engine.parts import Parts, Rows, is_outside, length, portable, row_parts, spaced_rows, take
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import Matrix, as_weights
 from chalkwork.language import Message, _
@@ -56,7 +56,7 @@ class PartsModel(Model):
         note = _(
             "The data stays where it is. The pictures and calculations here use {count} rows from all "
             "through it, and count those alone.",
-            count=len(rows.X),
+            count=length(rows.X),
         )
         beside = {"y": rows.y, "sample_weight": rows.weights}
         return rows.X, {name: beside.get(name, value) for name, value in data.items()}, note
