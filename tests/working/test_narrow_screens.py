@@ -74,6 +74,29 @@ def test_panels_are_stacked_and_every_label_is_kept_inside_the_picture():
     assert whole.contains(*drawn.p0) and whole.contains(*drawn.p1) and whole.width < 5
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize("panels", [1, 5])
+@pytest.mark.parametrize(
+    "name", ["每个家庭的年收入" * 4, "the yearly income of each household, in euros", "x" * 26 + "年收入" * 4]
+)
+def test_long_names_are_wrapped_and_leave_the_data_room(name, panels):
+    with drawing("en", 3) as figure:
+        for axes in figure.subplots(1, panels, squeeze=False)[0]:
+            axes.barh([name, "b"], [1, 2], tick_label=None if panels == 1 else [name, "b"])
+        figure.legend(axes.containers, [name], loc="outside right upper")
+    narrow_svg(figure)
+    figure.draw_without_rendering()
+    shown = [label.get_text() for label in axes.get_yticklabels()]
+    assert ["".join(label.split()) for label in shown] == [name.replace(" ", ""), "b"]
+    drawn, whole = figure.get_tightbbox(), figure.bbox_inches.padded(0.01)
+    assert whole.contains(*drawn.p0) and whole.contains(*drawn.p1)
+    assert axes.get_position().width > (0.4 if panels == 1 else 0.1)
+
+
+def test_a_table_without_columns_has_nothing_to_fold():
+    assert narrow_form(Table([], [])) == ""
+
+
 def test_a_long_sum_fits_a_terminal_and_loses_no_term():
     terms = np.arange(1001, 1031)
     step = Step(_("The answer"), Equation(symbol("x"), total(terms), terms.sum()))

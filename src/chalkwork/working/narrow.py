@@ -5,10 +5,11 @@ import textwrap
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.category import StrCategoryLocator
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator
 from matplotlib.transforms import offset_copy
 from rich.cells import cell_len
 
@@ -24,7 +25,8 @@ def lay_out(figure: Figure) -> None:
     height, columns = _restack(figure, panels)
     for axes in panels:
         labels = axes.get_yticklabels() if _is_labelled(axes, "y") else []
-        room = _WIDTH / columns - 0.5 - max(map(_inches, labels), default=0.3)
+        height += _wrap_ticks(axes, labels, _WIDTH / columns / 2) / columns
+        room = max(_WIDTH / columns - 0.5 - max(map(_inches, labels), default=0.3), 0.5)
         titles = [one for one in axes.get_children() if isinstance(one, Text) and one not in axes.texts]
         for text in axes.xaxis.label, *titles:
             height += _LINE * _wrap(text, room + 0.2) / columns
@@ -47,7 +49,8 @@ def _inches(text: Text) -> float:
 
 def _is_labelled(axes: Axes, name: str) -> bool:
     """Whether the axis has ticks of the picture's choosing, which will not thin out by themselves."""
-    return axes.axison and isinstance(getattr(axes, f"{name}axis").get_major_locator(), FixedLocator)
+    locator = getattr(axes, f"{name}axis").get_major_locator()
+    return axes.axison and isinstance(locator, FixedLocator | StrCategoryLocator)
 
 
 def _restack(figure: Figure, panels: list[Axes]) -> tuple[float, int]:
@@ -84,6 +87,13 @@ def _wrap(text: Text, room: float) -> int:
     return len(wrapped) - 1
 
 
+def _wrap_ticks(axes: Axes, labels: list[Text], room: float) -> float:
+    """Long names at the side would leave the data no room. Gives the height that their new lines take."""
+    if lines := max((_wrap(label, room) for label in labels), default=0):
+        axes.yaxis.set_major_formatter(FixedFormatter([label.get_text() for label in labels]))
+    return 0.8 * _LINE * lines * len(labels)
+
+
 def _fit_ticks(axes: Axes, room: float) -> float:
     """Slant labels that would touch. Gives the height that this takes."""
     if not axes.axison or axes.name != "rectilinear":
@@ -113,6 +123,7 @@ def _is_in_the_way(legend: Legend, axes: Axes, room: float) -> bool:
 
 def _move_legend(legend: Legend, owner: Any, room: float) -> int:
     """Clear of the data. Its columns are fixed when it is made, so it is made again. Gives its rows."""
+    added = sum(_wrap(text, max(room - 0.45, 1)) for text in legend.get_texts())
     labels = [text.get_text() for text in legend.get_texts()]
     columns = max(int(room / (max(map(_inches, legend.get_texts()), default=0) + 0.45)), 1)
     look = {"ncols": columns, "title": legend.get_title().get_text(), "columnspacing": 1, "handlelength": 1.4}
@@ -125,4 +136,4 @@ def _move_legend(legend: Legend, owner: Any, room: float) -> int:
     else:
         place = {"loc": "outside upper center" if is_high else "outside lower center"}
     owner.legend(legend.legend_handles, labels, **look, **place, frameon=False)
-    return math.ceil(len(labels) / columns)
+    return math.ceil((len(labels) + added) / columns)

@@ -128,6 +128,8 @@ def _least_width(cell: str) -> float:
 
 def folds(lines: Sequence[Sequence[str]]) -> list[list[int]]:
     """A table's columns in groups that fit, each after the first column, which names the rows."""
+    if not lines[0]:
+        return [[]]
     first, *widths = [max(map(_least_width, column)) for column in zip(*lines, strict=True)]
     groups, used = [[0]], first
     # Even shares, so that no column is left by itself.
