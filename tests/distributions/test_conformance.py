@@ -310,3 +310,8 @@ def test_quantiles_of_widely_spread_counts():
         == stats.nbinom(0.01, 1e-4).ppf(shares).tolist()
     )
     assert d.Geometric(1e-15).quantile(1 - 2**-20) == pytest.approx(20 * np.log(2) * 1e15)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_lomax_draw_beyond_the_doubles_is_infinite_without_a_warning():
+    assert np.isinf(d.Lomax(0.001, 1).sample(100, rng=0)).any()

@@ -231,4 +231,5 @@ class Lomax(Continuous):
         return self.scale * np.expm1(np.log1p(-q) / -self.shape)
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        return self.scale * np.expm1(rng.exponential(1 / self.shape, n))
+        with np.errstate(over="ignore"):
+            return self.scale * np.expm1(rng.exponential(1 / self.shape, n))
