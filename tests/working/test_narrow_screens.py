@@ -74,7 +74,7 @@ def test_panels_are_stacked_and_every_label_is_kept_inside_the_picture():
     assert whole.contains(*drawn.p0) and whole.contains(*drawn.p1) and whole.width < 5
 
 
-@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.filterwarnings("error", "ignore:Glyph")
 @pytest.mark.parametrize("panels", [1, 5])
 @pytest.mark.parametrize(
     "name", ["每个家庭的年收入" * 4, "the yearly income of each household, in euros", "x" * 26 + "年收入" * 4]

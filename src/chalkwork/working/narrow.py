@@ -90,6 +90,7 @@ def _wrap(text: Text, room: float) -> int:
 def _wrap_ticks(axes: Axes, labels: list[Text], room: float) -> float:
     """Long names at the side would leave the data no room. Gives the height that their new lines take."""
     if lines := max((_wrap(label, room) for label in labels), default=0):
+        axes.yaxis.set_major_locator(FixedLocator(list(axes.get_yticks())))
         axes.yaxis.set_major_formatter(FixedFormatter([label.get_text() for label in labels]))
     return 0.8 * _LINE * lines * len(labels)
 
