@@ -50,7 +50,7 @@ def bridge(system: System, series: Series, gaps: np.ndarray, filtered: Sweep, sm
         left, means = np.eye(n) - J @ F, filtered.means[rows]
         own = left @ covs[rows] @ left.swapaxes(1, 2) + J @ Q @ J.swapaxes(1, 2)
         ahead = (F @ means[:, :, None] + B @ series.inputs[rows + 1, :, None])[:, :, 0]
-        safe &= np.isfinite(smoothed.covs[rows] + smoothed.covs[rows + 1]).all(axis=(1, 2))
+        safe &= np.isfinite(smoothed.covs[[rows, rows + 1]]).all(axis=(0, 2, 3))
         for i in np.flatnonzero(safe)[::-1]:
             t = rows[i]
             smoothed.means[t] = means[i] + J[i] @ (smoothed.means[t + 1] - ahead[i])
