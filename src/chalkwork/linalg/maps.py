@@ -25,6 +25,7 @@ from chalkwork.linalg.elimination import reduced, solved
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import rank_steps, reduction_steps
 from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted
+from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
@@ -68,6 +69,7 @@ def _kind(A: np.ndarray, rank: int, sign: int | None) -> tuple[str, Message]:
     return general
 
 
+@sparing_threads
 def linear_map(A: Any, vector: Any = None, basis: Any = None) -> Map:
     """What x ↦ A·x does, to ``vector`` too, and the matrix of the same map in ``basis``."""
     A = inputs.matrix(A) if basis is None else inputs.square(A)

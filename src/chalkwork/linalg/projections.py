@@ -13,6 +13,7 @@ from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import counted_steps, rank_steps, reduction_steps
 from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
 from chalkwork.linalg.systems import AUGMENTED, read_system, status_of, unknowns, unsolved
+from chalkwork.linalg.threads import sparing_threads
 from chalkwork.linalg.vectors import combining_step
 from chalkwork.working.expressions import Expression, Product, symbol
 from chalkwork.working.later import later
@@ -113,6 +114,7 @@ def _nearest_steps(A: np.ndarray, b: np.ndarray, near: _Nearest) -> list[Step]:
     return [*steps, checked("A^{T}·(b − A·x)", error)]
 
 
+@sparing_threads
 def least_squares(A: Any, b: Any = None) -> Fit:
     """The x that brings A·x nearest to b. The system may be typed, as for `solve`."""
     A, b, names = read_system(A, b)
@@ -137,6 +139,7 @@ def _least_squares(names: list[str], A: np.ndarray, b: np.ndarray) -> Fit:
     )
 
 
+@sparing_threads
 def project(v: Any, onto: Any) -> Projection:
     """The point nearest to ``v`` in the span of ``onto``: one vector, or a list of them."""
     v, A = inputs.vector(v, "v"), inputs.columns(onto, "onto")
@@ -174,6 +177,7 @@ def _project(v: np.ndarray, A: np.ndarray) -> Projection:
     return Projection(p, residual, distance, near.x, _working=working, _picture=picture("projected", A, v, p))
 
 
+@sparing_threads
 def least_norm(A: Any, b: Any = None) -> Shortest:
     """The shortest x with A·x = b."""
     A, b, names = read_system(A, b)
@@ -222,6 +226,7 @@ def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
     return Shortest(status, x, size, _working=working, _picture=picture("lines", A, b, x, names))
 
 
+@sparing_threads
 def pseudo_inverse(A: Any) -> PseudoInverse:
     return exactly(_pseudo_inverse, inputs.matrix(A))
 

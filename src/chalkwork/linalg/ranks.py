@@ -125,7 +125,7 @@ class Rounded(Reduction):
 
     @cached_property
     def _basis(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """Orthonormal rows that span the scaled matrix's, its columns' scales, and how far off they may be."""
+        """Orthonormal rows that span the scaled matrix's, its columns' scales, and their likely error."""
         scaled = self.scaled or balanced(self.start, slack=0)
         Q = linalg.qr(scaled.top.T, True, mode="economic", check_finite=False)[0]
         return Q.T, scaled.columns, tolerance(self.start) / scaled.margin

@@ -12,6 +12,7 @@ from chalkwork.linalg.results import Conditional, Found, picture
 from chalkwork.linalg.row_steps import counted_steps, places, rank_steps, reduction_steps
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, given, listed, quoted, verified, weighted
 from chalkwork.linalg.systems import null_step
+from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import Expression, Sum, symbol
 from chalkwork.working.result import Pictured, Valued
@@ -81,6 +82,7 @@ def _relations(found: Reduction) -> list[Definition]:
     return [dependence(found, j) for j in found.free[:MOST_SHOWN]]
 
 
+@sparing_threads
 def independent(vectors: Any) -> Independence:
     return in_cases(_independent, inputs.columns(vectors, "vectors", letters=True))
 
@@ -116,6 +118,7 @@ def weights_step(U: np.ndarray, weights: np.ndarray, v: Any) -> Step:
     return Step(why, *verified("U·c", weighted(weights, U.T), "v", Value(v)))
 
 
+@sparing_threads
 def span(vectors: Any, target: Any = None) -> Span:
     """What the vectors span, and whether ``target`` lies in it."""
     U = inputs.columns(vectors, "vectors", letters=True)
@@ -145,6 +148,7 @@ def _span(U: np.ndarray, v: np.ndarray | None = None) -> Span:
     return Span(found.rank, basis, contains, weights, nonzero=nonzero, _working=working, _picture=drawn)
 
 
+@sparing_threads
 def rank(A: Any) -> Rank:
     return in_cases(_rank, inputs.matrix(A, letters=True))
 
@@ -164,6 +168,7 @@ def _rank(A: np.ndarray) -> Rank:
     return Rank(value, nullity, nonzero=found.nonzero(), _working=working)
 
 
+@sparing_threads
 def subspaces(A: Any) -> Subspaces:
     return exactly(_subspaces, inputs.matrix(A))
 

@@ -24,6 +24,7 @@ from chalkwork.linalg.shown import (
     quoted,
     verified,
 )
+from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.cells import first_few
 from chalkwork.working.expressions import Expression, symbol, total
 from chalkwork.working.result import Pictured
@@ -52,6 +53,7 @@ class Inverse(Conditional):
     invertible: bool | None  # None where rounding hides which
 
 
+@sparing_threads
 def row_reduce(A: Any) -> Echelon:
     """The reduced row echelon form."""
     return in_cases(_row_reduce, inputs.matrix(A, letters=True))
@@ -143,6 +145,7 @@ def unknowns(names: list[str], x: np.ndarray) -> list[Any]:
     return [quoted(_letter(name), value) for name, value in zip(names, x, strict=True)]
 
 
+@sparing_threads
 def solve(A: Any, b: Any = None) -> Solution:
     """A·x = b. Without ``b``, ``A`` is typed equations or an augmented matrix with its bar.
 
