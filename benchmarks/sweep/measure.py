@@ -21,6 +21,7 @@ import chalkwork as cw
 from chalkwork.cli.app import program, run
 from sweep import topics
 from sweep.case import Case, Job
+from sweep.profile import profile
 
 WINDOW = 0.1  # seconds
 # Leaving the cache and a sort's logarithm are not faults; the next power of the size is.
@@ -66,9 +67,9 @@ def measured(job: Job, warm: bool, interfaces: Sequence[str]) -> dict[str, float
     """Commands run in this process, with --explain and --report: the start-up group times the rest."""
     taken, result = least_time(job.call, warm)
     times = {"call": taken}
-    if "explain" in interfaces:
+    if "explain" in interfaces and hasattr(result, "explain"):
         times["explain"] = least_time(lambda: str(result.explain(*job.shown)), warm)[0]
-    if "report" in interfaces:
+    if "report" in interfaces and hasattr(result, "report"):
         times["report"] = least_time(lambda: result.report(*job.shown).html(), warm)[0]
     if "command" in interfaces and job.command:
         with tempfile.TemporaryDirectory() as folder:
@@ -80,7 +81,7 @@ def measured(job: Job, warm: bool, interfaces: Sequence[str]) -> dict[str, float
 def peak_bytes(job: Job, interfaces: Sequence[str]) -> int:
     tracemalloc.start()
     result = job.call()
-    if "explain" in interfaces:
+    if "explain" in interfaces and hasattr(result, "explain"):
         str(result.explain(*job.shown))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -125,6 +126,13 @@ def cells(case: Case, interfaces: Sequence[str]) -> list[str]:
     return [*row, f"{holds / 1e6:.3g} MB, {grown(held, holds, LEAST_BYTES, case.power)}"]
 
 
+def profiled(case: Case, row: Sequence[str]) -> str:
+    """At the largest size that is marked."""
+    sizes = [case.small, *([case.large, 10 * case.large] if case.large else [])]
+    marked = [size for size, cell in zip(sizes, row, strict=False) if "SLOWER" in cell or "GROWS" in cell]
+    return profile(case.job(marked[-1]).call) if marked else ""
+
+
 def public_calls(module: ModuleType, prefix: str = "") -> Iterator[str]:
     for name in module.__all__:
         if not isinstance(member := getattr(module, name), ModuleType):
@@ -157,12 +165,15 @@ def sweep(words: Sequence[str]) -> int:
         for case in import_module(f"sweep.topics.{topic}").CASES
         if not calls or any(word in case.name for word in calls)
     ]
-    print("\n| Call | Sizes | Small | Large | Ten times that | explain | report | Command | Memory |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    print(
+        "\n| Call | Sizes | Small | Large | Ten times that | explain | report | Command | Memory | Profile |"
+    )
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|---|")
     failures = 0
     for case in cases:
         sizes = f"{case.small:,}; {case.large:,}" if case.large else ""
-        line = " | ".join([case.name, sizes, *cells(case, interfaces)])
+        row = cells(case, interfaces)
+        line = " | ".join([case.name, sizes, *row, profiled(case, row)])
         failures += any(mark in line for mark in (" SLOWER", " GROWS", " DIFFER"))
         print("|", line, "|", flush=True)
     if not words:

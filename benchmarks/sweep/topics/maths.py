@@ -234,7 +234,7 @@ TEXTBOOK: dict[str, tuple[Any, ...]] = {
     "subspaces": (
         [WIDE],
         "null_space",
-        lambda: [(S.columnspace(), S.nullspace()) for S in (M(WIDE), M(WIDE).T)][0][1],
+        lambda: next((S.columnspace(), S.nullspace()) for S in (M(WIDE), M(WIDE).T))[1],
     ),
     "coordinates": ([U, A], "coordinates", lambda: M(A).T.solve(M(U))),
     "change_of_basis": ([B, [[1, 2], [1, 3]]], "matrix", lambda: M([[1, 1], [2, 3]]).solve(M(B))),

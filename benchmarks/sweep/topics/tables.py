@@ -28,7 +28,7 @@ def load(d: int) -> Job:
     X = readings(3 * d + 100, d)
     ours, theirs = saved(X, "opened.cw"), Path(FOLDER.name, "opened.joblib")
     joblib.dump(GaussianMixture(3, max_iter=2, random_state=0).fit(X), theirs)
-    return Job(lambda: cw.load(ours), {"joblib": lambda: joblib.load(theirs)})
+    return Job(lambda: cw.load(ours), {"joblib": lambda: joblib.load(theirs)}, shown=[X])
 
 
 def apply(n: int, output: str) -> Job:
