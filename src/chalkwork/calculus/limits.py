@@ -71,7 +71,7 @@ class Findings:
 
     @cached_property
     def steps(self) -> list[Step]:
-        """By a way that a first course would take to the known limit: one for both sides, if it suits both."""
+        """By a way that a first course would take to the known limit: one for both sides, if it can."""
         first, last = (replace(side, approach=self.approach) for side in (self.sides[0], self.sides[-1]))
         routes = [(self.sides[-1], route := _route(self.sides[-1]))]
         if len(self.sides) > 1:

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,8 +121,10 @@ def complete_rows(matrix: Matrix) -> np.ndarray:
     """Whether each row has all its values. One that is infinite, or too large to square, is refused."""
     cells = matrix.cells
     flat = cells.ravel("K")
+    # Once woken, BLAS's threads spin and slow what follows, which only a long sum repays.
+    dot: Any = np.dot if flat.size > 2**20 else partial(np.einsum, "i,i")
     with np.errstate(all="ignore"):
-        if cells.dtype.kind != "f" or float(np.dot(flat, flat)) < _LARGEST**2:
+        if cells.dtype.kind != "f" or float(dot(flat, flat)) < _LARGEST**2:
             return np.ones(len(cells), dtype=bool)
     refuse_huge(cut(cells, None, [0, len(cells)])[0], matrix.columns)
     return ~np.isnan(cells).any(axis=1)
