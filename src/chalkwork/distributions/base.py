@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -222,7 +221,7 @@ def in_blocks(function: Callable[[Any], Any], rows: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
             out[start : start + size] = function(rows[start : start + size])
 
-    with serial_blas() if rows.ndim > 1 and len(rows) > size else nullcontext():
+    with serial_blas(when=rows.ndim > 1 and len(rows) > size):
         parallel_map(work, range(0, len(rows), size))
     return out
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +40,7 @@ def take_covariance(owner: Distribution, name: str, centre: str | None = None) -
 
 def _factored(matrix: np.ndarray) -> tuple[np.ndarray, int]:
     """Cholesky's factor, and 0 unless it failed. At middling sizes BLAS's threads only wait on each other."""
-    with serial_blas() if 32 < len(matrix) < 1000 else nullcontext():
+    with serial_blas(when=32 < len(matrix) < 1000):
         return lapack.dpotrf(matrix, 1)
 
 
@@ -91,7 +90,7 @@ class Root:
         return np.einsum("...i,...i", z, z)
 
     def draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        with serial_blas() if n > 10_000 and len(self.factor) < 100 else nullcontext():
+        with serial_blas(when=n > 10_000 and len(self.factor) < 100):
             return rng.standard_normal((n, len(self.factor))) @ self.factor.T
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -17,8 +17,13 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def serial_blas(when: bool = True) -> Any:
+    """A context, and with no condition a decorator too."""
+    return _held() if when else nullcontext()
+
+
 @contextmanager
-def serial_blas() -> Iterator[None]:
+def _held() -> Iterator[None]:
     """The limit is the whole process's, so the first thread in sets it and the last one out lifts it."""
     with _lock:
         _limits.append(_limits[0] if _limits else _libraries().limit(limits=1))

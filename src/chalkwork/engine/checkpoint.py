@@ -12,7 +12,6 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -22,6 +21,7 @@ from chalkwork.engine.leaps import Anderson, Leaping
 from chalkwork.errors import InputError
 from chalkwork.io import model_file
 from chalkwork.io.model_file import Contents
+from chalkwork.io.paths import as_path
 from chalkwork.language import _
 
 _WORK_PER_WRITE = 20  # so writing takes about a twentieth of the time
@@ -50,7 +50,7 @@ class Checkpoint:
         self.path, self._best, self._due = path, best, 0.0
         self._runs: list[Run[Any]] = []
         self.journal: dict[str, np.ndarray] = {}
-        file = Path(os.path.expanduser(path))  # noqa: PTH111
+        file = as_path(path)
         if file.is_file() and file.stat().st_size:
             self._resume(model_file.read(path), identity, rng)
         self._header = {**identity, "rng": json.loads(json.dumps(rng.bit_generator.state, default=_listed))}

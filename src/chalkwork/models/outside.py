@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from chalkwork.engine.em import Run
 from chalkwork.engine.parts import Parts, Rows, is_outside, length, portable, row_parts, spaced_rows, take
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import Matrix, as_weights
+from chalkwork.io.paths import as_path
 from chalkwork.language import Message, _
 from chalkwork.models.base import Model
 from chalkwork.models.tabular import TableModel, plain_setting
@@ -37,7 +37,7 @@ class PartsModel(Model):
             return None
         if not isinstance(path, str | os.PathLike):
             raise InputError(_("checkpoint must be the path of a file, not “{value}”.", value=path))
-        if (file := Path(os.path.expanduser(path))).exists() and not file.is_file():  # noqa: PTH111
+        if (file := as_path(path)).exists() and not file.is_file():
             raise InputError(_("checkpoint must be the path of a file, not “{value}”.", value=path))
         identity = {"data": digest(data()), "settings": digest(type(self).__name__, self._settings(), given)}
         return Checkpoint(path, identity, rng, lambda runs: so_far(runs)._file())

@@ -1,6 +1,5 @@
 """The Gaussian process estimator."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -72,7 +71,7 @@ class GaussianProcess(RegressorMixin, KernelModel):
         shuffled = X[order], target[order] - mean
         with progress.stage(_("Fitting a Gaussian process")), np.errstate(over="ignore", invalid="ignore"):
             space = Space(kernel, noise, *shuffled)
-            with serial_blas() if len(X) <= _FEW_ROWS else nullcontext():
+            with serial_blas(when=len(X) <= _FEW_ROWS):
                 best, self._starts = search(space, *shuffled)
             self._condition(*space.at(best.theta), X, target, mean)
         self._set_columns(X.shape[1], rows.names, dates)

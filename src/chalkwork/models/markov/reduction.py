@@ -6,7 +6,7 @@ same lines run on doubles and on fractions. LAPACK's answer is taken only where 
 """
 
 import math
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ def _remove(table: np.ndarray, count: int, width: int, panel: int = _PANEL) -> n
 
 def _alone(table: np.ndarray) -> AbstractContextManager[None]:
     """If a core is busy, LAPACK's threads wait ten times as long as they work. A small table wakes none."""
-    return serial_blas() if table.size > 2**10 else nullcontext()
+    return serial_blas(when=table.size > 2**10)
 
 
 def _by_lapack(table: np.ndarray, count: int, width: int) -> bool:

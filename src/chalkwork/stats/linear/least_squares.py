@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -30,7 +30,7 @@ def _blocks(count: int, width: int) -> list[slice]:
 
 def _one_pool(cells: int) -> AbstractContextManager[None]:
     """NumPy's BLAS, SciPy's and our threads would otherwise fight for the cores."""
-    return serial_blas() if cells > _CELLS_PER_BLOCK // 4 else nullcontext()
+    return serial_blas(when=cells > _CELLS_PER_BLOCK // 4)
 
 
 def _cut(columns: Sequence[Column], rows: slice) -> list[Column]:
