@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import chalkwork as cw
@@ -19,3 +20,9 @@ def test_only_a_model_with_families_suggests_the_categorical_one():
         with pytest.raises(cw.InputError, match=r"Row 2 .* is “red”") as refusal:
             model.fit([[1, 2], [3, "red"], [4, 5]])
         assert ("categorical" in str(refusal.value)) == has_families
+
+
+def test_a_column_of_bins_is_named_as_no_number():
+    frame = pd.DataFrame({"age": [3, 5, 4], "band": pd.interval_range(0, 3)})
+    with pytest.raises(cw.InputError, match="Row 1 of column “band”"):
+        cw.PCA(1).fit(frame)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -71,29 +72,31 @@ def as_matrix(
 
 
 def refuse_dask(X: Any) -> None:
-    if hasattr(X, "__dask_graph__"):
+    if hasattr(type(X), "__dask_graph__"):
         raise InputError(_("This call needs its rows in memory: pass one partition, or X.compute()."))
 
 
 def _unwrap(
     X: Any, wanted: Sequence[str] | None, labels: bool, called: str
 ) -> tuple[np.ndarray, list[str] | None]:
-    if hasattr(X, "toarray"):
+    # The type is asked, since a frame would search its columns for the name.
+    if hasattr(type(X), "toarray"):
         raise _WrongType(
             _("{name} is sparse, and this model needs dense data: pass {name}.toarray().", name=called)
         )
     refuse_dask(X)
     if isinstance(X, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object if labels else float)), None
-    if hasattr(X, "to_frame"):
-        own = [X.name] if isinstance(X.name, str) and X.name else None
+    if hasattr(type(X), "to_frame"):
+        own = [name] if isinstance(name := X.name, str) and name else None
         if wanted is None and getattr(X.dtype, "char", "O") in "dfl?":  # Far quicker than through a frame.
             return X.to_numpy(None if labels else float), own
         if own is None:
             return _frame_cells(X.to_frame(), labels), None
         X = X.to_frame()
-    if hasattr(X, "columns") and hasattr(X, "dtypes"):
-        names = list(X.columns) if all(isinstance(name, str) for name in X.columns) else None
+    if hasattr(type(X), "dtypes") and hasattr(X, "columns"):
+        keys = X.columns.tolist() if hasattr(X.columns, "tolist") else list(X.columns)
+        names = keys if all(isinstance(key, str) for key in keys) else None
         if names and len(set(names)) < len(names):
             repeated = next(name for name in names if names.count(name) > 1)
             raise InputError(_("Two columns are called “{name}”: rename one.", name=repeated))
@@ -129,10 +132,15 @@ def _unwrap(
     return np.asarray(X, dtype=object) if cells.dtype.kind == "U" else cells, None
 
 
+def _is_numeric(kind: Any) -> bool:
+    if isinstance(kind, np.dtype):
+        return kind.kind in "fiub" and kind.isnative
+    return bool(re.match(r"float|u?int\d|bool", str(kind).lower()))
+
+
 def _frame_cells(frame: Any, labels: bool) -> np.ndarray:
-    kinds = [str(kind).lower() for kind in frame.dtypes]
-    if all(kind.startswith(("float", "int", "uint", "bool")) for kind in kinds):
-        if labels and len(set(kinds)) == 1:
+    if all(map(_is_numeric, kinds := set(frame.dtypes))):
+        if labels and len(kinds) == 1:
             return frame.to_numpy()
         if not labels:
             return frame.to_numpy(float, na_value=np.nan) if hasattr(frame, "iloc") else frame.to_numpy()
@@ -248,12 +256,12 @@ def as_probabilities(value: Any, name: str, ndim: int = 1) -> np.ndarray:
     if array.min() < 0:
         raise InputError(_("{name} has a negative probability, {value}.", name=name, value=array.min()))
     totals = array.sum(axis=-1, keepdims=True)
-    row = int(np.abs(totals - 1).argmax())
-    if abs(totals.flat[row] - 1) > 1e-5:
+    row = int((errors := np.abs(totals - 1)).argmax())
+    if (worst := errors.item(row)) > 1e-5:
         what = _("row {row} of {name}", row=row + 1, name=name) if ndim == 2 else name
         total = f"{totals.flat[row]:.8g}"
         raise InputError(_("The probabilities in {what} add up to {total}, not 1.", what=what, total=total))
-    return array / np.where(off, totals, 1.0) if (off := np.abs(totals - 1) > 1e-12).any() else array
+    return array / np.where(errors > 1e-12, totals, 1.0) if worst > 1e-12 else array
 
 
 def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:

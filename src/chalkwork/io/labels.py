@@ -11,6 +11,7 @@ from chalkwork.language import _
 
 Label = str | int | float | bool
 _MOST_NAMED = 30
+_WIDEST_COUNTED = 2000
 
 
 def as_label(value: Any, name: str) -> Label:
@@ -60,6 +61,9 @@ def distinct_labels(column: np.ndarray, name: str) -> list[Label]:
 
 def numbered_labels(column: np.ndarray, name: str) -> tuple[np.ndarray, list[Label]]:
     """Each cell's place among the `distinct_labels`, -1 if it is missing; and those labels."""
+    if len(column) and column.dtype != bool and (counted := _counted(column, _WIDEST_COUNTED)):
+        distinct, codes, _counts = counted
+        return codes.astype(np.intp, copy=codes is column), list(map(int, distinct.tolist()))
     codes, values = _factorize(column)
     found = [value if type(value) is str else as_label(value, name) for value in values.tolist()]
     places = {label: place for place, label in enumerate(sorted_labels(found))}
@@ -71,10 +75,16 @@ def are_whole(numbers: np.ndarray) -> bool:
 
 
 def tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct numbers, each number's place among them, and their counts. Close integers need no sort."""
-    low, kind = numbers.min().item(), numbers.dtype.kind
-    if not (kind != "u" and numbers.max().item() - low < 4 * len(numbers) and are_whole(numbers)):
-        return np.unique(numbers, return_inverse=True, return_counts=True)
+    """The distinct numbers, each number's place among them, and their counts."""
+    return _counted(numbers, 4 * len(numbers)) or np.unique(numbers, return_inverse=True, return_counts=True)
+
+
+def _counted(numbers: np.ndarray, widest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """`tally` with no sort or hash, if the numbers are whole and span less than ``widest``."""
+    if (kind := numbers.dtype.kind) not in "fib":
+        return None
+    if not (numbers.max().item() - (low := numbers.min().item()) < widest and are_whole(numbers)):
+        return None
     places = np.subtract(numbers, low, dtype=float if kind == "f" else np.intp) if low else numbers
     counts = np.bincount(places := places.astype(np.intp, copy=False))
     if not (seen := counts > 0).all():
