@@ -11,7 +11,7 @@ import numpy as np
 from chalkwork.io.labels import Label
 from chalkwork.language import _
 from chalkwork.models.markov import reduction
-from chalkwork.models.markov.structure import Class, communicating_classes
+from chalkwork.models.markov.structure import Class, communicating_classes, distances
 from chalkwork.models.markov.typed import Moves
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
@@ -121,13 +121,13 @@ class Analysis:
 
     @cached_property
     def transient(self) -> np.ndarray:
-        recurrent = np.concatenate([group.members for group in self.closed])
-        return np.delete(np.arange(self.moves.k), recurrent)
+        members = [group.members for group in self.classes if not group.is_closed]
+        return np.sort(np.concatenate(members)) if members else np.empty(0, np.intp)
 
     @property
-    def heads(self) -> np.ndarray:
+    def heads(self) -> list[int]:
         """A state of each closed class."""
-        return np.array([group.members[0] for group in self.closed])
+        return [int(group.members[0]) for group in self.closed]
 
     @property
     def has_limit(self) -> bool:
@@ -148,8 +148,8 @@ class Analysis:
         return rows
 
     def _first_step(self, rewards: np.ndarray) -> np.ndarray:
-        rows = self.moves.table[self.transient]
-        exits = np.column_stack([rows[:, group.members].sum(axis=1) for group in self.closed])
+        rows = self.moves.table.take(self.transient, axis=0)
+        exits = np.array([rows.take(group.members, axis=1).sum(axis=1) for group in self.closed]).T
         return reduction.first_step(rows.take(self.transient, axis=1), exits, rewards)
 
     @cached_property
@@ -157,7 +157,7 @@ class Analysis:
         """From each state, the probability of ending in each closed class, and the mean time to get there."""
         both = self.moves.filled((self.moves.k, len(self.closed) + 1))
         for column, group in enumerate(self.closed):
-            both[group.members, column] += 1
+            both[group.members, column] = self.moves.one
         both[self.transient] = self._first_step(self.moves.filled((len(self.transient), 1), 1))
         return both[:, :-1], both[:, -1]
 
@@ -230,7 +230,7 @@ class Analysis:
         return Absorption(probabilities, times, list(self.moves.states), self._named(self.closed), **shown)
 
     def visits(self) -> Visits:
-        unit = self.moves.filled((len(self.transient),) * 2) + np.eye(len(self.transient), dtype=int)
+        np.fill_diagonal(unit := self.moves.filled((len(self.transient),) * 2), self.moves.one)
         matrix = self._first_step(unit)[:, len(self.closed) :]
         shown = self._shown("passage_steps.visits", matrix)
         return Visits(self.moves.answer(matrix), self.moves.names(self.transient), **shown)
@@ -238,27 +238,18 @@ class Analysis:
     def hitting(self, targets: list[int]) -> Hitting:
         """Absorption, in the chain that stops at the targets."""
         table = self.moves.table.copy()
-        table[targets] *= 0
-        table[targets, targets] += 1
-        stopped = Analysis(self.moves._replace(table=table))
-        hit = np.isin(stopped.heads, targets)
+        for target in targets:
+            table[target], table[target, target] = 0 * self.moves.one, self.moves.one
+        stopped, wanted = Analysis(self.moves._replace(table=table)), set(targets)
         endings, times = stopped.endings
-        probabilities = endings[:, hit].sum(axis=1)
-        times = np.where(stopped._reaching(~hit), math.inf, times)
+        probabilities = endings.compress([head in wanted for head in stopped.heads], axis=1).sum(axis=1)
+        if traps := [head for head in stopped.heads if head not in wanted]:  # However small their chance.
+            times = np.where(distances(table.T > 0, traps) < 0, times, math.inf)
         drawn, answer = (probabilities[None], times), self.moves.answer
         shown = self._shown(
             "passage_steps.hitting", targets, probabilities, times, picture="passage", of=drawn
         )
         return Hitting(answer(probabilities), answer(times), list(self.moves.states), **shown)
-
-    def _reaching(self, chosen: np.ndarray) -> np.ndarray:
-        """Which states can end in the ``chosen`` closed classes, however small the chance."""
-        reached, possible = np.zeros(self.moves.k, dtype=bool), self.moves.table > 0
-        latest = self.heads[chosen]
-        while len(latest):
-            reached[latest] = True
-            latest = np.flatnonzero(possible[:, latest].any(axis=1) & ~reached)
-        return reached
 
     def steps(self, n: int, start: np.ndarray | None) -> Steps:
         matrix = reduction.power(self.moves.table, n)

@@ -11,7 +11,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.linalg.blas import dtrmv, dtrsm
 from scipy.linalg.lapack import dgetrf
 
@@ -73,11 +72,12 @@ def _by_lapack(table: np.ndarray, count: int, width: int) -> bool:
         onward = dtrsm(-1.0, factors, table[:count, count:].T, side=1)
         kept = dtrmv(factors, np.ones(count), lower=True, trans=True, diag=True)
         errors = onward[: width - count].sum(axis=0) - kept
-        if (order != np.arange(count)).any() or not (
+        if order.tolist() != list(range(count)) or not (
             abs(errors).max() < _SAME_PIVOT and factors.diagonal().max() < -_TINY
         ):
             return False
-        table[count:, :count] = dtrsm(1.0, factors, table[count:, :count].T, lower=True, diag=True).T
+        if len(table) > count:
+            table[count:, :count] = dtrsm(1.0, factors, table[count:, :count].T, lower=True, diag=True).T
     table[:count, count:] = onward.T
     np.multiply(factors.T, _SIGNS[:count, :count], out=table[:count, :count])
     return True
@@ -87,8 +87,9 @@ def _substitute(upper: np.ndarray, pivots: np.ndarray, right: np.ndarray) -> np.
     """Solve ``pivots[i] · x[i] = right[i] + Σ upper[i, j] · x[j]``, over the j after i."""
     if upper.dtype != object and len(upper):
         np.fill_diagonal(upper, -pivots)
-        with _alone(upper):
-            return 0.0 - solve_triangular(upper, right, check_finite=False)  # No zero comes out negative.
+        with _alone(right):
+            solved = dtrsm(1.0, upper.T, right.reshape(len(right), -1).T, side=1, lower=True)
+        return 0.0 - solved.T.reshape(right.shape)  # No zero comes out negative.
     for i in reversed(range(len(upper))):
         right[i] = (right[i] + upper[i, i + 1 :] @ right[i + 1 :]) / pivots[i]
     return right
@@ -105,9 +106,9 @@ def _too_wide() -> LimitError:
 
 def balance(table: np.ndarray) -> Balance:
     """The stationary distribution of a closed class."""
-    k, one = len(table), np.array(Fraction(1) if table.dtype == object else 1.0)
+    k, one = len(table), [Fraction(1) if table.dtype == object else 1.0]
     leaving = _remove(table := table.copy(), k - 1, k)
-    weights = _substitute(table.T, np.append(leaving, one), np.append(0 * leaving, one))
+    weights = _substitute(table.T, np.concatenate([leaving, one]), np.concatenate([0 * leaving, one]))
     if table.dtype != object and not (weights.min() > _TINY**0.5 and weights.max() < _TINY**-0.5):
         weights = _wide_weights(table, leaving)
     return Balance(table, leaving, weights, weights / weights.sum())
@@ -128,7 +129,7 @@ def _wide_weights(inflow: np.ndarray, leaving: np.ndarray) -> np.ndarray:
 
 def first_step(among: np.ndarray, exits: np.ndarray, rewards: np.ndarray) -> np.ndarray:
     """Solve ``X = [exits, rewards] + among · X``. The rows of ``[among, exits]`` add up to 1."""
-    count, table = len(among), np.hstack([among, exits, rewards])
+    count, table = len(among), np.concatenate([among, exits, rewards], axis=1)
     with np.errstate(all="ignore"):
         leaving = _remove(table, count, count + exits.shape[1])
     solution = _substitute(table[:, :count], np.ones(count, table.dtype), table[:, count:].copy())
@@ -148,6 +149,6 @@ def power(table: np.ndarray, n: int) -> np.ndarray:
     table = table.astype(float)
     result = table if n else np.eye(len(table))
     for bit in f"{n:b}"[1:]:
-        result = result @ result @ table if bit == "1" else result @ result
+        result = result.dot(result).dot(table) if bit == "1" else result.dot(result)
         result /= result.sum(axis=1, keepdims=True)  # Or the rounding would double with each squaring.
     return result

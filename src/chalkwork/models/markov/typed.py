@@ -37,17 +37,21 @@ class Moves(NamedTuple):
     def doubles(self) -> np.ndarray:
         return self.table.astype(float, copy=False)
 
+    @property
+    def one(self) -> Fraction | float:
+        return Fraction(1) if self.is_exact else 1.0
+
     def filled(self, shape: int | tuple[int, ...], value: int = 0) -> np.ndarray:
-        return np.full(shape, Fraction(value) if self.is_exact else float(value))
+        return np.full(shape, value * self.one)
 
     def answer(self, array: np.ndarray) -> np.ndarray:
         """``array`` as a caller gets it."""
         array = array.view() if self.gives_fractions else array.astype(float, copy=False).view()
-        array.flags.writeable = False
+        array.setflags(write=False)
         return array
 
     def names(self, numbers: Sequence[int] | np.ndarray) -> list[Label]:
-        return [self.states[number] for number in numbers]
+        return [self.states[number] for number in np.asarray(numbers).tolist()]
 
     def numbers(self, names: Any, name: str) -> list[int]:
         """The places of one state, or of several."""
