@@ -1,6 +1,7 @@
 """What a phone or a terminal shows in place of a wide formula, table or picture."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -91,6 +92,31 @@ def test_long_names_are_wrapped_and_leave_the_data_room(name, panels):
     drawn, whole = figure.get_tightbbox(), figure.bbox_inches.padded(0.01)
     assert whole.contains(*drawn.p0) and whole.contains(*drawn.p1)
     assert axes.get_position().width > (0.4 if panels == 1 else 0.1)
+
+
+@pytest.mark.filterwarnings("error", "ignore:Glyph")
+@pytest.mark.parametrize(
+    "stem", ["每个家庭在过去一年里的平均可支配收入", "the yearly income of each household in euros, "]
+)
+def test_long_names_fit_at_both_widths_and_stay_distinct_and_in_order(stem):
+    with drawing("en", 2.5) as figure:
+        names = [figure.words(stem * 2 + str(i)) for i in range(5)]
+        left, right = figure.subplots(1, 2)
+        for name in names:
+            left.bar(name, 1, label=name)
+        right.set(xlabel=names[0], ylabel=names[1], title=names[2])
+        figure.legend(loc="outside upper center", ncols=5)
+    for write in inline_svg, narrow_svg:
+        write(figure)
+        figure.draw_without_rendering()
+        drawn, whole = figure.get_tightbbox(), figure.bbox_inches.padded(0.01)
+        assert whole.contains(*drawn.p0) and whole.contains(*drawn.p1) and left.bbox.height > figure.dpi
+        ticks, key = left.get_xticklabels(), figure.legends[0].get_texts()
+        assert all(a.get_window_extent().x1 < b.get_window_extent().x0 for a, b in pairwise(ticks))
+        read = sorted(
+            key, key=lambda text: (-round(text.get_window_extent().y0 / 5), text.get_window_extent().x0)
+        )
+        assert ["".join(text.get_text()[-1] for text in texts) for texts in (ticks, read)] == ["01234"] * 2
 
 
 def test_a_table_without_columns_has_nothing_to_fold():

@@ -63,14 +63,13 @@ def legend(figure: Drawing, names: Sequence[Message], black_line: Message | None
         black_line
     )
     if entries:
-        across = min(len(entries), 6 if max(len(figure.words(name)) for name in names) < 12 else 4)
-        # A legend fills its columns first, and is read along its rows.
-        handles, labels = zip(
-            *(entry for column in range(across) for entry in entries[column::across]), strict=True
+        # One row, which `drawing` folds if it is too long.
+        handles, words = (
+            [handle for handle, _name in entries],
+            [figure.words(name) for _handle, name in entries],
         )
-        words = [figure.words(label) for label in labels]
         figure.legend(
-            handles, words, loc="outside upper center", ncols=across, handletextpad=0.3, columnspacing=1.2
+            handles, words, loc="outside upper center", ncols=len(words), handletextpad=0.3, columnspacing=1.2
         )
 
 
@@ -119,11 +118,7 @@ def heat_map(figure: Drawing, table: np.ndarray, rows: Sequence[Any], columns: S
     """Probabilities as shades, with their values where they fit."""
     axes, table = figure.subplots(), table[:30, :30]
     axes.pcolormesh(table, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
-    across = [figure.words(name) for name in columns[:30]]
-    slant: dict[str, Any] = (
-        {"rotation": 45, "ha": "right"} if max(map(len, across)) * len(across) > 80 else {}
-    )
-    axes.set_xticks(np.arange(len(across)) + 0.5, across, **slant)
+    axes.set_xticks(np.arange(table.shape[1]) + 0.5, [figure.words(name) for name in columns[:30]])
     axes.set_yticks(np.arange(len(table)) + 0.5, [figure.words(name) for name in rows[:30]])
     axes.invert_yaxis()
     if max(table.shape) <= 16:

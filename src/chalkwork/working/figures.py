@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from matplotlib.font_manager import fontManager
 from chalkwork.errors import chosen_language
 from chalkwork.language import Message
 from chalkwork.working import narrow
+from chalkwork.working.labels import Labels, elided
 from chalkwork.working.writers import visible
 
 # The first six are Okabe and Ito's, which readers with colour blindness can tell apart.
@@ -63,11 +64,12 @@ class Drawing(Figure):
     """A figure that shows in a notebook without pyplot, and knows its language."""
 
     lang = "en"
+    labels: Labels | None = None
 
-    def words(self, text: Any) -> str:
+    def words(self, text: Any, most: int = 48) -> str:
         """A label that stays text: a pair of dollar signs would start matplotlib's mathematics."""
         words = visible(text.render(self.lang) if isinstance(text, Message) else text)
-        return (words if len(words) <= 48 else words[:47] + "…").replace("$", r"\$")
+        return elided(words, most).replace("$", r"\$")
 
     def _repr_html_(self) -> str:
         return inline_svg(self)
@@ -90,10 +92,13 @@ def _style() -> dict[Any, Any]:
 
 @contextmanager
 def drawing(lang: str | None, height: float) -> Iterator[Drawing]:
-    with matplotlib.rc_context(_style()):
+    with _styled():
         figure = Drawing(figsize=(8, height), layout="constrained")
         figure.lang = chosen_language(lang)
         yield figure
+        if figure.get_constrained_layout():
+            figure.labels = Labels(figure)
+            figure.labels.fit(*figure.get_size_inches())
 
 
 def inline_svg(figure: Figure, name: str = "") -> str:
@@ -116,14 +121,17 @@ def inline_svg(figure: Figure, name: str = "") -> str:
 def narrow_svg(figure: Figure, name: str = "") -> str:
     """The figure is left in its form for a phone."""
     with _for_a_page(name):
-        narrow.lay_out(figure)
+        narrow.lay_out(figure, getattr(figure, "labels", None) or Labels(figure))
     return inline_svg(figure, f"narrow {name}")
 
 
+def _for_a_page(name: str) -> AbstractContextManager[None]:
+    return _styled({"svg.fonttype": "none", "svg.hashsalt": f"chalkwork {name}"})
+
+
 @contextmanager
-def _for_a_page(name: str) -> Iterator[None]:
-    settings = {**_style(), "svg.fonttype": "none", "svg.hashsalt": f"chalkwork {name}"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+def _styled(settings: dict[Any, Any] | None = None) -> Iterator[None]:
+    with matplotlib.rc_context(_style() | (settings or {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 

@@ -58,7 +58,7 @@ def _biplot(figure: Drawing, axes: Axes, model: "PCA", scores: np.ndarray) -> No
         axes.text(
             place[0],
             place[1],
-            figure.words(model.columns_[j]),
+            figure.words(model.columns_[j], 21),
             ha="left" if tip[0] > 0 else "right",
             va="center",
             bbox=backing,
