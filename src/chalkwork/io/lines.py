@@ -13,9 +13,11 @@ from chalkwork.io.tables.limits import check_bytes
 from chalkwork.language import _
 
 
-def lines_of(
-    path: str | os.PathLike[str], encoding: str | None, check: Callable[[int], None] = check_bytes
-) -> list[str]:
+def lines_of(path: str | os.PathLike[str], encoding: str | None) -> list[str]:
+    return list(StringIO(text_of(path, encoding, check_bytes), newline=""))
+
+
+def text_of(path: str | os.PathLike[str], encoding: str | None, check: Callable[[int], None]) -> str:
     """``check`` refuses too many bytes."""
     with regular_file(path) as file:
         check(file.stat().st_size)
@@ -24,7 +26,7 @@ def lines_of(
         data = _unpacked(path, data, check)
     elif data.startswith(PACKED_STARTS + WORKBOOK_STARTS):
         raise InputError(_("{path} is not text: unpack it, or save it as plain text.", path=path))
-    return list(StringIO(decoded(data, encoding), newline=""))
+    return decoded(data, encoding)
 
 
 def _unpacked(path: str | os.PathLike[str], data: bytes, check: Callable[[int], None]) -> bytes:

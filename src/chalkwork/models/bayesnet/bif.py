@@ -6,17 +6,17 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, islice, product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.labels import Label, as_labels
-from chalkwork.io.lines import lines_of
+from chalkwork.io.lines import text_of
 from chalkwork.language import Message, _
 from chalkwork.models.bayesnet.bif_writing import NAMES, plain_words
-from chalkwork.models.bayesnet.network import Graph
-from chalkwork.models.bayesnet.typed import no_row, normalised
+from chalkwork.models.bayesnet.network import Graph, Network
+from chalkwork.models.bayesnet.typed import no_row, normalised, typed_network
 from chalkwork.working.cells import first_few
 
 MOST_BYTES = 2**28
@@ -28,13 +28,8 @@ _TOKEN = re.compile(
     r'|([{}()\[\]|;]|"[^"\n]*"|(?:[^\s{}()\[\]|;,/]++|/(?![/*]))++|//.*|/\*[\s\S]*))[\s,]*+'
 )
 _MARKS = frozenset([*"{}()[]|;", ""])  # The empty token ends the file.
-
-
-class _Row(NamedTuple):
-    at: int
-    kind: str  # "table", "default" or "("
-    setting: list[str]
-    numbers: list[float]
+# Its position; "table", "default" or "("; its setting of the parents; and its numbers.
+_Row = tuple[int, str, tuple[str, ...], list[float]]
 
 
 class _Parser:
@@ -65,14 +60,16 @@ class _Parser:
 
     def expect(self, *words: str) -> None:
         for word in words:
-            if not self.take(word):
+            if (token := self.tokens[self.at]) != word and token.lower() != word:
                 raise self.unexpected(f"“{word}”")
+            self.at += 1
 
     def words(self) -> list[str]:
-        found = []
-        while (token := self.tokens[self.at]) not in _MARKS:
+        found, tokens, at = [], self.tokens, self.at
+        while (token := tokens[at]) not in _MARKS:
             found.append(token[1:-1] if token[0] == '"' == token[-1] and len(token) > 1 else token)
-            self.at += 1
+            at += 1
+        self.at = at
         return found
 
     def parse(self) -> None:
@@ -128,27 +125,32 @@ class _Parser:
             names = [" ".join(names), *self.words()]
         self.expect(")", "{")
         rows = []
-        while not self.take("}"):
-            start, kind, setting = self.at, self.tokens[self.at].lower(), []
+        while (kind := self.tokens[self.at].lower()) != "}":
+            start, setting = self.at, []
             if kind not in ("(", "table", "default"):
                 raise self.unexpected(_("a row of the table, or “}}”"))
             self.at += 1
             if kind == "(":
                 setting = self.words()
                 self.expect(")")
-            rows.append(_Row(start, kind, setting, self.numbers()))
+            rows.append((start, kind, tuple(setting), self.numbers()))
+        self.at += 1
         if names[0] in self.blocks or len(set(names)) < len(names):
             raise self.error(_("“{variable}” has two tables, or a parent twice.", variable=names[0]), at)
         self.blocks[names[0]] = at, names[1:], rows
 
     def numbers(self) -> list[float]:
-        found, tokens = [], self.tokens
-        with suppress(ValueError):
-            while (token := tokens[self.at]) != ";" and 0 <= (value := float(token)) <= 1 + _ROUGHLY:
+        found, tokens, at, most = [], self.tokens, self.at, 1 + _ROUGHLY
+        try:
+            while (token := tokens[at]) != ";" and 0.0 <= (value := float(token)) <= most:
                 found.append(value)
-                self.at += 1
-        if not self.take(";"):
+                at += 1
+        except ValueError:
+            pass
+        self.at = at
+        if token != ";":
             raise self.unexpected(_("a probability or “;”"))
+        self.at += 1
         return found
 
     def graph(self) -> Graph:
@@ -170,41 +172,42 @@ class _Parser:
         found: dict[tuple[str, ...], _Row | None] = dict.fromkeys(settings)
         default = None
         for row in written:
-            if len(row.numbers) != (wanted := graph.sizes[v] * (len(settings) if row.kind == "table" else 1)):
+            start, kind, setting, numbers = row
+            if len(numbers) != (wanted := graph.sizes[v] * (len(settings) if kind == "table" else 1)):
                 problem = _(
-                    "The row has {count} numbers, and needs {wanted}.", count=len(row.numbers), wanted=wanted
+                    "The row has {count} numbers, and needs {wanted}.", count=len(numbers), wanted=wanted
                 )
-                raise self.error(problem, row.at)
-            if row.kind == "default":
+                raise self.error(problem, start)
+            if kind == "default":
                 default = row
-                continue
-            for place, setting in enumerate(settings if row.kind == "table" else [tuple(row.setting)]):
-                if setting not in found:
-                    problem = _(
-                        "({setting}) is not a setting of the parents, {parents}.",
-                        setting=row.setting,
-                        parents=parents,
-                    )
-                    raise self.error(problem, row.at)
-                if found[setting]:
-                    raise self.error(_("This row repeats an earlier one."), row.at)
-                # In a flat table the variable's own state changes slowest, and the last parent's fastest.
-                found[setting] = (
-                    row._replace(numbers=row.numbers[place :: len(settings)]) if row.kind == "table" else row
+            elif kind == "(" and setting not in found:
+                problem = _(
+                    "({setting}) is not a setting of the parents, {parents}.",
+                    setting=list(setting),
+                    parents=parents,
                 )
-        rows = list(filter(None, (given or default for given in found.values())))
-        if len(rows) < len(settings):
-            raise self.error(no_row(graph, v, list(found.values()).index(None)).message, at)
-        return rows
+                raise self.error(problem, start)
+            elif found[setting] if kind == "(" else any(found.values()):
+                raise self.error(_("This row repeats an earlier one."), start)
+            elif kind == "(":
+                found[setting] = row
+            else:  # In a flat table the variable's own state changes slowest, and the last parent's fastest.
+                found = {
+                    each: (start, kind, each, numbers[place :: len(settings)])
+                    for place, each in enumerate(settings)
+                }
+        if None in (rows := [given or default for given in found.values()]):
+            raise self.error(no_row(graph, v, rows.index(None)).message, at)
+        return list(filter(None, rows))
 
     def entries(self, graph: Graph) -> np.ndarray:
         rows = [self.rows(graph, v) for v in range(len(graph))]
-        entries = np.fromiter(chain.from_iterable(row.numbers for table in rows for row in table), float)
+        entries = np.fromiter(chain.from_iterable([row[-1] for table in rows for row in table]), float)
         try:
             return normalised(graph, entries, _ROUGHLY)
         except InputError as error:
             v, row = graph.row_at(error.message.slots["entry"])
-            raise self.error(error.message, rows[v][row].at) from None
+            raise self.error(error.message, rows[v][row][0]) from None
 
     def restored(self, name: str) -> tuple[str, Sequence[Label]]:
         """The names in our own comment, unless the states have been edited since it was written."""
@@ -223,18 +226,19 @@ def _text(path: str | os.PathLike[str], encoding: str | None) -> str:
         if size > MOST_BYTES:
             raise LimitError(_("{path} holds more than 256 MiB, the limit for a BIF file.", path=path))
 
-    return re.sub("\r\n?", "\n", "".join(lines_of(path, encoding, check))).lstrip("\ufeff")
+    return text_of(path, encoding, check).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
 
 
-def read(path: str | os.PathLike[str], encoding: str | None) -> tuple[dict[str, Any], ...]:
-    """Each variable's parents, its states and its table."""
+def read(path: str | os.PathLike[str], encoding: str | None) -> Network:
     parser = _Parser(_text(path, encoding), path)
     parser.parse()
     graph = parser.graph()
+    entries = parser.entries(graph)
+    if not parser.true_names:
+        return Network(graph, entries)
     names, states = zip(*map(parser.restored, graph.names), strict=True)
     if len(set(names)) < len(names):
         names = tuple(graph.names)
     parents = [[names[u] for u in above] for above in graph.parents]
-    entries = parser.entries(graph)
     tables = [graph.rows(entries, v) for v in range(len(graph))]
-    return tuple(dict(zip(names, values, strict=True)) for values in (parents, states, tables))
+    return typed_network(*(dict(zip(names, values, strict=True)) for values in (parents, states, tables)))

@@ -85,7 +85,11 @@ class BayesNet(PartsModel):
     @classmethod
     def read(cls, path: str | os.PathLike[str], *, encoding: str | None = None) -> Self:
         """The network in a BIF file, which may be gzipped."""
-        return cls(*bif.read(path, encoding))
+        model = cls()
+        graph, entries = model._start = model._current = bif.read(path, encoding)
+        model.arcs, model.states = model.parents_, model.states_
+        model.tables = {name: graph.rows(entries, v).copy() for v, name in enumerate(graph.names)}
+        return model
 
     @classmethod
     def example(cls, name: str) -> Self:

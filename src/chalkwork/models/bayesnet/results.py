@@ -215,7 +215,7 @@ def independent(separation: Separation) -> Independence:
         )
 
     return Independence(
-        separation.open_path is None,
+        not separation.is_open,
         separation,
         _working=lambda: later("models.bayesnet.separation_steps.separation")(separation),
         _picture=picture,

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -21,19 +22,28 @@ class Path(NamedTuple):
 
 class Separation:
     def __init__(self, graph: Graph, a: Sequence[int], b: Sequence[int], given: Sequence[int]) -> None:
-        if shared := sorted({*a} & {*b} | {*a, *b} & {*given}):
+        self._given, self._ends = set(given), set(b)
+        if shared := self._ends.intersection(a) | self._given.intersection([*a, *b]):
             raise InputError(
                 _(
                     "“{variable}” is named twice: the two sides and what is given must not overlap.",
-                    variable=graph.names[shared[0]],
+                    variable=graph.names[min(shared)],
                 )
             )
         if not a or not b:
             raise InputError(_("Name at least one variable."))
         self.graph, self.a, self.b, self.given = graph, a, b, given
-        self._given, self._ends = set(given), set(b)
-        self._revealed = graph.with_ancestors(given)  # the colliders that let a path through
-        self.open_path = self._shortest_open()
+        # A walk may go down from a collider to what is given, and come back. A path needs the ancestors.
+        self.is_open = bool(self._open_walk(self._given))
+
+    @cached_property
+    def _revealed(self) -> set[int]:
+        """The colliders that let a path through."""
+        return self.graph.with_ancestors(self.given)
+
+    @cached_property
+    def open_path(self) -> Path | None:
+        return self._judged(self._open_walk(self._revealed)) if self.is_open else None
 
     def _blocks(self, v: int, collides: bool) -> bool:
         return v not in self._revealed if collides else v in self._given
@@ -50,23 +60,29 @@ class Separation:
             [v for v in collides if self._blocks(v, collides[v])],
         )
 
-    def _shortest_open(self) -> Path | None:
-        """Breadth first over pairs of a variable and whether an arrow led into it, so in linear time."""
-        came_from: dict[tuple[int, bool], tuple[int, bool] | None] = {(v, False): None for v in self.a}
+    def _open_walk(self, turning: set[int]) -> list[int]:
+        """The shortest walk that meets arrows head to head only at ``turning``, or an empty one.
+
+        Breadth first, so in linear time. A variable that an arrow led into is ~v.
+        """
+        parents, children, given, ends = self.graph.parents, self.graph.children, self._given, self._ends
+        came_from: dict[int, int | None] = dict.fromkeys(self.a)
         pending = list(came_from)
         for here in pending:
-            v, entered = here
-            if v in self._ends:
+            if (v := ~here if here < 0 else here) in ends:
                 trail = [here]
-                while before := came_from[trail[-1]]:
+                while (before := came_from[trail[-1]]) is not None:
                     trail.append(before)
-                return self._judged([u for u, _entered in reversed(trail)])
-            for others, down in (self.graph.parents[v], False), (self.graph.children[v], True):
-                for u in () if self._blocks(v, entered and not down) else others:
-                    if (u, down) not in came_from:
-                        came_from[u, down] = here
-                        pending.append((u, down))
-        return None
+                return [max(u, ~u) for u in reversed(trail)]
+            for u in parents[v] if (v in turning if here < 0 else v not in given) else ():
+                if u not in came_from:
+                    came_from[u] = here
+                    pending.append(u)
+            for u in () if v in given else children[v]:
+                if ~u not in came_from:
+                    came_from[~u] = here
+                    pending.append(~u)
+        return []
 
     def paths(self) -> tuple[list[Path], bool]:
         """The shortest paths, with an open one if there is any, and whether those are all."""
