@@ -104,3 +104,17 @@ def test_measurements_that_are_left_uncounted_give_the_same_answers(worked):
 def test_whole_numbers_do_not_overflow_and_thirds_are_thirds():
     assert pr.expectation("a, b = 4000000000..4000000001", "a b").value == F(8000000001, 2) ** 2
     assert pr.probability(np.arange(4) / 3 + 1 / 3, "x = 1/3").value == 1 / 4
+
+
+def test_a_ratio_of_long_columns_meets_its_bound_exactly():
+    x = np.arange(3000.0)
+    assert pr.probability({"a": x + 0.5, "b": x + 0.5}, "a / b >= 1").value == 1
+    assert pr.probability({"a": x}, "a / 10 <= 0.3").value == 4 / 3000
+
+
+def test_labels_beside_a_long_column_of_measurements():
+    x, g = np.arange(3000) / 7, pd.Series(["a", "2", "b"] * 1000)
+    frame = pd.DataFrame({"x": x, "g": g.mask(x == 0)})
+    assert pr.probability(frame, "g = 2", "x < 1").value == 2 / 6
+    assert pr.probability(frame, "g != a and x < 1").value == 4 / 2999
+    assert pr.expectation(frame, "x", "g = b").value == approx(x[2::3].mean())

@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -14,7 +14,7 @@ import sympy as sp
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.exact import spelled_fraction
 from chalkwork.language import _
-from chalkwork.probability.outcomes import as_values, grouped, is_numeric
+from chalkwork.probability.outcomes import Levels, as_values, grouped, is_numeric
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.grammar import parse_list, variable
 from chalkwork.symbolic.numeric import as_function
@@ -23,30 +23,31 @@ from chalkwork.working.cells import first_few
 _FOLDS = {sp.Add: np.add, sp.Mul: np.multiply, sp.And: np.logical_and, sp.Or: np.logical_or}
 _RELATIONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
 _RELATIONS |= {">": operator.gt, ">=": operator.ge}
-# Each gives NaN, the one value that differs from itself, where it is undefined.
-_EXACT: dict[Any, Any] = {
-    sp.Mod: lambda a, b: a % b if b else math.nan,
-    sp.Abs: abs,
-    sp.Max: lambda *values: max(values) if all(v == v for v in values) else math.nan,
-    sp.Min: lambda *values: min(values) if all(v == v for v in values) else math.nan,
-    sp.floor: lambda a: a // 1,
-    sp.ceiling: lambda a: -(-a // 1),
-    sp.Pow: lambda a, n: a**n if n >= 0 else Fraction(1) / a**-n if a else math.nan,
+# For doubles, and for exact numbers. Each gives NaN, the one value that differs from itself, where undefined.
+_FUNCTIONS: dict[Any, tuple[Any, Any]] = {
+    sp.Mod: (np.mod, lambda a, b: a % b if b else math.nan),
+    sp.Abs: (np.abs, abs),
+    sp.Max: (np.maximum, lambda a, b: max(a, b) if a == a and b == b else math.nan),
+    sp.Min: (np.minimum, lambda a, b: min(a, b) if a == a and b == b else math.nan),
+    sp.floor: (np.floor, lambda a: a // 1),
+    sp.ceiling: (np.ceil, lambda a: -(-a // 1)),
+    sp.Pow: (np.power, lambda a, n: a**n if n >= 0 else Fraction(1) / a**-n if a else math.nan),
+    operator.truediv: (np.divide, lambda a, b: Fraction(1) * a / b if b else math.nan),
 }
 _MOST_SYMBOLIC, _LARGEST_POWER = 2000, 1000
 
 
-def read_formulas(text: Any, columns: Mapping[str, np.ndarray], name: str) -> tuple[list[Any], dict]:
+def read_formulas(text: Any, columns: Mapping[str, Levels], name: str) -> tuple[list[Any], dict]:
     """The formulas, and what each symbol in them stands for: a column, or one of the values in text."""
     words = {
         str(value): value
-        for column in columns.values()
-        if column.dtype == object
-        for value in dict.fromkeys(column.tolist())
+        for cells, _places in columns.values()
+        if cells.dtype == object
+        for value in dict.fromkeys(cells.tolist())
         if isinstance(value, str | bool) and str(value).strip() and spelled_fraction(str(value)) is None
     }
     meanings = {name.swapcase(): column for name, column in columns.items() if len(name) == 1}  # X for x
-    meanings |= {word: np.array([value], dtype=object) for word, value in words.items()} | dict(columns)
+    meanings |= {word: Levels(np.array([value], object)) for word, value in words.items()} | dict(columns)
     # The grammar's names are single words, so one such as “body mass” has a stand-in while it is read.
     stand_ins = {}
     if isinstance(text, str):
@@ -79,15 +80,15 @@ def too_long() -> LimitError:
     )
 
 
-def evaluate(formula: Any, meanings: Mapping[Any, np.ndarray], size: int) -> np.ndarray:
+def evaluate(formula: Any, meanings: Mapping[Any, Levels], size: int) -> np.ndarray:
     """NaN where a formula has no value. A comparison with such a value is false."""
-    in_words = {x for x, column in meanings.items() if not is_numeric(column)}
-    for node in sp.preorder_traversal(formula):
+    columns = {x: levels.cells for x, levels in meanings.items()}
+    in_words = {x for x, column in columns.items() if not is_numeric(column)}
+    for node in sp.preorder_traversal(formula) if in_words else ():
         if not isinstance(node, sp.Eq | sp.Ne) and (wrong := in_words.intersection(node.args)):
             raise InputError(
                 _("“{name}” is in words, so it can only be compared with = or !=.", name=wrong.pop().name)
             )
-    columns = dict(meanings)
     for x in in_words:
         # The label "2" equals the typed 2; and beside labels, y is the label even if a column is called y.
         cells = {
@@ -100,11 +101,14 @@ def evaluate(formula: Any, meanings: Mapping[Any, np.ndarray], size: int) -> np.
             formula = formula.xreplace({test: test.func(x, label) for test in tests})
         if any(cell != value for cell, value in cells.items()):
             columns[x] = np.fromiter(map(cells.__getitem__, columns[x]), object, len(columns[x]))
+    places = {x: levels.places for x, levels in meanings.items() if len(levels.cells) > 1}
+    if len(places) > 1:  # A formula of one column is worked out once for each of its levels.
+        columns |= {x: columns[x][places.pop(x)] for x in list(places)}
     with np.errstate(all="ignore"):
         values = attempt(lambda: _value(formula, columns), 20)
     if values is None:
         raise too_long()
-    return np.broadcast_to(values, size)
+    return np.full(size, values) if len(values) == 1 else values[*places.values()]
 
 
 def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
@@ -121,26 +125,33 @@ def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
         )
     if isinstance(node, sp.ITE):
         return np.where(*(_value(part, columns) for part in node.args))
+    function, arguments = _operation(node)
     is_tame = not node.is_Pow or (node.exp.is_Integer and abs(node.exp) <= _LARGEST_POWER)
-    if not (node.func in _FOLDS or node.is_Relational or node.is_Not or (node.func in _EXACT and is_tame)):
+    if not (function in _FOLDS or node.is_Relational or node.is_Not or (function in _FUNCTIONS and is_tame)):
         return _by_sympy(node, columns)
-    parts = [_value(part, columns) for part in node.args]
+    parts = [_value(part, columns) for part in arguments]
     if node.is_Not:
         return ~parts[0]
     if in_doubles := any(part.dtype.kind == "f" for part in parts):
-        parts = [part.astype(float) if is_numeric(part) else part for part in parts]
+        parts = [part.astype(float, copy=False) if is_numeric(part) else part for part in parts]
     if node.is_Relational:
         left, right = parts
         holds = _RELATIONS[node.rel_op](left, right)  # NaN fails every test but one.
         return holds & (left == left) & (right == right) if node.rel_op == "!=" else holds
-    if node.func in _FOLDS:
+    if function in _FOLDS:
         if math.prod(int(abs(part).max()) + 2 for part in parts if part.dtype.kind == "i") > 2**62:
             parts = [part.astype(object) for part in parts]  # Python's integers do not overflow.
-        return reduce(_FOLDS[node.func], parts)
-    if in_doubles:
-        slots = [sp.Dummy(real=True) for _part in parts]
-        return as_function(node.func(*slots), slots)(*parts)
-    return np.frompyfunc(_EXACT[node.func], len(parts), 1)(*parts)
+        return reduce(_FOLDS[function], parts)
+    rough, exact = _FUNCTIONS[function]
+    each = rough if in_doubles else np.frompyfunc(exact, rough.nin, 1)
+    return each(*parts) if rough.nin == 1 else reduce(each, parts)
+
+
+def _operation(node: Any) -> tuple[Any, Sequence[Any]]:
+    """SymPy holds a / b as a · b⁻¹, but in doubles 49 · 49⁻¹ is less than 1."""
+    if node.is_Mul and (parts := sp.fraction(node, exact=True))[1] != 1:
+        return operator.truediv, parts
+    return node.func, node.args
 
 
 def _by_sympy(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:

@@ -12,7 +12,7 @@ from chalkwork.probability.chances import answered, as_chances
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.spaces import echoes
-from chalkwork.probability.tables import MOST_TERMS, Quoted, adding, all_of, chance_of
+from chalkwork.probability.tables import MOST_TERMS, adding, all_of, chance_of
 from chalkwork.probability.variables import Variable, as_condition, as_event, braces, spelled
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol, total
@@ -61,7 +61,7 @@ def _working(
     space: Outcomes, event: Variable, given: Variable | None, value: Any
 ) -> tuple[Message, list[Step]]:
     name = chance_of(event.label, given and given.label)
-    answer = Conclusion(_("The probability is:"), Quoted(name, value), space.note)
+    answer = Conclusion(_("The probability is:"), Equation(name, Number(value), value), space.note)
     if given is None:
         gathered = _gathering(space, event.label, event.values)
         return _("Probability of an event"), [*echoes(event), gathered, answer]
@@ -137,7 +137,7 @@ def _trials_working(p: Any, n: int, low: int, high: int, value: Any) -> tuple[Me
         adds = Equation(name, total(term.value for term in terms), value)
         steps.append(Step(_("Different counts cannot happen together, so add them."), adds))
     answer = _("With k the number of successes in {n} trials, each of probability {p}:", n=n, p=Number(p))
-    return _("Repeated trials"), [*steps, Conclusion(answer, Quoted(name, value))]
+    return _("Repeated trials"), [*steps, Conclusion(answer, Equation(name, Number(value), value))]
 
 
 def _binomial_term(p: Any, n: int, k: int) -> Equation:

@@ -14,7 +14,7 @@ from chalkwork.language import Message, _
 from chalkwork.probability.outcomes import Outcomes, grouped, summed
 from chalkwork.probability.sources import as_outcomes
 from chalkwork.probability.spaces import echoes, values_of
-from chalkwork.probability.tables import Quoted, all_of, chance_of, stated
+from chalkwork.probability.tables import all_of, chance_of, stated
 from chalkwork.probability.variables import Variable, as_condition, as_variable
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, symbol
@@ -125,7 +125,7 @@ def comparing(trial: Trial) -> Step:
     product = symbol("·".join(name.template for name in names), *(n for name in names for n in name.names))
     return Step(
         _("These agree:") if trial.holds else _("These differ:"),
-        Quoted(chance_of(all_of(*trial.events), trial.given), trial.together),
+        Equation(chance_of(all_of(*trial.events), trial.given), Number(trial.together), trial.together),
         Equation(product, reduce(mul, map(Number, trial.each)), math.prod(trial.each)),
     )
 

@@ -10,7 +10,7 @@ from chalkwork.probability.chances import answered
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes, distribution_in, is_continuous
 from chalkwork.probability.spaces import echoes
-from chalkwork.probability.tables import Quoted, adding, chance_of
+from chalkwork.probability.tables import adding, chance_of
 from chalkwork.probability.variables import as_condition
 from chalkwork.working.equations import Equation
 from chalkwork.working.expressions import Number, call, symbol
@@ -78,7 +78,8 @@ def expectation(source: Any, variable: Any = None, given: Any = None) -> Valued:
 
     def working() -> tuple[Message, list[Step]]:
         sums = mean.written(named("E", found.label, condition))
-        answer = Conclusion(_("The expectation is:"), Quoted(sums.name, mean.value), averages.note)
+        quoted = Equation(sums.name, Number(mean.value), mean.value)
+        answer = Conclusion(_("The expectation is:"), quoted, averages.note)
         return _("Expectation"), [*echoes(found), *steps, weighing(sums), answer]
 
     return Valued(answered(mean.value, averages.floats), _working=working)
@@ -109,12 +110,11 @@ def covariance(source: Any, first: Any = None, second: Any = None, given: Any = 
         sums = cross.written(named("Cov", f"{pair[0].label}, {pair[1].label}", condition))
         why = _(
             "The covariance is the expected product of the two distances from the means. It is positive "
-            "where "
-            "they tend to lie on the same side."
+            "where they tend to lie on the same side."
         )
         shown = [*echoes(*pair), *steps, weighing(*each("E", means)), spreading(*each("Var", spreads))]
         shown.append(_averaging(why, sums))
-        answer = [Quoted(sums.name, cross.value)]
+        answer = Equation(sums.name, Number(cross.value), cross.value)
         remark = _("One of them is constant, so they have no correlation.")
         if lengths:
             cosine = Number(cross.value) / call("√", Number(spreads[0].value) * spreads[1].value)
@@ -132,7 +132,7 @@ def covariance(source: Any, first: Any = None, second: Any = None, given: Any = 
             if proof := averages.dependence(*pair):
                 shown.append(Step(_("A covariance of 0 does not make them independent."), proof))
                 caution = _("They are uncorrelated, and yet dependent.")
-        ending = Conclusion(_("The covariance is:"), *answer, remark, caution, averages.note)
+        ending = Conclusion(_("The covariance is:"), answer, remark, caution, averages.note)
         return _("Covariance and correlation"), [*shown, ending]
 
     return Covariance(

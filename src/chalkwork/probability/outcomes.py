@@ -1,10 +1,10 @@
 """A finite probability space: a column for each variable, and a weight for each outcome."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,18 @@ from chalkwork.io.labels import tally
 from chalkwork.language import Message
 from chalkwork.probability.chances import answered, as_value
 from chalkwork.working.cells import leading
+
+
+class Levels(NamedTuple):
+    """The column ``cells[places]``."""
+
+    cells: np.ndarray
+    places: Any = slice(None)
+
+
+def _places(which: Any) -> Any:
+    """NumPy takes by places several times as quickly as by a scattered mask."""
+    return which.nonzero()[0] if isinstance(which, np.ndarray) and which.dtype == bool else which
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +40,7 @@ class Outcomes:
     note: Message | None = None  # on where the weights came from
     counted: bool = False
     endless: bool = False  # whether outcomes too unlikely for a double were cut off
+    known_levels: dict[str, Levels] = field(default_factory=dict, init=False)  # `replace` forgets them
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -47,6 +60,9 @@ class Outcomes:
         (column,) = self.columns.values()
         return column
 
+    def levels(self, name: str) -> Levels:
+        return self.known_levels.get(name) or Levels(self.columns[name])
+
     @cached_property
     def total(self) -> Any:
         return np.asarray(self.weights.sum()).item()
@@ -57,7 +73,7 @@ class Outcomes:
 
     def chance(self, which: Any) -> Any:
         """The probability of the outcomes that a mask or an index picks."""
-        weight = np.sum(self.weights[which], dtype=self.weights.dtype)
+        weight = np.sum(self.weights[_places(which)], dtype=self.weights.dtype)
         return Fraction(int(weight), self.total) if self.is_exact else float(weight / self.total)
 
     def shown(self, which: Any) -> Any:
@@ -87,9 +103,10 @@ class Outcomes:
         """The places of the outcomes most worth showing, in their own order."""
         return leading(self.shares, most)
 
-    def where(self, mask: np.ndarray) -> "Outcomes":
-        columns = {name: column[mask] for name, column in self.columns.items()}
-        return replace(self, columns=columns, weights=self.weights[mask])
+    def where(self, which: np.ndarray) -> "Outcomes":
+        places = _places(which)
+        columns = {name: column[places] for name, column in self.columns.items()}
+        return replace(self, columns=columns, weights=self.weights[places])
 
     def merged(self, columns: Mapping[str, np.ndarray]) -> "Outcomes":
         """The space of ``columns``, where outcomes that agree in all of them are one."""
@@ -124,8 +141,10 @@ def coded(column: np.ndarray) -> np.ndarray:
 def grouped(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place among the distinct rows, and one row for each of those."""
     groups = coded(columns[0])
-    for codes in map(coded, columns[1:]):
-        groups = coded(groups * (codes.max() + 1) + codes)
+    for column in columns[1:]:
+        if groups.max() + 1 < len(groups):  # Or else the rows all differ already.
+            codes = coded(column)
+            groups = coded(groups * (codes.max() + 1) + codes)
     members = np.empty(groups.max() + 1, dtype=np.intp)
     members[groups] = np.arange(len(groups))
     return groups, members

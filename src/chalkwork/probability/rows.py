@@ -12,7 +12,7 @@ from chalkwork.io.arrays import as_matrix
 from chalkwork.io.labels import numbered_labels
 from chalkwork.language import _
 from chalkwork.probability.chances import MOST_HAND_TYPED, as_doubles, rounded
-from chalkwork.probability.outcomes import Outcomes, as_values, grouped
+from chalkwork.probability.outcomes import Levels, Outcomes, as_values, grouped
 from chalkwork.probability.reading import as_names
 from chalkwork.probability.variables import parameters
 
@@ -57,24 +57,28 @@ def counted(data: Any, names: Any = None) -> Outcomes:
     if len({len(part) for part in parts}) != 1:
         raise InputError(_("The columns to count must be of equal length."))
     names = as_names(names or own, len(parts))
-    cells, labels = zip(*map(_numbered, parts, names), strict=True)
-    whole = np.all([c == c if known is None else c >= 0 for c, known in zip(cells, labels, strict=True)], 0)
-    if not (rows := int(np.count_nonzero(whole))):
+    whole, gaps = tables.complete([*map(_numbered, parts, names)])
+    kept = [column.values for column in whole]
+    if not (rows := len(kept[0])):
         raise InputError(_("No row has a value in each of {names}.", names=names))
-    kept = [column if rows == len(whole) else column[whole] for column in cells]
-    weights = np.ones(rows, np.int64)
-    if not any(map(_seldom_repeats, kept)):
+    if any(map(_seldom_repeats, kept)):
+        weights = np.ones(rows, np.int64)
+    else:
         groups, members = grouped(kept)
         kept, weights = [column[members] for column in kept], np.bincount(groups)
-    columns, floats = zip(*map(_values, kept, labels, names), strict=True)
+    found, floats = zip(*map(_values, kept, (column.levels for column in whole), names), strict=True)
     note = _("Each probability is a share of the {rows} rows counted.", rows=rows)
-    if gaps := len(whole) - rows:
+    if gaps:
         note = _(
             "Each probability is a share of the {rows} rows counted. Rows left out for a gap: {gaps}.",
             rows=rows,
             gaps=gaps,
         )
-    return Outcomes(dict(zip(names, columns, strict=True)), weights, any(floats), note, counted=True)
+    levels = dict(zip(names, found, strict=True))
+    columns = {name: cells[places] for name, (cells, places) in levels.items()}
+    space = Outcomes(columns, weights, any(floats), note, counted=True)
+    space.known_levels.update(levels)
+    return space
 
 
 def _columns(data: Any, name: str) -> tuple[list[Any], list[str] | None]:
@@ -84,15 +88,15 @@ def _columns(data: Any, name: str) -> tuple[list[Any], list[str] | None]:
     return list(matrix.cells.T), matrix.names
 
 
-def _numbered(column: Any, name: str) -> tuple[np.ndarray, list[Any] | None]:
-    """Numbers as they are; or the place of each label, and the labels."""
+def _numbered(column: Any, name: str) -> tables.Column:
+    """Whole numbers stay whole."""
     if tables.is_coded(column):
-        return tables.as_column(column, name)[1:3]
+        return tables.as_column(column, name)
     if column.dtype.kind not in "fi":
-        return numbered_labels(column, name)
+        return tables.Column(name, *numbered_labels(column, name))
     if np.isinf(column).any():
         raise InputError(_("Column “{name}” holds an infinite value: mend it.", name=name))
-    return column, None
+    return tables.Column(name, column)
 
 
 def _seldom_repeats(column: np.ndarray) -> bool:
@@ -101,13 +105,13 @@ def _seldom_repeats(column: np.ndarray) -> bool:
     return column.dtype.kind == "f" and len(column) > len(first) and len(np.unique(first)) > MOST_HAND_TYPED
 
 
-def _values(cells: np.ndarray, labels: list[Any] | None, name: str) -> tuple[np.ndarray, bool]:
+def _values(cells: np.ndarray, labels: list[Any] | None, name: str) -> tuple[Levels, bool]:
     """A column of outcomes, and whether it came as floats. A few short decimals are taken as typed."""
     if labels is None and cells.dtype.kind == "i":
-        return cells.astype(np.int64), False
+        return Levels(cells.astype(np.int64)), False
     if labels is not None:
-        return as_values(labels, name)[cells], float in map(type, labels)
+        return Levels(as_values(labels, name), cells), float in map(type, labels)
     cells = as_doubles(cells)
     if len(cells) > MOST_HAND_TYPED or 2 * np.count_nonzero(rounded(cells, 12) == cells) < len(cells):
-        return cells.copy(), True
-    return as_values(cells.tolist(), name), True
+        return Levels(cells.copy()), True
+    return Levels(as_values(cells.tolist(), name)), True

@@ -79,13 +79,6 @@ def chance_of(event: Any, given: Any = None) -> Symbol:
     return symbol("P(#)", event) if given is None else symbol("P(# | #)", event, given)
 
 
-class Quoted(Equation):
-    """A value alone: a fraction with its decimal, or a decimal that says if it is rounded."""
-
-    def __init__(self, name: Expression, value: Any) -> None:
-        super().__init__(name, Number(value), value)
-
-
 def adding(name: Expression, space: Outcomes, mask: np.ndarray) -> Equation:
     """A probability as the sum over its outcomes, or as their share if all are equally likely."""
     places = np.flatnonzero(mask & (space.weights > 0))

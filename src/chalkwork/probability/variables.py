@@ -60,14 +60,14 @@ def as_variable(space: Outcomes, given: Any, name: str, letter: str) -> Variable
             return Variable(given, space.columns[given])
         if re.fullmatch(r"\{[^=<>≤≥≠{}()]*\}", given):
             given = typed_items(given, name)
-        elif len(names) == 1 and given in space.columns[names[0]].tolist():
-            return Variable(given, space.columns[names[0]] == given)
+        elif len(names) == 1 and space.only.dtype == object and given in space.levels(names[0]).cells:
+            return Variable(given, space.only == given)
     if isinstance(given, str) or hasattr(given, "free_symbols"):
         from chalkwork.probability.evaluation import evaluate, read_formulas
         from chalkwork.symbolic.formulas import Formula
         from chalkwork.symbolic.grammar import parse
 
-        formulas, meanings = read_formulas(given, space.columns, name)
+        formulas, meanings = read_formulas(given, {key: space.levels(key) for key in names}, name)
         formula = formulas[0] if len(formulas) == 1 else parse("0, 0", name)  # The grammar's own refusal.
         values = evaluate(formula, meanings, len(space))
         return Variable(str(given), _checked(space, values, name), Formula(formula))
@@ -102,7 +102,7 @@ def as_event(space: Outcomes, given: Any, name: str, letter: str) -> Variable:
 
 def as_condition(space: Outcomes, given: Any, event: bool = True) -> Variable:
     condition = (as_event if event else as_variable)(space, given, "given", "G")
-    if condition.is_event and not space.weights[condition.values].any():
+    if condition.is_event and not (condition.values & (space.weights > 0)).any():
         raise InputError(
             _("“{event}” has probability 0, so nothing can be conditioned on it.", event=condition.label)
         )
@@ -158,7 +158,9 @@ def _checked(space: Outcomes, values: np.ndarray, name: str) -> np.ndarray:
         if str in kinds or not any(issubclass(kind, float | np.floating) for kind in kinds):
             return as_values(values.tolist(), name)
         values = values.astype(float)
-    if (undefined := ~np.isfinite(values) & (space.weights > 0)).any():
+    if (finite := np.isfinite(values)).all():
+        return values
+    if (undefined := ~finite & (space.weights > 0)).any():
         outcome = spelled(space.keys([undefined.argmax()])[0])
         raise InputError(
             _("{name} has no finite value at the outcome {outcome}.", name=name, outcome=outcome)
