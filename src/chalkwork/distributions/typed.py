@@ -3,6 +3,7 @@
 import inspect
 import re
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from chalkwork import distributions
@@ -30,6 +31,7 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_'’-]|分布", "", plain_text(name).lower())
 
 
+@cache
 def families() -> dict[str, type[Distribution]]:
     kinds = {name: getattr(distributions, name) for name in dir(distributions) if name[0].isupper()}
     return {name: kind for name, kind in kinds.items() if getattr(kind, "letters", None)}
@@ -37,13 +39,10 @@ def families() -> dict[str, type[Distribution]]:
 
 def family_named(text: str) -> type[Distribution]:
     """By its name in Python, English or Chinese, in any letter case."""
-    known = families()
+    known, key = families(), _key(text)
     for lang in "en", "zh":
         for name, kind in known.items():
-            if (
-                _key(text) in (name.lower(), _key(kind.title.render(lang)))
-                or _OTHER_NAMES.get(_key(text)) == name
-            ):
+            if key in (name.lower(), _key(kind.title.render(lang))) or _OTHER_NAMES.get(key) == name:
                 return kind
     raise InputError(
         _("There is no distribution “{value}”: choose from {choices}.", value=text[:40], choices=list(known))

@@ -19,7 +19,7 @@ from chalkwork.probability.variables import Variable
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.formulas import Formula
 from chalkwork.symbolic.grammar import parse, variable
-from chalkwork.symbolic.numeric import as_function
+from chalkwork.symbolic.numeric import as_code
 from chalkwork.working.equations import Equation
 from chalkwork.working.steps import Step
 from chalkwork.working.unknowns import Unknown
@@ -56,9 +56,10 @@ class Integrals:
             return Step(_("One is a function of the other, so knowing x fixes both."))
         return None
 
+    @np.errstate(all="ignore")
     def _quadrature(self, body: Any) -> tuple[float, float] | None:
         """The expectation of ``body`` and that of its size, or None if the second does not settle."""
-        law, g = self.distribution, as_function(body, [self.x])
+        law, g = self.distribution, as_code(body, [self.x])
         (low, high), inner = law.support, law.quantile(LEVELS)
         outward = (inner[-1] - inner[0]) * 8.0 ** np.arange(40)
         bends = attempt(lambda: [float(at) for at in corners(body, self.x, *exact_support(law))], 2) or []
@@ -67,7 +68,10 @@ class Integrals:
 
         @cache  # The second integral asks for much the same points.
         def integrand(at: float) -> float:
-            return float(g(at)) * density if 0 < (density := float(law.prob(at))) < math.inf else 0.0
+            if not 0 < (density := float(law.prob(at))) < math.inf:
+                return 0.0
+            value = complex(g(np.float64(at)))
+            return math.nan if value.imag else value.real * density
 
         spans, alive = np.array(list(pairwise(knots))), law.prob(knots) > 0
         found, sizes = np.zeros((len(spans), 2)), np.zeros(len(spans))

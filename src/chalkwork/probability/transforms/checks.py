@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import mpmath
 import numpy as np
 import sympy as sp
+from mpmath.calculus.quadrature import TanhSinh
 
 from chalkwork import distributions
 from chalkwork.errors import InputError
@@ -18,6 +19,7 @@ MASS_TOLERANCE = 1e-5
 _LEVELS = [0, 0.002, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 0.998, 1]
 # Doubles overflow in a density such as Gamma(500), and cannot get near a pole at 1.
 _DIGITS = 30
+_RULE = TanhSinh(mpmath.mp)
 
 
 class Check(NamedTuple):
@@ -27,7 +29,7 @@ class Check(NamedTuple):
 
 def _exp(power: Any) -> Any:
     """mpmath would spend minutes on e^(e^1000000)."""
-    return mpmath.exp(power if abs(power) < 1e40 else mpmath.inf * mpmath.re(power))
+    return mpmath.exp(power if mpmath.mag(power) < 133 else mpmath.inf * mpmath.re(power))
 
 
 def precise(density: Any, y: Any) -> Callable[[Any], Any]:
@@ -76,7 +78,9 @@ def _integral(density: Callable[[Any], Any], low: Any, high: Any, unit: float) -
         mpmath.mpf(unit) * 100**power for power in range(-1, 7) if unit * 100**power < (high - low) / 200
     ]
     cuts = sorted({low, high, *(low + step for step in steps), *(high - step for step in steps)})
-    return float(mpmath.quad(density, cuts, maxdegree=4))
+    bits = mpmath.mp.prec
+    with mpmath.extraprec(20):  # As `mpmath.quad` does, but that refines until all thirty digits settle.
+        return float(_RULE.summation(density, cuts, bits, 1e-10, 4)[0])
 
 
 def recognised(stretches: list[Stretch], y: Any, image: np.ndarray) -> Any:
