@@ -171,3 +171,8 @@ def test_degenerate_questions():
 def test_the_ellipse_says_that_its_dots_are_draws_and_not_data():
     figure = cw.distributions.MultivariateNormal("1 2", "3 1; 1 3").ellipse(0.9).plot()
     assert figure.axes[0].get_title() == "Random draws; the region of probability 0.9"
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_impossible_count_is_scored_without_a_warning():
+    assert d.Binomial(5, 0).log_prob(2) == d.Poisson(0).log_prob(1) == -np.inf

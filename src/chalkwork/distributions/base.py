@@ -210,7 +210,7 @@ def extremes(x: np.ndarray) -> tuple[Any, Any]:
     return x.item(x.argmin()), x.item(x.argmax())
 
 
-def in_blocks(function: Callable[[Any], Any], rows: np.ndarray) -> np.ndarray:
+def in_blocks(function: Callable[[Any], Any], rows: np.ndarray, is_cheap: bool = False) -> np.ndarray:
     """A number for each row, from ``function`` on a block of them at a time."""
     if 0 < rows.size <= _CELLS_PER_BLOCK:
         with np.errstate(all="ignore"):
@@ -222,7 +222,7 @@ def in_blocks(function: Callable[[Any], Any], rows: np.ndarray) -> np.ndarray:
             out[start : start + size] = function(rows[start : start + size])
 
     with serial_blas(when=rows.ndim > 1 and len(rows) > size):
-        parallel_map(work, range(0, len(rows), size))
+        list((map if is_cheap else parallel_map)(work, range(0, len(rows), size)))
     return out
 
 

@@ -35,7 +35,7 @@ class Uniform(Continuous):
     low: float = 0.0
     high: float = 1.0
 
-    title, letters = _("uniform"), ("a", "b")
+    title, letters, _is_cheap = _("uniform"), ("a", "b"), True
     story = _("Every value from a to b is as likely as any other.")
     density_formula = staticmethod(lambda m, x, a, b: 1 / (b - a))
     mean_formula = staticmethod(lambda m, a, b: (a + b) / 2)
@@ -54,7 +54,7 @@ class Uniform(Continuous):
         return math.log(self.high - self.low)
 
     def _log_density(self, x: Any) -> Any:
-        return 0 * x - self.entropy
+        return -self.entropy if isinstance(x, float) else np.full(x.shape, -self.entropy)
 
     def _tail(self, x: Any, upper: bool) -> Tail:
         return KnownTail((self.high - x if upper else x - self.low) / (self.high - self.low))

@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, digamma, gammaln, xlogy, zeta
+from scipy.special import betaln, cython_special, digamma, gammaln, xlogy, zeta
 
 LARGE = 1e4
 GREATEST_SHAPE = 1e8  # of an estimate: beyond it a gamma likelihood is lost to cancellation
@@ -20,8 +20,8 @@ def _is_large(shape: Any) -> bool:
 
 def times_log(factor: Any, x: Any) -> Any:
     """0 · ln 0 is 0. These are each several times as quick as xlogy."""
-    if isinstance(factor, float) and factor:
-        return factor * (math.log(x) if isinstance(x, float) and x > 0 else np.log(x))
+    if isinstance(factor, float) and factor and (not isinstance(x, float) or x > 0):
+        return factor * (math.log(x) if isinstance(x, float) else np.log(x))
     return xlogy(factor, x)
 
 
@@ -41,7 +41,8 @@ def log_beta_density(a: Any, b: Any, x: Any, rest: Any) -> Any:
     """``rest`` is 1 − x, with its own digits."""
     size = a + b
     if not _is_large(size):
-        return times_log(a - 1, x) + times_log(b - 1, rest) - betaln(a, b)
+        log_beta = cython_special.betaln if isinstance(size, float) else betaln  # A ufunc is slow to call.
+        return times_log(a - 1, x) + times_log(b - 1, rest) - log_beta(a, b)
     parts = log_gamma_density(a, size * x) + log_gamma_density(b, size * rest)
     return parts - log_gamma_density(size, size) + np.log(size)
 

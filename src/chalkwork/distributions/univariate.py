@@ -40,6 +40,7 @@ class Univariate(Distribution):
     variance_formula: ClassVar[Any]
     support: Any = (0.0, math.inf)
     _moments_below: Any = math.inf  # Those of this order and above do not exist.
+    _is_cheap: ClassVar[bool] = False  # whether a block takes less time than handing it to a thread
 
     @abstractmethod
     def _log_density(self, x: Any) -> Any:
@@ -96,7 +97,7 @@ class Univariate(Distribution):
 
     def _each(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> Any:
         points = as_points(x)
-        return in_blocks(function, points.ravel()).reshape(points.shape)[()]
+        return in_blocks(function, points.ravel(), self._is_cheap).reshape(points.shape)[()]
 
     def _tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
         (low, high), (least, most) = self.support, extremes(x)
@@ -132,15 +133,14 @@ class Univariate(Distribution):
     def quantile(self, q: Any) -> Any:
         """The least x with P(X ≤ x) ≥ q."""
         (shares, inner), (low, high) = as_shares(q), self.support
-        asked = shares if inner else np.where((shares > 0) & (shares < 1), shares, 0.5)
+        asked = shares[()] if inner else np.where((shares > 0) & (shares < 1), shares, 0.5)
         if self.discrete:  # Rounding in the CDF must not carry a share that it meets on to the next count.
             asked = asked - np.minimum(8e-16 * asked, 5e-14 - 5e-14 * asked)
-        found = in_blocks(self._quantile, asked.ravel()).reshape(shares.shape)
+        found = in_blocks(self._quantile, asked.ravel(), self._is_cheap).reshape(shares.shape)
         if not inner:
             found = np.select([shares == 0, shares == 1, np.isnan(shares)], [low, high, np.nan], found)
-        return (found.astype(np.int64) if self.discrete and (inner or np.isfinite(found).all()) else found)[
-            ()
-        ]
+        are_counts = self.discrete and (inner or np.isfinite(found).all())
+        return (found.astype(np.int64) if are_counts else found)[()]
 
     def interval(self, level: Any = 0.95) -> tuple[Any, Any]:
         """The values between which ``level`` of the probability lies, with equal shares left on each side."""
@@ -185,27 +185,31 @@ class Discrete(Univariate):
 
         return super()._each(by_table, x)
 
+    def _grid(self, points: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Rising counts, their CDF, and whether any count lies between each and the one before."""
+        counts = np.unique(np.floor(points))
+        # The factor ends the search where doubles no longer hold every count.
+        return counts, self._tails(counts, False), counts * (1 - 2**-51) - 1 > np.roll(counts, 1)
+
     @cached_property
-    def _milestones(self) -> tuple[np.ndarray, np.ndarray]:
-        """Counts from below the support to its end, which are all of them if they are few; and their CDF."""
+    def _milestones(self) -> tuple[np.ndarray, ...]:
+        """Counts from below the support to its end, which are all of them if they are few."""
         before, last = self.support[0] - 1, min(self.support[1], _LAST_COUNT)
         spread = np.append(self.mean + max(self.sd, 1) * _SCORES, [before, last])
-        counts = np.unique(np.floor(spread).clip(before, last))
-        return counts, self._tails(counts, False)
+        return self._grid(spread.clip(before, last))
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
-        return self._search(*self._milestones, q)
+        return self._search(self._milestones, q)
 
-    def _search(self, counts: np.ndarray, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def _search(self, grid: tuple[np.ndarray, ...], shares: np.ndarray) -> np.ndarray:
         """Wherever a share falls between counts that are not neighbours, look again on a finer grid."""
-        places = sums.searchsorted(shares)
-        found = counts[places]
-        # The factor ends the search where doubles no longer hold every count.
-        if len(loose := (found * (1 - 2**-51) - 1 > counts[places - 1]).nonzero()[0]):
+        counts, sums, is_apart = grid
+        found = counts[places := sums.searchsorted(shares)]
+        if len(loose := is_apart[places].nonzero()[0]):
             cells = np.unique(places[loose])
             cuts = 3 + (32 + len(loose) // 4) // len(cells)
-            finer = np.unique(np.floor(np.linspace(counts[cells - 1], counts[cells], cuts)))
-            found[loose] = self._search(finer, self._tails(finer, False), shares[loose])
+            finer = self._grid(np.linspace(counts[cells - 1], counts[cells], cuts))
+            found[loose] = self._search(finer, shares[loose])
         return found
 
     def likely_values(self) -> np.ndarray:

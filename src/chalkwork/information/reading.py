@@ -156,12 +156,13 @@ def counts_or_observations(name: str) -> InputError:
 def _as_weights(cells: Cells, is_column: bool, observed: str | None) -> Outcomes | None:
     """Numbers as probabilities or counts, or None if they are observations."""
     numbers, n = cells.numbers, len(cells.numbers)
-    lowest, total, whole = numbers.min(), _total(numbers), are_whole(numbers)
-    if lowest >= 0 and _adds_to_one(total) and not (whole and (observed or (is_column and n > FEW))):
+    lowest, total = numbers[numbers.argmin()], _total(numbers)
+    is_indicator = (observed or (is_column and n > FEW)) and total == 1 == np.count_nonzero(numbers)
+    if lowest >= 0 and _adds_to_one(total) and not is_indicator:
         return Outcomes(cells.name, "probabilities", np.divide(numbers, total, dtype=float))
     if np.isnan(total):
-        lowest, total, whole = -1, _total(known := numbers[~cells.gaps]), are_whole(known)
-    if not whole:
+        lowest, total = -1, _total(numbers := numbers[~cells.gaps])
+    if not are_whole(numbers):
         # Percentages miss 100 by their rounding, so a total that long decimals bring near it is chance.
         percent = n <= 100 and abs(total - 100) <= (0.2 if are_whole((1000 * numbers).round(1)) else 1e-3)
         rounded_shares = lowest >= 0 and (0.9 < total < 1.1 or percent)

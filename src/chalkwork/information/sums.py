@@ -32,7 +32,7 @@ def entropy_bits(p: np.ndarray) -> float:
 
 def kl_bits(p: np.ndarray, q: np.ndarray) -> float:
     def block(p: np.ndarray, q: np.ndarray) -> float:
-        if not q.min() and p[q == 0].any():
+        if not q[q.argmin()] and p[q == 0].any():
             return np.inf
         logs = _logs(p)
         return _mean(p, np.subtract(logs, _logs(q), out=logs))
