@@ -81,7 +81,7 @@ class SpellingCorrector(Model):
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self.counts_)
+        return Index(self.counts_, self._typist)
 
     def correct(self, word: str) -> Correction:
         """The word that was likeliest meant, in the same letter case."""
@@ -108,7 +108,7 @@ class SpellingCorrector(Model):
         if runs != [typed] and all(stem in self.counts_ for stem in stems):
             return []
         letters, found, best = set(typed), [], 0.0
-        for word, bound in self._index.near(typed, self._typist.error_rate / 4):
+        for word, bound in self._index.near(typed):
             if only_best and bound < best * (1 - 1e-9):
                 break
             if not letters.isdisjoint(word) and (way := self._typist.likeliest(word, typed)):
