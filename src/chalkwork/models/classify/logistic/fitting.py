@@ -13,7 +13,7 @@ from chalkwork.language import _
 from chalkwork.models.classify.logistic.likelihood import Block, Likelihood, Point
 from chalkwork.models.classify.logistic.newton import Climb, climb
 from chalkwork.models.classify.logistic.preparing import Prepared
-from chalkwork.models.classify.logistic.prior import narrowed, precision
+from chalkwork.models.classify.logistic.prior import Narrowed, narrowed, precision
 from chalkwork.models.classify.logistic.separation import lone_separators, margins
 
 WEAK_PRIOR = 2.5
@@ -61,22 +61,20 @@ def _under_prior(data: Prepared, prior: float, max_iter: int) -> Estimate:
     found, kept = _fit(narrow.data if narrow else data, prior, max_iter)
     if found.runaway is not None:
         raise InputError(_("The prior is too wide to settle the coefficients: make prior smaller."))
-    if not narrow:
-        return _estimate(data, found, kept)
-    seen = _estimate(data, found, _varying(data), narrow.basis)
-    return seen._replace(variances=seen.variances + prior**2 * narrow.unseen)
+    return _estimate(data, found, _varying(data) if narrow else kept, narrow, prior)
 
 
-def _estimate(data: Prepared, found: Climb, kept: np.ndarray, basis: np.ndarray | None = None) -> Estimate:
+def _estimate(
+    data: Prepared, found: Climb, kept: np.ndarray, narrow: Narrowed | None = None, prior: float = np.inf
+) -> Estimate:
     coefficients, at_zero = found.point.coefficients, np.append(1, -data.centre)
     each = np.arange(len(coefficients))
     own = found.covariance.reshape(coefficients.shape * 2)[each, :, each]
-    if basis is None:
-        variances = own.diagonal(axis1=1, axis2=2).copy()
+    if narrow:
+        coefficients, variances = np.stack([narrow.widened(coefficients[k], own[k], prior) for k in each], 1)
     else:
-        coefficients, at_zero = coefficients @ basis.T, at_zero @ basis
-        variances = np.vecdot(basis @ own, basis)
-    variances[:, 0] = own @ at_zero @ at_zero
+        variances = own.diagonal(axis1=1, axis2=2).copy()
+        variances[:, 0] = own @ at_zero @ at_zero
     history, nothing = np.array(found.history), np.zeros_like(kept)
     return Estimate(coefficients, variances, found.point.likelihood, history, found.converged, ~kept, nothing)
 

@@ -70,7 +70,8 @@ def climb(
     BFGS takes the steps between them, and the last is always exact.
     """
     shape, size = point.coefficients.shape, point.coefficients.size
-    patience = 0 if problem.rows * size**2 < _CHEAP else min(size // 6, 30)
+    cost = problem.rows * size**2 / _CHEAP
+    patience = 0 if cost < 1 else min(size // 6, 8 + cost // 20, 30)  # about the steps that a Hessian costs
     history, last_gain, stale, step = [point.value], 0.0, 0, np.zeros(size)
     moves: list[tuple[np.ndarray, np.ndarray]] = []
     while True:
