@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from chalkwork.language import _
 from chalkwork.working.cells import first_few
 
 EPSILON = float(np.finfo(float).eps)
+_PIECE = 10_000  # A longer dot product wakes BLAS's threads, which then spin.
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def from_figures(name: str, figures: Summary) -> Sample:
 
 def length(vector: np.ndarray) -> float:
     """The root of the sum of squares, even where the squares overflow or underflow."""
-    if 1e-250 < (squares := float(np.einsum("i,i", vector, vector))) < math.inf:
+    pieces = (vector[start : start + _PIECE] for start in range(0, len(vector), _PIECE))
+    if 1e-250 < (squares := sum(float(np.vdot(piece, piece)) for piece in pieces)) < math.inf:
         return math.sqrt(squares)
     largest = float(np.abs(vector).max())
     return largest and largest * float(np.linalg.norm(vector / largest))
@@ -88,11 +91,8 @@ def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tupl
         )
         _need_values(column)
         levels = labels.levels or []
-        # Short integers are sorted by counting.
-        order = (codes := labels.values.astype(np.min_scalar_type(len(levels)))).argsort(kind="stable")
-        edges = codes.searchsorted(np.arange(len(levels) + 1, dtype=codes.dtype), sorter=order).tolist()
-        pieces = zip(map(str, levels), edges, edges[1:], strict=False)
-        return [Column(name, column.values[order[a:b]], column.levels) for name, a, b in pieces], dropped
+        pieces = zip(map(str, levels), _rows_by_code(labels.values, len(levels)), strict=True)
+        return [Column(name, column.values[rows], column.levels) for name, rows in pieces], dropped
     if len(samples) == 1 and (found := _columns_of(samples[0])):
         columns = [read_column(x, name, kind)._replace(name=name) for name, x in found.items()]
     else:
@@ -101,6 +101,15 @@ def read_groups(samples: Sequence[Any], by: Any, kind: Kind = "numbers") -> tupl
     for column in kept:
         _need_values(column)
     return kept, sum(len(whole.values) - len(part.values) for whole, part in zip(columns, kept, strict=True))
+
+
+def _rows_by_code(codes: np.ndarray, count: int) -> list[np.ndarray]:
+    codes = codes.astype(np.min_scalar_type(count))  # Short integers are quick to scan, or sort by counting.
+    if count <= 5:
+        return [(codes == code).nonzero()[0] for code in range(count)]
+    order = codes.argsort(kind="stable")
+    edges = codes.searchsorted(np.arange(count + 1, dtype=codes.dtype), sorter=order).tolist()
+    return [order[start:stop] for start, stop in pairwise(edges)]
 
 
 def read_ranked(samples: Sequence[Any], by: Any) -> tuple[list[Column], int, list[str]]:
