@@ -10,7 +10,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from chalkwork.errors import InputError
@@ -24,6 +24,12 @@ _local = threading.local()
 
 class _Expired(BaseException):
     """Not an Exception, which SymPy would swallow."""
+
+
+@cache
+def _expired_at(_depth: int) -> type[_Expired]:
+    """A class for each depth, so that attempts can nest."""
+    return type("Expired", (_Expired,), {})
 
 
 def _unless_expired(failure: Any, report: Callable[[Any], Any] = sys.unraisablehook) -> None:
@@ -86,23 +92,19 @@ def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = F
 
     Use ``strict`` where the work is more than a call to SymPy, so that a fault of our own is raised.
     """
-
-    class Expired(_Expired):
-        """A new class each time, so that attempts can nest."""
-
     watch = getattr(_local, "watch", None)
     if watch is None or watch.process != os.getpid():
         watch = _local.watch = _Watch()
-    depth = len(watch.deadlines)
+    expired = _expired_at(depth := len(watch.deadlines))
     try:
         try:
-            watch.begin(Expired, seconds)
+            watch.begin(expired, seconds)
             return work()
         finally:
             watch.end(depth)
     except InputError:
         raise
-    except Expired:
+    except expired:
         return None
     except Exception as error:  # SymPy gives up with errors of every kind.
         if strict and _is_our_fault(error):

@@ -97,7 +97,8 @@ class _Builder(Transformer):
         self.parts: list[Any] = []  # those that may have no value somewhere
 
     def _noted(self, part: Any) -> Any:
-        self.parts.append(part)
+        if not part.is_Number:
+            self.parts.append(part)
         return part
 
     def start(self, *items: Any) -> list[Any]:
@@ -106,13 +107,13 @@ class _Builder(Transformer):
     def number(self, digits: str) -> Any:
         if len(exponent := digits.lower().partition("e")[2]) > 4 or abs(int(exponent or 0)) > 999:
             raise vocabulary.too_large()
-        return sp.Rational(Fraction(str(digits)))
+        return sp.Integer(int(digits)) if digits.isdigit() else sp.Rational(Fraction(str(digits)))
 
     def name(self, word: str) -> Any:
         return CONSTANTS[word] if word in CONSTANTS and word not in self.declared else variable(str(word))
 
     def sign(self, sign: str, value: Any) -> Any:
-        return _values(value)[0] * (1 if sign == "+" else -1)
+        return _values(value)[0] if sign == "+" else _values(value)[0] * -1
 
     def sum(self, first: Any, *rest: Any) -> Any:
         return sp.Add(*_values(first), *map(self.sign, rest[::2], rest[1::2]))

@@ -5,24 +5,37 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.printing.numpy import NumPyPrinter, SciPyPrinter
 
 from chalkwork.errors import InputError
 from chalkwork.language import _
+
+# Sorting the terms would take most of the time.
+_SETTINGS = {
+    "fully_qualified_modules": False,
+    "inline": True,
+    "allow_unknown_functions": True,
+    "order": "none",
+}
 
 
 def as_code(expression: Any, symbols: Sequence[Any]) -> Callable[..., Any]:
     """The bare NumPy code of a formula or a `Tuple` of them, for a loop that cannot pay for `as_function`."""
     if unknown := sorted(map(str, expression.free_symbols - set(symbols))):
         raise InputError(_("The formula uses {names}, which have no value here.", names=unknown))
+    parts = set(sp.preorder_traversal(expression))
+    homes = [part.func.__module__ or "" for part in parts if isinstance(part, sp.Function | sp.Integral)]
+    special = any(word in home for home in homes for word in (".special.", ".combinatorial.", ".integrals."))
     # The code that SymPy writes holds only its own names, and doubles in place of long integers.
-    numbers = {n: sp.Float(n, 17) for n in expression.atoms(sp.Rational) if max(abs(n.p), n.q) > 2**53}
-    dummies = [sp.Symbol(f"_{place}", real=True) for place in range(len(symbols))]
-    plain = expression.xreplace({**numbers, **dict(zip(symbols, dummies, strict=True))})
-    homes = [function.func.__module__ or "" for function in plain.atoms(sp.Function)]
-    special = plain.has(sp.Integral) or any(
-        ".special." in home or ".combinatorial." in home for home in homes
+    numbers = {n: sp.Float(n, 17) for n in parts if isinstance(n, sp.Rational) and max(abs(n.p), n.q) > 2**53}
+    arguments = [f"_{place}" for place in range(len(symbols))]
+    names = dict(zip(symbols, arguments, strict=True))
+    printer = (SciPyPrinter if special else NumPyPrinter)(_SETTINGS)
+    printer._print_Symbol = printer._print_Dummy = lambda x: names.setdefault(x, f"_bound{len(names)}")
+    code = printer.doprint(expression.xreplace(numbers))
+    return sp.lambdify(
+        arguments, code, ["scipy", "numpy"] if special else "numpy", printer, docstring_limit=0
     )
-    return sp.lambdify(dummies, plain, ["scipy", "numpy"] if special else "numpy", docstring_limit=0)
 
 
 def as_function(expression: Any, symbols: Sequence[Any]) -> Callable[..., np.ndarray]:

@@ -65,6 +65,8 @@ def unreadable(text: str, place: int, why: Message) -> InputError:
 
 def _plain(text: str) -> tuple[str, list[int]]:
     """The text in ordinary characters, and the place that each came from."""
+    if text.isascii():
+        return text, list(range(len(text) + 1))
     plain, places = "", list[int]()
     for place, character in enumerate(text):
         normal = "".join(_SIGNS.get(part, part) for part in unicodedata.normalize("NFKC", character))

@@ -26,6 +26,8 @@ def too_large() -> LimitError:
 
 
 def _greatest(expression: Any) -> Any:
+    if expression.is_Integer:
+        return max(1, abs(expression.p))
     numbers = [abs(number) for number in expression.atoms(sp.Rational)]
     whole = abs(expression.evalf(5)) if expression.is_number and expression.is_finite else 0
     return max([1, *numbers, whole])
