@@ -89,6 +89,11 @@ def test_without_an_antiderivative(monkeypatch, checked):
     assert checked(calculus.integral("1/(x - cos x)", 0, 1)).status == "unsolved"
 
 
+def test_an_integral_keeps_its_steps_however_often_it_is_asked_for():
+    for _round in range(5):
+        assert "same integral comes back" in str(calculus.integral("e^x sin x").explain())
+
+
 def test_none_exists_is_not_could_not_solve(monkeypatch):
     monkeypatch.setattr("chalkwork.calculus.integrals.antiderivative", lambda *_: None)
     assert calculus.integral("e^(x^2)").status == "not elementary"

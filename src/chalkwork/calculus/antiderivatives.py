@@ -1,7 +1,8 @@
 """Antiderivatives by SymPy's own steps. None is kept unless differentiating it gives the integrand back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import sympy as sp
@@ -26,32 +27,62 @@ class Method:
     named: Sequence[tuple[Any, Any]] = ()
     parts: Sequence["Method"] = ()
 
-    @property
-    def result(self) -> Any:
-        return self.claim.sides[-1]
+
+@dataclass(frozen=True)
+class Primitive:
+    """An antiderivative that has been checked. Its ``method`` is checked step by step only when asked for."""
+
+    result: Any
+    method: Callable[[], Method]
 
 
 def antiderivative(
     f: Any, x: Any, points: Sequence[Point] | None = None, seconds: float = 6
-) -> Method | None:
+) -> Primitive | None:
     """One that holds at the ``points``, or else wherever f has values."""
 
-    def by_steps() -> Method | None:
-        rules = [_partial_fractions(f, x) or manual.integral_steps(f, x)]
+    def checked(result: Any, rule: Any = None) -> Primitive | None:
+        if not (claim := _claim(f, x, result, points)):
+            return None
+        steps = partial(_method, rule, {}, f.free_symbols | {x}, points)
+        return Primitive(
+            claim.sides[-1], cache(lambda: (rule and attempt(steps, 3)) or Method("sympy", claim))
+        )
+
+    def by_steps() -> Primitive | None:
+        # SymPy guards against loops with these, and what an earlier integral left there would block a method.
+        manual._parts_u_cache.clear()
+        manual._integral_cache.clear()
+        rules = [_partial_fractions(f, x) or _steps(f, x)]
         if isinstance(rules[0], _BY_FORMULA):
             rules.insert(0, manual.trig_substitution_rule(manual.IntegralInfo(f, x)))
         for rule in (rule for rule in rules if rule and not rule.contains_dont_know()):
             _mend(rule, f)
-            if found := _method(rule, {}, f.free_symbols | {x}, points):
+            if found := checked(rule.eval(), rule):
                 return found
         return None
 
-    def outright() -> Method | None:
-        found = sp.integrate(f, x)
-        claim = None if found.has(sp.Integral) else _claim(f, x, found, points)
-        return Method("sympy", claim) if claim else None
+    def outright() -> Primitive | None:
+        return None if (found := sp.integrate(f, x)).has(sp.Integral) else checked(found)
 
     return attempt(by_steps, seconds / 2) or attempt(outright, seconds / 2)
+
+
+def _steps(f: Any, x: Any) -> Any:
+    """SymPy tries every method that it has. Where the textbook's is plain, ask for that one alone."""
+    constant, rest = f.as_independent(x, as_Add=False)
+    if f.is_Add and f.has(x):
+        return manual.AddRule(f, x, [_steps(term, x) for term in f.as_ordered_terms()])
+    if constant != 1 and f.has(x):
+        return manual.ConstantTimesRule(f, x, constant, rest, _steps(rest, x))
+    power, other = f.as_independent(sp.sin, sp.cos, sp.exp, as_Add=False)
+    base, exponent = power.as_base_exp()
+    is_wave = isinstance(other, sp.sin | sp.cos | sp.exp) and (other.args[0] / x).is_Rational
+    if is_wave and base == x and exponent.is_Integer and exponent > 0:
+        return manual.parts_rule(manual.IntegralInfo(f, x)) or manual.integral_steps(f, x)
+    if other == 1 and exponent == -1 and base.is_Add and (base.as_coeff_Add()[1] / x).is_Integer:
+        return manual.substitution_rule(manual.IntegralInfo(f, x)) or manual.integral_steps(f, x)
+    return manual.integral_steps(f, x)
 
 
 def _partial_fractions(f: Any, x: Any) -> Any:
@@ -63,7 +94,7 @@ def _partial_fractions(f: Any, x: Any) -> Any:
         return None
     if not sp.cancel(top / bottom.diff(x)).has(x):  # A logarithm, by one substitution.
         return None
-    return manual.RewriteRule(f, x, split := sp.apart(f, x), manual.integral_steps(split, x))
+    return manual.RewriteRule(f, x, split := sp.apart(f, x), _steps(split, x))
 
 
 def _mend(rule: Any, integrand: Any) -> None:

@@ -47,7 +47,7 @@ def critical_points(f: Any, variables: Any = None) -> CriticalPoints:
     function, symbols, _point = one_function(f, variables, None)
     need_numbers([function], symbols)
     first = Slopes([function], symbols)
-    second = Slopes(list(first.matrix), symbols)
+    second = Slopes(list(first.matrix), symbols, symmetric=True)
     level = real_solutions(list(map(real_roots_written_out, first.matrix)), symbols)
     rough, complete = _rough_points(function, symbols)
     found = rough + [

@@ -18,7 +18,9 @@ def vanishes(expression: Any, point: Mapping[Any, Any]) -> bool:
     if not expression.has(sp.Piecewise) and any(sp.N(part.xreplace(precise)).is_negative for part in parts):
         return False
     try:
-        value = sp.N(expression.xreplace(precise), 30, chop=False)
+        if (value := expression.xreplace(precise)).is_Rational:
+            return value == 0
+        value = sp.N(value, 30, chop=False)
     except (TypeError, ValueError):  # A condition met a number that is not real.
         return False
     if value == 0 or not (value.is_number and value.is_finite):
@@ -32,11 +34,19 @@ def vanishes(expression: Any, point: Mapping[Any, Any]) -> bool:
     return bool(abs(value) < 1e-100 and sp.simplify(expression.xreplace(point)) == 0)
 
 
+def _is_plain(side: Any) -> bool:
+    """Whether it is a polynomial with no surd in it, which needs no common denominator."""
+    return bool(side.is_polynomial()) and not any(part.is_number for part in side.atoms(sp.Pow, sp.Function))
+
+
 def _factors(side: Any) -> list[Any]:
     """The parts of an expression that could make it 0."""
-    top = sp.numer(sp.together(side))
+    if side.free_symbols and _is_plain(side):
+        product = sp.Mul(*(factor.as_expr() ** power for factor, power in sp.Poly(side).factor_list()[1]))
+    else:
+        product = sp.factor(sp.numer(sp.together(side)))
     found = []
-    for part in sp.Mul.make_args(sp.factor(top)):
+    for part in sp.Mul.make_args(product):
         base, power = part.as_base_exp()
         if power.is_number and power.is_negative:
             continue
@@ -57,18 +67,20 @@ class Eliminator:
 
     def __init__(self, symbols: Sequence[Any]) -> None:
         self.symbols, self.complete = list(symbols), True
+        self.irreducible: set[Any] = set()
 
     def solve(self, sides: Sequence[Any], reduced: bool = False) -> Iterator[Candidate]:
         if any(side.has(sp.zoo, sp.nan) for side in sides):
             return
-        sides = [side for side in sides if not _is_zero(side)]
+        sides = [side for side in sides if side in self.irreducible or not _is_zero(side)]
         if not sides:
             yield {}
             return
         if joins := [part for side in sides for part in side.atoms(sp.Abs, sp.sign, sp.Piecewise)]:
             yield from self._by_cases(min(joins, key=sp.default_sort_key), sides)
             return
-        factored = sorted(map(_factors, sides), key=len)
+        factored = sorted(([side] if side in self.irreducible else _factors(side) for side in sides), key=len)
+        self.irreducible.update(f for factors in factored for f in factors if _is_plain(f))
         if not factored[0]:
             return
         sides = [sp.Mul(*factors) for factors in factored]
@@ -119,11 +131,13 @@ class Eliminator:
         points: list[Candidate] = [{}]
         for x in reversed(unknowns):
             order = [*(name for name in names if name != x), x]
-            alone = sp.groebner(basis.exprs, *order, order="grevlex").fglm("lex").exprs[-1]
-            roots = {root: sp.N(root, 45) for root in sp.Poly(alone, x).real_roots()}
-            values = [near if root.has(sp.CRootOf) else root for root, near in roots.items()]
+            own = (
+                triangle if order == names else sp.groebner(basis.exprs, *order, order="grevlex").fglm("lex")
+            )
+            roots = dict.fromkeys(sp.Poly(own[-1], x).real_roots())
+            values = [sp.N(root, 45) if root.has(sp.CRootOf) else root for root in roots]
             points = [{**point, x: value} for point in points for value in values]
-            tests = [g for g in triangle if points and g.has(x) and g.free_symbols <= points[0].keys()]
+            tests = [g for g in triangle[:-1] if points and g.has(x) and g.free_symbols <= points[0].keys()]
             points = [point for point in points if all(vanishes(g, point) for g in tests)]
         yield from points
 
@@ -151,17 +165,17 @@ class Eliminator:
 
 def _is_zero(side: Any) -> bool:
     if side.free_symbols:
-        return bool(sp.expand(sp.numer(sp.together(side))) == 0)
+        return bool(sp.expand(side if _is_plain(side) else sp.numer(sp.together(side))) == 0)
     terms = [sp.N(term, 40) for term in sp.Add.make_args(sp.expand(side))]
     return bool(abs(sum(terms)) <= 1e-25 * max(map(abs, terms)))
 
 
 def _linear(sides: Sequence[Any], unknowns: Sequence[Any]) -> tuple[Any, list[Any], list[Any]] | None:
-    """An unknown that one equation gives outright, its value, and the other equations."""
+    """An unknown that one of the expanded equations gives outright, its value, and the other equations."""
     for side in sorted(sides, key=sp.count_ops):
         for x in unknowns:
-            slope = side.diff(x)
-            if side.is_polynomial(x) and not slope.has(x) and (slope.is_positive or slope.is_negative):
+            slope = sp.Add(*(term / x for term in sp.Add.make_args(side) if term.has(x)))
+            if not slope.has(x) and (slope.is_positive or slope.is_negative):
                 return x, [sp.expand(-side.xreplace({x: sp.S.Zero}) / slope)], [s for s in sides if s != side]
     return None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from chalkwork.calculus.antiderivatives import Method
+from chalkwork.calculus.antiderivatives import Method, Primitive
 from chalkwork.calculus.approach import Side
 from chalkwork.calculus.claims import Agreement, Evaluation, Joined, Limits, Tending, of, with_decimal
 from chalkwork.calculus.derivatives import reading
@@ -50,7 +50,7 @@ class Piece:
     high: Any
     status: str
     value: Any = None
-    method: Method | None = None
+    primitive: Primitive | None = None
     ends: Sequence[Side] = ()
     error: float = 0.0
     estimate: float | None = None  # by quadrature
@@ -84,11 +84,11 @@ def _method_step(method: Method, shown: Iterator[int]) -> Step:
 
 
 def indefinite_working(
-    function: Any, x: Any, method: Method | None, status: str
+    function: Any, x: Any, primitive: Primitive | None, status: str
 ) -> tuple[Message, list[Step]]:
     steps = [reading(function, [x])]
-    if method:
-        result = method.result
+    if primitive:
+        result, method = primitive.result, primitive.method()
         steps += [
             _method_step(method, count()),
             Step(
@@ -116,8 +116,8 @@ def _end_line(end: Side, antiderivative: Any) -> Any:
 
 def _piece_steps(piece: Piece, x: Any, shown: Iterator[int], is_new: bool) -> list[Step]:
     name = Formula(sp.Integral(piece.formula, (x, piece.low, piece.high)))
-    if piece.method:
-        lines = [_end_line(end, piece.method.result) for end in piece.ends[::-1]]
+    if piece.primitive:
+        lines = [_end_line(end, piece.primitive.result) for end in piece.ends[::-1]]
         reason = (
             _("By the fundamental theorem, the integral is the change in that antiderivative, F.")
             if all(isinstance(line, Evaluation) for line in lines)
@@ -127,7 +127,7 @@ def _piece_steps(piece: Piece, x: Any, shown: Iterator[int], is_new: bool) -> li
             first, last = (end.value for end in piece.ends)
             change = Joined(name, " = ", Formula(last) - Formula(first))
             lines.append(Evaluation(change, sp.Add(last, -first, evaluate=False), {}, piece.value))
-        return [_method_step(piece.method, shown)] * is_new + [Step(reason, *lines)]
+        return [_method_step(piece.primitive.method(), shown)] * is_new + [Step(reason, *lines)]
     if piece.status == "divergent":
         (end,) = piece.ends
         reason = _(
@@ -184,7 +184,7 @@ def definite_working(
         )
     seen = set()
     for piece in pieces[:_MOST_PIECES]:
-        result = piece.method and piece.method.result
+        result = piece.primitive and piece.primitive.result
         inner = _piece_steps(piece, x, shown, result not in seen)
         seen.add(result)
         heading = _("From {low} to {high}:", low=Formula(piece.low), high=Formula(piece.high))

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from chalkwork.calculus.antiderivatives import Method, antiderivative, is_not_elementary
+from chalkwork.calculus.antiderivatives import Primitive, antiderivative, is_not_elementary
 from chalkwork.calculus.approach import Approach, Side, one_side
 from chalkwork.calculus.breaks import resolved, troubles
 from chalkwork.calculus.inputs import in_time, need_numbers, one_variable, place, written
@@ -57,7 +57,7 @@ def integral(f: Any, low: Any = None, high: Any = None, variable: Any = None) ->
         pieces, sure = _pieces(function, x, *(a, b)[::sign]) if a != b else ([], True)
     status, value = _total(pieces, sure)
     value = value if value is None else sign * value
-    results = {piece.method.result if piece.method else None for piece in pieces}
+    results = {piece.primitive.result if piece.primitive else None for piece in pieces}
     singularities = [
         p.high for p in pieces if p.high not in (a, b) and value_at(function, {x: p.high}) is None
     ]
@@ -73,26 +73,28 @@ def integral(f: Any, low: Any = None, high: Any = None, variable: Any = None) ->
 
 
 def _indefinite(function: Any, x: Any) -> Integral:
-    method = antiderivative(plain := unfenced(function), x)
-    status = "exact" if method else "not elementary" if is_not_elementary(plain, x) else "unsolved"
-    curves = [("f", function), *([("F", method.result)] if method else [])]
+    primitive = antiderivative(plain := unfenced(function), x)
+    status = "exact" if primitive else "not elementary" if is_not_elementary(plain, x) else "unsolved"
+    curves = [("f", function), *([("F", primitive.result)] if primitive else [])]
     return Integral(
         None,
-        method.result if method else None,
+        primitive.result if primitive else None,
         status,
         None,
         [],
-        _working=lambda: indefinite_working(function, x, method, status),
+        _working=lambda: indefinite_working(function, x, primitive, status),
         _picture=later("calculus.pictures.curves_picture", x, curves, []),
     )
 
 
 def _with_letters(function: Any, x: Any, a: Any, b: Any) -> Piece:
-    method = antiderivative(function, x)
-    if not method or any(item.has(x) for item in troubles(method.result)):
+    primitive = antiderivative(function, x)
+    if not primitive or any(item.has(x) for item in troubles(primitive.result)):
         return Piece(function, a, b, "unsolved")
-    ends = [Side(Approach(x, end, 0), method.result, "exact", method.result.subs(x, end)) for end in (a, b)]
-    return Piece(function, a, b, "exact", ends[1].value - ends[0].value, method, ends)
+    ends = [
+        Side(Approach(x, end, 0), primitive.result, "exact", primitive.result.subs(x, end)) for end in (a, b)
+    ]
+    return Piece(function, a, b, "exact", ends[1].value - ends[0].value, primitive, ends)
 
 
 def _inside(x: Any, low: Any, high: Any) -> list[dict[Any, Any]]:
@@ -120,30 +122,32 @@ def _pieces(function: Any, x: Any, a: Any, b: Any) -> tuple[list[Piece], bool]:
             )
         # Unless every cut is known, a piece may have joins that its few points do not show.
         formula = resolved(function, points, 50) if sure else unfenced(function)
-        method = None
+        primitive = None
         if formula not in failed and (seconds := min(finish - thread_time(), 5)) > 0:
-            method = antiderivative(formula, x, points, seconds)
-        failed |= set() if method else {formula}
-        found = _by_antiderivative(formula, x, low, high, method, sure) if method else None
+            primitive = antiderivative(formula, x, points, seconds)
+        failed |= set() if primitive else {formula}
+        found = _by_antiderivative(formula, x, low, high, primitive, sure) if primitive else None
         pieces += found or [_without_antiderivative(formula, x, low, high, finish)]
         if pieces[-1].status == "unsolved" or (pieces[-1].status == "divergent" and not sure):
             return pieces, False
     return pieces, True
 
 
-def _by_antiderivative(f: Any, x: Any, low: Any, high: Any, method: Method, sure: bool) -> list[Piece] | None:
+def _by_antiderivative(
+    f: Any, x: Any, low: Any, high: Any, primitive: Primitive, sure: bool
+) -> list[Piece] | None:
     # The fundamental theorem needs a continuous antiderivative, and one with tan(x/2) in it may jump.
-    inner, all_found = cuts(method.result, x, low, high)
+    inner, all_found = cuts(primitive.result, x, low, high)
     pieces = []
     for a, b in pairwise([low, *inner, high]):
-        ends = [one_side(method.result, Approach(x, end, side), 1.5) for end, side in ((a, 1), (b, -1))]
+        ends = [one_side(primitive.result, Approach(x, end, side), 1.5) for end, side in ((a, 1), (b, -1))]
         if any(end.kind not in ("exact", "oscillating") for end in ends):
             return None
         if any(end.value is None or end.value.is_infinite for end in ends):
             value = None if any(end.value is None for end in ends) else ends[1].value - ends[0].value
-            pieces.append(Piece(f, a, b, "divergent", None if value is sp.nan else value, method, ends))
+            pieces.append(Piece(f, a, b, "divergent", None if value is sp.nan else value, primitive, ends))
         else:
-            pieces.append(Piece(f, a, b, "exact", shorter(ends[1].value - ends[0].value), method, ends))
+            pieces.append(Piece(f, a, b, "exact", shorter(ends[1].value - ends[0].value), primitive, ends))
     is_finite = all(piece.status == "exact" for piece in pieces)
     if (sure and all_found) or not is_finite:
         return pieces

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -61,13 +62,15 @@ def _slope_at(function: Any, x: Any, a: Any) -> tuple[Any, Any]:
         vertical = sp.oo if verdict.kind == "vertical tangent" else None
         return vertical or verdict.slope, lambda: verdict.explain().steps
     rule = differentiate(unfenced(function), x)
-    value = value_at(form := tidied(rule.result), {x: a})
+    value, form = value_at(rule.result, {x: a}), cache(lambda: tidied(rule.result))
+    if value is None or value.has(sp.Add, sp.sin, sp.cos):  # A tidier formula may give a tidier value.
+        value = value_at(form(), {x: a})
     return value, lambda: [
         reading(function, [x]),
-        *rule_steps(rule, x, form, count()),
+        *rule_steps(rule, x, form(), count()),
         Step(
             _("The slope is the derivative's value at the point."),
-            Evaluation(of("f′", a), form, {x: a}, value),
+            Evaluation(of("f′", a), form(), {x: a}, value),
         ),
     ]
 

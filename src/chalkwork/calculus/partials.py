@@ -50,26 +50,30 @@ class DirectionalDerivative(Valued, Pictured):
 
 
 class Slopes:
-    """The derivative of each function (a row) by each variable (a column)."""
+    """The derivative of each function (a row) by each variable (a column). A Hessian is ``symmetric``."""
 
-    def __init__(self, functions: Sequence[Any], variables: Sequence[Any]) -> None:
+    def __init__(self, functions: Sequence[Any], variables: Sequence[Any], symmetric: bool = False) -> None:
         self.functions, self.variables = list(map(unfenced, functions)), variables
-        self.rules = [[differentiate(f, x) for x in variables] for f in self.functions]
-        self.matrix = sp.ImmutableMatrix([[tidied(rule.result) for rule in row] for row in self.rules])
+        rows, columns = range(len(functions)), range(len(variables))
+        places = [(i, j) for i in rows for j in columns[i * symmetric :]]
+        self.rules = {(i, j): differentiate(self.functions[i], variables[j]) for i, j in places}
+        forms = {place: tidied(rule.result) for place, rule in self.rules.items()}
+        self.matrix = sp.ImmutableMatrix(
+            [[forms.get((i, j), forms.get((j, i))) for j in columns] for i in rows]
+        )
 
     @property
     def unworked(self) -> Any:
         return sp.ImmutableMatrix([[sp.Derivative(f, x) for x in self.variables] for f in self.functions])
 
-    def steps(self, names: Sequence[tuple[str, tuple[Any, ...]]], upper: bool = False) -> list[Step]:
+    def steps(self, names: Sequence[tuple[str, tuple[Any, ...]]]) -> list[Step]:
         """``names`` has each function's letter, and any variables that it is already a derivative by."""
-        places = [(i, j) for i in range(len(names)) for j in range(i * upper, len(self.variables))]
-        steps, shown = [], count()
+        places, steps, shown = list(self.rules), [], count()
         for i, j in places[:_MOST_WORKED]:
             x, (letter, before) = self.variables[j], names[i]
             name = partial_name(letter, (*before, x))
             reason = _("For {name}, let only {x} vary.", name=name, x=Formula(x))
-            steps.append(Step(reason, *rule_steps(self.rules[i][j], x, self.matrix[i, j], shown)))
+            steps.append(Step(reason, *rule_steps(self.rules[i, j], x, self.matrix[i, j], shown)))
         return steps + [Step(_("The other entries are found in the same way."))] * (
             len(places) > _MOST_WORKED
         )
@@ -226,9 +230,8 @@ def jacobian(f: Any, at: Any = None, variables: Any = None) -> Partials:
 def hessian(f: Any, at: Any = None, variables: Any = None) -> Partials:
     function, symbols, point = one_function(f, variables, at)
     first = Slopes([function], symbols)
-    second = Slopes(list(first.matrix), symbols)
-    size = len(symbols)
-    matrix = sp.ImmutableMatrix(size, size, lambda i, j: second.matrix[min(i, j), max(i, j)])
+    second = Slopes(list(first.matrix), symbols, symmetric=True)
+    matrix = second.matrix
     value = _evaluated(matrix, [function], point)
 
     def working() -> tuple[Message, list[Step]]:
@@ -240,7 +243,7 @@ def hessian(f: Any, at: Any = None, variables: Any = None) -> Partials:
                     "Differentiate each again. Where f is smooth the order does not matter, so the matrix "
                     "is symmetric."
                 ),
-                *second.steps([("f", (x,)) for x in symbols], upper=True),
+                *second.steps([("f", (x,)) for x in symbols]),
             ),
             Conclusion(
                 _("The Hessian holds the second derivatives by {names}.", names=_order(symbols)),

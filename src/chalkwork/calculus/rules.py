@@ -1,5 +1,7 @@
 """Differentiation by the textbook's rules, keeping which rule did what."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,12 +104,25 @@ def _outer(f: Any, index: int) -> Any:
     return _TABLE[f.func](u) if f.func in _TABLE else f.fdiff(index + 1)
 
 
+def _is_irreducible(expression: Any) -> bool:
+    """Whether a sum of plain products has no common factor, and a first power that no other term holds."""
+    numbers, terms = zip(*(term.as_coeff_Mul() for term in sp.Add.make_args(expression)), strict=True)
+    powers = [part.as_base_exp() for term in terms for part in sp.Mul.make_args(term) if part != 1]
+    uses = Counter(base for base, _power in powers)
+    return (
+        all(base.is_Symbol or base == sp.E or isinstance(base, sp.sin | sp.cos) for base in uses)
+        and not any(power.could_extract_minus_sign() for _base, power in powers)
+        and all(number.is_Integer for number in numbers)
+        and math.gcd(*numbers) == 1
+        and len(terms) not in uses.values()
+        and any(power == uses[base] == 1 for base, power in powers)
+    )
+
+
 def tidied(expression: Any) -> Any:
     """The shortest of a few equal forms. A polynomial that came multiplied out stays so."""
-    expression = expression.replace(
-        lambda part: part.is_Pow and isinstance(part.base, sp.sign) and part.exp.is_Integer,
-        lambda part: part.base ** (part.exp % 2),
-    )
+    signs = (p for p in expression.atoms(sp.Pow) if isinstance(p.base, sp.sign) and p.exp.is_Integer)
+    expression = expression.xreplace({part: part.base ** (part.exp % 2) for part in signs})
     squares = {part.base for part in expression.atoms(sp.Pow) if isinstance(part.base, sp.sin | sp.cos)}
     is_one_term = len(squares) < 2 and not expression.has(sp.Add)
     if is_one_term or expression.has(sp.Piecewise) or (size := sp.count_ops(expression)) > 120:
@@ -117,7 +132,7 @@ def tidied(expression: Any) -> Any:
     def try_forms() -> None:
         if all(abs(part.exp) <= 12 for part in expression.atoms(sp.Pow) if part.exp.is_Number):
             forms.append(sp.expand(expression, power_exp=False, log=False))
-            if not expression.is_polynomial() or forms[1] != expression:
+            if forms[1] != expression or not (expression.is_polynomial() or _is_irreducible(expression)):
                 forms.append(sp.factor(expression))
         if len(squares) > 1:
             forms.append(sp.trigsimp(expression))

@@ -102,7 +102,7 @@ def _rounded(expression: Any, point: Point, bits: int) -> Any:
         if node.is_Rational:
             return libmp.from_rational(node.p, node.q, bits, "n")
         if node.is_Symbol and node in point:
-            return _rounded(point[node], {}, bits)
+            return of(point[node]) if point[node].is_Rational else _rounded(point[node], {}, bits)
         if not node.args or isinstance(node, sp.CRootOf):
             return by_sympy(node) if isinstance(node, sp.Expr) else node
         if isinstance(node, sp.Piecewise):
