@@ -153,10 +153,9 @@ class Descent:
             self.idle, self.shortest = 0, math.inf
             return None
         point = self._curved(run) if run.method in ("newton", "secant") else self._straight(run)
-        if point is None or (point.x == here.x).all():
+        if point is None or not (size := np.abs(point.x - here.x).max()):
             return None
         # Once f is too flat to show a fall, only steps that keep shrinking count as progress.
-        size = np.abs(point.x - here.x).max()
         if point.value < self.lowest - 64 * noise(here):
             self.idle, self.lowest, self.shortest = 0, point.value, size
         elif size < 0.95 * self.shortest:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -40,9 +41,17 @@ class Run:
 
     def __post_init__(self) -> None:
         starts = np.array([point.x for point in self.path])
-        self.first, self.span = len(starts), np.ptp(starts, axis=0)  # how far each coordinate has gone
+        self.first, self._span, self._spanned = len(starts), np.abs(starts[-1] - starts[0]), len(starts)
         self.size = max(1.0, np.abs(starts).max())
         self.interval = tuple(starts.ravel().tolist()) if self.method in ("bisection", "golden") else ()
+
+    @property
+    def span(self) -> np.ndarray:
+        """How far each coordinate has gone."""
+        if new := [point.x for point in self.path[self._spanned :]]:
+            self._span = np.maximum(self._span, np.abs(new - self.path[0].x).max(axis=0))
+            self._spanned = len(self.path)
+        return self._span
 
     def at(self, x: np.ndarray, value: float | None = None, *how: Any) -> Iterate:
         value = self.objective.value(x) if value is None else value
@@ -51,8 +60,8 @@ class Run:
 
     def allowed(self, x: Any) -> np.ndarray:
         """The error to accept in each coordinate. No term in it has a unit of its own."""
-        size = np.abs(x)
-        return self.tol * np.minimum(np.maximum(size, self.tol * self.span), self.span) + 4 * EPS * size
+        size, span = np.abs(x), self.span
+        return self.tol * np.minimum(np.maximum(size, self.tol * span), span) + 4 * EPS * size
 
     @property
     def iterations(self) -> int:
@@ -69,26 +78,28 @@ Method = Callable[[Run], Iterate | None]  # It gives the next point, or None whe
 def drive(run: Run, method: Method, judge: Callable[[Run, str], str | Iterate | None]) -> None:
     """The judge hears "gone", "stuck" or "slow", and gives a status, a better point, or None to go on."""
     far, next_look, pause, before, point = FAR * run.size, 0, 1, 0.0, None
-    while run.iterations < run.max_iter:
+    origin, count, widest = run.path[0].x.tolist(), 0, 2 * run.size
+    while count < run.max_iter:
         event = "stuck"
-        point = point or method(run)
-        if point and run.method == "golden" and math.isfinite(point.value):
-            run.path.append(point)  # It cannot leave its interval, and stops by itself.
-            event, point = "slow" * (run.iterations == run.max_iter), None
-        elif point:
-            last, distance = run.path[-1], np.abs(point.x - run.path[0].x)
+        if point := point or method(run):
+            last, count = run.path[-1].x, count + 1
             run.path.append(point)
-            np.maximum(run.span, distance, out=run.span)
-            reach = distance.max()
+        if point and run.method == "golden" and math.isfinite(point.value):
+            event, point = "slow" * (count == run.max_iter), None  # It stops by itself, inside its interval.
+        elif point:
+            x = point.x.tolist()  # On a few numbers, plain floats are far quicker than arrays.
+            reach, step = max(map(abs, map(sub, x, origin))), math.dist(x, last.tolist())
+            widest = max(widest, reach)
             # Small steps prove nothing, so they only prompt a look, and ever more seldom.
-            is_slow = run.iterations >= next_look and (np.abs(point.x - last.x) <= run.allowed(point.x)).all()
-            is_due = run.iterations == run.max_iter or (run.rate and not run.iterations % SWINGS)
+            may_be_slow = count >= next_look and step <= (run.tol + 8 * EPS) * widest * len(x)
+            is_slow = may_be_slow and (np.abs(point.x - last) <= run.allowed(point.x)).all()
+            is_due = count == run.max_iter or (run.rate and not count % SWINGS)
             event = "slow" if is_slow or is_due else ""
-            if not math.isfinite(point.value + reach) or reach > 1.2 * before > far:
+            if not math.isfinite(point.value + reach + step) or reach > 1.2 * before > far:
                 event = "gone"
             before, point = reach, None
         if event:
             if isinstance(verdict := judge(run, event), str):
                 run.status = verdict
                 return
-            point, next_look, pause = verdict, run.iterations + pause, min(2 * pause, 16)
+            point, next_look, pause = verdict, count + pause, min(2 * pause, 16)

@@ -35,6 +35,7 @@ class Objective:
     def forget_spacing(self) -> None:
         self._spacing = [(0.0, 0.0)] * len(self.names)  # each coordinate's h, and the error it may have
         self._latest: tuple[Any, list[tuple[float, float, float]]] = (None, [])
+        self._curved: tuple[Any, Any] = (None, None)  # A method and its judge often ask at the same point.
 
     def _called(self, function: Callable[..., Any], x: np.ndarray, name: str, shape: tuple[int, ...]) -> Any:
         try:
@@ -65,6 +66,11 @@ class Objective:
         return np.array([slope for _h, slope, _bend in self._differences(x, value)])
 
     def hessian(self, x: np.ndarray, value: float) -> np.ndarray:
+        if self._curved[0] is not x:
+            self._curved = x, self._hessian(x, value)
+        return self._curved[1]
+
+    def _hessian(self, x: np.ndarray, value: float) -> np.ndarray:
         if self.given_hessian:
             return self._called(self.given_hessian, x, "hessian", 2 * x.shape)
         spacing, _slopes, bends = np.array(self._differences(x, value)).T
@@ -118,7 +124,7 @@ class Objective:
         """The relative errors of the second and first differences, the slope, and the second difference."""
         moved, changes = x.copy(), []
         for step in -2 * h, -h, h, 2 * h:
-            moved[i] = x[i] + step
+            moved[i] = x.item(i) + step
             changes.append(self.value(moved) - value)
         far_left, left, right, far_right = changes
         size = abs(left) + abs(right)

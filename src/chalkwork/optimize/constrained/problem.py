@@ -49,7 +49,9 @@ class Problem:
 
 
 def is_linear(formula: Any) -> bool:
-    return bool(formula.is_polynomial()) and all(formula.diff(x).is_number for x in formula.free_symbols)
+    return formula.is_number or bool(
+        formula.is_polynomial() and sp.Poly(formula, *formula.free_symbols).is_linear
+    )
 
 
 def _constraint(typed: Any) -> Constraint:
