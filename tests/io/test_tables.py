@@ -318,3 +318,12 @@ def test_messages_may_differ_only_in_case_but_labels_may_not(read):
         assert read("n,text\n" + "".join(f"1,{text}\n" for text in messages))["text"] == messages
     with pytest.raises(InputError, match="differs from"):
         read("n,degree\n" + "1,Master of Arts\n" * 5 + "2,master of arts\n")
+
+
+def test_a_wide_table_keeps_the_order_and_types_of_its_columns(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 150)).round(2)).add_prefix("x")
+    frame.insert(0, "name", ["a", "b", "c", "d"])
+    frame.insert(70, "count", [4, 1, 9, 2])
+    frame.to_csv(tmp_path / "wide.csv", index=False)
+    pd.testing.assert_frame_equal(read_table(tmp_path / "wide.csv"), frame, check_dtype=False)
+    assert read_table(tmp_path / "wide.csv")["count"].dtype == np.int64

@@ -283,8 +283,9 @@ def needs_text(cells: Cells, is_mark_right: Callable[[], bool]) -> bool:
         return bool(((values < np.datetime64("1000")) | (values >= np.datetime64("3000"))).any())
     if values.dtype.kind == "i":
         return False
-    may_be_whole = not any(value % 1 > 0 for value in values[:20].tolist())
-    return not is_mark_right() or (may_be_whole and bool((np.abs(values) >= EXACT_INTEGERS).any()))
+    return not is_mark_right() or (
+        _may_be_whole(values) and bool(np.count_nonzero(np.abs(values) >= EXACT_INTEGERS))
+    )
 
 
 def untouched(cells: Cells) -> Any:
@@ -331,9 +332,13 @@ def _short(text: str) -> str:
 
 
 def _whole_if_possible(values: np.ndarray) -> np.ndarray:
-    def whole(part: np.ndarray) -> bool:
-        return bool((part == np.rint(part)).all() and np.abs(part).max() < EXACT_INTEGERS)
+    if values.dtype != float or not _may_be_whole(values) or not np.abs(values).max() < EXACT_INTEGERS:
+        return values
+    return values if np.count_nonzero((whole := values.astype(np.int64)) != values) else whole
 
-    return (
-        values.astype(np.int64) if values.dtype == float and whole(values[:100]) and whole(values) else values
-    )
+
+def _may_be_whole(values: np.ndarray) -> bool:
+    for value in values[:20].tolist():  # noqa: SIM110 (it runs on every column)
+        if value % 1 > 0:
+            return False
+    return True

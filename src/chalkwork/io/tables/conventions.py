@@ -30,7 +30,7 @@ class Conventions:
         if any(shown.values()):
             return max(shown, key=shown.__getitem__)
         if "," not in used:
-            if "." not in used or (self.separator != ";" and "," not in self.marks):
+            if "." not in used or (self.separator != ";" and not self._shows_comma):
                 return "."
             if self.separator == ",":
                 return None
@@ -39,17 +39,24 @@ class Conventions:
     def confirms(self, index: int) -> bool:
         """Whether the mark that was tried is right, whatever lies below the column's first cells."""
         mark = self.tried[index]
-        return self.mark_for(dict.fromkeys(self._shown(index), 1), mark) == mark
+        return self.mark_for({}, mark) == mark or (not self.decimal and mark in self._shown(index))
 
     @cached_property
     def marks(self) -> set[str]:
-        return {mark for index in self.columns for mark in self._shown(index)}
+        return {mark for mark, is_shown in ((".", self._shows(".")), (",", self._shows_comma)) if is_shown}
+
+    @cached_property
+    def _shows_comma(self) -> bool:
+        return self._shows(",")
+
+    def _shows(self, mark: str) -> bool:
+        return any(mark in self._shown(at) for at in self.columns if self.tried.get(at, mark) == mark)
 
     def _shown(self, index: int) -> set[str]:
-        cells = (cell for row in self.head if isinstance(cell := row[index], str))
         if mark := self.tried.get(index):
-            return {mark} if any(mark in cell and mark_shown(cell.strip()) for cell in cells) else set()
-        counts = Counter(cells)
+            cells = (cell for row in self.head if mark in (cell := str(row[index])))
+            return {mark} if any(mark_shown(cell.strip()) for cell in cells) else set()
+        counts = Counter([cell for row in self.head if isinstance(cell := row[index], str)])
         if not {".", ","} & set(narrow("".join(counts))):
             return set()
         kinds = {cell: kind_of(cell) for cell in counts}

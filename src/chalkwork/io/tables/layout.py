@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
+from operator import itemgetter
 
 from chalkwork.errors import EmptyTable, InputError
 from chalkwork.io.tables.grid import Record
@@ -54,7 +55,7 @@ class Layout:
                 )
 
 
-def is_blank(cells: Sequence[Cell]) -> bool:
+def is_blank(cells: Iterable[Cell]) -> bool:
     for cell in cells:  # noqa: SIM110 (twice as fast as all(), and it runs on every row)
         if not isinstance(cell, str) or tidy(cell):
             return False
@@ -129,9 +130,9 @@ class _Top:
         self.texts = cache(lambda row: [tidy(cell_text(cell)) for cell in rows[row]])
         self.kinds = kinds = cache(lambda row: list(map(kind_of, rows[row])))
         self.filled = lambda row: [at for at, kind in enumerate(kinds(row)) if kind != "empty"]
-        columns = list(zip(*rows[len(rows) // 2 :], strict=True))
-        self.used = [at for at, cells in enumerate(columns) if not is_blank(cells)]
-        self.is_valued = cache(lambda at: _is_mostly_values(columns[at]))
+        later = rows[len(rows) // 2 :]
+        self.used = [at for at in range(width) if not is_blank(map(itemgetter(at), later))]
+        self.is_valued = cache(lambda at: _is_mostly_values([cells[at] for cells in later]))
 
     @cached_property
     def valued(self) -> list[int]:

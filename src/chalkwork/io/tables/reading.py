@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from chalkwork.errors import InputError
@@ -163,7 +164,7 @@ class OpenTable:
             read.setdefault(names[index], values_of(index))
         if last:
             refuse_summed_row(grid, last[-1], read.items(), as_text)
-        frame = pd.DataFrame(read, copy=False)
+        frame = _frame_of(read)
         frame.attrs.update(grid.notes)
         return frame
 
@@ -176,6 +177,18 @@ class OpenTable:
             for index, name in enumerate(self.names)
         }
         return pd.DataFrame(columns, copy=False).set_axis(self.names, axis=1)
+
+
+def _frame_of(columns: dict[str, Any]) -> pd.DataFrame:
+    """pandas pays for each block, now and in every later call, so many short columns are made one."""
+    kinds = Counter(values.dtype for values in columns.values() if isinstance(values, np.ndarray))
+    kind = max(np.dtype(float), np.dtype(np.int64), key=kinds.__getitem__)
+    alike = {name: v for name, v in columns.items() if isinstance(v, np.ndarray) and v.dtype == kind}
+    if len(alike) < 100 or len(next(iter(alike.values()))) > 2000:
+        return pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(np.array(list(alike.values())).T, columns=list(alike), copy=False)
+    others = pd.DataFrame({name: v for name, v in columns.items() if name not in alike}, copy=False)
+    return pd.concat([frame, others], axis=1)[list(columns)] if len(others.columns) else frame
 
 
 def _without_spacers(grid: Grid) -> Grid:

@@ -78,8 +78,8 @@ def unguard_formula(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Without surrounding space and invisible padding, and with accents composed."""
-    if text.isascii() and text.isprintable():
-        return text.strip()
+    if (stripped := text.strip()).isascii() and stripped.isprintable():
+        return stripped
     text = re.sub(r"\r\n?", "\n", re.sub("[\0\ufeff\u200b]", "", text))
     return unicodedata.normalize("NFC", text.strip())
 
