@@ -94,6 +94,8 @@ def test_working_that_a_teacher_expects():
     assert "product of its diagonal" in str(sound(la.determinant(np.triu(np.full((4, 4), 2)))).explain())
     assert "its projection on each" in str(sound(la.diagonalize("2 1 1; 1 2 1; 1 1 2")).explain())
     assert str(la.eig("2 1; 0 2").summary()).count("(1, 0)") == 1
+    assert "(x₁, x₂)ᵀ" in str(sound(la.solve("1 2", "3")).summary())
+    assert "(x, speed)ᵀ" in str(la.solve(pd.DataFrame({"x": [1], "speed": [2]}), [3]).summary())
     assert "3.615385" in str(la.power_iteration("2 1; 1 3", max_iter=3).summary())
 
 

@@ -165,6 +165,20 @@ def test_entries_of_very_different_sizes():
     assert sound(la.low_rank("1e-200 2e-200; 3e-200 1e-200", 1)).relative_error == pytest.approx(0.356822)
 
 
+@pytest.mark.parametrize("units", [[1e12, 1, 1], [2**40, 1, 2**-20]])
+def test_projection_on_dependent_vectors_in_very_different_units(units):
+    vectors, v = np.array([[1.0, 2, 3], [4, 5, 6], [7, 8, 9], [2, 1, 0]]) * units, np.array([1.0, 5, 2])
+    normal = np.array([1, -2, 1]) / units
+    close(sound(la.project(v, vectors)).residual, normal * (normal @ v) / (normal @ normal))
+
+
+def test_inverse_iteration_on_a_large_matrix_that_is_not_symmetric():
+    P, values = np.random.default_rng(0).normal(size=(60, 60)), np.arange(60.0)
+    found = sound(la.inverse_iteration(P * values @ np.linalg.inv(P), 7.2))
+    close([found.value, abs(found.vector @ P[:, 7])], [7, np.linalg.norm(P[:, 7])], 1e-6)
+    assert la.inverse_iteration(np.diag(values), 7).value == pytest.approx(7)
+
+
 def test_large_matrices_show_an_identity_and_its_residual():
     rng = np.random.default_rng(0)
     A, b = rng.normal(size=(120, 120)), rng.normal(size=120)

@@ -240,9 +240,7 @@ def test_false_claims_do_not_hold():
     assert Claim(None, Det(Value(A)), sp.Integer(-2)).holds()
     assert not Claim(None, Det(Value(A)), -2 + sp.Rational(1, 10**20)).holds()
     assert not Claim(None, Value(A) * Value(A), A).holds()
-    assert not RowOperation(
-        A, Operation("clear", 0, 0, {1: sp.Integer(3)}, np.c_[wrong, [1, 1]]), None
-    ).holds()
+    assert not RowOperation(A, Operation("clear", 0, 0, [1], np.c_[wrong, [1, 1]].tolist()), None).holds()
     assert not Residual("I", Value(np.eye(2)), Value(np.eye(2) + 1e-5)).holds()
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ R = TypeVar("R")
 
 EPSILON = float(np.finfo(float).eps)
 MOST_COPIED = 100_000  # entries
+MOST_WITHOUT_SCIPY = 2500  # Only a larger matrix repays its import.
 # The rounding that a float32 or float16 matrix came with, which widening it does not undo.
 NOISE = ContextVar("noise", default=0.0)
 
@@ -24,12 +26,17 @@ class Untidy(ArithmeticError):
     """The exact answer would be too long to read."""
 
 
+@cache
+def _exact() -> Any:
+    return import_module("chalkwork.linalg.exact")
+
+
 def is_exact(A: Any) -> bool:
-    return A.dtype == object if isinstance(A, np.ndarray) else hasattr(A, "free_symbols")
+    return A.dtype.hasobject if isinstance(A, np.ndarray) else hasattr(A, "free_symbols")
 
 
 def has_letters(A: Any) -> bool:
-    return is_exact(A) and not all(getattr(x, "is_number", True) for x in np.ravel(A))
+    return is_exact(A) and not all(getattr(x, "is_number", True) for x in getattr(A, "flat", [A]))
 
 
 def is_rational(A: np.ndarray) -> bool:
@@ -50,13 +57,17 @@ def doubles(A: Any) -> np.ndarray:
     return values if values.imag.any() else values.real.copy()
 
 
+def if_tidy(work: Callable[[], R]) -> R | None:
+    """None if exact work is too long to read or to wait for."""
+    return later("symbolic.deadline.attempt")(work)
+
+
 def exactly(work: Callable[..., R], *arrays: Any) -> R:
     """``work`` on the arrays as they are if all are exact and it ends tidily in time, or else on doubles."""
-    if all(A is None or is_exact(A) for A in arrays):
-        from chalkwork.symbolic.deadline import attempt
-
-        if (result := attempt(lambda: work(*arrays))) is not None:
-            return result
+    if (given := {A.dtype.char for A in arrays if A is not None}) == {"d"}:
+        return work(*arrays)
+    if given == {"O"} and (result := if_tidy(lambda: work(*arrays))) is not None:
+        return result
     kinds = [A.dtype for A in arrays if np.ndim(A) == 2 and A.dtype in (np.float16, np.float32)]
     token = NOISE.set(max((4 * float(np.finfo(kind).eps) for kind in kinds), default=0.0))
     try:
@@ -73,20 +84,26 @@ def in_cases(work: Callable[..., R], *arrays: Any) -> R:
 
 
 def tidy(A: Any) -> Any:
-    return np.frompyfunc(import_module("chalkwork.linalg.exact").simplest, 1, 1)(A) if is_exact(A) else A
+    if not is_exact(A):
+        return A
+    return np.frompyfunc(_exact().simplest, 1, 1)(A) if isinstance(A, np.ndarray) else _exact().simplest(A)
+
+
+def times(A: np.ndarray, B: np.ndarray) -> Any:
+    return _exact().product(A, B) if is_rational(A) and is_rational(B) else tidy(A @ B)
 
 
 def divided(A: Any, x: Any) -> Any:
-    return tidy(A * later("linalg.exact.reciprocal")(x)) if is_exact(x) else A / x
+    return tidy(A * _exact().reciprocal(x)) if is_exact(x) else A / x
 
 
 def root(x: Any) -> Any:
-    return later("linalg.exact.square_root")(x) if is_exact(x) else float(np.sqrt(x))
+    return _exact().square_root(x) if is_exact(x) else float(np.sqrt(x))
 
 
 def norm(v: np.ndarray) -> Any:
     if is_exact(v):
-        return root((v * v).sum())
+        return root(times(v.ravel(), v.ravel()))
     if 1e-200 < (square := np.vdot(v, v).real) < 1e200:
         return math.sqrt(square)
     largest = float(np.abs(v).max(initial=0))  # The squares alone overflow or vanish.
@@ -99,11 +116,11 @@ def unit(v: np.ndarray) -> np.ndarray:
 
 
 def zeros(shape: Any, like: np.ndarray) -> np.ndarray:
-    return np.full(shape, tidy(np.zeros(1, object))[0]) if is_exact(like) else np.zeros(shape)
+    return np.full(shape, _exact().simplest(0)) if is_exact(like) else np.zeros(shape)
 
 
 def identity(n: int, like: np.ndarray) -> np.ndarray:
-    return tidy(np.eye(n, dtype=like.dtype))
+    return tidy(np.array([0, 1], like.dtype))[np.eye(n, dtype=np.int8)] if is_exact(like) else np.eye(n)
 
 
 def diagonal(values: np.ndarray) -> np.ndarray:
@@ -124,7 +141,7 @@ def agree(A: np.ndarray, B: np.ndarray) -> bool:
 def is_symmetric(A: np.ndarray) -> bool:
     """In doubles, up to rounding in the units of each entry's own row and column."""
     if is_exact(A):
-        return agree(A, A.T)
+        return A.tolist() == A.T.tolist() or agree(A, A.T)
     scale, share = np.sqrt(np.abs(A.diagonal())), max(1e-13, NOISE.get())
 
     def mirrored(rows: int) -> bool:
@@ -138,7 +155,7 @@ def is_symmetric(A: np.ndarray) -> bool:
 
 def whole(v: np.ndarray) -> np.ndarray:
     """The multiple of an exact vector that has no fractions."""
-    return tidy(v * later("linalg.exact.common_denominator")(v))
+    return tidy(v if (bottom := _exact().common_denominator(v)) == 1 else v * bottom)
 
 
 def signs(columns: np.ndarray) -> np.ndarray:

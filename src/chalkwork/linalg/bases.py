@@ -7,7 +7,7 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import exactly, tidy
+from chalkwork.linalg.arithmetic import exactly, times
 from chalkwork.linalg.elimination import Reduction, reduced, solved
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import reduction_steps
@@ -83,7 +83,7 @@ def _change(U: np.ndarray, W: np.ndarray, c: np.ndarray | None) -> Change:
     require_basis(found, "new")
     if P is None:
         raise InputError(_("The two bases span different subspaces, so no matrix changes one to the other."))
-    moved = None if c is None else tidy(P @ c)
+    moved = None if c is None else times(P, c)
 
     def working() -> Any:
         why = _(

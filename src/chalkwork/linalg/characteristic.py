@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import mpmath
 import numpy as np
 import sympy as sp
+from sympy.polys.matrices import DomainMatrix
 
 from chalkwork.language import _
 from chalkwork.linalg.arithmetic import (
@@ -13,10 +14,12 @@ from chalkwork.linalg.arithmetic import (
     doubles,
     has_letters,
     identity,
+    is_exact,
     is_rational,
     root,
     signs,
     tidy,
+    times,
     whole,
 )
 from chalkwork.linalg.elimination import Reduction, reduced
@@ -40,30 +43,40 @@ class Eigenspace(NamedTuple):
 
 
 class Characteristic(NamedTuple):
-    """det(λI − A), with each factor and its power."""
+    """det(λI − A) as a `Poly`, with each factor and its power."""
 
     polynomial: Any
     factors: list[tuple[Any, int]]
 
 
 def characteristic(A: np.ndarray) -> Characteristic:
-    coefficients = tidy(np.array(sp.Matrix(A).charpoly().all_coeffs(), dtype=object))
-    settings = {"extension": True} if all(c.is_algebraic for c in coefficients) else {}
-    polynomial = sp.Poly(list(coefficients), LAMBDA, **settings)
-    return Characteristic(polynomial.as_expr(), polynomial.factor_list()[1])
+    if is_rational(A):  # Most of the time would otherwise go on finding that out.
+        M = DomainMatrix.from_list([[(x.p, x.q) for x in row] for row in A], sp.QQ)
+        polynomial = sp.Poly.from_list(M.charpoly(), LAMBDA, domain=sp.QQ)
+    else:
+        coefficients = tidy(np.array(sp.Matrix(A).charpoly().all_coeffs(), dtype=object))
+        settings = {"extension": True} if all(c.is_algebraic for c in coefficients) else {}
+        polynomial = sp.Poly(list(coefficients), LAMBDA, **settings)
+    return Characteristic(polynomial, polynomial.factor_list()[1])
+
+
+def _shifted(A: np.ndarray, x: Any) -> np.ndarray:
+    """A + x·I."""
+    np.fill_diagonal(B := A.copy(), tidy(A.diagonal() + x))
+    return B
 
 
 def at_matrix(factor: Any, A: np.ndarray) -> np.ndarray:
     result = A * 0
     for coefficient in factor.all_coeffs():
-        result = tidy(result @ A + identity(len(A), A) * coefficient)
+        result = _shifted(times(result, A), coefficient)
     return result
 
 
 def _tidy_roots(factor: Any) -> list[Any] | None:
     if factor.degree() > 2:
         return None
-    _one, *rest = tidy(np.array(factor.monic().all_coeffs(), dtype=object))
+    _one, *rest = map(tidy, factor.monic().all_coeffs())
     if len(rest) == 1:
         return [-rest[0]]
     middle, square = -rest[0] / 2, tidy(rest[0] ** 2 / 4 - rest[1])
@@ -86,32 +99,37 @@ def _numeric_roots(factor: Any) -> list[complex]:
     return [z if z.imag else z.real for z in roots]
 
 
-def eigenspaces(A: np.ndarray, found: Characteristic) -> list[Eigenspace]:
-    """Greatest first, if they are numbers. Their dimensions are exact even where their vectors are not."""
-    spaces = []
+def eigenvalues(A: np.ndarray, found: Characteristic) -> list[tuple[Any, Any, int]]:
+    """Each with its factor and multiplicity. Greatest first, if they are numbers."""
+    roots = []
     for factor, power in found.factors:
-        if (roots := _tidy_roots(factor)) is not None:
-            for value in roots:
-                reduction = reduced(tidy(A - identity(len(A), A) * value))
-                basis = np.array([whole(v) for v in reduction.null_space])
-                if not len(basis):
-                    raise Untidy  # SymPy missed a zero.
-                flips = 1 if has_letters(basis) else signs(basis.T)[:, None]
-                spaces.append(Eigenspace(value, power, basis * flips, reduction))
-        elif is_rational(A):
-            # The roots of one factor have eigenspaces of one dimension.
-            count = 1 if power == 1 else len(reduced(at_matrix(factor, A)).free) // factor.degree()
-            for z in _numeric_roots(factor):
-                shrunk = np.linalg.svd(doubles(A) - z * np.eye(len(A)))[2][-count:].conj()
-                spaces.append(Eigenspace(z, power, shrunk, None))
-        else:
+        if (values := _tidy_roots(factor)) is None and not is_rational(A):
             raise Untidy
-    values = [space.value for space in spaces if space.reduction]
-    if any(tidy(a - b) == 0 for i, a in enumerate(values) for b in values[:i]):
+        roots += [(value, factor, power) for value in values or _numeric_roots(factor)]
+    values = [value for value, _factor, _power in roots]
+    if any(tidy(a - b) == 0 for a, b in combinations(filter(is_exact, values), 2)):
         raise Untidy  # SymPy missed a repeated factor.
-    if has_letters(np.array(values, dtype=object)):
-        return spaces
-    return sorted(spaces, key=lambda space: (-complex(space.value).real, -complex(space.value).imag))
+    if has_letters(every := np.array(values, dtype=object)):
+        return roots
+    return [roots[k] for k in np.argsort(-doubles(every), kind="stable")]
+
+
+def eigenspace(A: np.ndarray, value: Any, factor: Any, power: int) -> Eigenspace:
+    """Its dimension is exact even where its vectors are not."""
+    if not is_exact(value):
+        if not np.isfinite(value):
+            raise Untidy
+        # The roots of one factor have eigenspaces of one dimension.
+        count = 1 if power == 1 else len(reduced(at_matrix(factor, A)).free) // factor.degree()
+        shrunk = np.linalg.svd(doubles(A) - value * np.eye(len(A)))[2][-count:].conj()
+        return Eigenspace(value, power, shrunk, None)
+    reduction = reduced(_shifted(A, -value))
+    basis = np.array([whole(v) for v in reduction.null_space])
+    if not len(basis):
+        raise Untidy  # SymPy missed a zero.
+    return Eigenspace(
+        value, power, basis if has_letters(basis) else basis * signs(basis.T)[:, None], reduction
+    )
 
 
 def assumed_nonzero(spaces: tuple[Eigenspace, ...]) -> list[Any]:
@@ -126,7 +144,9 @@ def polynomial_step(A: np.ndarray, found: Characteristic, name: str = "A") -> St
         matrix=symbol(f"λ·I − {name}"),
     )
     factored = sp.Mul(*(factor.monic().as_expr() ** power for factor, power in found.factors))
-    return Step(why, Claim("p(λ)", Det(Value(identity(len(A), A) * LAMBDA - A)), found.polynomial, factored))
+    return Step(
+        why, Claim("p(λ)", Det(Value(identity(len(A), A) * LAMBDA - A)), found.polynomial.as_expr(), factored)
+    )
 
 
 def eigenspace_steps(A: np.ndarray, spaces: list[Eigenspace], name: str = "A") -> list[Step]:

@@ -8,11 +8,11 @@ import numpy as np
 
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import exactly, has_letters, is_exact, is_zero, tidy
+from chalkwork.linalg.arithmetic import exactly, has_letters, is_exact, tidy
 from chalkwork.linalg.elimination import reduced
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import reduction_steps
-from chalkwork.linalg.shown import Claim, Det, Value, given, quoted, verified
+from chalkwork.linalg.shown import Claim, Det, Value, given, is_small, quoted, verified
 from chalkwork.working.expressions import Expression, Product, Sum, from_log
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
@@ -35,7 +35,7 @@ def _crosswise(A: np.ndarray) -> Expression:
 
 
 def _is_triangle(A: np.ndarray) -> bool:
-    return is_zero(np.tril(A, -1)) or is_zero(np.triu(A, 1))
+    return any(all(x == 0 for i, row in enumerate(M) for x in row[:i]) for M in (A, A.T))
 
 
 def _by_cofactors(A: np.ndarray) -> tuple[Any, Any]:
@@ -52,8 +52,12 @@ def _by_cofactors(A: np.ndarray) -> tuple[Any, Any]:
         value = tidy(A.diagonal().prod())
         why = _("A triangular matrix's determinant is the product of its diagonal.")
         return value, lambda: [Step(why, Claim("det A", Product(tuple(map(Value, A.diagonal()))), value))]
-    i = int((A == 0).sum(axis=1).argmax())
-    minors = {j: np.delete(np.delete(A, i, 0), j, 1) for j in np.flatnonzero(A[i] != 0).tolist() or [0]}
+    is_given, places = (A != 0).tolist(), range(len(A))
+    i = min(places, key=lambda i: sum(is_given[i]))
+    rest = A.take([k for k in places if k != i], 0)
+    minors = {j: rest.take([k for k in places if k != j], 1) for j in places if is_given[i][j]} or {
+        0: rest[:, 1:]
+    }
     values = {j: det(minor) for j, minor in minors.items()}
     value = tidy(sum((-1) ** (i + j) * A[i, j] * values[j] for j in minors))
 
@@ -108,12 +112,13 @@ def _by_reduction(A: np.ndarray) -> tuple[Any, Any]:
 def _by_lapack(A: np.ndarray) -> tuple[float, int, float, Any]:
     from scipy.linalg import lapack
 
-    lu, swaps, _singular = lapack.dgetrf(A.T)
+    lu, swaps, singular = lapack.dgetrf(A.T)
     pivots = lu.diagonal()
-    sign = int(np.sign(pivots).prod()) * (-1) ** int((swaps != np.arange(len(A))).sum())
-    mantissas, exponents = np.frexp(np.abs(pivots))
+    sizes, swapped = np.abs(pivots), int(np.count_nonzero(swaps != np.arange(len(A))))
+    sign = 0 if singular else (-1) ** (swapped + int(np.count_nonzero(pivots < 0)))
+    mantissas, exponents = np.frexp(sizes)
     with np.errstate(all="ignore"):
-        log_size = float(np.log(np.abs(pivots)).sum())
+        log_size = float(np.log(sizes).sum())
         size = np.ldexp(mantissas.prod(), exponents.sum()) if len(A) < 1000 else np.exp(log_size)
 
     def steps() -> list[Step]:
@@ -123,7 +128,9 @@ def _by_lapack(A: np.ndarray) -> tuple[float, int, float, Any]:
             "the product of U's diagonal, with a sign for the swaps. To tell a small one from 0, ask for "
             "the rank."
         )
-        return [Step(why, *verified("L·U", Value(L) * Value(U), "P·A^{T}", Value(lapack.dlaswp(A.T, swaps))))]
+        split = verified("L·U", Value(L) * Value(U), "P·A^{T}", Value(lapack.dlaswp(A.T, swaps)))
+        product = Claim("det A", Product(tuple(map(Value, [*[-1] * (swapped % 2), *pivots]))), sign * size)
+        return [Step(why, *split, product if is_small(A) and abs(log_size) < 700 else None)]
 
     return sign * float(size), sign, log_size, steps
 
@@ -136,7 +143,7 @@ def determinant_of(A: np.ndarray) -> Determinant:
         value, steps = _by_cofactors(A)
     else:
         value, steps = (_by_cofactors if len(A) <= 3 or _is_triangle(A) else _by_reduction)(A)
-        number = mpmath.mpf(value.evalf(20))
+        number = mpmath.mpf(value.p) / value.q if value.is_Rational else mpmath.mpf(value.evalf(20))
         sign, log_size = int(mpmath.sign(number)), float(mpmath.log(abs(number)))
 
     def working() -> Any:

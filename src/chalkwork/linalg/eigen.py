@@ -19,12 +19,16 @@ from chalkwork.linalg.arithmetic import (
 )
 from chalkwork.linalg.results import Conditional, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, given, quoted, the_rest
+from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
 
 if TYPE_CHECKING:
     from chalkwork.linalg.characteristic import Characteristic, Eigenspace
+
+
+_unsymmetric_pairs = sparing_threads(np.linalg.eig, 2**13, 2**17)
 
 
 class Eigen(Conditional, Pictured):
@@ -50,19 +54,22 @@ def in_order(values: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.nd
     return values[order], vectors
 
 
-def spectrum(A: np.ndarray) -> Spectrum:
+def spectrum(A: np.ndarray, *, with_vectors: bool = True) -> Spectrum:
+    """Exact work may be spared the vectors, and A then stands in for them."""
     symmetric = is_symmetric(A)
     if not is_exact(A):
-        values, vectors = np.linalg.eigh(A) if symmetric else np.linalg.eig(A)
+        values, vectors = np.linalg.eigh(A) if symmetric else _unsymmetric_pairs(A)
         return Spectrum(*in_order(values, vectors), symmetric)
-    from chalkwork.linalg.characteristic import characteristic, eigenspaces
+    from chalkwork.linalg.characteristic import characteristic, eigenspace, eigenvalues
 
-    found = characteristic(A)
-    spaces = tuple(eigenspaces(A, found))
-    pairs = [(s.value, s.basis[min(k, len(s.basis) - 1)]) for s in spaces for k in range(s.multiplicity)]
-    values, vectors = np.array([x for x, _v in pairs], dtype=object), np.array([v for _x, v in pairs]).T
-    if not all(space.reduction for space in spaces):
-        values = doubles(values)
+    roots = eigenvalues(A, found := characteristic(A))
+    values = np.array([value for value, _factor, power in roots for _k in range(power)], dtype=object)
+    values = values if all(map(is_exact, values)) else doubles(values)
+    if not with_vectors:
+        return Spectrum(values, A, symmetric, found)
+    spaces = tuple(eigenspace(A, *root) for root in roots)
+    vectors = np.array([s.basis[min(k, len(s.basis) - 1)] for s in spaces for k in range(s.multiplicity)]).T
+    if not is_exact(values):
         units = np.array([unit(doubles(v)) for v in vectors.T]).T
         vectors = np.linalg.eigh(doubles(A))[1][:, ::-1] if symmetric else units
         vectors = vectors * signs(vectors)
@@ -114,7 +121,7 @@ def eig(A: Any) -> Eigen:
 def _eig(A: np.ndarray) -> Eigen:
     found = spectrum(A)
     values, vectors = found.values, found.vectors
-    polynomial = found.characteristic and found.characteristic.polynomial
+    polynomial = found.characteristic and found.characteristic.polynomial.as_expr()
 
     def working() -> Any:
         rounded = np.zeros(0) if has_letters(values) else doubles(values)

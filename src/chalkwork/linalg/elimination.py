@@ -18,8 +18,8 @@ class Operation(NamedTuple):
     kind: str  # "swap", "scale" or "clear"
     row: int
     column: int
-    detail: Any  # the other row; the pivot divided by; or {row: the multiple taken from it}
-    rows: np.ndarray  # afterwards, each followed by its denominator
+    detail: Any  # the other row; the pivot divided by; or the rows that were cleared
+    rows: list[list[Any]]  # afterwards, each followed by its denominator
 
     @property
     def after(self) -> np.ndarray:
@@ -40,30 +40,32 @@ class Reduction:
         A, pivots, operations = over_denominators(start), list[int](), []
         for j in range(width):
             i = len(pivots)
-            column = {k: ratio(x, A[k, -1]) for k, x in enumerate(A[:, j]) if x != 0}
             # A pivot of 1 or -1 brings in no fractions, and one without letters no special cases.
-            ranked = [(x not in (1, -1), not x.is_number, k) for k, x in column.items() if k >= i]
+            ranked = [
+                (row[j] not in (row[-1], -row[-1]), not getattr(row[j], "is_number", True), k)
+                for k, row in enumerate(A[i:], i)
+                if row[j] != 0
+            ]
             if not ranked:
                 continue
-            pivot = column.pop(k := min(ranked)[2])
-            if k != i:
-                A[[i, k]] = A[[k, i]]
-                column = dict(sorted((k if row == i else row, x) for row, x in column.items()))
+            if (k := min(ranked)[2]) != i:
+                A[i], A[k] = A[k], A[i]
                 operations.append(Operation("swap", i, j, k, A.copy()))
-            if pivot != 1:
-                A[i, -1] = A[i, j]
-                A[i] = lowest(A[i])
-                A[i, j] = A[i, -1]
+            if A[i][j] != A[i][-1]:
+                pivot, A[i] = ratio(A[i][j], A[i][-1]), lowest([*A[i][:-1], A[i][j]])
+                A[i][j] = A[i][-1]
                 operations.append(Operation("scale", i, j, pivot, A.copy()))
-            if column:
-                others = A[list(column)]
-                cleared = others * A[i, -1]
-                cleared[:, j:-1] -= others[:, j, None] * A[i, j:-1]
-                A[list(column)] = list(map(lowest, cleared))
-                operations.append(Operation("clear", i, j, column, A.copy()))
+            if others := [k for k, row in enumerate(A) if k != i and row[j] != 0]:
+                taken, bottom = [*A[i][:-1], 0], A[i][-1]
+                for k in others:
+                    A[k] = lowest([x * bottom - y * A[k][j] for x, y in zip(A[k], taken, strict=True)])
+                operations.append(Operation("clear", i, j, others, A.copy()))
             pivots.append(j)
-        self.start, self.width, self.matrix, self.operations = start, width, entries(A), operations
-        self.pivots, self.rank = pivots, len(pivots)
+        self.start, self.width, self.operations = start, width, operations
+        self.matrix, self.pivots, self.rank = entries(A).reshape(start.shape), pivots, len(pivots)
+
+    def transposed(self) -> "Reduction":
+        return reduced(self.start.T)
 
     @property
     def free(self) -> list[int]:
@@ -82,7 +84,7 @@ class Reduction:
         """A row for each free variable, which is 1 there while the others are 0."""
         basis = zeros((self.width - self.rank, self.width), self.start)
         if free := self.free:
-            basis[range(len(free)), free] = identity(1, basis)[0]
+            basis[np.arange(len(free)), free] = identity(1, basis)[0]
             basis[:, self.pivots] = 0 - self.matrix[: self.rank, free].T
         return basis
 

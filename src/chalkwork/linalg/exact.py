@@ -20,6 +20,9 @@ def simplest(x: Any) -> Any:
         if max(abs(x.p), x.q).bit_length() > _MOST_BITS:
             raise Untidy
         return x
+    radical = x.as_coeff_Add()[1].as_coeff_Mul()[1]
+    if radical.is_Pow and radical.base.is_Integer and radical.exp is sp.S.Half:  # a + b·√n, the usual kind
+        return x
     x = sp.expand(x)
     if x.has(TrigonometricFunction):
         x = sp.expand(sp.trigsimp(x))
@@ -42,35 +45,53 @@ def reciprocal(x: Any) -> Any:
 
 
 def square_root(x: Any) -> Any:
-    root = sp.sqrt(simplest(x))
-    return root if root.free_symbols else sp.sqrtdenest(root)
+    if (x := simplest(x)).is_Rational and (top := math.isqrt(abs(x.p) * x.q)) ** 2 == x.p * x.q:
+        return ratio(top, x.q)
+    root = sp.sqrt(x)
+    return root if x.is_Rational or x.free_symbols else sp.sqrtdenest(root)
 
 
 def common_denominator(v: np.ndarray) -> int:
     return math.lcm(*(term.as_coeff_Mul()[0].q for x in v for term in sp.Add.make_args(x)))
 
 
-def over_denominators(A: np.ndarray) -> np.ndarray:
-    """Each row followed by its denominator: in Python's integers if all are fractions, and else over 1."""
-    if not is_rational(A):
-        return np.column_stack([A, [sp.S.One] * len(A)])
-    bottoms = [math.lcm(*(x.q for x in row)) for row in A]
-    rows = [[*(x.p * (q // x.q) for x in row), q] for row, q in zip(A, bottoms, strict=True)]
-    return np.array(rows, dtype=object).reshape(len(A), A.shape[1] + 1)
+def _over_one(numbers: Any) -> list[int]:
+    """Fractions as Python's integers, followed by their denominator."""
+    bottom = math.lcm(*[x.q for x in numbers])
+    return [x.p * (bottom // x.q) for x in numbers] + [bottom]
 
 
-def lowest(row: np.ndarray) -> np.ndarray:
+def over_denominators(A: np.ndarray) -> list[list[Any]]:
+    """Each row followed by its denominator, which is 1 unless all are fractions."""
+    return list(map(_over_one, A.tolist())) if is_rational(A) else [[*row, sp.S.One] for row in A]
+
+
+def lowest(row: list[Any]) -> list[Any]:
     """Such a row in its lowest terms."""
-    if type(row[-1]) is int:
-        return row // (math.gcd(*row) * (1 if row[-1] > 0 else -1))
-    return np.append(tidy(row[:-1]) if row[-1] == 1 else divided(row[:-1], row[-1]), sp.S.One)
+    if type(bottom := row[-1]) is not int:
+        top = np.array(row[:-1], dtype=object)
+        return [*(tidy(top) if bottom == 1 else divided(top, bottom)), sp.S.One]
+    common = math.gcd(*row) * (1 if bottom > 0 else -1)
+    row = [x // common for x in row]
+    if max(map(abs, row)).bit_length() > _MOST_BITS:
+        entries([row])  # It raises if they are too long even one by one.
+    return row
 
 
 def ratio(top: Any, bottom: Any) -> Any:
     if type(top) is not int:
         return top
-    return simplest(sp.Rational(top, bottom) if top % bottom else top // bottom)
+    common = math.gcd(top, bottom)
+    return simplest(sp.Rational.from_coprime_ints(top // common, bottom // common))
 
 
-def entries(rows: np.ndarray) -> np.ndarray:
-    return np.frompyfunc(ratio, 2, 1)(rows[:, :-1], rows[:, -1:])
+def entries(rows: list[list[Any]]) -> np.ndarray:
+    flat = (ratio(x, row[-1]) for row in rows for x in row[:-1])
+    return np.fromiter(flat, object).reshape(len(rows), -1 if rows else 0)
+
+
+def product(A: np.ndarray, B: np.ndarray) -> Any:
+    """A·B, for fractions."""
+    (*a, p), (*b, q) = _over_one(A.ravel()), _over_one(B.ravel())
+    tops = np.array(a, dtype=object).reshape(A.shape) @ np.array(b, dtype=object).reshape(B.shape)
+    return np.frompyfunc(lambda top: ratio(top, p * q), 1, 1)(tops)

@@ -7,8 +7,7 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from chalkwork.linalg.ranks import Balanced, Rounded, balanced, is_clear, tolerance
-
-_THIN = 32  # columns
+from chalkwork.linalg.reflections import Reflected
 
 
 def _clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -19,26 +18,12 @@ def _clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     return (lu, order) if not singular and is_clear(lapack.dgecon(lu, lapack.dlange("1", S))[0]) else None
 
 
-def _reflected(
-    A: np.ndarray, overwrite: bool = False
-) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """R, and multiplication by Q. This recursive QR is quicker than SciPy's, most of all if A is thin."""
-    k = min(A.shape)
-    V, T, _failed = lapack.dgeqrt(min(k, _THIN), A, overwrite)
-
-    def times_q(top: np.ndarray) -> np.ndarray:
-        X = np.zeros((len(A), top.shape[1]), order="F")
-        X[:k] = top
-        return lapack.dgemqrt(V[:, :k], T, X, overwrite_c=True)[0]
-
-    return np.triu(V[:k]), times_q
-
-
-def qr(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if min(A.shape) > _THIN:
-        return linalg.qr(A, mode="economic", check_finite=False)
-    R, times_q = _reflected(A)
-    return times_q(np.eye(len(R))), R
+def solver(A: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Multiplication by A⁻¹, from LU factors, which cost a quarter as much as A⁻¹ itself."""
+    lu, order, singular = lapack.dgetrf(A.T, overwrite_a=True)
+    if singular:
+        raise np.linalg.LinAlgError
+    return lambda B: lapack.dgetrs(lu, order, B, trans=1)[0]
 
 
 def is_clear_triangle(R: np.ndarray) -> bool:
@@ -47,7 +32,7 @@ def is_clear_triangle(R: np.ndarray) -> bool:
 
 
 def reduced(A: np.ndarray) -> Rounded:
-    is_full = is_clear_triangle(_reflected(A)[0]) if len(A) > A.shape[1] else _clear_lu(A)
+    is_full = is_clear_triangle(Reflected(A).r) if len(A) > A.shape[1] else _clear_lu(A)
     return Rounded(A, None if is_full else balanced(A))
 
 
@@ -103,19 +88,28 @@ def shortest(A: np.ndarray, B: np.ndarray) -> np.ndarray | None:
     """The shortest X with A·X = B, if A is wide and its rows are plainly independent."""
     if len(A) >= A.shape[1]:
         return None
-    R, times_q = _reflected(A.T)
-    return times_q(blas.dtrsm(1, R, B, trans_a=True)) if is_clear_triangle(R) else None
+    R = (factors := Reflected(A.T)).r
+    return factors.times(blas.dtrsm(1, R, B, trans_a=True)) if is_clear_triangle(R) else None
 
 
-def nearest(A: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, int]:
-    """The shortest least-squares solution, and the rank."""
+def nearest(A: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """The shortest least-squares solution x, A·x, and the rank."""
     if len(A) >= (n := A.shape[1]):
-        R = _reflected(np.concatenate([A.T, [b]], out=np.empty((n + 1, len(A)))).T, overwrite=True)[0][:n]
+        R = Reflected(np.concatenate([A.T, [b]], out=np.empty((n + 1, len(A)))).T, overwrite=True).r[:n]
         if is_clear_triangle(R[:, :n]):
-            return blas.dtrsv(R[:, :n], R[:, n]), n
+            return (x := blas.dtrsv(R[:, :n], R[:, n])), np.einsum("ij,j", A, x), n
     elif (X := shortest(A, b[:, None])) is not None:
-        return X[:, 0], len(A)
-    return pseudo_inverted(A, scaled := balanced(A), b[:, None])[:, 0], scaled.rank
+        return X[:, 0], b, len(A)
+    x, rank = pseudo_inverted(A, scaled := balanced(A), b[:, None])[:, 0], scaled.rank
+    if rank in (0, len(A)):
+        return x, b if rank else np.zeros(len(b)), rank
+    # The terms of A·x may cancel here, so it comes from an orthonormal basis.
+    Q = (
+        _heavy_first(A if rank == n else scaled.u / scaled.rows[:, None])[0]
+        if np.ptp(scaled.rows)
+        else scaled.u
+    )
+    return x, np.einsum("ij,j", Q, np.einsum("ij,i", Q, b)), rank
 
 
 def pseudo_inverted(A: np.ndarray, scaled: Balanced | None, B: np.ndarray | None = None) -> np.ndarray:

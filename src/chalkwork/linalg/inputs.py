@@ -1,5 +1,6 @@
 """What users pass, as exact arrays or as doubles."""
 
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
-from chalkwork.linalg.arithmetic import MOST_COPIED, doubles, is_rational, tidy
+from chalkwork.linalg.arithmetic import MOST_COPIED, doubles, if_tidy, is_rational, tidy
 from chalkwork.working.result import Valued
 
 MOST_EXACT = 20  # rows or columns
 _MOST_WRITTEN_DIGITS = 12
+_NARROW = {np.dtype("f2"), np.dtype("f4")}
 _LARGEST = 1e300  # which leaves room to add entries up
 
 
@@ -28,8 +30,10 @@ def _out_of_range(name: str) -> LimitError:
     return LimitError(_("Each entry of {name} must be 0, or from 1e-300 to 1e300 in size.", name=name))
 
 
-def _as_doubles(value: Any, name: str) -> np.ndarray | None:
+def _rounded(value: Any, name: str) -> np.ndarray | None:
     """None for what is to be read exactly."""
+    if type(value) is np.ndarray and value.dtype.kind == "f" and 0 < value.ndim <= 2 and value.size:
+        return value
     if isinstance(value, str) or hasattr(value, "free_symbols"):
         return None
     if isinstance(value, np.ma.MaskedArray):
@@ -45,27 +49,26 @@ def _as_doubles(value: Any, name: str) -> np.ndarray | None:
     if cells.dtype == object:
         absent = [type(x).__name__ in ("NoneType", "NAType") or x != x for x in cells.flat]
         if any(mark is True for mark in absent):
-            return np.atleast_2d(np.where(absent, np.nan, 0).reshape(cells.shape))
+            return np.where(absent, np.nan, 0).reshape(cells.shape)
         if not all(isinstance(x, Real) for x in cells.flat) or np.abs(cells.ravel()).max() > 1e308:
             return None
     rows = value if isinstance(value, list | tuple) else [value]
     if (
         max(cells.shape, default=1) > MOST_EXACT
         or (cells.dtype.kind == "f" and any(getattr(row, "ndim", hasattr(row, "shape")) for row in rows))
-        or any(map(_is_computed, cells.flat))
+        or (cells.dtype.kind in "fO" and any(map(_is_computed, cells.flat)))
     ):
-        # The working is built later, so it should not see later changes; but a large copy takes too long.
-        kind = cells.dtype if cells.dtype in (np.float16, np.float32) else float
-        return np.atleast_2d(cells.astype(kind, copy=cells.size <= MOST_COPIED))
+        return cells
     return None
 
 
 def _typed(value: Any, name: str, letters: bool) -> np.ndarray:
-    from chalkwork.symbolic.deadline import attempt
     from chalkwork.symbolic.matrices import parse_rows
 
-    A = np.array(parse_rows(value, name), dtype=object)
-    if found := sorted({str(letter) for x in A.flat for letter in x.free_symbols}):
+    rows = parse_rows(value, name)
+    A = np.fromiter(chain(*rows), object).reshape(len(rows), -1)
+    is_plain = is_rational(A)
+    if not is_plain and (found := sorted({str(letter) for x in A.flat for letter in x.free_symbols})):
         if found == ["i"]:
             raise _not_real(name)
         if letters and max(A.shape) <= MOST_EXACT:
@@ -73,15 +76,17 @@ def _typed(value: Any, name: str, letters: bool) -> np.ndarray:
         raise InputError(
             _("{name} has the letters {letters}, but this needs numbers.", name=name, letters=found)
         )
-    values = attempt(lambda: doubles(A))
+    values = doubles(A) if is_plain else if_tidy(lambda: doubles(A))
     if values is not None and values.dtype.kind == "c":
         raise _not_real(name)
-    nonzero = np.array([[x.is_Rational and x != 0 for x in row] for row in A], dtype=bool)
-    if values is None or not (abs(values) <= _LARGEST).all() or (abs(values) < 1 / _LARGEST)[nonzero].any():
+    if values is None or not all(
+        size <= _LARGEST and (size >= 1 / _LARGEST or not (x.is_Rational and x))
+        for x, size in zip(A.flat, abs(values).flat, strict=True)
+    ):
         raise _out_of_range(name)
     if max(A.shape) > MOST_EXACT:
         return values
-    simplified = A if is_rational(A) else attempt(lambda: tidy(A))
+    simplified = A if is_plain else if_tidy(lambda: tidy(A))
     return values if simplified is None else simplified
 
 
@@ -102,8 +107,11 @@ def unchecked(value: Any, name: str, letters: bool) -> np.ndarray:
     value = value.value if isinstance(value, Valued) else value
     if isinstance(value, list | tuple):
         value = [list(v) if getattr(v, "is_Matrix", False) else v for v in value]
-    A = _as_doubles(value, name)
-    return _typed(value, name, letters) if A is None else A
+    if (cells := _rounded(value, name)) is None:
+        return _typed(value, name, letters)
+    # The working is built later, so it should not see later changes; but a large copy takes too long.
+    A = cells.astype(cells.dtype if cells.dtype in _NARROW else float, copy=cells.size <= MOST_COPIED)
+    return A if A.ndim == 2 else A.reshape(1, -1)
 
 
 def matrix(value: Any, name: str = "A", *, letters: bool = False) -> np.ndarray:

@@ -17,7 +17,7 @@ from chalkwork.linalg.arithmetic import (
     is_exact,
     is_symmetric,
     is_zero,
-    tidy,
+    times,
 )
 from chalkwork.linalg.bases import require_basis
 from chalkwork.linalg.determinants import determinant_of
@@ -44,12 +44,12 @@ def _kind(A: np.ndarray, rank: int, sign: int | None) -> tuple[str, Message]:
     general = "general", _("The map keeps the origin, and keeps grid lines parallel and evenly spaced.")
     if sign is None:
         return general
-    one, twice = identity(n, A), tidy(A @ A)
+    one, twice = identity(n, A), times(A, A)
     if agree(A, one):
         return "identity", _("The map leaves every vector where it is.")
     if agree(twice, A) and not is_zero(A):
         return "projection", _("The map is a projection: doing it twice is the same as doing it once.")
-    if agree(tidy(A.T @ A), one):
+    if agree(times(A.T, A), one):
         if n == 2 and sign > 0:
             turn = math.degrees(math.atan2(A[1, 0], A[0, 0]))
             return "rotation", _("The map is a rotation by {degrees}°, counted anticlockwise.", degrees=turn)
@@ -85,9 +85,9 @@ def _map(A: np.ndarray, v: np.ndarray | None, P: np.ndarray | None) -> Map:
     det = determinant_of(A) if len(A) == found.width else None
     volume = det and (det.value if found.rank == len(A) or is_exact(A) else 0.0)
     kind, description = _kind(A, found.rank, det.sign if det else None)
-    image, B = None if v is None else tidy(A @ v), A
+    image, B = None if v is None else times(A, v), A
     if P is not None:
-        change, X = solved(P, tidy(A @ P))
+        change, X = solved(P, times(A, P))
         require_basis(change, "basis")
         B = A if X is None else X
 

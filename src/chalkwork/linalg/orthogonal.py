@@ -7,6 +7,7 @@ import numpy as np
 from chalkwork.language import _
 from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import (
+    MOST_WITHOUT_SCIPY,
     divided,
     exactly,
     identity,
@@ -14,6 +15,7 @@ from chalkwork.linalg.arithmetic import (
     is_zero,
     norm,
     tidy,
+    times,
     unit,
     zeros,
 )
@@ -53,7 +55,7 @@ class Straightened(NamedTuple):
 def straightened(vectors: np.ndarray) -> Straightened:
     left, multiples, kept = vectors.copy(), [], list[int]()
     for j, u in enumerate(vectors):
-        multiples.append({i: divided(tidy(u @ left[i]), tidy(left[i] @ left[i])) for i in kept})
+        multiples.append({i: divided(times(u, left[i]), times(left[i], left[i])) for i in kept})
         left[j] = tidy(u - sum(left[i] * multiple for i, multiple in multiples[j].items()))
         kept += [j] * (not is_zero(left[j]))
     units = np.array([unit(w) for w in left[kept]], dtype=object).reshape(len(kept), vectors.shape[1])
@@ -97,12 +99,13 @@ def straightening_steps(done: Straightened) -> list[Step]:
 
 def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With no negative entry on R's diagonal, as Gram-Schmidt would have it."""
-    # Only a large matrix repays SciPy's import.
-    Q, R = later("linalg.floating.qr")(A) if A.size > 2500 else np.linalg.qr(A)
+    if A.size > MOST_WITHOUT_SCIPY:
+        factors = later("linalg.reflections.Reflected")(A)
+        flips = np.where(factors.diagonal < 0, -1.0, 1.0)
+        return factors.times(np.diag(flips)), factors.r * flips[:, None]
+    Q, R = np.linalg.qr(A)
     flips = np.where(R.diagonal() < 0, -1.0, 1.0)
-    Q *= flips
-    R *= flips[:, None]
-    return Q, R
+    return Q * flips, R * flips[:, None]
 
 
 def orthonormal_step(Q: np.ndarray, letter: str = "Q") -> Step:
@@ -163,7 +166,7 @@ def _qr(A: np.ndarray) -> QR:
     if done := straightened(A.T) if is_exact(A) else None:
         Q, R = completed(done.left[done.kept], min(A.shape)).T, zeros((min(A.shape), A.shape[1]), A)
         for k, w in enumerate(done.left[done.kept]):
-            R[k] = tidy(w @ A) / norm(w)
+            R[k] = times(w, A) / norm(w)
     else:
         Q, R = householder(A)
 
@@ -174,7 +177,8 @@ def _qr(A: np.ndarray) -> QR:
                 "These are the columns of Q, with others at right angles if too few. R holds A's columns in "
                 "that basis."
             )
-            steps = [*straightening_steps(done), Step(why, Claim("R = Q^{T}·A", Value(Q.T) * Value(A), R))]
+            steps = [Step(_("Make the columns of A orthonormal, by Gram-Schmidt."), *listed("u", A.T))]
+            steps += [*straightening_steps(done), Step(why, Claim("R = Q^{T}·A", Value(Q.T) * Value(A), R))]
         return _("QR factorisation"), [
             given(A=A),
             *steps,

@@ -8,11 +8,12 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_tolerance
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import doubles, is_zero, norm, signs, unit
+from chalkwork.linalg.arithmetic import MOST_WITHOUT_SCIPY, doubles, is_zero, norm, signs, unit
 from chalkwork.linalg.results import Found, picture
-from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, column, given, is_small, quoted, weighted
+from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, column, given, quoted, weighted
 from chalkwork.working.cells import part_shown
 from chalkwork.working.expressions import symbol
+from chalkwork.working.later import later
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step, Table
 
@@ -39,10 +40,10 @@ class _Run(NamedTuple):
     is_tie: bool
 
 
-def _run(M: np.ndarray, x: np.ndarray, shift: float | None, tol: float, most: int) -> _Run:
+def _run(times_m: Any, x: np.ndarray, shift: float | None, tol: float, most: int) -> _Run:
     first, quotients, residuals, x, before = [], list[float](), [], unit(x), np.nan
     for k in range(most):
-        y = M @ x
+        y = times_m(x)
         if k < _WORKED:
             first.append((x, y))
         quotients.append(quotient := float(x @ y))
@@ -55,24 +56,24 @@ def _run(M: np.ndarray, x: np.ndarray, shift: float | None, tol: float, most: in
         if not size or (residuals[-1] <= tol and settled):
             return _Run(first, quotients, residuals, x, True, np.array([quotient]), False)
         x, before = y / size, value
-    plane = np.linalg.qr(np.column_stack([x, M @ x]))[0]
-    inner = plane.T @ M @ plane
+    plane = np.linalg.qr(np.column_stack([x, times_m(x)]))[0]
+    inner = plane.T @ (moved := times_m(plane))
     leaders = np.linalg.eigvals(inner)
-    closed = norm(M @ plane - plane @ inner) <= 1e-6 * norm(inner)
+    closed = norm(moved - plane @ inner) <= 1e-6 * norm(inner)
     is_tie = closed and np.ptp(np.abs(leaders)) < 1e-8 * norm(leaders) < 1e-4 * abs(leaders[0] - leaders[-1])
     return _Run(first, quotients, residuals, x, False, leaders, bool(is_tie))
 
 
-def _runs(M: np.ndarray, start: Any, shift: float | None, tol: Any, most: Any) -> list[_Run]:
+def _runs(times_m: Any, n: int, start: Any, shift: float | None, tol: Any, most: Any) -> list[_Run]:
     """A start with no part along the leading eigenvector settles on another, so a second one checks it."""
     settings = shift, as_tolerance(tol), as_count(most, "max_iter", most=MOST_ITERATIONS)
-    generic = np.random.default_rng(0).uniform(0.2, 1, len(M)) * (-1.0) ** (np.arange(len(M)) % 3)
-    if start is None and not is_small(M):
-        return [_run(M, generic, *settings)]
-    x = np.ones(len(M)) if start is None else doubles(inputs.vector(start, "start", len(M)))
+    generic = np.random.default_rng(0).uniform(0.2, 1, n) * (-1.0) ** (np.arange(n) % 3)
+    if start is None and n > MOST_SHOWN:
+        return [_run(times_m, generic, *settings)]
+    x = np.ones(n) if start is None else doubles(inputs.vector(start, "start", n))
     if is_zero(x):
         raise InputError(_("start must not be the zero vector."))
-    first, second = _run(M, x, *settings), _run(M, generic, *settings)
+    first, second = _run(times_m, x, *settings), _run(times_m, generic, *settings)
     found, other = (np.abs(run.leaders).max() for run in (first, second))
     missed = other > found * (1 + max(1e-7, 100 * settings[1]))
     # Rounding alone splits a defective eigenvalue by a little.
@@ -130,15 +131,15 @@ def _failure(run: _Run, shift: float | None) -> Message:
     )
 
 
-def _result(
-    title: Message, answer: Message, opening: list[Step], M: np.ndarray, runs: list[_Run], shift: float | None
-) -> Iterated:
+def _result(title: Message, answer: Message, opening: Any, runs: list[_Run], shift: float | None) -> Iterated:
+    """``opening`` gives the matrix that was iterated, and the first steps."""
     last = runs[-1]
     history = np.array([_estimate(q, shift) for run in runs for q in run.quotients])
     value, vector = float(history[-1]), last.x * signs(last.x[:, None])
 
     def working() -> Any:
-        steps, pair = [*opening, *_run_steps(M, runs[0], shift)], [quoted("λ", value), quoted("v", vector)]
+        M, steps = opening()
+        steps, pair = [*steps, *_run_steps(M, runs[0], shift)], [quoted("λ", value), quoted("v", vector)]
         if len(runs) > 1:
             why = _(
                 "The start has no part along the leading eigenvector, so it could not find it. A second "
@@ -158,7 +159,13 @@ def power_iteration(A: Any, start: Any = None, *, tol: float = 1e-10, max_iter: 
     """The eigenvalue of greatest size."""
     A = inputs.square(A)
     M, answer = doubles(A), _("The eigenvalue of greatest size, and its unit eigenvector:")
-    return _result(_("Power iteration"), answer, [given(A=A)], M, _runs(M, start, None, tol, max_iter), None)
+    return _result(
+        _("Power iteration"),
+        answer,
+        lambda: (M, [given(A=A)]),
+        _runs(M.dot, len(M), start, None, tol, max_iter),
+        None,
+    )
 
 
 def inverse_iteration(
@@ -166,14 +173,17 @@ def inverse_iteration(
 ) -> Iterated:
     """The eigenvalue nearest to ``shift``."""
     A, asked = inputs.square(A), inputs.vector(shift, "shift", 1)[0]
-    F, s, one = doubles(A), float(asked), np.eye(len(A))
-    notes, size = [], max(abs(s), np.abs(F).max()) or 1
+    F, s, notes = doubles(A), float(asked), []
+    solver = (
+        later("linalg.floating.solver") if A.size > MOST_WITHOUT_SCIPY else lambda B: np.linalg.inv(B).dot
+    )
     for nudge in 1e-12, 1e-8, 1e-4, 1:
+        np.fill_diagonal(shifted := F.copy(), F.diagonal() - s)
         try:
-            M = np.linalg.inv(F - s * one)
+            times_m = solver(shifted)
             break
         except np.linalg.LinAlgError:
-            s += nudge * size
+            s += nudge * (max(abs(float(asked)), np.abs(F).max()) or 1)
             notes = [
                 _("The shift is itself an eigenvalue, so it is moved by a hair to make the inverse exist.")
             ]
@@ -181,6 +191,12 @@ def inverse_iteration(
         "The inverse M has the same eigenvectors, with eigenvalues {values}. So the one nearest to s leads.",
         values=symbol("1/(λ − s)"),
     )
-    opening = [given(A=A, s=asked), Step(why, *notes, quoted("M = (A − s·I)^{−1}", M))]
+
+    def opening() -> tuple[np.ndarray, list[Step]]:
+        M = times_m(np.eye(len(A)))
+        return M, [given(A=A, s=asked), Step(why, *notes, quoted("M = (A − s·I)^{−1}", M))]
+
     answer = _("The eigenvalue nearest to the shift, and its unit eigenvector:")
-    return _result(_("Inverse iteration"), answer, opening, M, _runs(M, start, s, tol, max_iter), s)
+    return _result(
+        _("Inverse iteration"), answer, opening, _runs(times_m, len(A), start, s, tol, max_iter), s
+    )

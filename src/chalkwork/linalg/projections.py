@@ -7,10 +7,10 @@ import numpy as np
 
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import exactly, is_exact, norm, tidy, zeros
+from chalkwork.linalg.arithmetic import exactly, if_tidy, is_exact, norm, tidy, times, zeros
 from chalkwork.linalg.elimination import Reduction, reduced, solved
 from chalkwork.linalg.results import Found, picture
-from chalkwork.linalg.row_steps import counted_steps, rank_steps, reduction_steps
+from chalkwork.linalg.row_steps import rank_steps, reduction_steps
 from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
 from chalkwork.linalg.systems import AUGMENTED, read_system, status_of, unknowns, unsolved
 from chalkwork.linalg.threads import sparing_threads
@@ -52,11 +52,11 @@ class _Nearest(NamedTuple):
     x: np.ndarray
     image: np.ndarray
     rank: int
-    normal: Reduction | None  # The normal equations, if exact.
+    normal: Reduction | None = None  # The normal equations, if exact.
 
 
 def _left_inverse(C: np.ndarray) -> np.ndarray:
-    return solved(tidy(C.T @ C), C.T)[0].matrix[:, C.shape[1] :]
+    return solved(times(C.T, C), C.T)[0].matrix[:, C.shape[1] :]
 
 
 def pseudo_inverted(found: Reduction) -> np.ndarray:
@@ -68,24 +68,19 @@ def pseudo_inverted(found: Reduction) -> np.ndarray:
         return zeros(A.T.shape, A)
     if found.rank in A.shape:
         return _left_inverse(A.T).T if found.free else _left_inverse(A)
-    return tidy(_left_inverse(found.row_space.T).T @ _left_inverse(A[:, found.pivots]))
+    return times(_left_inverse(found.row_space.T).T, _left_inverse(A[:, found.pivots]))
 
 
 def _shortest(A: np.ndarray, B: np.ndarray) -> np.ndarray | None:
     return None if is_exact(A) else later("linalg.floating.shortest")(A, B)
 
 
-def _rank_steps(found: Reduction | None) -> list[Step]:
-    return rank_steps(found) if found and is_exact(found.start) else counted_steps(found)
-
-
 def _nearest(A: np.ndarray, b: np.ndarray) -> _Nearest:
     if is_exact(A):
-        normal, X = solved(tidy(A.T @ A), tidy(A.T @ b)[:, None])
-        x = tidy(pseudo_inverted(reduced(A)) @ b) if normal.free or X is None else X[:, 0]
-        return _Nearest(x, tidy(A @ x), normal.rank, normal)
-    x, rank = later("linalg.floating.nearest")(A, b)
-    return _Nearest(x, np.einsum("ij,j", A, x), rank, None)
+        normal, X = solved(times(A.T, A), times(A.T, b)[:, None])
+        x = times(pseudo_inverted(reduced(A)), b) if normal.free or X is None else X[:, 0]
+        return _Nearest(x, times(A, x), normal.rank, normal)
+    return _Nearest(*later("linalg.floating.nearest")(A, b))
 
 
 def _nearest_steps(A: np.ndarray, b: np.ndarray, near: _Nearest) -> list[Step]:
@@ -192,9 +187,9 @@ def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
         found, X = solved(A, b[:, None])
         status = status_of(found, X)
         if X is not None and not found.doubtful:
-            gram, Y = solved(tidy(A @ A.T), b[:, None]) if is_exact(A) else (found, None)
+            gram, Y = solved(times(A, A.T), b[:, None]) if is_exact(A) else (found, None)
             if Y is not None:
-                x = tidy(A.T @ Y)[:, 0]
+                x = times(A.T, Y)[:, 0]
             else:
                 x = pseudo_inverted(found) @ b if found.free else X[:, 0]
     size = None if x is None else norm(x)
@@ -209,7 +204,7 @@ def _least_norm(names: list[str], A: np.ndarray, b: np.ndarray) -> Shortest:
             "combination of the rows."
         )
         if Y is None:
-            middle = [Step(why), *_rank_steps(found)]
+            middle = [Step(why), *rank_steps(found)]
         else:
             middle = [
                 Step(
@@ -248,14 +243,14 @@ def _pseudo_inverse(A: np.ndarray) -> PseudoInverse:
         X = X.T
 
     def working() -> Any:
-        steps = [given(A=A), *_rank_steps(found)]
+        steps = [given(A=A), *rank_steps(found)]
         if is_exact(A) and found and found.rank:
             C, R = A[:, found.pivots], found.row_space
             why = _("A is its pivot columns C times its reduced rows R. Undo each by least squares.")
-            rule = symbol("R^{T}·(R·R^{T})^{−1}·(C^{T}·C)^{−1}·C^{T}")
-            steps.append(
-                Step(why, *verified("C·R", Value(C) * Value(R), "A", Value(A)), quoted("A^{+}", rule))
-            )
+            steps.append(step := Step(why, *verified("C·R", Value(C) * Value(R), "A", Value(A))))
+            if parts := if_tidy(lambda: (Value(_left_inverse(R.T).T), Value(_left_inverse(C)))):
+                names = "R^{+} = R^{T}·(R·R^{T})^{−1}", "C^{+} = (C^{T}·C)^{−1}·C^{T}"
+                step.content += [*map(quoted, names, parts), Claim("A^{+} = R^{+}·C^{+}", Product(parts), X)]
         return _("Pseudo-inverse"), [
             *steps,
             checked("A·A^{+}·A", _sandwich(A, X), "A", Value(A)),

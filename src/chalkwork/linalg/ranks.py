@@ -12,7 +12,8 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from chalkwork.linalg.arithmetic import EPSILON, NOISE
-from chalkwork.linalg.elimination import Reduction
+from chalkwork.linalg.elimination import Reduction, reduced
+from chalkwork.linalg.reflections import Reflected
 
 _BLOCK = 128  # columns
 
@@ -36,7 +37,8 @@ class Balanced:
         self.rows, self.columns, self._turn = rows, columns, None
         scaled, least = np.multiply(A, rows[:, None], order="F"), tolerance(A, slack)
         scaled *= columns
-        self._reflections, R, self._order = linalg.qr(scaled, True, None, "raw", True, check_finite=False)
+        factors, self._order, scales = lapack.dgeqp3(scaled, 34 * (len(columns) + 1), overwrite_a=True)[:3]
+        self._reflections, R = (factors, scales), np.triu(factors[: len(scales)])
         tails = np.sqrt(np.einsum("ij,ij->i", R, R)[::-1].cumsum()[::-1])
         self.rank = kept = int((tails > least * abs(R[0, 0])).sum())
         self._top, values = R[:kept], np.abs(R.diagonal()[:kept])
@@ -45,14 +47,14 @@ class Balanced:
             turn, values, vt = linalg.svd(self._top, False, check_finite=False)
             self.rank = rank = int((values > least * values[0]).sum())
             self._turn, self._top = turn[:, :rank], values[:rank, None] * vt[:rank]
-        self.values = np.append(values, tails[kept:]) / (values[0] if kept else 1)
+        self.values = np.concatenate([values, tails[kept:]]) / (values[0] if kept else 1)
         self.margin = self.values[self.rank - 1] if kept else 1.0
 
     @property
     def top(self) -> np.ndarray:
         return self._top[:, np.argsort(self._order)]
 
-    @property
+    @cached_property
     def u(self) -> np.ndarray:
         (vectors, scales), kept = self._reflections, self.rank if self._turn is None else len(self._turn)
         Q = lapack.dorgqr(vectors[:, :kept], scales[:kept], 64 * kept)[0]
@@ -61,9 +63,10 @@ class Balanced:
 
 def _unit_free(sizes: np.ndarray) -> np.ndarray:
     """Column scales that, with the best row scales, bring the logarithms of the entries nearest to 0."""
-    if (present := sizes > 0).all():
-        means = np.log2(sizes).mean(axis=0)
-        return np.exp2((means.mean() - means).clip(-500, 500))
+    if sizes.min() > 0:
+        means = np.log2(sizes).sum(axis=0) / len(sizes)
+        return np.exp2((means.sum() / len(means) - means).clip(-500, 500))
+    present = sizes > 0
     logs = np.log2(sizes, where=present, out=np.zeros(sizes.shape))
     shares = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
     normal = np.diag(present.sum(axis=0) + 1e-9) - shares.T @ present
@@ -71,11 +74,14 @@ def _unit_free(sizes: np.ndarray) -> np.ndarray:
     return np.exp2(scales.clip(-500, 500))
 
 
+def _undoing(sizes: np.ndarray) -> np.ndarray:
+    return np.ldexp(1.0, np.minimum(-np.frexp(sizes)[1], 1000))
+
+
 def _evened(sizes: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Powers of two, which round nothing, that make the largest entry of each row and column about 1."""
-    columns = np.ldexp(1.0, np.frexp(columns / columns.max())[1])
-    rows = np.ldexp(1.0, -np.frexp((sizes * columns).max(axis=1))[1].clip(-1000, 1000))
-    return rows, np.ldexp(1.0, -np.frexp((sizes * rows[:, None]).max(axis=0))[1].clip(-1000, 1000))
+    rows = _undoing((sizes * np.ldexp(1.0, np.frexp(columns / columns.max())[1])).max(axis=1))
+    return rows, _undoing((sizes * rows[:, None]).max(axis=0))
 
 
 def _scalings(A: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -102,16 +108,15 @@ def balanced(A: np.ndarray, slack: float = 1) -> Balanced:
 def _leftmost(V: np.ndarray, noise: float) -> list[int]:
     """The first independent columns of a matrix with orthonormal rows."""
     pivots, places = list[int](), np.arange(V.shape[1])
-    while needed := len(V) - len(pivots):
+    while True:
         is_left = np.einsum("ij,ij->j", V, V) > noise**2
         V, places = V[:, is_left], places[is_left]
-        Q, R = linalg.qr(V[:, : min(needed, _BLOCK)], mode="economic", check_finite=False)
-        count = max(int(np.append(np.abs(R.diagonal()) > noise, False).argmin()), 1)
+        factors = Reflected(V[:, : min(len(V), _BLOCK)])
+        count = max(int(np.append(np.abs(factors.diagonal) > noise, False).argmin()), 1)
         pivots += places[:count].tolist()
-        if count < needed:
-            Q, V, places = Q[:, :count], V[:, count:], places[count:]
-            V = blas.dgemm(-1, Q, blas.dgemm(1, Q, V, trans_a=True), 1, V)
-    return pivots
+        if count == len(V):
+            return pivots
+        V, places = factors.beyond(count, V[:, count:]), places[count:]
 
 
 class Rounded(Reduction):
@@ -127,7 +132,7 @@ class Rounded(Reduction):
     def _basis(self) -> tuple[np.ndarray, np.ndarray, float]:
         """Orthonormal rows that span the scaled matrix's, its columns' scales, and their likely error."""
         scaled = self.scaled or balanced(self.start, slack=0)
-        Q = linalg.qr(scaled.top.T, True, mode="economic", check_finite=False)[0]
+        Q = Reflected(scaled.top.T, overwrite=True).times(np.eye(scaled.rank))
         return Q.T, scaled.columns, tolerance(self.start) / scaled.margin
 
     @cached_property
@@ -142,9 +147,18 @@ class Rounded(Reduction):
         R = np.zeros(self.start.shape)
         if 0 < self.rank < self.width:
             V, columns, noise = self._basis
-            top = lapack.dgesv(V[:, self.pivots], V)[2]
+            pivots, free = np.array(self.pivots), np.array(self.free)
+            top = lapack.dgesv(V[:, pivots], V[:, free])[2]
             top[np.abs(top) < min(noise, max(1e-12, NOISE.get()))] = 0
-            top[:, self.pivots] = 0
-            R[: self.rank] = top * columns[self.pivots, None] / columns
-        R[range(self.rank), self.pivots] = 1
+            R[: self.rank, free] = top * columns[pivots, None] / columns[free]
+        R[np.arange(self.rank), self.pivots] = 1
         return R
+
+    def transposed(self) -> Reduction:
+        """From A's own factors, or else its pivot columns alone, so that the two agree about the rank."""
+        across = Rounded(self.start.T, scaled := self.scaled)
+        if 0 < self.rank < len(self.start):
+            if not scaled or (noise := tolerance(self.start) / scaled.margin) > 1e-9:
+                return reduced(self.start.T[self.pivots])
+            across._basis = scaled.u.T, scaled.rows, noise
+        return across

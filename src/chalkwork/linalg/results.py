@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextvars import copy_context
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, dataclass_transform
 
@@ -64,10 +64,10 @@ class Found(Result):
         dataclass(frozen=True, eq=False)(cls)
 
     def __post_init__(self) -> None:
-        for item in fields(self):
-            object.__setattr__(self, item.name, _outward(getattr(self, item.name)))
-        context, working = copy_context(), self._working  # Its checks allow for the input's precision.
-        object.__setattr__(self, "_working", lambda: context.copy().run(working))
+        held, context, working = vars(self), copy_context(), self._working
+        for name, x in held.items():
+            held[name] = _outward(x)
+        held["_working"] = lambda: context.copy().run(working)  # Its checks allow for the input's precision.
 
 
 class Conditional(Found):

@@ -35,24 +35,24 @@ class RowOperation:
     bar: int | None
 
     def holds(self) -> bool:
-        (kind, row, _column, detail, _rows), after = self.operation, self.operation.after
+        (kind, row, column, detail, _rows), after = self.operation, self.operation.after
         E = identity(len(after), after)
         if kind == "swap":
             E[[row, detail]] = E[[detail, row]]
         elif kind == "scale":
             E[row, row] = 1 / detail
         else:
-            E[list(detail), row] = [-multiple for multiple in detail.values()]
+            E[detail, row] = -self.before[detail, column]
         return Claim(None, Value(E) * Value(self.before), after).holds()
 
     def parts(self, writer: Writer) -> list[tuple[str, str]]:
-        (kind, row, _column, detail, _rows), after = self.operation, self.operation.after
+        (kind, row, column, detail, _rows), after = self.operation, self.operation.after
         if kind == "swap":
             changes = [(row, " ↔ ", _row(detail))]
         elif kind == "scale":
             changes = [(row, " ← ", Value(divided(detail**0, detail)) * _row(row))]
         else:
-            changes = [(other, " ← ", _less(other, multiple, row)) for other, multiple in detail.items()]
+            changes = [(other, " ← ", _less(other, self.before[other, column], row)) for other in detail]
         label = writer.notation(",  ", ()).join(
             _row(target).write(writer, DIGITS) + writer.notation(arrow, ()) + new.write(writer, DIGITS)
             for target, arrow, new in changes[:3]
@@ -69,7 +69,7 @@ def _why(operation: Operation) -> Message:
     return _("Take multiples of row {row} from the others, to clear column {column}.", row=row, column=column)
 
 
-def counted_steps(found: Reduction | None) -> list[Step]:
+def _counted_steps(found: Reduction | None) -> list[Step]:
     if found is None or (scaled := found.scaled) is None:
         return [
             Step(_("In floating point, LAPACK factors the matrix, and finds that it plainly has full rank."))
@@ -90,7 +90,7 @@ def counted_steps(found: Reduction | None) -> list[Step]:
 
 
 def _in_doubles(found: Reduction) -> list[Step]:
-    A, steps = found.start, counted_steps(found)
+    A, steps = found.start, _counted_steps(found)
     if found.scaled and found.rank:
         residual = Residual("C·R − A", Value(A[:, found.pivots]) * Value(found.row_space), Value(A))
         steps.append(Step(_("The pivot columns C and the reduced rows R give back the matrix."), residual))
@@ -113,9 +113,9 @@ def reduction_steps(found: Reduction, why: Message) -> list[Step]:
     return [Step(why, quoted("M", found.start, bar), *(steps or [_("It is already reduced.")]))]
 
 
-def rank_steps(found: Reduction) -> list[Step]:
+def rank_steps(found: Reduction | None) -> list[Step]:
     why = _("Row operations keep the rank, so reduce the matrix and count the pivots.")
-    return reduction_steps(found, why)
+    return reduction_steps(found, why) if found and is_exact(found.start) else _counted_steps(found)
 
 
 def places(indices: list[int]) -> list[Any]:

@@ -132,7 +132,7 @@ def _exact_verdict(A: np.ndarray, B: np.ndarray) -> tuple[bool | None, np.ndarra
     def steps() -> list[Step]:
         return [polynomial_step(A, first), polynomial_step(B, second, "B")]
 
-    if tidy(first.polynomial - second.polynomial) != 0:
+    if tidy(first.polynomial.as_expr() - second.polynomial.as_expr()) != 0:
         return False, None, _("They are not similar: their characteristic polynomials differ."), steps
     for factor, multiplicity in first.factors:
         for power in range(1, multiplicity):

@@ -19,6 +19,7 @@ from chalkwork.linalg.arithmetic import (
     root,
     signs,
     tidy,
+    times,
     unit,
 )
 from chalkwork.linalg.eigen import Spectrum, spectrum, spectrum_steps
@@ -37,6 +38,7 @@ from chalkwork.linalg.shown import (
     length_claims,
     quoted,
 )
+from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
@@ -70,27 +72,32 @@ class _Factors(NamedTuple):
     gram: tuple[np.ndarray, Spectrum] | None  # AᵀA and its spectrum, if A is exact
 
 
-def _factors(A: np.ndarray) -> _Factors:
+def _factors(A: np.ndarray, *, vectors: bool = True) -> _Factors:
     k, gram = min(A.shape), None
     if is_exact(A):
-        G = tidy(A.T @ A)
-        gram = G, (found := spectrum(G))
+        G = times(A.T, A)
+        gram = G, (found := spectrum(G, with_vectors=vectors))
         if is_rational(found.values):  # Otherwise the vectors have roots within roots.
-            right = np.vstack([straightened(space.basis).left for space in found.spaces])[:k]
             values = np.array([root(x) for x in found.values[:k]])
-            left = completed(tidy(right @ A.T)[values != 0], k)
+            if not vectors:
+                return _Factors(A, values, A, gram)
+            right = np.vstack([straightened(space.basis).left for space in found.spaces])[:k]
+            left = completed(times(right, A.T)[values != 0], k)
             return _Factors(left.T, values, np.array([unit(v) for v in right]), gram)
-    # SciPy copies less than NumPy, but only a large matrix repays its import.
-    library = import_module("scipy.linalg") if A.size > 10_000 else np.linalg
-    u, values, vt = library.svd(doubles(A), full_matrices=False)
+    if vectors:
+        # SciPy copies less than NumPy, but only a large matrix repays its import.
+        library = import_module("scipy.linalg") if A.size > 10_000 else np.linalg
+        u, values, vt = sparing_threads(library.svd, most=2**17)(doubles(A), full_matrices=False)
+        flips = signs(vt.T)
+        u *= flips
+        vt *= flips[:, None]
+    else:
+        u, values, vt = A, np.linalg.svd(doubles(A), compute_uv=False), A
     if gram:
         # The exact polynomial knows which are 0, and keeps the digits of the small ones.
         squares = doubles(gram[1].values[:k])
         values = np.where((squares > 1e-300) & (squares < np.inf), np.sqrt(np.abs(squares)), values)
         values[reduced(A).rank :] = 0
-    flips = signs(vt.T)
-    u *= flips
-    vt *= flips[:, None]
     return _Factors(u, values, vt, gram)
 
 
@@ -123,7 +130,7 @@ def _steps(A: np.ndarray, parts: _Factors, *, vectors: bool = True) -> list[Step
             if float(values[i]) > 1e-7 * float(values[0])
         ]
         why = _(
-            "Its orthonormal eigenvectors are the columns of V. Map each and divide by its singular value "
+            "G's orthonormal eigenvectors are the columns of V. Map each and divide by its singular value "
             "for a column of U; where that is 0, take any that keeps U orthonormal."
         )
         steps.append(Step(why, *lefts))
@@ -144,7 +151,7 @@ def _svd(A: np.ndarray) -> SVD:
 
     def working() -> Any:
         answer = _(
-            "{identity}: turn, stretch each axis by its singular value, and turn again.",
+            "{identity}: turn or mirror, stretch each axis by its singular value, and turn or mirror again.",
             identity=symbol("A = U·Σ·V^{T}"),
         )
         lines = quoted("σ", Value(values, digits=7)), quoted("U", u), quoted("V^{T}", vt)
@@ -159,7 +166,7 @@ def condition_number(A: Any) -> Condition:
 
 
 def _condition(A: np.ndarray) -> Condition:
-    parts = _factors(A) if is_exact(A) else _Factors(A, np.linalg.svd(A, compute_uv=False), A, None)
+    parts = _factors(A, vectors=False)
     values, doubtful = parts.values, False
     if not is_exact(values) and values[-1] <= 1e-9 * values[0]:
         # The least is lost in the rounding of the greatest, but it is the greatest of the inverse.

@@ -9,7 +9,7 @@ from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import exactly, has_letters, in_cases, is_exact
 from chalkwork.linalg.elimination import Reduction, reduced, solved
 from chalkwork.linalg.results import Conditional, Found, picture
-from chalkwork.linalg.row_steps import counted_steps, places, rank_steps, reduction_steps
+from chalkwork.linalg.row_steps import places, rank_steps, reduction_steps
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, given, listed, quoted, verified, weighted
 from chalkwork.linalg.systems import null_step
 from chalkwork.linalg.threads import sparing_threads
@@ -162,8 +162,7 @@ def _rank(A: np.ndarray) -> Rank:
         answer = _(
             "The rank is {rank}, and the null space has dimension {nullity}.", rank=value, nullity=nullity
         )
-        steps = rank_steps(found) if is_exact(A) else counted_steps(found)
-        return _("Rank"), [given(A=A), *steps, Conclusion(answer)]
+        return _("Rank"), [given(A=A), *rank_steps(found), Conclusion(answer)]
 
     return Rank(value, nullity, nonzero=found.nonzero(), _working=working)
 
@@ -175,9 +174,7 @@ def subspaces(A: Any) -> Subspaces:
 
 def _subspaces(A: np.ndarray) -> Subspaces:
     found = reduced(A)
-    image, null = A.T[found.pivots], found.null_space
-    # The pivot columns alone have the same left null space, and cannot disagree about the rank.
-    across = reduced(A.T if is_exact(A) or not found.rank else image)
+    image, null, across = A.T[found.pivots], found.null_space, found.transposed()
     left = across.null_space
 
     def working() -> Any:
@@ -186,7 +183,8 @@ def _subspaces(A: np.ndarray) -> Subspaces:
         if len(null):
             steps.append(null_step(A, null, [f"x{j + 1}" for j in found.free]))
         if len(left):
-            steps += reduction_steps(across, _("The left null space is the null space of the transpose."))[:1]
+            why = _("The left null space is the null space of the transpose.")
+            steps += reduction_steps(across, why) if is_exact(A) else [Step(why)]
             why = _("Its vectors, the rows of Y, are orthogonal to every column.")
             steps.append(Step(why, *verified("Y·A", Value(left) * Value(A))))
         rank, nullity = found.rank, len(null)

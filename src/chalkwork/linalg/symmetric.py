@@ -8,7 +8,7 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import NOISE, exactly, is_exact, is_symmetric, tidy
+from chalkwork.linalg.arithmetic import NOISE, exactly, if_tidy, is_exact, is_symmetric, tidy
 from chalkwork.linalg.determinants import determinant_of
 from chalkwork.linalg.eigen import spectrum
 from chalkwork.linalg.results import Found, picture
@@ -70,15 +70,14 @@ def definiteness(A: Any) -> Definiteness:
 
 def _definiteness(A: np.ndarray) -> Definiteness:
     require_symmetric(A)
-    n, minors = len(A), []
-    whole = spectrum(A) if is_exact(A) else None
+    n = len(A)
+    whole = spectrum(A, with_vectors=False) if is_exact(A) else None
     found = whole.characteristic if whole else None
     if whole and found:
-        from chalkwork.linalg.characteristic import LAMBDA, polynomial_step
+        from chalkwork.linalg.characteristic import polynomial_step
 
         values = whole.values
-        positive, negative = _exact_signs(found.polynomial.as_poly(LAMBDA))
-        minors = [determinant_of(A[:k, :k]).value for k in range(1, n + 1) if is_small(A)]
+        positive, negative = _exact_signs(found.polynomial)
     else:
         values = np.linalg.eigvalsh(A)[::-1]
         positive, negative = _rounded_signs(A, values)
@@ -90,8 +89,12 @@ def _definiteness(A: np.ndarray) -> Definiteness:
 
     def working() -> Any:
         if found:
-            exact = tidy(np.array(minors, dtype=object))
-            claims = [Claim(symbol("D_{#}", k), Det(Value(A[:k, :k])), x) for k, x in enumerate(exact, 1)]
+            corners = [A[:k, :k] for k in range(1, n + 1) if is_small(A)]
+            minors = if_tidy(lambda: tidy(np.array([determinant_of(M).value for M in corners], dtype=object)))
+            claims = [
+                Claim(symbol("D_{#}", k + 1), Det(Value(corners[k])), x)
+                for k, x in enumerate(() if minors is None else minors)
+            ]
             why = _(
                 "The leading minors are all positive just when A is positive definite, and alternate from "
                 "negative just when it is negative definite."

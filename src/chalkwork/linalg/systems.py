@@ -26,7 +26,7 @@ from chalkwork.linalg.shown import (
 )
 from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.cells import first_few
-from chalkwork.working.expressions import Expression, symbol, total
+from chalkwork.working.expressions import Symbol, symbol, total
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
@@ -130,7 +130,7 @@ def unsolved(found: Reduction) -> Conclusion:
     return Conclusion(_("No solution exists: row {row} reduces to 0 = {value}, which is false.", **facts))
 
 
-def _letter(name: str) -> Expression:
+def _letter(name: str) -> Symbol:
     short = re.fullmatch("([a-z])([0-9]*)", name)
     return symbol(short[1] + f"_{{{short[2]}}}" * bool(short[2])) if short else symbol("#", name)
 
@@ -179,13 +179,17 @@ def _solve(names: list[str], A: np.ndarray, b: np.ndarray) -> Solution:
             symbol("t_{#}", i) * column(v) if x.ndim == 1 else column(v) * symbol("t_{#}^{T}", i)
             for i, v in enumerate(null[:most], 1)
         ]
+        templates, words = zip(
+            *((one.template, one.names) for one in map(_letter, names[:MOST_SHOWN])), strict=True
+        )
+        together = symbol(f"({', '.join(templates)})^{{T}}", *sum(words, ()))
         general = total([Value(X), *terms, *[symbol("…")] * (len(null) > most)])
         return _("Linear system"), [
             *steps,
             null_step(A, null, free),
             Conclusion(
                 _("There are infinitely many solutions, one for each choice of the numbers t."),
-                quoted(symbol("(#)^{T}", ", ".join(names)) if len(x) <= MOST_SHOWN else "x", general),
+                quoted(together if len(x) <= MOST_SHOWN else "x", general),
             ),
         ]
 

@@ -8,7 +8,7 @@ import numpy as np
 from chalkwork.errors import InputError, LimitError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import divided, doubles, exactly, is_exact, norm, tidy, unit
+from chalkwork.linalg.arithmetic import divided, doubles, exactly, if_tidy, is_exact, norm, tidy, times, unit
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import Claim, Value, given, length_claims, listed, quoted, weighted
 from chalkwork.working.expressions import symbol
@@ -43,8 +43,10 @@ def _pair(u: Any, v: Any, letters: bool = True) -> tuple[np.ndarray, np.ndarray]
 
 def _product(value: Any, **factors: np.ndarray) -> Any:
     """A missing entry or an overflow shows in the product, so only then are the factors searched."""
-    if is_exact(value) or 1e-300 < (size := np.abs(value).max()) < math.inf:
+    if is_exact(value) or 0 < np.vdot(value, value) < math.inf:
         return tidy(value)
+    if 1e-300 < (size := np.abs(value).max()) < math.inf:
+        return value
     for name, factor in factors.items():
         inputs.require_finite(factor, name)
     sizes = [float(np.abs(factor).max()) for factor in factors.values()]
@@ -72,7 +74,7 @@ def dot(u: Any, v: Any) -> Measure:
 
 @np.errstate(all="ignore")
 def _dot(u: np.ndarray, v: np.ndarray) -> Measure:
-    value = _product(u @ v, u=u, v=v)
+    value = _product(times(u, v), u=u, v=v)
 
     def working() -> Any:
         meaning = _("It is 0, so the vectors are orthogonal.") if value == 0 else None
@@ -97,7 +99,7 @@ def _cross(u: np.ndarray, v: np.ndarray) -> Measure:
     flat = len(u) == 2
     pairs = [(0, 1)] if flat else [(1, 2), (2, 0), (0, 1)]
     w = _product(np.array([u[i] * v[j] - u[j] * v[i] for i, j in pairs]), u=u, v=v)
-    value, area = w[0] if flat else w, norm(w)
+    value = w[0] if flat else w
 
     def working() -> Any:
         entries = [
@@ -117,7 +119,8 @@ def _cross(u: np.ndarray, v: np.ndarray) -> Measure:
                 Step(_("Each entry is a 2 × 2 determinant of the other two coordinates."), *entries),
                 Step(_("The result is orthogonal to both vectors."), *right_angles * is_exact(u)),
             ]
-        meaning = _("The parallelogram on u and v has area {area}.", area=Value(area))
+        area = if_tidy(lambda: Value(norm(w)))
+        meaning = _("The parallelogram on u and v has area {area}.", area=area) if area else None
         answer = Conclusion(_("The cross product:"), quoted("u × v", value), meaning)
         return _("Cross product"), [given(u=u, v=v), *steps, answer]
 
@@ -156,7 +159,7 @@ def _angle(u: np.ndarray, v: np.ndarray) -> Angle:
         raise InputError(_("The zero vector has no direction, so it makes no angle."))
     if is_extreme := not (is_exact(u) or 1e-290 < lengths[0] * lengths[1] < 1e290):
         u, v, lengths = u / lengths[0], v / lengths[1], (1.0, 1.0)
-    product = tidy(u @ v)
+    product = times(u, v)
     cosine = divided(product, lengths[0] * lengths[1])
     if abs(near := float(cosine)) < 0.99:
         value = math.acos(near)
@@ -167,8 +170,10 @@ def _angle(u: np.ndarray, v: np.ndarray) -> Angle:
     if is_exact(u):
         import sympy as sp
 
-        value = sp.acos(cosine)
-        degrees = turn if (turn := value * 180 / sp.pi).is_Rational else degrees
+        # By Niven's theorem, the root of any other fraction is the cosine of no simple angle.
+        may_simplify = not (square := cosine**2).is_Rational or square.q in (1, 2, 4)
+        value = sp.acos(cosine, evaluate=may_simplify)
+        degrees = turn if may_simplify and (turn := value * 180 / sp.pi).is_Rational else degrees
     else:
         cosine = min(max(near, -1.0), 1.0)
 
@@ -204,7 +209,7 @@ def combining_step(name: str, weights: np.ndarray, U: np.ndarray, value: np.ndar
 
 @np.errstate(all="ignore")
 def _combination(weights: np.ndarray, U: np.ndarray) -> Measure:
-    value = _product(U @ weights, weights=weights, vectors=U.T)
+    value = _product(times(U, weights), weights=weights, vectors=U.T)
 
     def working() -> Any:
         answer = Conclusion(_("The combination:"), quoted("v", value))
