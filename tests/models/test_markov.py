@@ -414,3 +414,9 @@ def test_a_large_chain_keeps_every_share_to_its_last_digits(leak):
     result = cw.MarkovChain(weights / totals[:, None]).stationary()
     assert result.distributions[0] == pytest.approx(totals / totals.sum(), rel=1e-12, abs=0)
     result.explain().check()
+
+
+def test_a_missed_step_does_not_open_a_closed_class():
+    chain = cw.MarkovChain().fit([*"aaab", None, *"bbbb"])
+    assert chain.classes().absorbing == ["b"]
+    assert chain.absorption().times == pytest.approx([3, 0])  # One move in three leaves a.

@@ -14,6 +14,7 @@ from chalkwork.models.markov.counting import MISSING, Paths, counted_log_likelih
 
 _MOST_WORK = 2e10  # multiplications in one pass
 _MAX_ITER, _TOL = 2000, 1e-13
+_TRACE = 1e-6  # expected moves; more in long data, on which EM stops sooner
 
 Normalise = Callable[[np.ndarray], np.ndarray]
 
@@ -71,4 +72,8 @@ class Bridging(Problem[np.ndarray]):
         # Every move starts out possible. The lean to staying breaks the tie when no move is seen directly.
         start = self.normalised(self.seen + (1 + np.eye(self.gaps.k)) / self.gaps.k)
         run = Run(self, start, _MAX_ITER, _TOL).climb()
-        return run.statistics, run.converged
+        # EM shrinks a move towards 0 but never gets there, and any trace of it would open a closed class.
+        counts = run.statistics
+        traces = (counts < _TRACE * max(1, self.scale / 1e4)) & (self.with_prior == 0)
+        is_safe = counts[traces].sum() < 0.5  # Every gap keeps a way across.
+        return np.where(traces & is_safe, 0.0, counts), run.converged
