@@ -156,6 +156,8 @@ def hitting(
         ),
         *_first_step(chain, "t", times, sure, 1),
     )
+    if len(others) and not sure:
+        long = Step(_("From every other state the chain may never arrive, so the mean time is infinite."))
     goal = Step(
         _(
             "The goal is to reach {names}. What comes after does not matter, so let the chain stop there.",
