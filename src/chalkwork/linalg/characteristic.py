@@ -160,9 +160,9 @@ def eigenspace_steps(A: np.ndarray, spaces: list[Eigenspace], name: str = "A") -
     first = 1
     for space in [space for space in spaces if space.reduction][:_MOST_SPACES]:
         why = _(
-            "The eigenvectors for {value} are what {matrix} sends to 0, so reduce it.",
+            "The eigenvectors for {value} are the non-zero solutions of {equation}, so reduce its matrix.",
             value=Value(space.value),
-            matrix=symbol(f"{name} − λ·I"),
+            equation=symbol(f"({name} − λ·I)·v = 0"),
         )
         checks = [
             Claim(symbol(f"{name}·v_{{#}}", i), Value(A) * column(v), Value(space.value) * column(v))

@@ -14,6 +14,7 @@ from chalkwork.working.figures import GREY, Drawing, colour, drawing
 _MOST_ARROWS, _MOST_POINTS = 6, 1000
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _CIRCLE = np.array([np.cos(turn := np.linspace(0, 2 * np.pi, 200)), np.sin(turn)])
+_ABOVE: Any = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "columnspacing": 1, "handlelength": 1.4}
 Lang = str | None
 
 
@@ -72,13 +73,13 @@ def arrows(lang: Lang, named: Mapping[str, Any], paths: Sequence[Any] = (), shee
             axes.locator_params(nbins=4)
         else:
             _counted(axes, figure.words(_("entry")))
-        axes.legend(loc="upper left", bbox_to_anchor=(1.08, 1))
+        axes.legend(**_ABOVE, ncols=5)
     return figure
 
 
 def _counted(axes: Any, label: str) -> None:
     axes.set_xlabel(label)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def _named(U: np.ndarray) -> dict[str, Any]:
@@ -134,8 +135,7 @@ def eigen(lang: Lang, A: np.ndarray, values: np.ndarray, vectors: np.ndarray) ->
     if values.dtype.kind != "c":
         return bars(lang, values, len(values), _("eigenvalue"))
     with drawing(lang, 3.6) as figure:
-        axes = figure.subplots()
-        axes.axhline(0, color=GREY, linewidth=0.6)
+        _plane(axes := figure.subplots(), 1.15 * np.abs(values).max())
         axes.plot(values.real, values.imag, "o", color=colour(0), markersize=6 if len(A) < 50 else 2)
         axes.set(xlabel=figure.words(_("real part")), ylabel=figure.words(_("imaginary part")))
     return figure
@@ -165,9 +165,8 @@ def form(lang: Lang, A: np.ndarray, values: np.ndarray) -> Drawing:
     heights = np.einsum("iab,ij,jab->ab", points, doubles(A), points)
     with drawing(lang, 4) as figure:
         axes, top = figure.subplots(), np.abs(heights).max() or 1
-        figure.colorbar(
-            axes.contourf(*points, heights, np.linspace(-top, top, 21), cmap="RdBu_r"), label="xᵀAx"
-        )
+        bands = axes.contourf(*points, heights, np.linspace(-top, top, 21), cmap="RdBu_r")
+        figure.colorbar(bands, label="xᵀAx", ticks=MaxNLocator(6, steps=[1, 2, 5]))
         _plane(axes, 1)
         axes.set(xticks=[], yticks=[])  # A quadratic form looks the same at every scale.
     return figure
@@ -175,7 +174,7 @@ def form(lang: Lang, A: np.ndarray, values: np.ndarray) -> Drawing:
 
 def lines(lang: Lang, A: np.ndarray, b: np.ndarray, x: np.ndarray | None, names: list[str]) -> Drawing:
     """Each equation in two unknowns is a line. Otherwise, b among the columns if that can be drawn, or x."""
-    if A.shape[1] != 2 and len(A) > 3:
+    if A.shape[1] != 2 and len(A) not in (2, 3):
         return arrows(lang, {"b": b} if x is None else {"x": x})
     if A.shape[1] != 2 or has_letters(A) or has_letters(b):
         return arrows(lang, {f"a{j}": v for j, v in enumerate(A.T[:_MOST_ARROWS], 1)} | {"b": b})
@@ -192,7 +191,7 @@ def lines(lang: Lang, A: np.ndarray, b: np.ndarray, x: np.ndarray | None, names:
         _plane(axes, reach)
         axes.set(xlabel=figure.words(names[0]), ylabel=figure.words(names[1]))
         if rows:
-            axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
+            axes.legend(**_ABOVE, ncols=3)
     return figure
 
 

@@ -57,7 +57,7 @@ def _result(
         answer = _("A only scales each eigenvector, by its eigenvalue.")
         return title, [*shown, Conclusion(answer, *pairs_table(values, vectors), count)]
 
-    drawn = picture("history", history, _("left to clear")) if history else picture("eigen", A, *pairs)
+    drawn = picture("history", history, _("left to clear")) if any(history) else picture("eigen", A, *pairs)
     sizes = np.array(history)
     return Turned(values, vectors, not failure, len(sizes), sizes, _working=working, _picture=drawn)
 
