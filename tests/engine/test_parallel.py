@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -87,3 +89,16 @@ def test_fits_from_several_threads_do_not_disturb_each_other(small_chunks):
 def test_a_bad_thread_count_is_refused(count):
     with pytest.raises(cw.InputError, match="threads"):
         cw.set_threads(count)
+
+
+def test_a_blas_that_is_loaded_after_the_first_hold_is_held_too():
+    program = """
+import numpy, threadpoolctl
+from chalkwork.engine.blas import serial_blas
+with serial_blas():
+    pass
+import scipy.linalg
+with threadpoolctl.threadpool_limits(2, "blas"), serial_blas():
+    print({pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"})
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() in ("{1}", "set()")
