@@ -24,6 +24,7 @@ from distributed.system import MEMORY_LIMIT
 
 from chalkwork.engine.parallel import on_one_thread
 from chalkwork.engine.parts import Parts, Rows, check_length, is_dask, joined, length, located, take
+from chalkwork.engine.placement import evened
 from chalkwork.errors import InputError
 from chalkwork.language import _
 
@@ -31,6 +32,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _BRANCHES = 8
+_PASSES_BEFORE_MOVING = 4  # Moving a part costs a pass or two over it, which only a longer fit repays.
+_MOST_PASSES_UNMOVED = 32
 _CARRIED = "chalkwork "
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 
@@ -39,10 +42,14 @@ class Sealed:
     """Dask would search tuples and dataclasses for tasks, and rebuild them."""
 
     def __init__(self, *contents: Any, holding: Any = None) -> None:
-        self.contents, self.holding = contents, holding
+        self.contents, self.holding, self._name = contents, holding, uuid.uuid4().hex
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Sealed, self.contents
+
+    def __dask_tokenize__(self) -> str:
+        """Dask would name each graph by pickling the contents three times."""
+        return self._name
 
 
 def ship(*contents: Any, holding: Any = None) -> Delayed:
@@ -61,6 +68,7 @@ class Scattered(Parts[T]):
 
     def __init__(self, tasks: Sequence[Delayed], keep: bool) -> None:
         self._tasks, self._keep = tasks, keep
+        self._passes, self._next_move = 0, _PASSES_BEFORE_MOVING
 
     @cached_property
     def _graph(self) -> dict[Any, Any]:
@@ -76,6 +84,12 @@ class Scattered(Parts[T]):
 
     def _pass(self, job: Sealed, add: bool) -> list[Any]:
         """As plain tasks, which cost half the time of delayed calls."""
+        get = get_scheduler() or dask.threaded.get
+        client = getattr(get, "__self__", None)
+        if self._passes == self._next_move and isinstance(client, Client):
+            self._tasks = evened(client, self._tasks)
+            self._next_move += min(self._passes, _MOST_PASSES_UNMOVED)  # Workers come and go.
+        self._passes += 1
         name = uuid.uuid4().hex
         graph, shipped = dict(self._graph), f"job-{name}"
         if is_shared := len(self._tasks) > _BRANCHES:  # For a few parts, copies are quicker than a fetch.
@@ -97,8 +111,7 @@ class Scattered(Parts[T]):
                 _add,
                 [[*map(TaskRef, level[at : at + _BRANCHES])] for at in range(0, len(level), _BRANCHES)],
             )
-        get = get_scheduler() or dask.threaded.get
-        if not isinstance(client := getattr(get, "__self__", None), Client):
+        if not isinstance(client, Client):
             return list(get(graph, level))
         # The last results are released only now, or Dask would hold this request 10 ms behind that message.
         self._results = client.get(graph, level, sync=False)
