@@ -110,6 +110,10 @@ def test_a_ratio_of_long_columns_meets_its_bound_exactly():
     x = np.arange(3000.0)
     assert pr.probability({"a": x + 0.5, "b": x + 0.5}, "a / b >= 1").value == 1
     assert pr.probability({"a": x}, "a / 10 <= 0.3").value == 4 / 3000
+    a, b, c = scores = np.random.default_rng(0).integers(40, 80, (3, 5000))
+    data = dict(zip("abc", scores.astype(float), strict=True))
+    assert pr.probability(data, "(a + b + c) / 3 >= 60").value == np.mean(a + b + c >= 180)
+    assert pr.probability(data, "0.3a + 0.7b >= 60").value == np.mean(3 * a + 7 * b >= 600)
 
 
 def test_labels_beside_a_long_column_of_measurements():

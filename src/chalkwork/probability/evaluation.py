@@ -34,7 +34,7 @@ _FUNCTIONS: dict[Any, tuple[Any, Any]] = {
     sp.Pow: (np.power, lambda a, n: a**n if n >= 0 else Fraction(1) / a**-n if a else math.nan),
     operator.truediv: (np.divide, lambda a, b: Fraction(1) * a / b if b else math.nan),
 }
-_MOST_SYMBOLIC, _LARGEST_POWER = 2000, 1000
+_MOST_SYMBOLIC, _LARGEST_POWER, _LARGEST_DENOMINATOR = 2000, 1000, 10**6
 
 
 def read_formulas(text: Any, columns: Mapping[str, Levels], name: str) -> tuple[list[Any], dict]:
@@ -148,7 +148,9 @@ def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
 
 
 def _operation(node: Any) -> tuple[Any, Sequence[Any]]:
-    """SymPy holds a / b as a · b⁻¹, but in doubles 49 · 49⁻¹ is less than 1."""
+    """SymPy holds a / b as a · b⁻¹, and (a + b) / 3 as a/3 + b/3. In doubles, both would break ties."""
+    if node.is_Add and 1 < (under := node.primitive()[0].q) <= _LARGEST_DENOMINATOR:
+        return operator.truediv, (under * node, sp.Integer(under))
     if node.is_Mul and (parts := sp.fraction(node, exact=True))[1] != 1:
         return operator.truediv, parts
     return node.func, node.args
