@@ -52,7 +52,7 @@ _RULES = {
     / symbol("Γ(n + ∑ α_{j})")
     * (symbol("∏ Γ(x_{j} + α_{j})") / symbol("∏ (x_{j}! Γ(α_{j}))")),
     "Independent": symbol("∏ f_{j}(x_{j})"),
-    "NormalInverseGamma": symbol("Normal(μ; m, σ/√κ)") * symbol("InverseGamma(σ^{2}; a, b)"),
+    "NormalInverseGamma": symbol("Normal(μ; m, σ/κ^{1/2})") * symbol("InverseGamma(σ^{2}; a, b)"),
     "NormalInverseWishart": symbol("MultivariateNormal(μ; m, Σ/κ)") * symbol("InverseWishart(Σ; ν, Ψ)"),
     "InverseWishart": symbol("(det Ψ)") ** (_DF / 2)
     / (2 ** (_DF * _D / 2) * symbol("Γ_{d}(ν/2)"))

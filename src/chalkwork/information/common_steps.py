@@ -78,6 +78,12 @@ def long_sum(
     return total([*map(write, places), *([rest.sum()] if rest.any() or not places else [])])
 
 
+def if_abridged(equation: Equation) -> Message | None:
+    """For a `long_sum`, whose other terms are all products."""
+    is_abridged = isinstance(written := equation.expression, Sum) and isinstance(written.terms[-1][1], Number)
+    return _("The last term stands for all the rest.") if is_abridged else None
+
+
 def negated(written: Expression) -> Expression:
     """Term by term, since a page cannot break a line inside one long bracket."""
     if not isinstance(written, Sum):

@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from chalkwork.information.common_steps import exactly, how_read, label, long_sum, negated, opening, shown
+from chalkwork.information.common_steps import (
+    exactly,
+    how_read,
+    if_abridged,
+    label,
+    long_sum,
+    negated,
+    opening,
+    shown,
+)
 from chalkwork.information.comparing import Aligned
 from chalkwork.information.divergences import Comparison
 from chalkwork.information.entropy_steps import Titled
@@ -78,7 +87,9 @@ def _kl(found: Comparison, unit: Unit, value: float) -> list[Step]:
             "KL is the mean of that under p."
         )
         equation = Equation(_KL, written, value, unit.rule("∑ p log(p / q)"), blur=1e-12)
-        return [Step(why, *_table(table, (unit.rule("p log(p / q)"), terms)), equation)]
+        return [
+            Step(why, *_table(table, (unit.rule("p log(p / q)"), terms)), equation, if_abridged(equation))
+        ]
     if found.form:
         rule, written = found.form.written()
         why = _("KL is the mean under p of the logarithm of p / q. Within this family it has a closed form.")
@@ -178,7 +189,8 @@ def cross_entropy(found: Comparison, parts: tuple[float, float] | None, unit: Un
                 Step(
                     _("The outcomes come from p, but each surprises as much as q says. Take the mean."),
                     *_table(table, (unit.rule("−p log q"), 0 - terms)),
-                    Equation(_CROSS, negated(written), value, unit.rule("−∑ p log q"), blur=1e-12),
+                    mean := Equation(_CROSS, negated(written), value, unit.rule("−∑ p log q"), blur=1e-12),
+                    if_abridged(mean),
                 )
             )
         else:

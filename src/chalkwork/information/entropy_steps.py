@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from chalkwork import distributions as d
-from chalkwork.information.common_steps import entropy_equation, exactly, how_read, label, opening, shown
+from chalkwork.information.common_steps import (
+    entropy_equation,
+    exactly,
+    how_read,
+    if_abridged,
+    label,
+    opening,
+    shown,
+)
 from chalkwork.information.neighbour_steps import estimate_step
 from chalkwork.information.neighbours import Estimate
 from chalkwork.information.notation import LN2, Unit, ln
@@ -60,7 +68,8 @@ def _averaging(side: Outcomes, unit: Unit, value: float) -> list[Step]:
         ),
         Step(
             _("Entropy is the mean self-information. An outcome that never happens adds nothing."),
-            entropy_equation("H", side, unit, value, "−∑ p log p"),
+            equation := entropy_equation("H", side, unit, value, "−∑ p log p"),
+            if_abridged(equation),
         ),
     ]
 

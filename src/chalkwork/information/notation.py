@@ -10,7 +10,7 @@ import numpy as np
 from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_number
 from chalkwork.language import Message, _
-from chalkwork.working.expressions import Expression, Number, Symbol, call
+from chalkwork.working.expressions import Expression, Number, Sum, Symbol, call
 from chalkwork.working.writers import Writer
 
 LN2 = math.log(2)
@@ -57,7 +57,10 @@ class Unit:
         return _Logarithm(self, x if isinstance(x, Expression) else Number(x))
 
     def from_nats(self, nats: Expression) -> Expression:
-        return nats if self.base == math.e else nats / call("ln", self.base)
+        if self.base == math.e:
+            return nats
+        scale = call("ln", self.base)  # Over it, the fractions in a sum would be too small to read.
+        return Number(1) / scale * nats if isinstance(nats, Sum) else nats / scale
 
     def rule(self, template: str) -> Symbol:
         """Notation in which each ``log`` gets its base."""

@@ -99,7 +99,7 @@ def _bound(
 ) -> Bound:
     ratio, step = working.value, Step(why, working)
     bound = min(ratio, type(ratio)(1))
-    exact = sum(map(law.chance, spans)) if law else None
+    exact: Any = sum(map(law.chance, spans)) if law else None
     floats = floats or bool(law and law.floats)
     steps = [step]
     remarks = [_("The inequality gives {ratio}, which says nothing.", ratio=Number(ratio))] * (ratio >= 1)
@@ -109,8 +109,9 @@ def _bound(
         beside = _(
             "The bound must serve every distribution with that moment, so the exact tail is often far less."
         )
-        steps = [Step(about), step, Step(beside, Rising([Number(exact), Number(bound)]))]
-        remarks.append(_("Its exact value is {p}.", p=Number(exact)))
+        steps = [Step(about), step, Step(beside, Rising([Number(float(exact)), Number(float(bound))]))]
+        is_short = getattr(exact, "denominator", 1) < 1000
+        remarks.append(_("The probability itself is {p}.", p=Number(exact if is_short else float(exact))))
     steps.append(Conclusion(_("{tail} is at most {bound}.", tail=tail, bound=Number(bound)), *remarks))
     return Bound(
         value=answered(bound, floats),

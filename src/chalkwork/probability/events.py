@@ -45,14 +45,14 @@ def _gathering(space: Outcomes, label: str, mask: np.ndarray) -> Step:
         return Step(why, adding(chance_of(label), space, mask))
     return Step(
         _(
-            "“{event}” holds for {count} of the {size} values of {names}: {outcomes}. No two of them can "
-            "happen together, so their probabilities add.",
+            "“{event}” holds for {count} of the {size} values of {names}: {outcomes}.",
             event=label,
             count=len(places),
             size=len(space),
             names=spelled(tuple(names)) if len(names) > 1 else names[0],
             outcomes=braces(space.keys(places[:9])),
         ),
+        _("No two of them can happen together, so their probabilities add.") if len(places) > 1 else None,
         adding(chance_of(label), space, mask),
     )
 

@@ -47,8 +47,8 @@ class Integrals:
         value, size = found
         integral = sp.Integral(body * density_of(self.distribution, x), (x, low, high))
         exact = attempt(lambda: _agreeing(integral.doit(), value, size), 2)
-        best, rule = value if exact is None else exact, Unknown(Formula(integral), value)
-        return Mean(best, lambda name: Equation(name, rule, best, blur=1e-6 * size))
+        best = value if exact is None else exact
+        return Mean(best, lambda name: Equation(name, Unknown(Formula(integral), best), best))
 
     def dependence(self, first: Any, second: Any) -> Step | None:
         formulas = first.formula.expression, second.formula.expression

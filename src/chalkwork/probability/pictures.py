@@ -85,7 +85,7 @@ def _table(figure: Drawing, axes: Axes, grid: Grid, space: Outcomes, kinds: np.n
             axes.text(column, row, _written(space.shown(place)), ha="center", va="center")
     for axis, margin in (axes.yaxis, grid.side), (axes.xaxis, grid.top):
         axis.set_ticks(range(len(margin)), [figure.words(spelled(key)) for key in margin.keys()])  # noqa: SIM118
-        axis.set_label_text(figure.words(*margin.columns))
+        axis.set_label_text(figure.words(next(iter(margin.columns))))
     for twin, margin in (axes.secondary_yaxis("right"), grid.side), (axes.secondary_xaxis("top"), grid.top):
         twin.set_ticks(
             range(len(margin)), [_written(margin.shown(i)) for i in range(len(margin))], color=GREY
@@ -96,7 +96,7 @@ def _table(figure: Drawing, axes: Axes, grid: Grid, space: Outcomes, kinds: np.n
 def bars(figure: Drawing, axes: Axes, space: Outcomes, kinds: np.ndarray) -> None:
     """Too many outcomes to name are added up along the numeric variable that has most values."""
     sizes = {name: len(set(c[:5000].tolist())) for name, c in space.columns.items() if is_numeric(c)}
-    is_along = sizes and (len(space.columns) == 1 or len(space) > MOST_BARS)
+    is_along = sizes and (len(space.columns) == 1 or len(space) > (16 if space.counted else MOST_BARS))
     names = [max(sizes, key=sizes.__getitem__)] if is_along else list(space.columns)
     axes.set(xlabel=figure.words(", ".join(names)), ylabel=figure.words(_("probability")))
     if is_along:
@@ -104,6 +104,7 @@ def bars(figure: Drawing, axes: Axes, space: Outcomes, kinds: np.ndarray) -> Non
         values = space.columns[names[0]][visible].astype(float)
         shares, kinds, bins = space.shares[visible], kinds[visible], min(MOST_BARS, sizes[names[0]])
         if len(values) > 3 * MOST_BARS or len(space.columns) > 1:
+            bins = min(bins, max(space.total // 3, 12)) if space.counted else bins
             parts = [[cells[kinds == kind] for kind in (2, 1, 0)] for cells in (values, shares)]
             axes.hist(parts[0], bins, weights=parts[1], color=list(SHADES[::-1]), stacked=True)
             return
@@ -129,7 +130,8 @@ def angle(labels: list[str], sds: list[float], degrees: float, lang: str | None)
             if number:
                 axes.add_patch(Arc((0, 0), 0.5, 0.5, theta2=degrees, color=GREY))
                 axes.text(0.3 * math.cos(turn / 2), 0.3 * math.sin(turn / 2), f"{degrees:.1f}°", va="center")
-        axes.set(xlim=(-1.6, 1.6), ylim=(-0.2, 1.2), aspect="equal")
+        left = math.cos(math.radians(degrees)) if degrees > 90 else 0
+        axes.set(xlim=(left - 0.5, 1.5), ylim=(-0.2, 1.2), aspect="equal")
         axes.set_axis_off()
     return figure
 

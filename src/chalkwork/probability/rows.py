@@ -67,13 +67,9 @@ def counted(data: Any, names: Any = None) -> Outcomes:
         groups, members = grouped(kept)
         kept, weights = [column[members] for column in kept], np.bincount(groups)
     found, floats = zip(*map(_values, kept, (column.levels for column in whole), names), strict=True)
-    note = _("Each probability is a share of the {rows} rows counted.", rows=rows)
+    note = _("The probabilities come from counting {rows} rows.", rows=rows)
     if gaps:
-        note = _(
-            "Each probability is a share of the {rows} rows counted. Rows left out for a gap: {gaps}.",
-            rows=rows,
-            gaps=gaps,
-        )
+        note = _("{counted} Rows left out for a gap: {gaps}.", counted=note, gaps=gaps)
     levels = dict(zip(names, found, strict=True))
     columns = {name: cells[places] for name, (cells, places) in levels.items()}
     space = Outcomes(columns, weights, any(floats), note, counted=True)

@@ -74,12 +74,14 @@ def random_variable(space: Any, variable: Any = None, given: Any = None) -> Rand
             )
             shown.append(weighing(mean.written(named("E", found.label, condition))))
             shown += [spreading(spread.written(named("Var", found.label, condition))), Step(middle)]
-        name = found.label if condition is None else f"{found.label} | {condition}"
+        lead = _("The distribution of {names}:", names=found.label)
+        if condition is not None:
+            lead = _("The distribution of {name}, given “{given}”:", name=found.label, given=condition)
         headings = [_("mean"), _("variance"), _("sd"), _("median")]
         return _("Random variable"), [
             *shown,
             Conclusion(
-                _("The distribution of {names}:", names=name),
+                lead,
                 *([law.note] if law.counted and summaries and len(law) > MOST_ROWS else listing(law)),
                 Table(headings, [[*summaries.values()]]) if summaries else None,
                 _(

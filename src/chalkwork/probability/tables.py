@@ -102,12 +102,14 @@ def sum_rule(space: Outcomes, columns: Mapping[str, np.ndarray], merged: Outcome
         return adding(chance_of(stated(merged.columns, i), given), space, mask)
 
     shown = merged.likeliest(_MOST_SUMS)
+    adds = _(
+        "For each value of {names}, add up the outcomes that give it, since no two of them can happen "
+        "together (the sum rule).",
+        names=list(columns),
+    )
+    alone = _("Each value of {names} comes from one outcome, and has its probability.", names=list(columns))
     return Step(
-        _(
-            "For each value of {names}, add up the outcomes that give it, since no two of them can happen "
-            "together (the sum rule).",
-            names=list(columns),
-        ),
+        adds if space.counted or len(merged) < len(space) else alone,
         *map(value, shown),
         _("The other values go the same way.") if len(merged) > len(shown) else None,
     )

@@ -28,10 +28,8 @@ class Variable(NamedTuple):
         return self.values.dtype == bool
 
     def echo(self) -> Message | None:
-        if (
-            self.formula is None
-            or self.formula.write(TextWriter("en"), 4).lower().split() == self.label.lower().split()
-        ):
+        read = self.formula.write(TextWriter("en"), 4) if self.formula else self.label
+        if read.lower().replace(" ", "") == self.label.lower().replace(" ", ""):
             return None
         return _("“{text}” is read as {formula}.", text=self.label, formula=self.formula)
 

@@ -51,10 +51,10 @@ def _data(figure: Drawing, axes: Axes, sample: Any, fitted: Sequence[tuple[str, 
         span = max(edges[0] - room, least), min(edges[-1] + room, most)
         draw_density(axes, distribution, label, colour(number), span)
     highest = max(line.get_ydata().max() for line in axes.lines)  # type: ignore[union-attr]
-    axes.set_ylim(0, 1.25 * min(max(highest, heights.max()), 2 * heights.max()))
+    axes.set_ylim(0, 1.3 * min(max(highest, heights.max()), 2 * heights.max()))
     height = _("probability") if fitted[0][1].discrete else _("density")
     axes.set(xlabel=figure.words(sample.name), ylabel=figure.words(height))
-    axes.legend()
+    axes.legend(loc="upper right", ncols=3)
 
 
 def _rows(figure: Drawing, axes: Axes, sample: Any, fitted: Sequence[tuple[str, Any]]) -> None:

@@ -111,13 +111,14 @@ def _intervals(fit: Fit) -> Step:
 def _least_divergence(fit: Fit) -> Step:
     likelihood: Any = fit.likelihood
     n = likelihood.sample.n
-    cross = worked(symbol("H(data, model)"), Number(-fit.log_likelihood) / n, symbol("−ℓ / n"))
+    data, model = _("data"), _("model")
+    cross = worked(symbol("H(#, #)", data, model), Number(-fit.log_likelihood) / n, symbol("−ℓ / n"))
     divergence = None
     if cross and issubclass(likelihood.family, d.Discrete):
         counts = likelihood.counts if hasattr(likelihood, "counts") else likelihood.sample.tallied().weights
         entropy = entr(counts.astype(float) / float(n)).sum()
         value = cross.value - entropy
-        rule = symbol("H(data, model) − H(data)")
+        rule = symbol("H(#, #) − H(#)", data, model, data)
         divergence = Equation(
             symbol("KL"), Number(cross.value) - entropy, value * (value > 1e-12), rule, blur=1e-12
         )
