@@ -44,15 +44,11 @@ def antiderivative(
     def checked(result: Any, rule: Any = None) -> Primitive | None:
         if not (claim := _claim(f, x, result, points)):
             return None
-        steps = partial(_method, rule, {}, f.free_symbols | {x}, points)
-        return Primitive(
-            claim.sides[-1], cache(lambda: (rule and attempt(steps, 3)) or Method("sympy", claim))
-        )
+        steps, bare = partial(_method, rule, {}, f.free_symbols | {x}, points), Method("sympy", claim)
+        return Primitive(claim.sides[-1], cache(lambda: (rule and attempt(steps, 3)) or bare))
 
     def by_steps() -> Primitive | None:
-        # SymPy guards against loops with these, and what an earlier integral left there would block a method.
-        manual._parts_u_cache.clear()
-        manual._integral_cache.clear()
+        manual._parts_u_cache.clear()  # SymPy refuses a u that it has used three times, in any integrals.
         rules = [_partial_fractions(f, x) or _steps(f, x)]
         if isinstance(rules[0], _BY_FORMULA):
             rules.insert(0, manual.trig_substitution_rule(manual.IntegralInfo(f, x)))
@@ -65,7 +61,10 @@ def antiderivative(
     def outright() -> Primitive | None:
         return None if (found := sp.integrate(f, x)).has(sp.Integral) else checked(found)
 
-    return attempt(by_steps, seconds / 2) or attempt(outright, seconds / 2)
+    if not (found := attempt(by_steps, seconds / 2)):
+        found = attempt(outright, seconds / 2)
+        manual._integral_cache.clear()  # Integrands that were cut short would be taken for loops ever after.
+    return found
 
 
 def _steps(f: Any, x: Any) -> Any:
@@ -78,11 +77,10 @@ def _steps(f: Any, x: Any) -> Any:
     power, other = f.as_independent(sp.sin, sp.cos, sp.exp, as_Add=False)
     base, exponent = power.as_base_exp()
     is_wave = isinstance(other, sp.sin | sp.cos | sp.exp) and (other.args[0] / x).is_Rational
-    if is_wave and base == x and exponent.is_Integer and exponent > 0:
-        return manual.parts_rule(manual.IntegralInfo(f, x)) or manual.integral_steps(f, x)
-    if other == 1 and exponent == -1 and base.is_Add and (base.as_coeff_Add()[1] / x).is_Integer:
-        return manual.substitution_rule(manual.IntegralInfo(f, x)) or manual.integral_steps(f, x)
-    return manual.integral_steps(f, x)
+    is_by_parts = is_wave and base == x and exponent.is_Integer and exponent > 0
+    is_logarithm = other == 1 and exponent == -1 and base.is_Add and (base.as_coeff_Add()[1] / x).is_Integer
+    plain = manual.parts_rule if is_by_parts else manual.substitution_rule if is_logarithm else None
+    return (plain and plain(manual.IntegralInfo(f, x))) or manual.integral_steps(f, x)
 
 
 def _partial_fractions(f: Any, x: Any) -> Any:
@@ -202,14 +200,14 @@ def _method(
         return method("substitution", left(rule.substep), [rule.substep], named, (rule.u_var, u, inner))
     if isinstance(rule, manual.TrigSubstitutionRule):
         theta = letter("theta phi")
-        named = [(x, rule.func)]
+        named = [(x, rule.func), (("d", x), slope(rule.func, rule.theta))]
         return method("trigonometric", None, [rule.substep], named, (rule.theta, theta, None))
     if isinstance(rule, manual.PartsRule):
         outline = rule.u * rule.v_step.eval() - left(rule.second_step)
         return method("parts", outline, [rule.second_step], _halves(rule))
     if isinstance(rule, manual.CyclicPartsRule):
         outline = rule.eval() * (1 - rule.coefficient) + rule.coefficient * left(rule)
-        return method("cyclic", outline, [], [pair for part in rule.parts_rules for pair in _halves(part)])
+        return method("cyclic", outline, [], [_halves(part)[0] for part in rule.parts_rules])
     if isinstance(rule, manual.RewriteRule):
         name = "square" if isinstance(rule, manual.CompleteSquareRule) else "rewrite"
         is_split = (
@@ -220,6 +218,8 @@ def _method(
         )
     if isinstance(rule, manual.PowerRule | manual.ConstantRule):
         return Method("power" if isinstance(rule, manual.PowerRule) else "constant", claim)
+    if any("error_functions" in part.func.__module__ for part in claim.sides[-1].atoms(sp.Function)):
+        return Method("special", claim)
     is_standard = isinstance(rule, manual.AtomicRule) and not isinstance(rule, _BY_FORMULA)
     return Method("standard" if is_standard else "sympy", claim)
 

@@ -58,6 +58,11 @@ def with_decimal(*values: Any) -> Expression:
     return Joined(tupled(values), " ≈ ", tupled([x if x.is_Integer else sp.N(x, 20) for x in values]))
 
 
+def _signed(value: Any) -> Expression:
+    """In Chinese textbooks a bare ∞ stands for either sign."""
+    return Joined("+", value) if value == sp.oo else Formula(value)
+
+
 def primes(order: int) -> str:
     return "f" + "′" * order if order < 4 else f"f^{{({order})}}"
 
@@ -148,7 +153,7 @@ class Tending(Expression):
 
     def write(self, writer: Writer, digits: int) -> str:
         x, at, side = self.approach.x, self.approach.at, self.approach.side
-        target = Formula(at).write(writer, digits)
+        target = _signed(at).write(writer, digits)
         if side and not at.is_infinite:
             target = target if at.is_Atom and not (at.is_Rational and at.q > 1) else writer.brackets(target)
             target = writer.power(target, "+" if side > 0 else "-")
@@ -183,7 +188,8 @@ class Limits:
     def parts(self, writer: Writer) -> Parts:
         sides = dict.fromkeys(LimitOf(f, self.approach).write(writer, DIGITS) for f in self.formulas)
         parts = [("=" if place else "", side) for place, side in enumerate(sides)]
-        last = ("≈" if self.value.has(sp.Float) else "=", with_decimal(self.value).write(writer, DIGITS))
+        value = _signed(self.value) if self.value.is_infinite else with_decimal(self.value)
+        last = ("≈" if self.value.has(sp.Float) else "=", value.write(writer, DIGITS))
         return [*parts, last] if self.reached else parts
 
 

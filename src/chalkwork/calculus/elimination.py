@@ -131,10 +131,9 @@ class Eliminator:
         points: list[Candidate] = [{}]
         for x in reversed(unknowns):
             order = [*(name for name in names if name != x), x]
-            own = (
-                triangle if order == names else sp.groebner(basis.exprs, *order, order="grevlex").fglm("lex")
-            )
-            roots = dict.fromkeys(sp.Poly(own[-1], x).real_roots())
+            own = basis if order == names else sp.groebner(basis.exprs, *order, order="grevlex")
+            alone = triangle[-1] if own is basis else own.fglm("lex")[-1]
+            roots = dict.fromkeys(sp.Poly(alone, x).real_roots())
             values = [sp.N(root, 45) if root.has(sp.CRootOf) else root for root in roots]
             points = [{**point, x: value} for point in points for value in values]
             tests = [g for g in triangle[:-1] if points and g.has(x) and g.free_symbols <= points[0].keys()]

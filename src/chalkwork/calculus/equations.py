@@ -93,8 +93,6 @@ def _lies_within(family: Mapping[Any, Any], other: Mapping[Any, Any]) -> bool:
 
 
 def _tidy(value: Any) -> Any:
-    if value.is_Rational and len(str(value)) <= 60:
-        return value
     if value.has(sp.Float, sp.CRootOf, sp.LambertW, sp.I):
         return sp.N(value, 30)
     shortest = min(value, sp.expand(sp.radsimp(value)), key=sp.count_ops)
@@ -165,10 +163,8 @@ def classify(hessian: Any, point: Mapping[Any, Any] | None = None) -> str:
     if not all(sp.N(entry).is_real for entry in entries):
         return "inconclusive"
     # Dividing by the diagonal changes no eigenvalue's sign, and takes the units out.
-    rows = entries.evalf(30).tolist()
-    scale = [abs(row[i]) ** 0.5 or 1 for i, row in enumerate(rows)]
-    scaled = [[entry / scale[i] / scale[j] for j, entry in enumerate(row)] for i, row in enumerate(rows)]
-    values = np.linalg.eigvalsh(np.array(scaled, dtype=float))
+    scale = sp.diag(*(1 / sp.sqrt(abs(entry)) if entry else 1 for entry in entries.diagonal().evalf(30)))
+    values = np.linalg.eigvalsh(np.array(scale * entries.evalf(30) * scale, dtype=float))
     least = 1e-13 * np.abs(values).max()
     rising, falling = values > least, values < -least
     if rising.any() and falling.any():

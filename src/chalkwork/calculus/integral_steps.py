@@ -34,6 +34,7 @@ _REASONS = {
     "constant": _("A constant integrates to that constant times the variable."),
     "power": _("Power rule: raise the exponent by 1, and divide by the new exponent."),
     "standard": _("This is a standard integral."),
+    "special": _("No basic rule applies, so the answer is written with a special function."),
     "rewrite": _("Rewrite the integrand in a form that is easier to integrate."),
     "square": _("Complete the square."),
     "fractions": _("Split the integrand into partial fractions."),
@@ -57,21 +58,23 @@ class Piece:
 
 
 def _method_step(method: Method, shown: Iterator[int]) -> Step:
-    x = method.claim.x
+    x = (method.parts[0] if method.name == "trigonometric" else method).claim.x
     named = [
         Joined(*name, " = ", Joined("d", x) if value == 1 else Formula(value) * Joined("d", x))
         if isinstance(name, tuple)
         else Joined(name, " = ", value)
         for name, value in method.named
     ]
+    halves = {"chosen": named[: len(named) // 2], "then": named[len(named) // 2 :]}
     reason = (
         _REASONS.get(method.name)
         or {
-            "substitution": _("Substitute {parts}, which undoes the chain rule.", parts=named),
+            "substitution": _("Substitute {chosen}, so that {then}. This undoes the chain rule.", **halves),
             "trigonometric": _(
-                "Substitute {parts}, so that a trigonometric identity clears the root.", parts=named
+                "Substitute {chosen}, so that {then}. A trigonometric identity then clears the root.",
+                **halves,
             ),
-            "parts": _("Integrate by parts, ∫u dv = uv − ∫v du, with {parts}.", parts=named),
+            "parts": _("Integrate by parts, ∫u dv = uv − ∫v du. Take {chosen}, so that {then}.", **halves),
             "cyclic": _(
                 "Integrate by parts until the same integral comes back, and solve for it. In turn, {parts}.",
                 parts=named,

@@ -197,7 +197,7 @@ def differences(f: Any, at: Any, step: Any = 1e-4, variable: Any = None) -> Diff
                     symbol("D_{0}"),
                     (high - low) / (Number(2) * h),
                     Number(central, 8),
-                    (symbol("f(a + h)") - symbol("f(a − h)")) / symbol("(2h)"),
+                    (symbol("f(a + h)") - symbol("f(a − h)")) / (Number(2) * symbol("h")),
                 ),
             ),
             Step(

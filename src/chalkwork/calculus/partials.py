@@ -58,9 +58,8 @@ class Slopes:
         places = [(i, j) for i in rows for j in columns[i * symmetric :]]
         self.rules = {(i, j): differentiate(self.functions[i], variables[j]) for i, j in places}
         forms = {place: tidied(rule.result) for place, rule in self.rules.items()}
-        self.matrix = sp.ImmutableMatrix(
-            [[forms.get((i, j), forms.get((j, i))) for j in columns] for i in rows]
-        )
+        forms |= {(j, i): form for (i, j), form in forms.items() if symmetric}
+        self.matrix = sp.ImmutableMatrix([[forms[i, j] for j in columns] for i in rows])
 
     @property
     def unworked(self) -> Any:

@@ -138,7 +138,7 @@ def errors_picture(sizes: np.ndarray, errors: np.ndarray, lang: str | None) -> D
         axes.minorticks_off()
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_formatter("{x:.0e}")
-        axes.set(xlabel=words(_("step size")), ylabel=words(_("error")))
+        axes.set(xticks=[1e-13, 1e-9, 1e-5, 1e-1], xlabel=words(_("step size")), ylabel=words(_("error")))
     return canvas.figure
 
 

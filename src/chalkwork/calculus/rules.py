@@ -114,7 +114,7 @@ def _is_irreducible(expression: Any) -> bool:
         and not any(power.could_extract_minus_sign() for _base, power in powers)
         and all(number.is_Integer for number in numbers)
         and math.gcd(*numbers) == 1
-        and len(terms) not in uses.values()
+        and max(uses.values(), default=0) < len(terms)
         and any(power == uses[base] == 1 for base, power in powers)
     )
 

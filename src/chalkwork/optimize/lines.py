@@ -64,7 +64,7 @@ def _tried(run: Run, x: float) -> tuple[float, float]:
 
 
 def _repeats(run: Run) -> bool:
-    return run.path[-1].x.item() in [point.x.item() for point in run.path[-12:-1]]
+    return run.path[-1].x[0] in [point.x[0] for point in run.path[-12:-1]]
 
 
 def tangent(run: Run) -> Iterate | None:

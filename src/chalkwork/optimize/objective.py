@@ -124,7 +124,7 @@ class Objective:
         """The relative errors of the second and first differences, the slope, and the second difference."""
         moved, changes = x.copy(), []
         for step in -2 * h, -h, h, 2 * h:
-            moved[i] = x.item(i) + step
+            moved[i] = x[i] + step
             changes.append(self.value(moved) - value)
         far_left, left, right, far_right = changes
         size = abs(left) + abs(right)

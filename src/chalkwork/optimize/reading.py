@@ -63,16 +63,12 @@ def _typed(f: Any, names: list[str], scalar: bool, seeks_root: bool) -> Objectiv
         held = {step: sp.Dummy(real=True) for step in of.atoms(sp.sign, sp.floor, sp.ceiling, sp.Heaviside)}
         return of.xreplace(held).diff(x).xreplace({dummy: step for step, dummy in held.items()})
 
-    def code(part: Any) -> Any:
-        compiled = numeric.as_code(part, symbols)
-        return compiled if scalar else lambda x: compiled(*x)
-
     def build() -> Objective:
         slopes = [derivative(formula, x) for x in symbols]
         mixed = cache(lambda i, j: sp.S.Zero if seeks_root else derivative(slopes[i], symbols[j]))
         bends = [mixed(min(i, j), max(i, j)) for i in range(count) for j in range(count)]
-        value, gradient = code(formula), code(sp.Tuple(*slopes))
-        hessian = None if seeks_root else code(sp.Tuple(*bends))
+        codes = [numeric.as_code(part, symbols) for part in (formula, sp.Tuple(*slopes), sp.Tuple(*bends))]
+        value, gradient, hessian = (code if scalar else lambda x, code=code: code(*x) for code in codes)
         shown = [sp.Matrix(slopes), sp.Matrix(count, count, bends)] if count > 1 else slopes + bends
         names = list(map(str, symbols))
         return Objective(names, scalar, seeks_root, value, gradient, hessian, symbols, [formula, *shown])

@@ -30,9 +30,13 @@ def _names(run: Run) -> Expression:
     return tupled([*map(_formula, f.symbols)] or [symbol("#", name) for name in f.names])
 
 
+def _is_rounding(run: Run, x: np.ndarray) -> np.ndarray:
+    return (np.abs(x) <= 1e-13 * run.span) & run.converged
+
+
 def _point(run: Run, x: np.ndarray) -> Expression:
     """With the digits that tell it from the start. An answer that is 0 to within the tolerance shows as 0."""
-    is_dust = (np.abs(x) < 1e-13 * run.span) & (run.converged and x is run.path[-1].x)
+    is_dust = _is_rounding(run, x) & (x is run.path[-1].x)
     return tupled([*map(resolving, np.where(is_dust, 0.0, x).tolist(), run.span / 1e3)])
 
 
@@ -80,9 +84,9 @@ def _worked_step(run: Run, k: int) -> Step:
         step = step * (_column(last.x) - _column(before.x)) / (step - old)
     elif point.kind == "newton":
         step = step / point.detail.item() if len(point.x) == 1 else Matrix(point.detail) ** -1 * step
-    elif point.kind in words.DETOURS:
-        step = _column(-point.direction)
     moved = _column(last.x) - (step if point.length == 1 else Number(float(point.length)) * step)
+    if point.kind in words.DETOURS:
+        moved = _column(last.x) + _column(point.x - last.x)
     tolerance = 1e-6 if np.size(point.detail) == 1 else 1e-2  # An ill-conditioned Hessian costs digits.
     line = Equation(symbol("x_{#}", k), moved, _column(point.x), tolerance=tolerance)
     return Step(text, words.DETOURS.get(point.kind), line)
@@ -98,7 +102,8 @@ def _history(run: Run) -> Step:
             low, high = (point.detail or run.interval)[:2]
             rows[-1].append(tupled([resolving(low, high - low), resolving(high, high - low)]))
         rows[-1] += [float(np.hypot.reduce(np.abs(point.gradient)))] * is_sloped
-    header = [_("step"), _names(run), symbol("f"), symbol("‖∇f‖") if is_sloped else _("interval kept")]
+    slope = symbol("‖∇f‖" if len(run.span) > 1 else "|f′|")
+    header = [_("step"), _names(run), symbol("f"), slope if is_sloped else _("interval kept")]
     return Step(
         _("The whole run:"), Table(header[: len(rows[0])], rows), part_shown(len(rows), len(run.path))
     )
@@ -131,9 +136,12 @@ def search_working(run: Run) -> tuple[Message, list[Step]]:
     seeks_root, start = run.objective.seeks_root, [_point(run, point.x) for point in run.path[: run.first]]
     order = {"newton": 2, "golden": 0}.get(run.method, 1) - seeks_root
     rule = (words.ROOT_RULES if seeks_root else words.RULES)["fixed" if run.rate else run.method]
+    if run.method == "newton" and not seeks_root and len(run.span) == 1:
+        rule = words.NEWTON_ON_A_LINE
     worked = [
         (_bracket_step if run.interval else _worked_step)(run, k)
         for k in range(len(run.path))[run.first :][:3]
+        if run.interval or k == run.first or not _is_rounding(run, run.path[k].x - run.path[k - 1].x).all()
     ]
     opening = _("Start from {x} = {start}.", x=_names(run), start=start)
     if run.interval:

@@ -31,7 +31,7 @@ RULES: dict[str, tuple[Any, ...]] = {
         _next("x_{k} − f′(x_{k}) (x_{k} − x_{k−1}) / (f′(x_{k}) − f′(x_{k−1}))"),
     ),
     "newton": (
-        _("Go to the bottom of the parabola with f's slope and curvature H. Halve a step that does poorly."),
+        _("Go to the bottom of the parabola with f's slope and curvature. Halve a step that does poorly."),
         _next("x_{k} − H^{−1} ∇f(x_{k})"),
     ),
     "fixed": (_("f falls fastest against its gradient, so step that way, at the fixed rate α."), _DOWNHILL),
@@ -47,6 +47,7 @@ RULES: dict[str, tuple[Any, ...]] = {
         _DOWNHILL,
     ),
 }
+NEWTON_ON_A_LINE = RULES["newton"][0], _next("x_{k} − f′(x_{k}) / f″(x_{k})")
 ROOT_RULES: dict[str, tuple[Any, ...]] = {
     "bisection": (_("A continuous f is 0 somewhere between opposite signs. Keep the half that has them."),),
     "secant": (

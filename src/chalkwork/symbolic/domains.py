@@ -43,7 +43,8 @@ def is_nowhere_real(expression: Any) -> bool:
 
 def fenced(value: Any, parts: Sequence[Any]) -> Any:
     """``value``, as one piece with a condition if it has lost what the ``parts`` that made it need."""
-    if not value.has(sp.Piecewise) and {*parts} <= {*sp.preorder_traversal(value)}:
+    kept = set(sp.preorder_traversal(value))
+    if not value.has(sp.Piecewise) and all(part.is_Number or part in kept for part in parts):
         return value
     lost = set(_needs(sp.Tuple(*parts))) - {*_needs(value), sp.true}
     for bound in [item for item in lost if isinstance(item, sp.Ge) and sp.Ne(*item.args) in lost]:

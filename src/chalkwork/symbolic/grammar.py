@@ -97,8 +97,7 @@ class _Builder(Transformer):
         self.parts: list[Any] = []  # those that may have no value somewhere
 
     def _noted(self, part: Any) -> Any:
-        if not part.is_Number:
-            self.parts.append(part)
+        self.parts.append(part)
         return part
 
     def start(self, *items: Any) -> list[Any]:

@@ -10,13 +10,7 @@ from sympy.printing.numpy import NumPyPrinter, SciPyPrinter
 from chalkwork.errors import InputError
 from chalkwork.language import _
 
-# Sorting the terms would take most of the time.
-_SETTINGS = {
-    "fully_qualified_modules": False,
-    "inline": True,
-    "allow_unknown_functions": True,
-    "order": "none",
-}
+_AS_LAMBDIFY = {"fully_qualified_modules": False, "inline": True, "allow_unknown_functions": True}
 
 
 def as_code(expression: Any, symbols: Sequence[Any]) -> Callable[..., Any]:
@@ -30,12 +24,10 @@ def as_code(expression: Any, symbols: Sequence[Any]) -> Callable[..., Any]:
     numbers = {n: sp.Float(n, 17) for n in parts if isinstance(n, sp.Rational) and max(abs(n.p), n.q) > 2**53}
     arguments = [f"_{place}" for place in range(len(symbols))]
     names = dict(zip(symbols, arguments, strict=True))
-    printer = (SciPyPrinter if special else NumPyPrinter)(_SETTINGS)
+    printer = (SciPyPrinter if special else NumPyPrinter)(_AS_LAMBDIFY | {"order": "none"})  # for speed
     printer._print_Symbol = printer._print_Dummy = lambda x: names.setdefault(x, f"_bound{len(names)}")
-    code = printer.doprint(expression.xreplace(numbers))
-    return sp.lambdify(
-        arguments, code, ["scipy", "numpy"] if special else "numpy", printer, docstring_limit=0
-    )
+    code, modules = printer.doprint(expression.xreplace(numbers)), ["scipy"] * special + ["numpy"]
+    return sp.lambdify(arguments, code, modules, printer, docstring_limit=0)
 
 
 def as_function(expression: Any, symbols: Sequence[Any]) -> Callable[..., np.ndarray]:

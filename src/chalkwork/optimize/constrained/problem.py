@@ -49,9 +49,7 @@ class Problem:
 
 
 def is_linear(formula: Any) -> bool:
-    return formula.is_number or bool(
-        formula.is_polynomial() and sp.Poly(formula, *formula.free_symbols).is_linear
-    )
+    return bool(formula.is_polynomial()) and all(formula.diff(x).is_number for x in formula.free_symbols)
 
 
 def _constraint(typed: Any) -> Constraint:
