@@ -113,7 +113,7 @@ def test_a_category_of_numbers_keeps_its_order():
 def test_the_working_shows_no_numbers_that_came_later():
     cells = gappy(20, 2, 0).to_numpy(copy=True)
     found = stats.correlation_matrix(cells)
-    assert "The strongest is" in str(found.explain())
+    assert "working of the strongest pair" in str(found.explain())
     cells[0] = 12345
     assert "12345" not in str(found.explain())
 

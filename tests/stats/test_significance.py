@@ -404,3 +404,10 @@ def test_every_format(name):
     page = test.report("zh").html()
     assert "<svg" in page and "<b>$" not in page and "原假设" in page
     assert "null hypothesis" in test.explain().markdown() and "hypothesis" not in test.explain("zh").latex()
+
+
+def test_a_small_problem_is_written_out_in_full():
+    text = stats.t_test([1, 2, 6]).explain().text(200)
+    assert "(1 - 3)² + (2 - 3)² + (6 - 3)² = 14" in text and "√(14 / 2)" in text
+    text = stats.chi2_test([[20, 15, 9], [12, 18, 26]]).explain().text(300)
+    assert "∑ [(O - E)² / E]" in text and "(26 - 19.6)² / 19.6" in text and "Used 100 rows" not in text

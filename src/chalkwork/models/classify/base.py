@@ -18,6 +18,7 @@ from chalkwork.models.supervised import as_target
 from chalkwork.models.tabular import TableModel
 
 MOST_CLASSES = 200  # for a model that works on each pair of them
+NO_Y = _("Each row has the colour of the class that the model chooses. Give y to colour it by its own class.")
 
 
 def as_classes(y: Any, n_rows: int) -> Column:

@@ -179,7 +179,7 @@ def working(model: "GaussianProcess", X: Any, y: Any = None) -> list[Section]:
         ),
         Step(
             _("Each reading pulls the prediction away from m, by its weight times its likeness to the row."),
-            _("The most alike come first."),
+            _("The likenesses of greatest size come first."),
             Table([_("reading"), model.target_, symbol("k_{i}"), symbol("α_{i}")], table),
             Equation(
                 symbol("μ"),

@@ -98,4 +98,4 @@ def pearson_checks(pair: Pair, result: Correlation) -> tuple[Table | None, list[
             _("Without one of the rows, r would be {r}: check that row, or use Spearman's ρ.", r=other)
         )
     table = [[what, found, _("in doubt") if fails else _("no sign against")] for what, found, fails in rows]
-    return Table([_("assumption"), _("check"), ""], table), doubts
+    return Table([_("assumption"), _("check"), _("finding")], table), doubts

@@ -35,7 +35,7 @@ def _worked(result: CorrelationMatrix, i: int, j: int) -> list[Step]:
         pair = correlate(x, y, result.method, result.confidence)
         if abs(pair.value - result.matrix.iat[i, j]) < 1e-9:
             title, own = pair._working()
-            why = _("Every pair is worked in the same way. The strongest is {title}.", title=title)
+            why = _("As an example, here is the working of the strongest pair ({title}).", title=title)
             return [Step(why, *(Step(step.text, *step.content) for step in own if isinstance(step, Step)))]
     return []
 
@@ -55,7 +55,9 @@ def working(result: CorrelationMatrix) -> tuple[Message, list[Step]]:
     if result.method == "auto":
         why = _("Each pair has the coefficient that suits its kinds of column. V and R have no sign.")
         steps.append(Conclusion(why, *(words.REASONS[method] for method in methods)))
-    steps += [Step(ASSUMED[method.replace("multiple", "eta")]) for method in methods]
+    steps += map(
+        Step, {(one := ASSUMED[m.replace("multiple", "eta")]).template: one for m in methods}.values()
+    )
     if len(names) <= _MOST_COLUMNS:
         rows = [[f"{i + 1} {name}", *map(_cell, r[i])] for i, name in enumerate(names)]
         marked = frozenset((i, j + 1) for i, j in np.argwhere(result.p_values.to_numpy() < level).tolist())

@@ -286,7 +286,10 @@ def _interval(pair: Pair, result: Correlation) -> list[Step]:
             _("The last factor of SE allows for the ties.") if is_tied else None,
             Equation(symbol("#", _("lower end")), call("tanh", centre - reach), test.low, blur=1e-12),
             Equation(symbol("#", _("upper end")), call("tanh", centre + reach), test.high, blur=1e-12),
-            _("The same factor as before takes these ends to the biserial scale.")
+            _(
+                "The same factor takes these ends to the biserial scale, as far as ±1, or the value if that "
+                "is farther."
+            )
             if result.method == "biserial"
             else None,
         )

@@ -108,7 +108,9 @@ def heat_map(result: "CorrelationMatrix", lang: str | None) -> Drawing:
         image = axes.imshow(r, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest", aspect="auto")
         if len(r) <= _MOST_NAMES:
             labels = [figure.words(name) for name in names]
-            axes.set_xticks(range(len(r)), labels, rotation=40, ha="right", rotation_mode="anchor")
+            is_long = max(map(len, labels)) * len(r) > 24
+            slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
+            axes.set_xticks(range(len(r)), labels, **slant)
             axes.set_yticks(range(len(r)), labels)
         if len(r) <= _MOST_NUMBERED:
             level = 1 - result.confidence

@@ -36,8 +36,8 @@ def _residuals(left: Any, right: Any, fitted: np.ndarray, residuals: np.ndarray)
     against_normal(right, residuals, _("residual"))
 
 
-def _intervals(axes: Any, names: list[str], value: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-    places, colours = np.arange(len(names)), np.where((low > 0) | (high < 0), colour(1), colour(0))
+def _intervals(axes: Any, names: list[str], value: Any, low: Any, high: Any, clear: Any = False) -> None:
+    places, colours = np.arange(len(names)), np.where(clear | (low > 0) | (high < 0), colour(1), colour(0))
     axes.hlines(places, low, high, colours)
     axes.scatter(value, places, c=colours, s=20)
     axes.axvline(0, color=GREY, linewidth=0.9)
@@ -76,8 +76,11 @@ def comparisons_picture(pairs: Pairs, lang: str | None) -> Drawing:
     shown, names = clearest(pairs, _MOST_BARS), pairs.names
     with drawing(lang, 1.2 + 0.22 * len(shown)) as figure:
         axes = figure.subplots()
-        columns = (pairs.columns[name][shown] for name in ("difference", "low", "high"))
-        _intervals(axes, [names[at] for at in shown], *columns)
+        value, low, high, p = (
+            pairs.columns[name][shown] for name in ("difference", "low", "high", "p_value")
+        )
+        # Holm's test can part a pair whose interval holds 0.
+        _intervals(axes, [names[at] for at in shown], value, low, high, p < 1 - pairs.confidence)
         _label(axes, _("difference"), "")
     return figure
 

@@ -167,7 +167,9 @@ def _errors(fitted: Fitted) -> Step:
     place = solution.kept[:2][-1]
     value, error, low, high, t, p_value = (column[place] for column in fitted.table.values())
     equations = [
-        Equation(symbol("SE"), Number(s) * solution.multipliers[place], error, symbol("s·√c")),
+        Equation(
+            symbol("SE"), Number(s) * solution.multipliers[place], error, symbol("s") * call("√", symbol("c"))
+        ),
         *interval_lines(value, low, high, fitted.critical, error),
     ]
     if solution.prior is None:

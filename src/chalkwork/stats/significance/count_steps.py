@@ -11,17 +11,21 @@ from chalkwork.working.equations import Definition, Equation
 from chalkwork.working.expressions import Number, abridged, call, symbol
 from chalkwork.working.steps import Conclusion, Step, Table
 
+_GATHERED = _("In a long sum, the last term stands for all the rest.")
+
 
 def working(test: Frequencies) -> tuple[Message, list[Step]]:
     observed, expected, n = test.observed, test.expected, test.n_used
-    shown = [(Number(o) - e) ** 2 / e for o, e in zip(observed.flat[:4], expected.flat[:4], strict=True)]
-    rest = [((observed - expected) ** 2 / expected).flat[4:].sum()] * (observed.size > 4)
-    rule = symbol("∑(O − E)^{2}") / symbol("E")
+    most = 6 if observed.size <= 6 else 4
+    shown = [(Number(o) - e) ** 2 / e for o, e in zip(observed.flat[:most], expected.flat, strict=False)]
+    rest = [((observed - expected) ** 2 / expected).flat[most:].sum()] * (observed.size > most)
+    rule = symbol("∑ [(O − E)^{2} / E]")
     steps = [
         _expected_step(test),
         Step(
             _("Add up the squared gaps, each over its expected count, since a larger count varies more."),
-            Equation(symbol("χ^{2}"), abridged([*shown, *rest]), test.statistic, rule, blur=1e-12),
+            Equation(symbol("χ^{2}"), abridged([*shown, *rest], 6), test.statistic, rule, blur=1e-12),
+            _GATHERED if rest else None,
             _degrees(test),
         ),
         *_p_steps(test),
@@ -35,7 +39,7 @@ def working(test: Frequencies) -> tuple[Message, list[Step]]:
         )
         null = _("the categories have the expected shares")
         claimed = _("the shares differ from those expected")
-        return _("Chi-squared test of fit"), whole(test, null, claimed, "χ^{2}", steps)
+        return _("Chi-squared test of fit"), whole(test, null, claimed, "χ^{2}", steps, rows=False)
     root = call("√", test.statistic / (Number(n) * (min(observed.shape) - 1)))
     why = _("Cramér's V takes out the size of the table. It runs from 0, for independence, to 1.")
     steps.append(Step(why, Equation(symbol("V"), root, test.effect.value)))
@@ -53,7 +57,7 @@ def working(test: Frequencies) -> tuple[Message, list[Step]]:
     if test.alternative != "two-sided":
         claimed = claim(_("the odds ratio"), 1, test.alternative)
     title = _("Fisher's exact test") if test.method == "fisher" else _("Chi-squared test of independence")
-    return title, whole(test, null, claimed, "χ^{2}", steps)
+    return title, whole(test, null, claimed, "χ^{2}", steps, rows=False)
 
 
 def _expected_step(test: Frequencies) -> Step:
@@ -122,5 +126,9 @@ def _p_steps(test: Frequencies) -> list[Step]:
             Equation(symbol("P(#)", a), ways, own, tolerance=1e-6 + 1e-14 * test.n_used),
             Table([_("first cell"), _("chance")], rows, marked) if len(counted) <= MOST_ROWS else None,
         ),
-        Step(why, Equation(symbol("p"), abridged(summed, 6), test.p_value)),
+        Step(
+            why,
+            Equation(symbol("p"), abridged(summed, 6), test.p_value),
+            _GATHERED if len(terms) > 6 else None,
+        ),
     ]

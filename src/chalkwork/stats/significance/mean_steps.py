@@ -21,6 +21,7 @@ _TITLES = {
 
 
 def working(test: Means) -> tuple[Message, list[Step]]:
+    lines = 1 if test._known else None  # A known sd is not worked out.
     letter, error, size = "z" if test.df is None else "t", test.standard_error, test.estimate
     means = [resolving(mean, error) for mean in test.means]
     gap = means[0] - means[1] if len(means) == 2 else means[0]
@@ -35,7 +36,7 @@ def working(test: Means) -> tuple[Message, list[Step]]:
                 line
                 for one in test._samples
                 if one.centred is not None
-                for line in moment_equations(one.name, one.n, one.mean, one.sd, one.values)[: 2 - test._known]
+                for line in moment_equations(one.name, one.n, one.mean, one.sd, one.values)[:lines]
             ),
             Table([_("sample"), symbol("n"), _("mean"), _("sd")], list(rows)),
         ),
@@ -59,7 +60,8 @@ def working(test: Means) -> tuple[Message, list[Step]]:
     if others:
         second = _("{first} plus {second}", first=others[0], second=second) if test.null_value else others[0]
     null = _("{first} equals {second}", first=first, second=second)
-    return _TITLES[test.method], whole(test, null, claim(first, second, test.alternative), letter, steps)
+    claimed, raw = claim(first, second, test.alternative), all(s.centred is not None for s in test._samples)
+    return _TITLES[test.method], whole(test, null, claimed, letter, steps, rows=raw)
 
 
 def _scale(test: Means) -> Expression:

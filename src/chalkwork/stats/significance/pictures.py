@@ -168,7 +168,7 @@ def counts(test: Frequencies, lang: str | None) -> Drawing:
             expected.ravel(), places.ravel() - width / 2, places.ravel() + width / 2, color="black"
         )
         labels = [*map(words, names[: len(bars)]), words(_("expected count"))]
-        axes.legend([*bars, lines], labels, ncols=3, **ABOVE)
+        axes.legend([*bars, lines], labels, ncols=2 if len(labels) == 4 else 3, **ABOVE)
         axes.set(ylabel=words(_("count")))
         _name_ticks(axes, test.labels[0][: observed.shape[1]])
     return axes.figure

@@ -62,7 +62,7 @@ def working(test: Proportions) -> tuple[Message, list[Step]]:
     sides.append(share)
     null = _("{first} equals {second}", first=sides[0], second=sides[1])
     title = _("z test of two proportions") if two else _("z test of a proportion")
-    return title, whole(test, null, claim(sides[0], sides[1], test.alternative), "z", steps)
+    return title, whole(test, null, claim(sides[0], sides[1], test.alternative), "z", steps, rows=False)
 
 
 def _wilson(name: str, share: Effect, n: int) -> list[Equation]:

@@ -57,7 +57,7 @@ def independent(test: Ranked) -> tuple[Message, list[Step]]:
     rows = []
     for one, size, total in zip(test._samples[:MOST_ROWS], test.sizes, test.rank_sums, strict=False):
         first = [*map(Number, ranks[distinct.searchsorted(one.values[:10])]), *["…"] * (size > 10)]
-        rows.append([one.name, size, first, Number(total, 12)])
+        rows.append([one.name, size, _("{names}", names=first), Number(total, 12)])
     ranking = Step(
         _("Rank all the values together, from 1 for the least. Tied values share the mean of their ranks."),
         _("The labels rise in this order: {labels}.", labels=first_few(test._order)) if test._order else None,

@@ -68,9 +68,12 @@ def _note(assumption: Assumption) -> Message:
 
 
 def whole(
-    test: Significance, null: Message, claimed: Message, letter: str, steps: Sequence[Step]
+    test: Significance, null: Message, claimed: Message, letter: str, steps: Sequence[Step], rows: bool = True
 ) -> list[Step]:
-    """``null`` is what the test supposes, ``claimed`` the alternative, and ``letter`` names the statistic."""
+    """``null`` is what the test supposes, ``claimed`` the alternative, and ``letter`` names the statistic.
+
+    Counts and summary figures have no ``rows``.
+    """
     df = test.df if isinstance(test.df, tuple) else () if test.df is None else (test.df,)
     names = ["df"] if len(df) == 1 else ["df_{1}", "df_{2}"]
     figures = zip([letter, *names], [test.statistic, *df], strict=False)
@@ -78,7 +81,9 @@ def whole(
     if any(assumption.holds is False for assumption in test.assumptions):
         answer = _("{verdict} But an assumption fails, so this may mislead.", verdict=answer)
     return [
-        rows_step(test.n_used, test.n_dropped),
+        rows_step(test.n_used, test.n_dropped)
+        if rows or test.n_dropped
+        else Conclusion(_("Observations in all: {count}.", count=test.n_used)),
         Step(_("The null hypothesis is that {null}. The alternative is that {claim}.", **sides)),
         *steps,
         Conclusion(

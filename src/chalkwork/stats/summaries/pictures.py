@@ -22,7 +22,10 @@ def _draw(axes: Any, one: Description) -> None:
         axes.set_yticks(range(len(labels)), labels)
         axes.invert_yaxis()
     elif one.n_used:
-        axes.stairs(np.diff(one._histogram[1]), one._histogram[0], fill=True, color=colour(0), alpha=0.5)
+        edges, counts = one._histogram[0], np.diff(one._histogram[1])
+        axes.stairs(counts, edges, fill=True, color=colour(0), alpha=0.5)
+        axes.vlines(edges[1:-1], 0, counts[1:], color="white", linewidth=0.6)
+        axes.locator_params(axis="y", integer=True)
         axes.axvspan(
             one.quantiles[0.25], one.quantiles[0.75], 0, 0.04, color="black", label=words(_("middle half"))
         )

@@ -21,7 +21,8 @@ def _cell(value: float, spread: float = 0.0) -> Any:
 def _modes(one: Description) -> Any:
     if one.modes is None:
         return _("too rare to count")
-    return first_few([resolving(mode, one.sd) if one.is_numeric else mode for mode in one.modes], 3) or "–"
+    modes = first_few([resolving(mode, one.sd) if one.is_numeric else mode for mode in one.modes], 3)
+    return _("{names}", names=modes) if len(modes) > 1 else modes or "–"
 
 
 def _numbers(columns: list[Description]) -> list[Table]:

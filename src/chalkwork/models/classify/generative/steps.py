@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from chalkwork.language import _
+from chalkwork.models.classify.base import NO_Y
 from chalkwork.models.classify.generative.model import GenerativeClassifier
 from chalkwork.stats.words import rows_step
 from chalkwork.working.cells import MOST_ROWS, part_shown, share
@@ -34,7 +35,8 @@ def findings(
 ) -> list[Step]:
     bars = _("What speaks most for each class, and how much it adds to that class's log odds.")
     drawn = Picture(lambda lang: model.plot(X, lang, y), bars if model._drawn is None else _GAUSSIANS)
-    return [Step(_("The picture shows what the model makes of the data."), drawn)]
+    note = NO_Y if y is None and model._drawn is not None else None
+    return [Step(_("The picture shows what the model makes of the data."), drawn, note)]
 
 
 def priors_step(model: GenerativeClassifier) -> Step:

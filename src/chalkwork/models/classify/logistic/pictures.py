@@ -23,7 +23,7 @@ def overview(model: "LogisticRegression", X: Any, y: Any, lang: str | None) -> D
     with_ratios = not model.separating_columns_ and bool(model.terms_)
     if X is None:
         model.coef_  # noqa: B018 (Says so if there are no estimates, and thus nothing to draw.)
-    with drawing(lang, 4.2) as figure:
+    with drawing(lang, 3 if len(model.terms_) * len(model.classes_) <= 12 else 4.2) as figure:
         panels = figure.subplots(1, max(with_ratios + (X is not None), 1), squeeze=False)[0]
         if X is not None:
             _chances(figure, panels[0], model, X, y)

@@ -7,6 +7,7 @@ import numpy as np
 from chalkwork.engine.parts import row_parts
 from chalkwork.errors import InputError
 from chalkwork.language import Message, _, ngettext
+from chalkwork.models.classify.base import NO_Y
 from chalkwork.models.classify.logistic.fitting import start
 from chalkwork.models.classify.logistic.likelihood import Likelihood
 from chalkwork.models.classify.logistic.newton import inverted
@@ -124,9 +125,8 @@ def findings(model: "Fitted", X: Any, time: Any, y: Any = None, sample_weight: A
         "The rows with their fitted probabilities; then the odds ratios, if there are any, with 95% "
         "intervals. One whose interval crosses 1 may have no effect."
     )
-    return [
-        Step([*_verdicts(model), model._title()][0], Picture(lambda lang: model.plot(X, lang, y), caption))
-    ]
+    picture = Picture(lambda lang: model.plot(X, lang, y), caption)
+    return [Step([*_verdicts(model), model._title()][0], picture, NO_Y if y is None else None)]
 
 
 def fitting(model: "Fitted") -> list[Section]:

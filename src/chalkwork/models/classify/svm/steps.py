@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chalkwork.language import _
+from chalkwork.models.classify.base import NO_Y
 from chalkwork.models.similarity.base import whole_rows
 from chalkwork.models.similarity.basic import Linear
 from chalkwork.models.similarity.steps import kernel_step, similarity_step, values_table, weighed
@@ -47,7 +48,9 @@ def findings(model: "SVM", X: Any, time: Any, y: Any = None) -> list[Step]:
         )
     )
     picture = Picture(lambda lang: model.plot(X, lang, y), caption)
-    return [Step(_("The picture shows what the model makes of the data."), picture)]
+    return [
+        Step(_("The picture shows what the model makes of the data."), picture, NO_Y if y is None else None)
+    ]
 
 
 def parameters(model: "SVM") -> list[Step]:
@@ -129,8 +132,8 @@ def fitting(model: "SVM") -> list[Section]:
         _support(model, own, weights, pulls + b),
         Step(
             _(
-                "The multipliers keep the dual's constraints: each is between 0 and C, and the classes "
-                "balance."
+                "The multipliers keep the dual's constraints: the support vectors' least and greatest lie "
+                "between 0 and C, and the classes balance."
             ),
             Rising([Number(value) for value in (0, alphas.min(), alphas.max(), model._C)]),
             Equation(
