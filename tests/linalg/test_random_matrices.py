@@ -172,6 +172,12 @@ def test_projection_on_dependent_vectors_in_very_different_units(units):
     close(sound(la.project(v, vectors)).residual, normal * (normal @ v) / (normal @ normal))
 
 
+def test_a_large_q_is_numpys_but_for_signs():
+    A = np.random.default_rng(0).normal(size=(270, 300))
+    Q, R = np.linalg.qr(A)
+    close(la.qr(A).q, Q * np.sign(R.diagonal()))
+
+
 def test_inverse_iteration_on_a_large_matrix_that_is_not_symmetric():
     P, values = np.random.default_rng(0).normal(size=(60, 60)), np.arange(60.0)
     found = sound(la.inverse_iteration(P * values @ np.linalg.inv(P), 7.2))

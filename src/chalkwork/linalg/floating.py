@@ -1,6 +1,8 @@
 """Systems in doubles, by LAPACK's LU and QR factors."""
 
 from collections.abc import Callable
+from functools import cache, partial
+from itertools import count
 
 import numpy as np
 from scipy import linalg
@@ -19,11 +21,13 @@ def _clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def solver(A: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Multiplication by A⁻¹, from LU factors, which cost a quarter as much as A⁻¹ itself."""
+    """Multiplication by A⁻¹: from LU factors, until it has been used often enough to repay forming it."""
     lu, order, singular = lapack.dgetrf(A.T, overwrite_a=True)
     if singular:
         raise np.linalg.LinAlgError
-    return lambda B: lapack.dgetrs(lu, order, B, trans=1)[0]
+    solve, uses = partial(lapack.dgetrs, lu, order, trans=1), count()
+    formed = cache(lambda: solve(np.eye(len(A)))[0])
+    return lambda B: solve(B)[0] if next(uses) < len(A) / 4 else formed() @ B
 
 
 def is_clear_triangle(R: np.ndarray) -> bool:
@@ -101,14 +105,10 @@ def nearest(A: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     elif (X := shortest(A, b[:, None])) is not None:
         return X[:, 0], b, len(A)
     x, rank = pseudo_inverted(A, scaled := balanced(A), b[:, None])[:, 0], scaled.rank
-    if rank in (0, len(A)):
-        return x, b if rank else np.zeros(len(b)), rank
-    # The terms of A·x may cancel here, so it comes from an orthonormal basis.
-    Q = (
-        _heavy_first(A if rank == n else scaled.u / scaled.rows[:, None])[0]
-        if np.ptp(scaled.rows)
-        else scaled.u
-    )
+    if np.einsum("ij,j", np.abs(A), np.abs(x)).max() <= 100 * np.abs(b).max():
+        return x, np.einsum("ij,j", A, x), rank
+    # The terms of A·x would cancel, so it comes from an orthonormal basis.
+    Q = _heavy_first(A if rank == n else scaled.u / scaled.rows[:, None])[0]
     return x, np.einsum("ij,j", Q, np.einsum("ij,i", Q, b)), rank
 
 

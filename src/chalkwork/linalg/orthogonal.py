@@ -102,7 +102,7 @@ def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if A.size > MOST_WITHOUT_SCIPY:
         factors = later("linalg.reflections.Reflected")(A)
         flips = np.where(factors.diagonal < 0, -1.0, 1.0)
-        return factors.times(np.diag(flips)), factors.r * flips[:, None]
+        return factors.q(flips), factors.r * flips[:, None]
     Q, R = np.linalg.qr(A)
     flips = np.where(R.diagonal() < 0, -1.0, 1.0)
     return Q * flips, R * flips[:, None]

@@ -11,6 +11,7 @@ from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import MOST_WITHOUT_SCIPY, doubles, is_zero, norm, signs, unit
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, column, given, quoted, weighted
+from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.cells import part_shown
 from chalkwork.working.expressions import symbol
 from chalkwork.working.later import later
@@ -168,6 +169,7 @@ def power_iteration(A: Any, start: Any = None, *, tol: float = 1e-10, max_iter: 
     )
 
 
+@sparing_threads
 def inverse_iteration(
     A: Any, shift: Any = 0, start: Any = None, *, tol: float = 1e-10, max_iter: int = 1000
 ) -> Iterated:
