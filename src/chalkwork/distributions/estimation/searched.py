@@ -13,6 +13,7 @@ from chalkwork.distributions.estimation.counts import require_counts
 from chalkwork.distributions.estimation.domains import POSITIVE, REAL, UNIT, Chart, Point
 from chalkwork.distributions.estimation.likelihood import Likelihood
 from chalkwork.distributions.estimation.shapes import require_positive
+from chalkwork.engine.blas import serial_blas
 from chalkwork.language import Message, _
 
 # In logarithms from the start. A climb that gets near the wall was on its way to a limit.
@@ -60,7 +61,8 @@ class Searched(Likelihood):
 
         walls = [(None, None) if self.domains[name] is REAL else (-_WALL, _WALL) for name in self.free]
         options = {"ftol": 1e-15, "gtol": 1e-9, "maxiter": 300}
-        found = minimize(loss, np.zeros(chart.size), jac=True, bounds=walls, callback=note, options=options).x
+        with serial_blas():  # L-BFGS-B wakes BLAS's threads for its tiny solves, and may wait long for them.
+            found = minimize(loss, [0] * chart.size, jac=True, bounds=walls, callback=note, options=options).x
         gone = [step for step, wall in zip(found, walls, strict=True) if wall[0] and abs(step) > _TOO_FAR]
         if gone:
             self.no_estimate(self.limit) if max(gone) > 0 else self.no_spread()
