@@ -213,7 +213,7 @@ def most_probable(trace: Trace, chosen: np.ndarray, log_evidence: float) -> Step
                 "Go back in the reverse order, and give each variable the state that won its maximum, for "
                 "the states already chosen. These need not be each variable's own likeliest state."
             ),
-            Table([_("variable"), _("state"), _("maximum"), ""], rows) if rows else None,
+            Table([_("variable"), _("state"), _("factor"), _("maximum")], rows) if rows else None,
             part_shown(len(rows), len(reading.plan.eliminations)),
         ),
         *[
