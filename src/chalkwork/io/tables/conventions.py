@@ -54,8 +54,8 @@ class Conventions:
 
     def _shown(self, index: int) -> set[str]:
         if mark := self.tried.get(index):
-            cells = (cell for row in self.head if mark in (cell := str(row[index])))
-            return {mark} if any(mark_shown(cell.strip()) for cell in cells) else set()
+            texts = (text for row in self.head if mark in (text := str(row[index])))
+            return {mark} if any(mark_shown(text.strip()) for text in texts) else set()
         counts = Counter([cell for row in self.head if isinstance(cell := row[index], str)])
         if not {".", ","} & set(narrow("".join(counts))):
             return set()
