@@ -1,5 +1,6 @@
 """Gram-Schmidt and QR."""
 
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,13 +100,18 @@ def straightening_steps(done: Straightened) -> list[Step]:
 
 def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With no negative entry on R's diagonal, as Gram-Schmidt would have it."""
-    if A.size > MOST_WITHOUT_SCIPY:
+    if (is_large := A.size > MOST_WITHOUT_SCIPY) and min(A.shape) <= 256:  # Past that, SciPy's is quicker.
         factors = later("linalg.reflections.Reflected")(A)
         flips = np.where(factors.diagonal < 0, -1.0, 1.0)
-        return factors.q(flips), factors.r * flips[:, None]
-    Q, R = np.linalg.qr(A)
-    flips = np.where(R.diagonal() < 0, -1.0, 1.0)
-    return Q * flips, R * flips[:, None]
+        return factors.times(np.diag(flips)), factors.r * flips[:, None]
+    Q, R = (
+        import_module("scipy.linalg").qr(A, mode="economic", check_finite=False)
+        if is_large
+        else np.linalg.qr(A)
+    )
+    Q *= (flips := np.where(R.diagonal() < 0, -1.0, 1.0))
+    R *= flips[:, None]
+    return Q, R
 
 
 def orthonormal_step(Q: np.ndarray, letter: str = "Q") -> Step:

@@ -132,7 +132,7 @@ class Rounded(Reduction):
     def _basis(self) -> tuple[np.ndarray, np.ndarray, float]:
         """Orthonormal rows that span the scaled matrix's, its columns' scales, and their likely error."""
         scaled = self.scaled or balanced(self.start, slack=0)
-        Q = Reflected(scaled.top.T, overwrite=True).q(np.ones(scaled.rank))
+        Q = Reflected(scaled.top.T, overwrite=True).times(np.eye(scaled.rank))
         return Q.T, scaled.columns, tolerance(self.start) / scaled.margin
 
     @cached_property

@@ -16,13 +16,6 @@ class Reflected:
     def r(self) -> np.ndarray:
         return np.triu(self._V[: len(self.diagonal)])
 
-    def q(self, signs: np.ndarray) -> np.ndarray:
-        """Q, with each column times its sign. Only a large one repays skipping the zeros of I."""
-        if (k := len(signs)) <= 256:
-            return self.times(np.diag(signs))
-        scales = self._T[np.arange(k) % len(self._T), np.arange(k)]
-        return lapack.dorgqr(self._V[:, :k], scales, 64 * k)[0] * signs
-
     def times(self, top: np.ndarray) -> np.ndarray:
         """Q·top."""
         X = np.zeros((len(self._V), top.shape[1]), order="F")
