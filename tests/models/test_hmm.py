@@ -107,9 +107,18 @@ def test_a_textbook_model_prints_its_tables():
     assert model.predict(seen).tolist() == ["Sunny", "Rainy", "Rainy"]
     lines = [" ".join(line.split()) for line in str(model.explain(seen)).splitlines()]
     assert "α₂(Rainy) = (0.06·0.7 + 0.24·0.4)·0.4 = 0.0552" in lines
-    assert "3 clean 0.02904 0.004572" in lines
+    assert "3 clean 0.5 0.1 0.02904 0.004572" in lines
+    assert "β₂(Rainy) = 0.7·0.5·1 + 0.3·0.1·1 = 0.38" in lines and "2 shop 0.38 0.26" in lines
     assert "2 shop *0.0384 ← Sunny 0.0432 ← Sunny" in lines
     assert "3 clean *0.01344 ← Rainy 0.002592 ← Sunny" in lines
+
+
+def test_baum_welch_shows_the_chance_of_a_first_move():
+    seen = ["walk", "shop", "clean"]
+    lines = str(weather().set_params(max_iter=1, tol=0).fit(seen).explain(seen)).splitlines()
+    # The paths Sunny, Rainy, Rainy and Sunny, Rainy, Sunny, out of all eight.
+    chance = 0.4 * 0.6 * 0.4 * 0.4 * (0.7 * 0.5 + 0.3 * 0.1) / 0.033612
+    assert any("ξ₁(Sunny, Rainy)" in line and line.endswith(f"≈ {chance:.4f}") for line in lines)
 
 
 def test_lists_with_names_type_the_same_model():

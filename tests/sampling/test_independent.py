@@ -192,3 +192,8 @@ def test_resampling_in_any_units(scheme, unit):
     weights = np.array([0, 3, 0, 1, 4, 0]) * unit
     counts = np.bincount(cw.sampling.resample(weights, 8001, scheme, rng=0), minlength=6)
     assert counts == pytest.approx([0, 3000, 0, 1000, 4000, 0], rel=0.1) and weights[1] == 3 * unit
+
+
+def test_the_exponential_is_inverted_as_a_textbook_writes_it():
+    working = cw.sampling.inverse_cdf("exp(-2x)", 20, bounds=(0, np.inf), rng=0).explain()
+    assert working.check() and "-ln(1 - u)/2" in str(working) and "1·0." not in str(working)

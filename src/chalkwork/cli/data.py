@@ -165,9 +165,16 @@ class Data:
         ]
         if (target := self.roles.get("target")) is not None and target not in left_out:
             sentences.append(_("The column to predict is “{column}”.", column=target))
-        if left_out:
-            reasons = [_("{column} ({why})", column=column, why=why) for column, why in left_out.items()]
+        unasked = [column for column, why in left_out.items() if why == _("it was not asked for")]
+        reasons = [
+            _("{column} ({why})", column=column, why=why)
+            for column, why in left_out.items()
+            if why != _("it was not asked for")
+        ]
+        if reasons:
             sentences.append(_("Left out: {columns}.", columns=first_few(reasons)))
+        if unasked:
+            sentences.append(_("Not asked for: {columns}.", columns=first_few(unasked)))
         if self.keeps_gaps and (gaps := self.n_gaps):
             sentences.append(
                 _("Missing cells: {count}. Each row counts through the cells that it has.", count=gaps)

@@ -130,6 +130,6 @@ def convergence(average: Average, x: np.ndarray, names: list[str], lang: Any) ->
             counts, average.value - reach, average.value + reach, color=GREY, alpha=0.2, lw=0, label=band
         )
         right.plot(counts, running, color=colour(0), linewidth=1)
-        right.set(xscale="log", xlabel=figure.words(_("draws")), ylabel=figure.words(_("estimate")))
+        right.set(xscale="log", xlabel=figure.words(_("number of draws")), ylabel=figure.words(_("estimate")))
         right.legend(loc="upper right")
     return figure

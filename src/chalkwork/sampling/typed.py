@@ -116,8 +116,9 @@ def _chosen(conditions: list[np.ndarray], pieces: list[tuple[Any, Any]]) -> tupl
 
 def at_number(formula: Any, value: float) -> Any:
     """A formula in one symbol, with the number written in its place."""
+    numbers = {sign * u: sp.Float(sign * value, 17) for u in formula.free_symbols for sign in (1, -1)}
     with sp.evaluate(False):
-        return formula.xreplace(dict.fromkeys(formula.free_symbols, sp.Float(value, 17)))
+        return formula.xreplace(numbers)
 
 
 def closed_forms(target: "Target", points: np.ndarray, shares: np.ndarray) -> tuple[Any, Any]:
@@ -144,4 +145,8 @@ def closed_forms(target: "Target", points: np.ndarray, shares: np.ndarray) -> tu
     roots = attempt(
         lambda: [r for r in sp.solve(cdf - u, x, check=False) if fits(r, u, shares, points)], _SECONDS
     )
-    return cdf, roots[0] if roots else None
+    if not roots:
+        return cdf, None
+    # Knowing that 1 − u is positive turns SymPy's ln(−1/(u − 1)) into the textbook's −ln(1 − u).
+    rest = sp.Dummy(positive=True)
+    return cdf, min(roots[0], sp.expand_log(roots[0].subs(u, 1 - rest)).subs(rest, 1 - u), key=sp.count_ops)

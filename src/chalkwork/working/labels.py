@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.category import StrCategoryLocator
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
@@ -41,6 +42,16 @@ def _inches(text: Text) -> float:
 
 def _share(ratios: Any, span: range) -> float:
     return sum(ratios[at] for at in span) / sum(ratios)
+
+
+def _fit_cells(axes: Axes, room: float) -> None:
+    """The numbers on a heat map shrink to its cells, and go if they would be too small to read."""
+    low, high = axes.get_xbound()
+    for mesh in [*axes.images, *axes.findobj(QuadMesh)]:
+        scale = 0.9 * (room - 0.7 * bool(mesh.colorbar)) / (high - low) / max(map(_inches, axes.texts))
+        for text in axes.texts:
+            size = min(scale, 1) * text.get_fontproperties().get_size_in_points()
+            text.set(size=size, visible=size >= 6)
 
 
 class Labels:
@@ -77,6 +88,8 @@ class Labels:
         added += sum(self._wrap(text, max(room + 0.2, 1)) for text in (axes.xaxis.label, *titles))
         if axes.axison and axes.name == "rectilinear" and (cramped or is_labelled(axes.xaxis)):
             added += self._fit_ticks(axes, room)
+        if cramped and axes.texts and is_labelled(axes.xaxis) and names:
+            _fit_cells(axes, room)
         if (legend := axes.get_legend()) and self._is_in_the_way(legend, axes, room, cramped):
             added += self._move_legend(legend, axes, room)
         return added

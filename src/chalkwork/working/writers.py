@@ -55,7 +55,7 @@ class TextWriter(Writer):
     minus, times, stacks_fractions = "-", "·", False
     _SMALL = {  # noqa: RUF012
         "_": dict(zip("0123456789+-()aehijklmnoprstx", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜₓ", strict=True)),
-        "^": dict(zip("0123456789+-()Tn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵀⁿ", strict=True)),
+        "^": dict(zip("0123456789+-()Tns", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵀⁿˢ", strict=True)),
     }
 
     def _script(self, mark: str, inner: str) -> str:

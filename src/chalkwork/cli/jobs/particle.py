@@ -34,9 +34,10 @@ def fit(
         with data.in_own_terms(n_particles="--particles", resampling="--resampling"):
             y = data.X.to_numpy(float)[:, 0]
             model = build(ready.log_changes(y) if prices else y)
-            result = particle_filter(
-                data.X.assign(**{column: model.y})[column], **model.functions, **settings
-            )
+            readings = data.X.assign(**{column: model.y})[column]
+            if data.time is not None:
+                readings = readings.set_axis(data.time)
+            result = particle_filter(readings, **model.functions, **settings)
         added = {model.state: result.means, f"{model.state}_sd": np.sqrt(result.variances), "ess": result.ess}
         answer = result_answer(result)
         answer = replace(answer, facts={"model": name, "parameters": model.parameters, **answer.facts})

@@ -18,6 +18,8 @@ from chalkwork.working.steps import Picture, Section, Step, Table
 if TYPE_CHECKING:
     from chalkwork.models.cluster.kmeans import KMeans
 
+_ROWS_TABLED = 12
+
 
 def _table(model: "KMeans", centres: np.ndarray, sizes: np.ndarray | None = None) -> list[Any]:
     shown, spreads = centres[:MOST_ROWS, :MOST_COLUMNS], np.ptp(centres, axis=0)
@@ -106,6 +108,14 @@ def fitting(model: "KMeans") -> list[Section]:
     return [*_choice(model), Section(_("Convergence"), steps, numbered=False)]
 
 
+def _assignments(rows: np.ndarray, squared: np.ndarray, labels: np.ndarray) -> Table:
+    return Table(
+        [_("row"), *(symbol("d_{#}^{2}", c) for c in range(len(squared))), _("cluster")],
+        [[int(i) + 1, *cells, int(labels[i])] for i, cells in zip(rows, squared.T, strict=True)],
+        frozenset((at, 1 + int(c)) for at, c in enumerate(labels[rows]) if 0 <= c < len(squared)),
+    )
+
+
 def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]:
     chunks = model._read(X, sample_weight)
     lloyd, start, first = Lloyd(chunks), model._start, chunks[0]
@@ -122,9 +132,12 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
         )
     ]
     if len(usable := np.flatnonzero(~np.isnan(first.values[0]) & (first.weights > 0))):
-        i = int(usable[0])
+        shown = usable[: len(usable) if len(usable) <= _ROWS_TABLED else _ROWS_TABLED // 2]
+        squared = np.array([assign(first, centre[None]).distances[shown] for centre in start[:MOST_ROWS]])
+        # A row that is itself a centre would show nothing.
+        place = int((squared.min(axis=0) > 0).argmax())
+        i, distances = int(shown[place]), squared[:, place]
         j, row = int(labels[i]), first.values[:, i]
-        distances = np.array([assign(first, centre[None]).distances[i] for centre in start[:MOST_ROWS]])
 
         def distance(c: int) -> Equation:
             squares = [
@@ -142,11 +155,14 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
         steps += [
             Step(
                 _(
-                    "Give each row to its nearest centre. Row {row} goes to cluster {cluster}.",
+                    "Give each row to its nearest centre: the one with the least squared distance d². Row "
+                    "{row} goes to cluster {cluster}.",
                     row=i + 1,
                     cluster=j,
                 ),
                 *(distance(int(c)) for c in np.sort(distances.argsort(kind="stable")[:4])),
+                _assignments(shown, squared[:MOST_COLUMNS], labels),
+                part_shown(len(shown), chunks[-1].stop),
             ),
             Step(
                 _(
@@ -169,7 +185,10 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
     inertias = [Number(-objective, 6) for objective in (lloyd.expect(centres)[0], before)]
     steps.append(
         Step(
-            _("The new inertia is no more than the old. The rounds repeat until the centres stop moving."),
+            _(
+                "Add up each row's least d² for the inertia. From the new centres it is no more than from "
+                "the old. The rounds repeat until the centres stop moving."
+            ),
             Rising(inertias),
         )
     )

@@ -1,6 +1,7 @@
 """The working of the forward algorithm, Viterbi and smoothing, unscaled as in a textbook."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from chalkwork.distributions.families.density_steps import density_equations
 from chalkwork.distributions.families.tables import row_cells
 from chalkwork.engine.log_chain import BestPath
-from chalkwork.language import _
+from chalkwork.language import Message, _
 from chalkwork.models.hmm.trace import Head, Trace
 from chalkwork.working.cells import leading, nats, share
 from chalkwork.working.equations import Equation
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _STATES_WORKED = 3
 _STATES_TABLED = 4
+_NO_MARKS = np.zeros(0, dtype=int)
 
 
 def _steps_worked(model: "HMM", head: Head) -> range:
@@ -32,20 +34,20 @@ def _table(
     head: Head,
     scores: np.ndarray,
     columns: Sequence[tuple[str, Callable[[int, int], Any]]],
-    marks: np.ndarray,
+    marks: np.ndarray = _NO_MARKS,
 ) -> list[Block]:
     """A row for each step, and a column for each state of each quantity. ``marks`` picks states."""
     standing = (scores - scores.max(axis=1, keepdims=True)).max(axis=0)
     standing[marks] = np.inf
     states = leading(standing, _STATES_TABLED // len(columns) + len(columns) - 1)
-    names, cells = row_cells(model._family, head.values.T, 1)
+    names, cells = row_cells(model._family, head.values.T, 2 if model._family.d == 2 else 1)
     header = [
         symbol("t"),
         *names,
-        *(symbol(letter + "(#)", model._states[j]) for letter, _cell in columns for j in states),
+        *(symbol(name, model._states[j]) for name, _cell in columns for j in states),
     ]
     rows = [
-        [t + 1, *cells[t], *(cell(t, j) for _letter, cell in columns for j in states)]
+        [t + 1, *cells[t], *(cell(t, j) for _name, cell in columns for j in states)]
         for t in range(len(cells))
     ]
     marked = frozenset(
@@ -57,6 +59,20 @@ def _table(
     if len(states) < model._k:
         blocks.append(_("These are {shown} of the {whole} states.", shown=len(states), whole=model._k))
     return blocks
+
+
+def _provisos(head: Head) -> list[Message]:
+    first_only = _(
+        "Each sequence starts afresh, independently of the others. This is the first, of length {count}.",
+        count=head.length,
+    )
+    known = _(
+        "Some states are known. At those steps every other state has an emission factor of 0, so all that "
+        "follows is about the data and those states together."
+    )
+    gaps = _("A step with gaps emits only what was seen. With nothing seen, its emission factor is 1.")
+    applies = head.length < head.n_rows, head.labelled, np.isnan(head.values).any()
+    return list(compress([first_only, known, gaps], applies))
 
 
 def _first_step(model: "HMM", head: Head, letter: str, logs: np.ndarray) -> list[Equation]:
@@ -92,26 +108,22 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
     steps = [
         Step(
             _(
-                "Adding up every possible path would take for ever, but paths that reach the same state can "
+                "The paths multiply with every step, so we do not add them one by one. Those that reach the "
+                "same state can "
                 "be carried on together. Let {alpha} be the probability of the first t observations and of "
                 "being in state j at step t. At step 1 it is the chance of starting in j, times that of j "
                 "emitting what was seen.",
                 alpha=symbol("α_{t}(j)"),
             ),
-            _(
-                "Some states are known. At those steps every other state has an emission factor of 0, so "
-                "all that follows is about the data and those states together."
-            )
-            if head.labelled
-            else None,
+            *_provisos(head),
             *densities,
             *_first_step(model, head, "α", logs),
-            _("A step with nothing observed has an emission factor of 1.")
-            if np.isnan(head.values).all(axis=1).any()
-            else None,
         )
     ]
     if last:
+        columns: list[tuple[str, Callable[[int, int], Any]]] = [("α(#)", lambda t, j: from_log(logs[t, j]))]
+        if model._k <= _STATES_WORKED:
+            columns.insert(0, ("p(x | #)", lambda t, j: from_log(head.log_emissions[t, j])))
         steps.append(
             Step(
                 _(
@@ -128,9 +140,7 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
                     for t in _steps_worked(model, head)
                     for j in leading(logs[t], _STATES_WORKED)
                 ),
-                *_table(
-                    model, head, logs, [("α", lambda t, j: from_log(logs[t, j]))], np.zeros(0, dtype=int)
-                ),
+                *_table(model, head, logs, columns),
             )
         )
     prefix, evidence = from_log(trace.log_prefixes[-1]), symbol("p(x_{1:#})", last + 1)
@@ -139,14 +149,13 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
     steps.append(
         Step(
             _(
-                "The chain is in exactly one state at step {t}, so that row adds up to the probability of "
-                "the data so far.",
+                "At step {t} the chain is in exactly one state, so that step's values add up to the "
+                "probability of the data so far. The logarithm for all the data is the log-likelihood {ell}.",
+                ell=symbol("ℓ"),
                 t=last + 1,
             ),
             Equation(evidence, abridged([from_log(log) for log in logs[last]]), prefix),
-            _("The other {count} steps add their part to its logarithm.", count=head.n_rows - last - 1)
-            if more
-            else None,
+            _("The later steps add the last term.") if more else None,
             Equation(
                 symbol("ℓ"),
                 log_prefix + (trace.log_likelihood - trace.log_prefixes[-1]) if more else log_prefix,
@@ -158,7 +167,7 @@ def forward(model: "HMM", trace: Trace) -> list[Step]:
     return steps
 
 
-def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
+def viterbi(model: "HMM", head: Head, path: BestPath, alone: bool = False) -> list[Step]:
     logs, pointers = model._parameters.chain().logs.trellis(head.log_emissions)
     names, count = model._states, len(logs)
 
@@ -182,6 +191,7 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
                 delta=symbol("δ_{t}(j)"),
                 rule=symbol("δ_{t}(j) = max_{i} (δ_{t−1}(i) A(i, j)) p(x_{t} | j)"),
             ),
+            *(_provisos(head) if alone else []),
             *_first_step(model, head, "δ", logs),
             *(
                 best(t, j)
@@ -195,7 +205,10 @@ def viterbi(model: "HMM", head: Head, path: BestPath) -> list[Step]:
                 "Each arrow is a back-pointer: the state that the best way came from. Start at the largest "
                 "value of the final step and follow the arrows back. That path is marked."
             ),
-            *_table(model, head, logs, [("δ", cell)], path.states[:count]),
+            *_table(model, head, logs, [("δ(#)", cell)], path.states[:count]),
+            _("The way back begins beyond this table, so a marked value need not be the largest in its row.")
+            if count < head.length
+            else None,
         ),
     ]
     states = [names[j] for j in path.states[:count]]
@@ -221,14 +234,14 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
     if logs is not None:
         worked = leading(trace.smoothed[0], _STATES_WORKED)
 
-        def backward(i: int) -> Equation:
+        def backward(t: int, i: int) -> Equation:
             ways = [
                 Number(move) * from_log(emission) * from_log(log)
                 for move, emission, log in zip(
-                    model.transition_[i], head.log_emissions[1], logs[1], strict=True
+                    model.transition_[i], head.log_emissions[t], logs[t], strict=True
                 )
             ]
-            return Equation(symbol("β_{1}(#)", names[i]), abridged(ways, 3), from_log(logs[0, i]))
+            return Equation(symbol("β_{#}(#)", t, names[i]), abridged(ways, 4), from_log(logs[t - 1, i]))
 
         steps += [
             Step(
@@ -238,13 +251,21 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
                     beta=symbol("β_{t}(i)"),
                     rule=symbol("β_{t}(i) = ∑_{j} A(i, j) p(x_{t+1} | j) β_{t+1}(j)"),
                 ),
-                *(backward(i) for i in worked if len(logs) > 1),
+                *(
+                    backward(t, i)
+                    for t in reversed(_steps_worked(model, head))
+                    for i in worked
+                    if t < len(logs)
+                ),
+                *_table(model, head, trace.smoothed, [("β(#)", lambda t, j: from_log(logs[t, j]))]),
             ),
             Step(
                 _(
                     "Given the state, past and future are independent, so {product} is the probability of "
-                    "the whole sequence together with that state. Its share of the total is the smoothed "
-                    "probability.",
+                    "the whole sequence together with that state. Added over the states it gives {whole}, "
+                    "and its share of that is the smoothed probability {gamma}.",
+                    whole=symbol("p(x_{1:#})", head.length),
+                    gamma=symbol("γ_{t}(j)"),
                     product=symbol("α_{t}(j) β_{t}(j)"),
                 ),
                 *(
@@ -261,7 +282,10 @@ def smoothing(model: "HMM", trace: Trace) -> list[Step]:
                 ),
             ),
         ]
-    columns = [("f", lambda t, j: share(filtered[t, j])), ("γ", lambda t, j: share(trace.smoothed[t, j]))]
+    columns = [
+        ("f(#)", lambda t, j: share(filtered[t, j])),
+        ("γ(#)", lambda t, j: share(trace.smoothed[t, j])),
+    ]
     comparison = _(
         "The filtered probability f, a row of {alpha} scaled to add up to 1, uses only the data so far: it "
         "is what you could have known at the time. The smoothed probability {gamma} uses all of it.",

@@ -41,7 +41,7 @@ def best_path(model: "HMM", series: Series) -> Path:
     return Path(
         model._named(path.states),
         path.log_score,
-        _working=lambda: (title, inference_steps.viterbi(model, first, shown)),
+        _working=lambda: (title, inference_steps.viterbi(model, first, shown, alone=True)),
     )
 
 

@@ -9,11 +9,11 @@ from chalkwork.distributions.families.update_steps import update_steps
 from chalkwork.language import _
 from chalkwork.models.hmm import inference_steps
 from chalkwork.models.hmm.problem import Parameters
-from chalkwork.models.hmm.trace import Round, traced
+from chalkwork.models.hmm.trace import Round, Trace, traced
 from chalkwork.models.latent.steps import UNFIT_START, fit_sentences, fitting as fitting
 from chalkwork.working.cells import MOST_ROWS, leading, nats, part_shown, share
 from chalkwork.working.equations import Equation, Rising
-from chalkwork.working.expressions import Number, abridged, symbol
+from chalkwork.working.expressions import LEAST_LOG, Number, abridged, from_log, symbol
 from chalkwork.working.steps import Block, Picture, Section, Step, Table
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def _emissions(model: "HMM", parameters: Parameters) -> list[Block]:
     return parameter_table(model._family, parameters.components, [(_("state"), model._states)])
 
 
-def _moves(model: "HMM", start: np.ndarray, moves: np.ndarray) -> list[Any]:
+def _moves(model: "HMM", start: np.ndarray, moves: np.ndarray, counts: bool = False) -> list[Any]:
     names = model._states
     if model._k <= _WIDEST_MATRIX:
         rows = [
@@ -40,7 +40,13 @@ def _moves(model: "HMM", start: np.ndarray, moves: np.ndarray) -> list[Any]:
         [names[i], share(start[i]), share(moves[i, i]), names[j], share(moves[i, j])]
         for i, j in enumerate(leaving.argmax(axis=1)[:MOST_ROWS])
     ]
-    header = [_("state"), _("start"), _("stay"), _("likeliest move"), _("its probability")]
+    header = [
+        _("state"),
+        _("start"),
+        _("stay"),
+        _("likeliest move"),
+        _("expected count") if counts else _("its probability"),
+    ]
     return [Table(header, rows), part_shown(len(rows), model._k)]
 
 
@@ -82,6 +88,8 @@ def stretches(path: np.ndarray, lengths: Any, time: Any) -> Step:
         )
         numbers = openings.searchsorted(firsts, side="right").tolist()
         header, rows = [_("sequence"), *header], [[n, *row] for n, row in zip(numbers, rows, strict=False)]
+    elif len(changes) == 0:
+        text = _("The likeliest path never changes state.")
     elif len(changes) == 1:
         place = _("row {row}", row=when(changes[0])) if time is None else when(changes[0])
         text = _("The likeliest path changes state once, at {when}.", when=place)
@@ -152,10 +160,30 @@ def working(model: "HMM", X: Any, lengths: Any = None, states: Any = None) -> li
     return sections
 
 
+def _first_moves(model: "HMM", trace: Trace) -> list[Equation]:
+    """Out of the likeliest first state, under the parameters that the fit started from."""
+    if trace.log_backward is None or trace.head.length < 2 or trace.log_first_sequence <= LEAST_LOG:
+        return []
+    i, names = int(trace.smoothed[0].argmax()), model._states
+    past, moves, whole = trace.log_forward[0, i], model._start.transition[i], trace.log_first_sequence
+    emitted, future = trace.head.log_emissions[1], trace.log_backward[1]
+    with np.errstate(divide="ignore"):
+        logs = past + np.log(moves) + emitted + future - whole
+    return [
+        Equation(
+            symbol("ξ_{1}(#, #)", names[i], names[j]),
+            from_log(past) * moves[j] * from_log(emitted[j]) * from_log(future[j]) / from_log(whole),
+            from_log(logs[j]),
+            tolerance=1e-6 + 1e-12 * abs(whole),
+        )
+        for j in leading(logs, 2)
+    ]
+
+
 def _learning(model: "HMM", learning: Round) -> list[Step]:
-    (before, starts, moves, emitted), after, log_likelihood, apart, others = learning
+    (before, starts, moves, emitted), after, log_likelihood, apart, others, at_start = learning
     names, start = model._states, model._start
-    i = int(moves.sum(axis=1).argmax())
+    i, first = int(moves.sum(axis=1).argmax()), int(starts.argmax())
     shown = leading(moves[i], 2 if moves[i].sum() > 1e-20 else 0)
     # A start that breaks a constraint on the covariance can have a likelihood that the model cannot reach.
     rise = Rising([nats(before), nats(log_likelihood)])
@@ -171,13 +199,23 @@ def _learning(model: "HMM", learning: Round) -> list[Step]:
         ),
         Step(
             _(
-                "The E-step: the forward and backward passes give the expected number of starts, and of "
-                "each move."
+                "The E-step: a move from i to j after step t joins the past in i to the future in j, so "
+                "given the data its probability is {rule}. Added over t, that is the expected number of "
+                "such moves. The expected number of starts in i comes from {first}.",
+                rule=symbol("ξ_{t}(i, j) = α_{t}(i) A(i, j) p(x_{t+1} | j) β_{t+1}(j) / p(x)"),
+                first=symbol("γ_{1}(i)"),
             ),
-            *_moves(model, starts, moves),
+            *(_first_moves(model, at_start) if at_start else []),
+            *_moves(model, starts, moves, counts=True),
         ),
         Step(
-            _("The M-step: the new probability of a move is its share of all the moves out of that state."),
+            _(
+                "The M-step: the new probability of a start is its share of all the starts, and that of a "
+                "move is its share of all the moves out of that state."
+            ),
+            Equation(
+                symbol("π(#)", names[first]), Number(starts[first]) / abridged(starts), after.start[first]
+            ),
             *(
                 Equation(
                     symbol("A(#, #)", names[i], names[j]),

@@ -1,5 +1,6 @@
 """The chain's messages over the first steps of given rows, and one round of Baum-Welch."""
 
+import copy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 STEPS_SHOWN = 10
 # The backward table needs a sweep in logarithms over the whole first sequence.
 _MOST_BACKWARD_WORK = 2e8
+# The start of a fit is traced too, if that costs next to nothing.
+_MOST_WORK_AT_START = 1e5
 
 
 class Head(NamedTuple):
@@ -36,6 +39,7 @@ class Round(NamedTuple):
     log_likelihood_after: float
     apart: Apart
     others: Any
+    at_start: "Trace | None"
 
 
 class Trace(NamedTuple):
@@ -100,4 +104,7 @@ def _round(model: "HMM", series: Series) -> Round:
         series.scores(start.components),
         lambda segment, posterior: apart.others(series.chunks[segment.number], posterior),
     )
-    return Round(expected, after, problem.objective(after), apart, others.collected)
+    then = copy.copy(model)
+    then._parameters, then._record = start, None
+    at_start = traced(then, series) if series.sequences.n_rows * model._k**2 <= _MOST_WORK_AT_START else None
+    return Round(expected, after, problem.objective(after), apart, others.collected, at_start)

@@ -21,6 +21,7 @@ from chalkwork.models.kalman.notation import (
     written,
 )
 from chalkwork.models.kalman.results import Case
+from chalkwork.models.kalman.structures import WORDS
 from chalkwork.models.kalman.sweeps import Sweep, Unknown
 from chalkwork.models.kalman.system import System
 from chalkwork.models.kalman.trace import Cycle
@@ -56,7 +57,7 @@ def _filter(case: Case, pinned: int, settled: int, cycles: list[Cycle]) -> Secti
             row=settled + 1,
         )
         cells = [
-            [name, *estimate_cells(found.means[settled, j], found.covs[settled, j, j])]
+            [WORDS.get(name, name), *estimate_cells(found.means[settled, j], found.covs[settled, j, j])]
             for j, name in enumerate(case.states[:MOST_WRITTEN])
         ]
         steps.append(

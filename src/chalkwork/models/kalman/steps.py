@@ -16,14 +16,14 @@ from chalkwork.working.expressions import symbol
 from chalkwork.working.later import later
 from chalkwork.working.steps import Picture, Section, Step, Table
 
-_LETTERS = {
-    "transition": "F",
-    "control": "B",
-    "transition_cov": "Q",
-    "observation": "H",
-    "observation_cov": "R",
-    "initial_mean": "m^{−}_{1}",
-    "initial_cov": "P^{−}_{1}",
+_MATRICES = {
+    "transition": ("F", _("transition matrix")),
+    "control": ("B", _("control matrix")),
+    "transition_cov": ("Q", _("transition covariance")),
+    "observation": ("H", _("observation matrix")),
+    "observation_cov": ("R", _("observation covariance")),
+    "initial_mean": ("m^{−}_{1}", _("initial mean")),
+    "initial_cov": ("P^{−}_{1}", _("initial covariance")),
 }
 _STORIES = {
     "level": _("A level takes a random step at each row, and is measured with noise."),
@@ -40,7 +40,7 @@ _STORIES = {
 
 def _matrices(model: KalmanFilter) -> Step:
     system, rows = model._system, []
-    for name in _LETTERS:
+    for name, (letter, words) in _MATRICES.items():
         matrices = getattr(system, name)
         if not matrices.size or (name.startswith("initial") and len(system.unknown) == system.n_states):
             continue
@@ -49,7 +49,7 @@ def _matrices(model: KalmanFilter) -> Step:
         learned = model._fit is not None and name in model._fit.learned
         remark = _("at row 1; it varies") if len(matrices) > 1 else _("learned") if learned else ""
         value = written(first) if max(first.shape) <= MOST_WRITTEN else shape
-        rows.append([symbol(_LETTERS[name]), name, value, remark])
+        rows.append([symbol(letter), words, value, remark])
     return Step(_("The matrices:"), Table(["", _("name"), _("value"), ""], rows))
 
 
@@ -115,7 +115,7 @@ def parameters(model: KalmanFilter) -> list[Step]:
     move = (
         "x_{t} = F x_{t−1} + B u_{t} + w_{t}" if model._system.control.size else "x_{t} = F x_{t−1} + w_{t}"
     )
-    states = model.states_
+    states = [WORDS.get(name, name) for name in model.states_]
     model_step = Step(
         _(
             "A hidden state moves by {move}, and is read as {read}. The noises are normal, with covariances "
@@ -174,7 +174,7 @@ def _balance(model: KalmanFilter, X: Any, **data: Any) -> list[Section]:
         # Near a singular covariance the sums are huge, and what they say is lost in their rounding.
         size = np.abs(before) @ (np.abs(squares) + np.abs(expected)) @ np.abs(before) / count
         if len(before) <= MOST_WRITTEN and size.max() < 1e4 * before.max():
-            name = symbol("q(#)", WORDS[piece.name]) if named else symbol(_LETTERS[piece.target])
+            name = symbol("q(#)", WORDS[piece.name]) if named else symbol(_MATRICES[piece.target][0])
             change = written(before) * (written(squares) - written(expected)) * written(before) / count
             equations.append(Equation(name, written(before) + change, written(after)))
     step = Step(

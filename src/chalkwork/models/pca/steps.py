@@ -131,6 +131,7 @@ def fitting(model: "PCA") -> list[Section]:
             symbol("(λ_{1}v_{1})_{#}", lead + 1), Number(value) * vector[lead], value * vector[lead]
         )
     )
+    kept = np.where(np.abs(model.components_) > 1e-12, model.components_, 0)
     steps = [
         Step(prepare, *covariance),
         Step(
@@ -151,6 +152,7 @@ def fitting(model: "PCA") -> list[Section]:
                 value,
                 symbol("σ_{1}^{2}") / (symbol("n") - 1),
             ),
+            Definition(symbol("V_{#}", len(kept)), Matrix(kept.T)) if small else None,
         ),
     ]
     if model.total_variance_:

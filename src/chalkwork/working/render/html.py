@@ -21,6 +21,8 @@ _ASSETS = Path(__file__).parent.parent / "assets"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; font-src data:; img-src data:"
 # Only a maths font can stretch or enlarge these.
 _TALL = re.compile(r"\\(left|begin|sqrt|binom|sum|prod|int)(?![a-z])")
+# A browser may break the line after a formula, and so start the next with a full stop.
+_BEFORE_PUNCTUATION = re.compile(r"<math(?:(?!</?math).)*</math>[,.:;，。：；、）]")
 
 
 @cache
@@ -106,7 +108,7 @@ class HtmlRenderer(Renderer):
         return f"<h{level}>{text}</h{level}>"
 
     def paragraph(self, text: str) -> str:
-        return f"<p>{text}</p>"
+        return "<p>" + _BEFORE_PUNCTUATION.sub(r'<span class="joined">\g<0></span>', text) + "</p>"
 
     def numbered(self, steps: Sequence[str], first: int) -> str:
         return f'<ol start="{first}">\n' + "\n".join(f"<li>{step}</li>" for step in steps) + "\n</ol>"

@@ -33,6 +33,8 @@ _MOST_WORKED = 2000
 def summary(model: Hierarchical) -> list[Step]:
     if len(cut := model._cut) < 2:
         return clusters(model, _("The last merge is at a height of {height}.", height=model.distances_[-1]))
+    if cut[0] == cut[1]:
+        return clusters(model, _("The tree is cut at the height {height}.", height=cut[0]))
     return clusters(
         model, _("The tree is cut between the heights {low} and {high}.", low=cut[0], high=cut[1])
     )
