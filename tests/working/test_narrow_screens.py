@@ -53,6 +53,13 @@ def test_a_wide_table_is_folded_with_its_rows_names_and_loses_no_cell():
     assert whole.tolist() == [header, *(list(map(str, row)) for row in rows)]
 
 
+def test_a_table_too_wide_for_paper_is_folded_and_long_names_may_break():
+    table = Table([f"{'年收入' * 7}{j}" for j in range(9)], [range(9)])
+    page = cw.Working(_("The working"), [Step(_("The answer"), table)]).html()
+    wide = page.partition('<div class="wide">')[2].partition('<div class="narrow">')[0]
+    assert wide.count("<table>") == 2 and wide.count('class="long"') == 10
+
+
 def test_what_fits_is_written_once():
     assert (
         narrow_form(Table(["a", "b"], [[1, 2]]))

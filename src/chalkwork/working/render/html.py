@@ -13,7 +13,15 @@ from math_core import LatexToMathML
 from chalkwork.language import _, ngettext
 from chalkwork.working.expressions import DIGITS, Number
 from chalkwork.working.render.base import Renderer
-from chalkwork.working.render.wrapping import folds, parsed, wrapped
+from chalkwork.working.render.wrapping import (
+    PAGE_ROOM,
+    PHONE_ROOM,
+    column_widths,
+    folds,
+    has_long_word,
+    parsed,
+    wrapped,
+)
 from chalkwork.working.steps import Frames, Picture, Working
 from chalkwork.working.writers import LatexWriter, TextWriter, visible
 
@@ -124,6 +132,12 @@ class HtmlRenderer(Renderer):
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
         kinds = [' class="number"' if right else "" for right in numeric]
 
+        widths = column_widths([header, *rows])
+        header, *rows = (
+            [f'<div class="long">{cell}</div>' if has_long_word(cell) else cell for cell in line]
+            for line in (header, *rows)
+        )
+
         def written(columns: Sequence[int]) -> str:
             def line(tag: str, cells: Sequence[str]) -> str:
                 return "<tr>" + "".join(f"<{tag}{kinds[j]}>{cells[j]}</{tag}>" for j in columns) + "</tr>\n"
@@ -131,7 +145,7 @@ class HtmlRenderer(Renderer):
             head, body = line("th", header), "".join(line("td", row) for row in rows)
             return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
 
-        return _either(written(range(len(header))), "".join(map(written, folds([header, *rows]))))
+        return _either(*("".join(map(written, folds(widths, room))) for room in (PAGE_ROOM, PHONE_ROOM)))
 
     def picture(self, picture: Picture) -> str:
         from chalkwork.working.figures import inline_svg, narrow_svg

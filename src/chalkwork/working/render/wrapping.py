@@ -11,7 +11,9 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 
 from rich.cells import cell_len
 
-_SHORT, _FORMULA_ROOM, _TABLE_ROOM = 28, 42, 47
+_SHORT, _FORMULA_ROOM = 28, 42
+PHONE_ROOM, PAGE_ROOM = 47, 85  # for a table
+_LONG_WORD, _BROKEN_WORD = 22, 13  # The style sheet gives a broken word that much room.
 # Where a line may break, best first.
 _BREAKS = {"+": 0, "−": 0, ",": 0, "/": 1, "⋅": 2, "∣": -1, ")": 3}
 
@@ -119,21 +121,33 @@ def wrapped(formula: Element, opening: bool = False, displayed: bool = True) -> 
     return "".join(map(written, _pieces(list(_spread(list(formula))) or [Element("mrow")], opening)))
 
 
+def _longest_word(cell: str) -> int:
+    return max(map(cell_len, html.unescape(re.sub("<math.*?</math>|<[^>]*>", "", cell)).split()), default=0)
+
+
+def has_long_word(cell: str) -> bool:
+    return len(cell) > _LONG_WORD / 2 and _longest_word(cell) > _LONG_WORD
+
+
 def _least_width(cell: str) -> float:
     """Words may go on separate lines, and a formula may not."""
     formulas = [_width(parsed(mathml)) for mathml in re.findall("<math.*?</math>", cell)]
-    words = html.unescape(re.sub("<math.*?</math>|<[^>]*>", "", cell)).split()
-    return max([*formulas, *map(cell_len, words)], default=0) + 1.4
+    word = _longest_word(cell)
+    return max([*formulas, _BROKEN_WORD if word > _LONG_WORD else word]) + 1.4
 
 
-def folds(lines: Sequence[Sequence[str]]) -> list[list[int]]:
+def column_widths(lines: Sequence[Sequence[str]]) -> list[float]:
+    return [max(map(_least_width, column)) for column in zip(*lines, strict=True)]
+
+
+def folds(columns: Sequence[float], whole: int) -> list[list[int]]:
     """A table's columns in groups that fit, each after the first column, which names the rows."""
-    if not lines[0]:
+    if not columns:
         return [[]]
-    first, *widths = [max(map(_least_width, column)) for column in zip(*lines, strict=True)]
+    first, *widths = columns
     groups, used = [[0]], first
     # Even shares, so that no column is left by itself.
-    room = max(_TABLE_ROOM - first, _TABLE_ROOM / 3)
+    room = max(whole - first, whole / 3)
     share = sum(widths) / max(-(-sum(widths) // room), 1)
     for column, width in enumerate(widths, 1):
         if used > first and (used - first + width > room or used - first >= share):
