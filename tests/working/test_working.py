@@ -167,3 +167,8 @@ def test_a_notebook_gets_the_font_only_where_something_must_stretch():
     plain, tall = cw.probability.bayes("0.4 0.6", "0.5 0.9").explain(), cw.linalg.eig("3 -1; -1 3").explain()
     assert "@font-face" in tall._repr_html_() and "@font-face" in plain.html()
     assert "@font-face" not in plain._repr_html_()
+
+
+def test_in_a_terminal_names_are_written_alike_whatever_their_letters():
+    written = [symbol("N_{#}", name).write(TextWriter("en"), 4) for name in ("rain", "cloudy", 12)]
+    assert written == ["N[rain]", "N[cloudy]", "N₁₂"]

@@ -21,7 +21,7 @@ _MOST_BARS, _MOST_POINTS = 60, 2000
 
 
 def _ticks(figure: Drawing, axis: Any, names: Any, places: np.ndarray) -> None:
-    words = [figure.words(label(names, place))[:14] for place in places.tolist()]
+    words = [figure.words(label(names, place), 14) for place in places.tolist()]
     axis.set_ticks(range(len(words)), words, size=8)
     if axis.axis_name == "x" and len(words) * max(map(len, words)) > 90 * axis.axes.get_position().width:
         for tick in axis.get_ticklabels():

@@ -35,7 +35,7 @@ def tree(tree: Tree, posterior: np.ndarray | None, lang: str | None) -> Drawing:
             axes.plot(*zip(start, end, strict=True), color=shade, linewidth=0.8 + 2.5 * float(p))
             x, y = np.mean([start, end], axis=0)
             axes.text(x, y, _written(p), ha="center", va="center", bbox=_ON_WHITE)
-            axes.text(end[0] + 0.05, end[1], figure.words(name), va="center", color=shade, bbox=_ON_WHITE)
+            axes.text(end[0] + 0.05, end[1], figure.words(name, 16), va="center", color=shade, bbox=_ON_WHITE)
 
         for row, cause in enumerate(shown):
             prior, likelihood, shade = tree.prior[cause], tree.likelihood[cause], colour(row)

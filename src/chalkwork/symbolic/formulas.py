@@ -115,6 +115,8 @@ class _Text(_Shared, StrPrinter):
         name = call.func.__name__
         return f"{_TEXT_NAMES.get(name, name)}({self.stringify(call.args, ', ')})"
 
+    _print_Max = _print_Min = _print_Function
+
     def _print_Abs(self, value: Any) -> str:
         return f"|{self._print(value.args[0])}|"
 

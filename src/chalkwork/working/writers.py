@@ -55,7 +55,7 @@ class TextWriter(Writer):
     minus, times, stacks_fractions = "-", "·", False
     _SMALL = {  # noqa: RUF012
         "_": dict(zip("0123456789+-()aehijklmnoprstx", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜₓ", strict=True)),
-        "^": dict(zip("0123456789+-()Tns", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵀⁿˢ", strict=True)),
+        "^": dict(zip("0123456789+-()Tns*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵀⁿˢ*", strict=True)),
     }
 
     def _script(self, mark: str, inner: str) -> str:
@@ -69,7 +69,10 @@ class TextWriter(Writer):
         def fill(found: re.Match[str]) -> str:
             if found[0] == "#":
                 return next(words)
-            return self._script(found[1], re.sub("#", lambda _slot: next(words), found[2]))
+            inner = re.sub("#", lambda _slot: next(words), found[2])
+            # Only some letters have a small form, so names that stand together would look unlike.
+            is_word = found[0] == "_{#}" and len(inner) > 1 and not inner.isdigit()
+            return f"[{inner}]" if is_word else self._script(found[1], inner)
 
         return re.sub(_SCRIPT.pattern + "|#", fill, template.replace("−", "-"))
 

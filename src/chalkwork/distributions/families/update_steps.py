@@ -107,6 +107,9 @@ class _Sums:
                 name=self.title,
                 column=self.family.columns[0],
             ),
+            _("Rows that lack this column are left out of these sums.")
+            if weight < (1 - 1e-9) * self.whole.rows[j]
+            else None,
             _GATHERED if rest else None,
             self._weight(rest, weight),
             Equation(

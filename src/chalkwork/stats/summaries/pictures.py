@@ -17,7 +17,7 @@ def _draw(axes: Any, one: Description) -> None:
     words = axes.figure.words
     axes.set_title(words(one.name), fontsize=9.5)
     if not one.is_numeric:
-        labels = [words(str(label)[:16]) for label in one.counts][:_MOST_BARS]
+        labels = [words(label, 24) for label in one.counts][:_MOST_BARS]
         axes.barh(range(len(labels)), list(one.counts.values())[:_MOST_BARS], color=colour(2), alpha=0.6)
         axes.set_yticks(range(len(labels)), labels)
         axes.invert_yaxis()
@@ -65,7 +65,7 @@ def missing(gaps: Missing, lang: str | None) -> Drawing:
         )
         where.set_yticks(
             range(len(shown)),
-            [figure.words(f"{number + 1}  {name[:24]}") for number, name in enumerate(names)],
+            [f"{number + 1}  {figure.words(name, 24)}" for number, name in enumerate(names)],
         )
         where.set(xlabel=figure.words(_("row")), title=figure.words(_("where values are missing")))
         both = gaps.together[np.ix_(shown, shown)]

@@ -1,5 +1,6 @@
 """The walk over a working that every format shares."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import groupby
@@ -11,6 +12,11 @@ from chalkwork.working.equations import Definition
 from chalkwork.working.expressions import DIGITS, Expression, Number
 from chalkwork.working.steps import Block, Frames, Picture, Section, Statement, Step, Table, Working
 from chalkwork.working.writers import Writer, visible
+
+
+def _is_number(cell: Any) -> bool:
+    last = cell[-1] if isinstance(cell, list) and cell else cell
+    return isinstance(last, Real | Number) or (isinstance(last, str) and bool(re.fullmatch(r"[\d.]+%", last)))
 
 
 class Renderer(ABC):
@@ -62,13 +68,8 @@ class Renderer(ABC):
         rows = [[self.inline(cell) for cell in row] for row in table.rows]
         for row, column in table.marked:
             rows[row][column] = self.marked(rows[row][column])
-        numeric = [
-            any(
-                isinstance(cell[-1] if isinstance(cell, list) and cell else cell, Real | Number)
-                for cell in column
-            )
-            for column in zip(*table.rows, strict=True)
-        ] or [False] * len(table.header)
+        numeric = [any(map(_is_number, column)) for column in zip(*table.rows, strict=True)]
+        numeric = numeric or [False] * len(table.header)
         return self.table([self.inline(cell) for cell in table.header], rows, numeric)
 
     def inline(self, value: Any) -> str:
