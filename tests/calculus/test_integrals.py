@@ -1,7 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import sympy as sp
 from scipy.integrate import quad
+from sympy.integrals import manualintegrate
 
 import chalkwork as cw
 from chalkwork import calculus
@@ -20,12 +24,22 @@ x = variable("x")
         ("atan x", "x atan(x) - ln(x^2 + 1)/2", "Substitute u = x² + 1"),
         ("e^x sin x", "e^x sin(x)/2 - e^x cos(x)/2", "comes back"),
         ("1/(x^2 - 1)", "ln|x - 1|/2 - ln|x + 1|/2", "partial fractions"),
+        ("tan(x/4)", "-4 ln|cos(x/4)|", "Substitute"),
+        ("cos(x)/(sin x + 0.999)", "ln|sin x + 0.999|", "Substitute"),
+        ("cos(x)/(sin x + 2)", "ln(sin x + 2)", "Substitute"),
+        ("(2x - 2000)/(x^2 - 2000x + 999999)", "ln|x^2 - 2000x + 999999|", "Substitute"),
+        ("1/((x + 10) sqrt((x + 10)^2 - 1))", "acos(1/|x + 10|)", "+ C"),
     ],
 )
 def test_antiderivatives(checked, text, expected, method):
     result = checked(calculus.integral(text))
     assert result.expression == parse(expected)
     assert method in str(result.explain())
+
+
+@pytest.mark.parametrize("text", ["|sin x|", "x |sin(x/10)|", "sign(sin x)"])
+def test_one_period_is_not_passed_off_as_the_antiderivative(text):
+    assert calculus.integral(text).status == "unsolved"
 
 
 def test_a_false_antiderivative_fails_its_check():
@@ -92,6 +106,19 @@ def test_without_an_antiderivative(monkeypatch, checked):
 def test_an_integral_keeps_its_steps_however_often_it_is_asked_for():
     for _round in range(5):
         assert "same integral comes back" in str(calculus.integral("e^x sin x").explain())
+
+
+def test_an_integral_keeps_its_steps_among_threads():
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(calculus.integral, ["x ln x"] * 3))
+    assert all("by parts" in str(result.explain()) for result in results)
+
+
+def test_an_integral_needs_none_of_the_private_guards_of_sympy(monkeypatch):
+    public = {name: value for name, value in vars(manualintegrate).items() if not name.startswith("_")}
+    monkeypatch.setattr("chalkwork.calculus.antiderivatives.manual", SimpleNamespace(**public))
+    assert "by parts" in str(calculus.integral("x cos x").explain())
+    assert calculus.integral("|sin x|").status == "unsolved"
 
 
 def test_none_exists_is_not_could_not_solve(monkeypatch):

@@ -3,19 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from threading import RLock
 from typing import Any
 
 import sympy as sp
 import sympy.integrals.manualintegrate as manual
 
 from chalkwork.calculus.claims import Antiderivative
+from chalkwork.calculus.real_forms import real_antiderivative
 from chalkwork.calculus.rules import slope
-from chalkwork.calculus.values import Point, trial_points, value_at
+from chalkwork.calculus.values import Point
 from chalkwork.symbolic.deadline import attempt
-from chalkwork.symbolic.domains import unfenced
 from chalkwork.symbolic.grammar import variable
 
 _BY_FORMULA = (manual.SqrtQuadraticRule, manual.SqrtQuadraticDenomRule)
+_ALONE = RLock()  # SymPy takes an integrand that another thread is working on for a loop.
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,16 @@ def antiderivative(
     """One that holds at the ``points``, or else wherever f has values."""
 
     def checked(result: Any, rule: Any = None) -> Primitive | None:
-        if not (claim := _claim(f, x, result, points)):
+        if not (claim := real_antiderivative(f, x, result, points)):
             return None
         steps, bare = partial(_method, rule, {}, f.free_symbols | {x}, points), Method("sympy", claim)
         return Primitive(claim.sides[-1], cache(lambda: (rule and attempt(steps, 3)) or bare))
 
     def by_steps() -> Primitive | None:
-        manual._parts_u_cache.clear()  # SymPy refuses a u that it has used three times, in any integrals.
+        _forget("_parts_u_cache")  # SymPy refuses a u that it has used three times, in any integrals.
         rules = [_partial_fractions(f, x) or _steps(f, x)]
         if isinstance(rules[0], _BY_FORMULA):
-            rules.insert(0, manual.trig_substitution_rule(manual.IntegralInfo(f, x)))
+            rules.insert(0, _by(manual.trig_substitution_rule, f, x))
         for rule in (rule for rule in rules if rule and not rule.contains_dont_know()):
             _mend(rule, f)
             if found := checked(rule.eval(), rule):
@@ -61,14 +63,25 @@ def antiderivative(
     def outright() -> Primitive | None:
         return None if (found := sp.integrate(f, x)).has(sp.Integral) else checked(found)
 
-    if not (found := attempt(by_steps, seconds / 2)):
-        found = attempt(outright, seconds / 2)
-        manual._integral_cache.clear()  # Integrands that were cut short would be taken for loops ever after.
+    with _ALONE:
+        if not (found := attempt(by_steps, seconds / 2)):
+            found = attempt(outright, seconds / 2)
+            _forget("_integral_cache")  # Integrands that were cut short would be taken for loops ever after.
     return found
 
 
+def _forget(guard: str) -> None:
+    """SymPy's guards against loops are private, and it plans to drop them."""
+    getattr(manual, guard, {}).clear()
+
+
+def _by(method: Callable[[Any], Any], f: Any, x: Any) -> Any:
+    """The steps by one of SymPy's methods, or None if that gives no finished rule."""
+    return rule if isinstance(rule := method(manual.IntegralInfo(f, x)), manual.Rule) else None
+
+
 def _steps(f: Any, x: Any) -> Any:
-    """SymPy tries every method that it has. Where the textbook's is plain, ask for that one alone."""
+    """SymPy tries every method. xⁿ times sin, cos or exp needs only parts, and 1/(ax + b) a substitution."""
     constant, rest = f.as_independent(x, as_Add=False)
     if f.is_Add and f.has(x):
         return manual.AddRule(f, x, [_steps(term, x) for term in f.as_ordered_terms()])
@@ -80,7 +93,7 @@ def _steps(f: Any, x: Any) -> Any:
     is_by_parts = is_wave and base == x and exponent.is_Integer and exponent > 0
     is_logarithm = other == 1 and exponent == -1 and base.is_Add and (base.as_coeff_Add()[1] / x).is_Integer
     plain = manual.parts_rule if is_by_parts else manual.substitution_rule if is_logarithm else None
-    return (plain and plain(manual.IntegralInfo(f, x))) or manual.integral_steps(f, x)
+    return (plain and _by(plain, f, x)) or manual.integral_steps(f, x)
 
 
 def _partial_fractions(f: Any, x: Any) -> Any:
@@ -131,30 +144,6 @@ def is_not_elementary(f: Any, x: Any) -> bool:
     return bool(attempt(lambda: risch_integrate(f, x).has(NonElementaryIntegral), 2))
 
 
-def _real_pieces(pieces: Any) -> Any:
-    return sp.Piecewise(*([pair for pair in pieces.args if not pair.expr.has(sp.I)] or pieces.args))
-
-
-def _claim(f: Any, x: Any, result: Any, points: Sequence[Point] | None) -> Antiderivative | None:
-    # SymPy writes ln x where a real function needs ln|x|, and fences in a result that needs no fence.
-    result = unfenced(result.replace(lambda part: part.is_Piecewise, _real_pieces))
-    domain = [point for point in points or trial_points([f, x]) if value_at(f, point, 30) is not None]
-    inside = {log.args[0] for log in f.atoms(sp.log)}
-
-    def may_be_negative(part: Any) -> bool:
-        if not isinstance(part, sp.log) or not part.has(x) or part.args[0] in inside:
-            return False
-        u = part.args[0]
-        if points is None and u.free_symbols == {x} and u.is_polynomial(x) and sp.degree(u, x) % 2:
-            return True
-        return any((value_at(u, point, 30) or 0) < 0 for point in domain)
-
-    real = result.replace(may_be_negative, lambda part: sp.log(abs(part.args[0])))
-    # A result that took x to be positive carries over to the other side if f is odd.
-    claims = (Antiderivative(f, x, [form], points=points) for form in (real, real.xreplace({x: abs(x)})))
-    return next((claim for claim in claims if claim.holds()), None)
-
-
 def _method(
     rule: Any, names: dict[Any, Any], used: set[Any], points: Sequence[Point] | None
 ) -> Method | None:
@@ -162,7 +151,7 @@ def _method(
     while isinstance(rule, manual.AlternativeRule):
         rule = rule.alternatives[0]
     f, x = rule.integrand.xreplace(names), rule.variable.xreplace(names)
-    if not (claim := _claim(f, x, rule.eval().xreplace(names), points)):
+    if not (claim := real_antiderivative(f, x, rule.eval().xreplace(names), points)):
         return None
 
     def method(name: str, outline: Any, rules: Sequence[Any], named: Any = (), new: Any = None) -> Method:
