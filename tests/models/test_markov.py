@@ -420,3 +420,14 @@ def test_a_missed_step_does_not_open_a_closed_class():
     chain = cw.MarkovChain().fit([*"aaab", None, *"bbbb"])
     assert chain.classes().absorbing == ["b"]
     assert chain.absorption().times == pytest.approx([3, 0])  # One move in three leaves a.
+
+
+def test_a_move_that_em_shrinks_only_slowly_ends_at_zero():
+    # With p for staying in a, the likelihood is p·(1 − p) + (1 − p) = 1 − p², which is flat at its peak.
+    chain = cw.MarkovChain().fit(["a", None, "b", "b"])
+    assert chain.transition_.tolist() == [[0, 1], [0, 1]] and not chain.notes_
+
+
+def test_a_rare_move_that_happened_only_inside_a_gap_is_kept():
+    chain = cw.MarkovChain().fit([*"a" * 100_000, None, *"bb"])
+    assert chain.transition_[0, 1] == pytest.approx(1e-5, rel=1e-3)

@@ -15,6 +15,7 @@ from chalkwork.models.markov.counting import MISSING, Paths, counted_log_likelih
 _MOST_WORK = 2e10  # multiplications in one pass
 _MAX_ITER, _TOL = 2000, 1e-13
 _TRACE = 1e-6  # expected moves; more in long data, on which EM stops sooner
+_FADING = 0.01  # A move that nearly ties with the others shrinks only as 1/t, so it is tried at 0.
 
 Normalise = Callable[[np.ndarray], np.ndarray]
 
@@ -72,8 +73,13 @@ class Bridging(Problem[np.ndarray]):
         # Every move starts out possible. The lean to staying breaks the tie when no move is seen directly.
         start = self.normalised(self.seen + (1 + np.eye(self.gaps.k)) / self.gaps.k)
         run = Run(self, start, _MAX_ITER, _TOL).climb()
-        # EM shrinks a move towards 0 but never gets there, and any trace of it would open a closed class.
-        counts = run.statistics
-        traces = (counts < _TRACE * max(1, self.scale / 1e4)) & (self.with_prior == 0)
+        if not run.converged and (fewer := self._without(run.statistics, _FADING)) is not run.statistics:
+            again = Run(self, self.normalised(fewer), _MAX_ITER, _TOL).climb()
+            run = again if again.objective > run.objective else run
+        return self._without(run.statistics, _TRACE * max(1, self.scale / 1e4)), run.converged
+
+    def _without(self, counts: np.ndarray, least: float) -> np.ndarray:
+        """EM shrinks a move towards 0 but never gets there, and any trace of it would open a closed class."""
+        traces = (counts < least) & (self.with_prior == 0)
         is_safe = counts[traces].sum() < 0.5  # Every gap keeps a way across.
-        return np.where(traces & is_safe, 0.0, counts), run.converged
+        return np.where(traces, 0.0, counts) if is_safe and counts[traces].any() else counts
