@@ -55,9 +55,8 @@ def _by_cofactors(A: np.ndarray) -> tuple[Any, Any]:
     is_given, places = (A != 0).tolist(), range(len(A))
     i = min(places, key=lambda i: sum(is_given[i]))
     rest = A.take([k for k in places if k != i], 0)
-    minors = {j: rest.take([k for k in places if k != j], 1) for j in places if is_given[i][j]} or {
-        0: rest[:, 1:]
-    }
+    used = [j for j in places if is_given[i][j]] or [0]
+    minors = {j: rest.take([k for k in places if k != j], 1) for j in used}
     values = {j: det(minor) for j, minor in minors.items()}
     value = tidy(sum((-1) ** (i + j) * A[i, j] * values[j] for j in minors))
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
@@ -19,16 +20,12 @@ from chalkwork.linalg.arithmetic import (
 )
 from chalkwork.linalg.results import Conditional, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, given, quoted, the_rest
-from chalkwork.linalg.threads import sparing_threads
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
 
 if TYPE_CHECKING:
     from chalkwork.linalg.characteristic import Characteristic, Eigenspace
-
-
-_unsymmetric_pairs = sparing_threads(np.linalg.eig, 2**13, 2**17)
 
 
 class Eigen(Conditional, Pictured):
@@ -58,7 +55,8 @@ def spectrum(A: np.ndarray, *, with_vectors: bool = True) -> Spectrum:
     """Exact work may be spared the vectors, and A then stands in for them."""
     symmetric = is_symmetric(A)
     if not is_exact(A):
-        values, vectors = np.linalg.eigh(A) if symmetric else _unsymmetric_pairs(A)
+        with serial_blas(when=not symmetric and 2**13 < A.size <= 2**17):
+            values, vectors = np.linalg.eigh(A) if symmetric else np.linalg.eig(A)
         return Spectrum(*in_order(values, vectors), symmetric)
     from chalkwork.linalg.characteristic import characteristic, eigenspace, eigenvalues
 

@@ -1,7 +1,7 @@
 """Systems in doubles, by LAPACK's LU and QR factors."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from itertools import count
 
 import numpy as np
@@ -20,14 +20,23 @@ def _clear_lu(A: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     return (lu, order) if not singular and is_clear(lapack.dgecon(lu, lapack.dlange("1", S))[0]) else None
 
 
+def _inverse(lu: np.ndarray, order: np.ndarray, overwrite: bool = False) -> np.ndarray:
+    return lapack.dgetri(lu, order, int(lapack.dgetri_lwork(len(lu))[0]), overwrite)[0]
+
+
 def solver(A: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """Multiplication by A⁻¹: from LU factors, until it has been used often enough to repay forming it."""
     lu, order, singular = lapack.dgetrf(A.T, overwrite_a=True)
     if singular:
         raise np.linalg.LinAlgError
-    solve, uses = partial(lapack.dgetrs, lu, order, trans=1), count()
-    formed = cache(lambda: solve(np.eye(len(A)))[0])
-    return lambda B: solve(B)[0] if next(uses) < len(A) / 4 else formed() @ B
+    uses, formed = count(), cache(lambda: _inverse(lu, order))
+
+    def times(B: np.ndarray) -> np.ndarray:
+        if B.ndim > 1 or next(uses) < len(A) / 4:
+            return lapack.dgetrs(lu, order, B, 1)[0]
+        return blas.dgemv(1, formed(), B, trans=1)  # NumPy's threads would fight with SciPy's.
+
+    return times
 
 
 def is_clear_triangle(R: np.ndarray) -> bool:
@@ -56,8 +65,7 @@ def solved(A: np.ndarray, B: np.ndarray) -> tuple[Rounded, np.ndarray | None]:
 
 def inverted(A: np.ndarray) -> tuple[Rounded, np.ndarray | None]:
     if factors := _clear_lu(A):
-        room = int(lapack.dgetri_lwork(len(A))[0])
-        return Rounded(A), lapack.dgetri(*factors, lwork=room, overwrite_lu=True)[0].T
+        return Rounded(A), _inverse(*factors, overwrite=True).T
     found = Rounded(A, scaled := balanced(A))
     if found.rank < len(A):
         return found, None
