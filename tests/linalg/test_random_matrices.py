@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -172,6 +173,29 @@ def test_projection_on_dependent_vectors_in_very_different_units(units):
     close(sound(la.project(v, vectors)).residual, normal * (normal @ v) / (normal @ normal))
 
 
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_gram_schmidt_with_coordinates_in_very_different_units(order):
+    vectors = np.array([[1, 2, 3e20], [5, -1, 7e20]])[:, order]
+    expected = np.array([[0, 0, 1], np.array([8, -17, 0]) / np.sqrt(353)])[:, order]
+    close(sound(la.gram_schmidt(vectors)).orthonormal, expected)
+    close(sound(la.qr(vectors.T)).q.T, expected)
+
+
+@pytest.mark.parametrize("shifts", [False, True])
+def test_qr_iteration_with_axes_in_very_different_units(shifts):
+    found = sound(la.qr_iteration("2 1e8; 1e-8 2", shifts=shifts))
+    close(found.values, [3, 1])
+    assert_allclose(found.vectors, [[1, 1], [1e-8, -1e-8]])
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_checks_do_not_overflow():
+    A = np.random.default_rng(0).normal(size=(30, 6))
+    found = sound(la.least_squares(A[:, 1:] * 1e200, A[:, 0] * 1e200))
+    close(found.solution, np.linalg.lstsq(A[:, 1:], A[:, 0])[0])
+    close(sound(la.condition_number("1e200 1; 2 3e200")).value, 3)
+
+
 def test_a_large_q_is_numpys_but_for_signs():
     A = np.random.default_rng(0).normal(size=(270, 300))
     Q, R = np.linalg.qr(A)
@@ -182,6 +206,8 @@ def test_inverse_iteration_on_a_large_matrix_that_is_not_symmetric():
     P, values = np.random.default_rng(0).normal(size=(60, 60)), np.arange(60.0)
     found = sound(la.inverse_iteration(P * values @ np.linalg.inv(P), 7.2))
     close([found.value, abs(found.vector @ P[:, 7])], [7, np.linalg.norm(P[:, 7])], 1e-6)
+    slow = sound(la.inverse_iteration(P * values @ np.linalg.inv(P), 7.45))
+    assert slow.iterations > 60 and slow.value == pytest.approx(7)
     assert la.inverse_iteration(np.diag(values), 7).value == pytest.approx(7)
 
 

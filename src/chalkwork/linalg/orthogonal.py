@@ -29,6 +29,8 @@ from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step
 
+_CANCELLED = 1e-4  # A share so small has lost four digits.
+
 
 class Orthogonalized(Found, Pictured):
     """A vector in each row. ``kept`` lists the given vectors, from 0, that added a direction."""
@@ -114,6 +116,20 @@ def householder(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return Q, R
 
 
+def _in_any_units(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`householder`, again in the order of LU's pivots if a large row's rounding may swamp a small row."""
+    Q, R = householder(A)
+    if (R.diagonal() >= _CANCELLED * np.abs(R[:, : len(R)]).max(axis=0, initial=0)).all():
+        return Q, R
+    sizes = np.abs(A)
+    sizes = np.divide(sizes, sizes.max(axis=0), out=sizes, where=sizes > 0).max(axis=1)
+    if sizes.min(where=sizes > 0, initial=1) >= _CANCELLED:
+        return Q, R
+    places = import_module("scipy.linalg").lu(A, p_indices=True, check_finite=False)[0]
+    Q, R = householder(A[np.argsort(places)])
+    return Q[places], R
+
+
 def orthonormal_step(Q: np.ndarray, letter: str = "Q") -> Step:
     return checked(f"{letter}^{{T}}·{letter}", Value(Q.T) * Value(Q), "I", Value(identity(Q.shape[1], Q)))
 
@@ -133,10 +149,10 @@ def _gram_schmidt(U: np.ndarray) -> Orthogonalized:
     else:
         from chalkwork.linalg.floating import is_clear_triangle
 
-        kept, (Q, R) = list(range(U.shape[1])), householder(U)
+        kept, (Q, R) = list(range(U.shape[1])), _in_any_units(U)
         if len(R) < len(kept) or not is_clear_triangle(R):
             kept = reduced(U).pivots
-            Q, R = householder(U[:, kept])
+            Q, R = _in_any_units(U[:, kept])
         units, orthogonal = Q.T, (Q * R.diagonal()).T
 
     def working() -> Any:
@@ -174,7 +190,7 @@ def _qr(A: np.ndarray) -> QR:
         for k, w in enumerate(done.left[done.kept]):
             R[k] = times(w, A) / norm(w)
     else:
-        Q, R = householder(A)
+        Q, R = _in_any_units(A)
 
     def working() -> Any:
         steps = [Step(_REFLECTED)]

@@ -11,7 +11,18 @@ from chalkwork.linalg.arithmetic import exactly, if_tidy, is_exact, norm, tidy, 
 from chalkwork.linalg.elimination import Reduction, reduced, solved
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.row_steps import rank_steps, reduction_steps
-from chalkwork.linalg.shown import Claim, Value, checked, column, given, listed, quoted, verified, weighted
+from chalkwork.linalg.shown import (
+    Claim,
+    Value,
+    checked,
+    column,
+    given,
+    is_small,
+    listed,
+    quoted,
+    verified,
+    weighted,
+)
 from chalkwork.linalg.systems import AUGMENTED, read_system, status_of, unknowns, unsolved
 from chalkwork.linalg.threads import sparing_threads
 from chalkwork.linalg.vectors import combining_step
@@ -105,7 +116,9 @@ def _nearest_steps(A: np.ndarray, b: np.ndarray, near: _Nearest) -> list[Step]:
     if near.rank < A.shape[1]:
         why = _("The columns are dependent, so many weights do equally well. These are the shortest.")
         steps.append(Conclusion(why))
-    error = Value(A.T) * (column(b) - Value(A) * column(near.x))
+    # Of a large A only the relative residual is shown, and the product itself could overflow.
+    across = A.T if is_exact(A) or is_small(A) else A.T / (np.abs(A).max() or 1)
+    error = Value(across) * (column(b) - Value(A) * column(near.x))
     return [*steps, checked("A^{T}·(b − A·x)", error)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from chalkwork.io.arrays import as_count, as_tolerance
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import doubles, is_symmetric, norm
+from chalkwork.linalg.arithmetic import doubles, is_symmetric, norm, unit
 from chalkwork.linalg.eigen import in_order, pairs_step, pairs_table, spectrum, spectrum_steps
 from chalkwork.linalg.orthogonal import householder
 from chalkwork.linalg.powers import MOST_ITERATIONS, history_table
@@ -21,6 +21,7 @@ from chalkwork.working.steps import Conclusion, Step
 
 MOST_TURNED = 50  # rows; LAPACK takes a larger matrix
 _WORKED = 3
+_UNEVEN = 100
 
 
 class Turned(Found, Pictured):
@@ -144,12 +145,24 @@ def _shift(B: np.ndarray, iteration: int) -> float:
     return float(corner[np.abs(corner - B[-1, -1]).argmin()] + (iteration % 10 == 9) * 0.7 * norm(B[-1, :-1]))
 
 
+def _balanced(F: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """D⁻¹·F·D and D's diagonal, if units make some entries so large that their rounding swamps the rest."""
+    sizes = np.abs(F)
+    if sizes.max() > _UNEVEN * sizes.min(where=sizes > 0, initial=np.inf):
+        from scipy.linalg import lapack
+
+        B, _low, _high, scales, _failed = lapack.dgebal(F, scale=True)
+        if sizes.max() > _UNEVEN * np.abs(B).max():
+            return B, scales
+    return F, np.ones(len(F))
+
+
 def qr_iteration(A: Any, *, shifts: bool = False, tol: float = 1e-12, max_iter: int = 1000) -> Turned:
     """Factor as Q·R and multiply back as R·Q, until the matrix is triangular but for complex pairs."""
     A, tol, most = inputs.square(A), as_tolerance(tol), as_count(max_iter, "max_iter", most=MOST_ITERATIONS)
     if len(A) > MOST_TURNED:
         return _by_lapack(_("QR iteration"), A)
-    F, one = doubles(A), np.eye(len(A))
+    (F, scales), one = _balanced(doubles(A)), np.eye(len(A))
     B, V, history, worked = F, one, list[float](), []
     lower, blocks = _uncleared(B, tol)
     while lower.any() and len(history) < most:
@@ -165,9 +178,16 @@ def qr_iteration(A: Any, *, shifts: bool = False, tol: float = 1e-12, max_iter: 
     for block in blocks:
         T[block, block] = B[block, block]
     values, W = (B.diagonal().copy(), one) if is_symmetric(F) else np.linalg.eig(T)  # Only back-substitution.
+    vectors = V @ W
+    if is_rescaled := (scales != 1).any():
+        vectors = np.array([unit(v) for v in vectors.T * scales]).T
 
     def steps() -> list[Step]:
-        shown = []
+        why = _(
+            "First rescale the axes, so that rows and columns have like sizes. That keeps the eigenvalues."
+        )
+        rescaled = Value(np.diag(1 / scales)) * Value(A) * Value(np.diag(scales))
+        shown = [Step(why, Claim("A_{0} = D^{−1}·A·D", rescaled, F))] if is_rescaled else []
         for k, (shift, Q, old, new) in enumerate(worked, 1):
             if shifts:
                 why = _(
@@ -195,4 +215,4 @@ def qr_iteration(A: Any, *, shifts: bool = False, tol: float = 1e-12, max_iter: 
             "separate. Try shifts, or use eig.",
             count=most,
         )
-    return _result(_("QR iteration"), A, in_order(values, V @ W), history, failure, steps, tol)
+    return _result(_("QR iteration"), A, in_order(values, vectors), history, failure, steps, tol)

@@ -59,6 +59,7 @@ class Value(Expression):
     def binding(self) -> int:  # type: ignore[override]
         return Expression.binding if np.ndim(self.value) else _scalar(self.value, DIGITS).binding
 
+    @np.errstate(all="ignore")  # mpmath's trials with doubles leave the processor's flags set.
     def evaluate(self, digits: int | None) -> Any:
         is_bulk = digits == _IN_DOUBLES and not is_exact(self.value)
         return self.value if is_bulk else np.frompyfunc(_precise, 1, 1)(self.value)
