@@ -85,7 +85,7 @@ def _evened(sizes: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _scalings(A: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    sizes = np.abs(A)
+    sizes = np.abs(A, order="F" if len(A) > A.shape[1] else "K")  # NumPy is slow to reduce short runs.
     first = _evened(sizes, np.ones(A.shape[1]))
     if all(scales.max() <= 8 * scales.min() for scales in first):  # Near enough: the factors are A's own.
         first = np.full(len(A), first[0].min()), np.ones(A.shape[1])
