@@ -122,3 +122,59 @@ def test_labels_beside_a_long_column_of_measurements():
     assert pr.probability(frame, "g = 2", "x < 1").value == 2 / 6
     assert pr.probability(frame, "g != a and x < 1").value == 4 / 2999
     assert pr.expectation(frame, "x", "g = b").value == approx(x[2::3].mean())
+
+
+TENTHS = np.array([*np.ndindex(13, 13, 13)])
+
+
+@pytest.mark.parametrize("count", [500, len(TENTHS)])
+@pytest.mark.parametrize(
+    ("typed", "in_tenths"),
+    [
+        ("a + b <= c", lambda a, b, c: a + b <= c),
+        ("|a - b| <= 0.2 + c", lambda a, b, c: abs(a - b) <= 2 + c),
+        ("a b = 0.3c", lambda a, b, c: a * b == 3 * c),
+        ("a / b - 1 > c", lambda a, b, c: (b > 0) & (10 * (a - b) > b * c)),
+        ("(a + c) mod b = 0", lambda a, b, c: (b > 0) & ((a + c) % b.clip(1) == 0)),
+        ("floor((a + c) / b) = 3", lambda a, b, c: (3 * b <= a + c) & (a + c < 4 * b)),
+        ("sign(a + b - c) = 0", lambda a, b, c: a + b == c),
+        ("(c if a < b else 0) <= 1.1", lambda a, b, c: (c <= 11) | (a >= b)),
+        ("ln(a) < 0 or b^-2 > c", lambda a, b, c: ((a > 0) & (a < 10)) | ((b > 0) & (b * b * c < 1000))),
+    ],
+)
+def test_decimals_meet_their_bounds_in_columns_of_any_length(typed, in_tenths, count):
+    rows = TENTHS[:count]
+    for doubles in rows / 10, rows * 0.1:
+        data = pd.DataFrame(doubles, columns=list("abc"))
+        assert pr.probability(data, typed).value == in_tenths(*rows.T).mean()
+
+
+def test_equal_sums_of_decimals_are_one_value():
+    data = pd.DataFrame(TENTHS / 10, columns=list("abc"))
+    assert list(pr.random_variable(data, "a + b + c").probabilities) == [n / 10 for n in range(37)]
+    assert pr.probability([1 / 3, 0.5, 1, 2], "x = 1/3").value == 1 / 4
+
+
+@pytest.mark.parametrize("n", [100, 3000])
+def test_a_column_that_was_computed_equals_its_formula(n):
+    long = np.random.default_rng(0).random((2, n)) * 100
+    for a, b in long, long.round(2):
+        assert pr.probability({"a": a, "b": b, "c": a * b, "d": a + b}, "c = a b and d = a + b").value == 1
+
+
+@pytest.mark.parametrize("n", [200, 3000])
+def test_functions_meet_their_rational_values(n):
+    counts = {"log(x, 5) = 3": 1, "x^(1/3) = 5": 1, "sin(pi x) = 0": n, "tan(pi x / 2) > 1": 0}
+    for typed, count in (counts | {"binomial(x, 2) > 3": n - 3, "ln(x - 1) < 1": 2}).items():
+        assert pr.probability(f"1..{n}", typed).value == F(count, n)
+
+
+def test_a_number_too_great_for_a_double_is_compared_with_an_irrational_one():
+    assert pr.probability("1..200", "sqrt(x) < x!").value == F(199, 200)
+
+
+def test_chebyshevs_exact_tail_holds_the_values_on_its_edges():
+    x = np.arange(3, 3004) / 10
+    assert [pr.chebyshev_bound(x, d / 10).exact for d in range(1, 10)] == [
+        (3002 - 2 * d) / 3001 for d in range(1, 10)
+    ]

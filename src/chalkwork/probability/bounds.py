@@ -64,7 +64,7 @@ def chebyshev_bound(
     )
     working = Equation(symbol("Var[X] / d^{2}"), Number(moment) / Number(d) ** 2, moment / d**2)
     floats = isinstance(distance, float) or isinstance(variance, float)
-    spans: list[Span] = [(None, law.mean - d), (law.mean + d, None)] if law else []
+    spans: list[Span] = [(None, law.centre - d), (law.centre + d, None)] if law else []
     tail = symbol("P(#)", f"|X − {_short(law.mean) if law and law.mean >= 0 else 'μ'}| ≥ {_short(d)}")
     return _bound(_("Chebyshev's inequality"), why, working, tail, law, spans, d, 2, floats)
 

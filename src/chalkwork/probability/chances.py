@@ -13,6 +13,7 @@ from chalkwork.io.arrays import as_count, as_numbers, as_probabilities
 from chalkwork.io.exact import as_fraction, spelled_fraction, typed_array
 from chalkwork.io.labels import as_label, by_label
 from chalkwork.language import _
+from chalkwork.probability.decimals import as_doubles
 
 MOST_OUTCOMES = 2_000_000
 MOST_HAND_TYPED = 1000
@@ -31,20 +32,6 @@ def meant(value: Any, name: str) -> Fraction:
         return as_fraction(short, name)
     simple = (number := as_fraction(value, name)).limit_denominator(1000)
     return simple if abs(float(simple) - value) <= abs(value) / 2**50 else number
-
-
-def rounded(doubles: np.ndarray, digits: int) -> np.ndarray:
-    scale = 10 ** np.clip(digits - np.ceil(np.log10(abs(doubles) + 1e-300)), 0, 22)
-    return np.rint(doubles * scale) / scale
-
-
-def as_doubles(cells: np.ndarray) -> np.ndarray:
-    """A narrow float is the decimal that it spells, or else 0.3 would be more than 0.3."""
-    doubles = cells.astype(float, copy=False)
-    for digits in (7, 6) if cells.itemsize < 8 else ():
-        short = rounded(doubles, digits)
-        doubles = np.where(short.astype(cells.dtype) == cells, short, doubles)
-    return doubles
 
 
 def as_exact(value: Any, name: str) -> Numbers:

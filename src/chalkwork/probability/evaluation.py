@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ import sympy as sp
 from chalkwork.errors import InputError, LimitError
 from chalkwork.io.exact import spelled_fraction
 from chalkwork.language import _
-from chalkwork.probability.outcomes import Levels, as_values, grouped, is_numeric
+from chalkwork.probability.chances import meant
+from chalkwork.probability.decimals import are_short, on_decimals, snapped
+from chalkwork.probability.outcomes import Levels, Outcomes, as_values, grouped, is_numeric
 from chalkwork.symbolic.deadline import attempt
 from chalkwork.symbolic.grammar import parse_list, variable
 from chalkwork.symbolic.numeric import as_function
@@ -80,9 +82,9 @@ def too_long() -> LimitError:
     )
 
 
-def evaluate(formula: Any, meanings: Mapping[Any, Levels], size: int) -> np.ndarray:
+def evaluate(formula: Any, meanings: Mapping[Any, Levels], space: Outcomes) -> np.ndarray:
     """NaN where a formula has no value. A comparison with such a value is false."""
-    columns = {x: levels.cells for x, levels in meanings.items()}
+    columns = {x: _as_meant(cells) if space.floats else cells for x, (cells, _places) in meanings.items()}
     in_words = {x for x, column in columns.items() if not is_numeric(column)}
     for node in sp.preorder_traversal(formula) if in_words else ():
         if not isinstance(node, sp.Eq | sp.Ne) and (wrong := in_words.intersection(node.args)):
@@ -108,7 +110,17 @@ def evaluate(formula: Any, meanings: Mapping[Any, Levels], size: int) -> np.ndar
         values = attempt(lambda: _value(formula, columns), 20)
     if values is None:
         raise too_long()
-    return np.full(size, values) if len(values) == 1 else values[*places.values()]
+    return np.full(len(space), values) if len(values) == 1 else values[*places.values()]
+
+
+def _as_meant(cells: np.ndarray) -> np.ndarray:
+    """Floats without their rounding: the fourth of np.arange(0, 1, 0.1) is 0.3, and no more."""
+    if cells.dtype != object:
+        return snapped(cells) if _is_double(cells) and are_short(cells) else cells
+    are_long = (type(cell) is Fraction and abs(cell.numerator) > 10**9 for cell in cells)
+    cells, places = cells.copy(), np.flatnonzero(list(are_long))
+    cells[places] = [meant(float(cell), "formula") for cell in cells[places]]
+    return cells
 
 
 def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
@@ -120,8 +132,9 @@ def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
         return np.array([bool(node)])
     if isinstance(node, sp.Piecewise):
         values, conditions = ([_value(pair[side], columns) for pair in node.args] for side in (0, 1))
+        in_doubles = any(map(_is_double, values))
         return np.select(
-            conditions, [v.astype(object) if v.dtype.kind == "i" else v for v in values], math.nan
+            conditions, [_to_doubles(v) if in_doubles else v.astype(object) for v in values], math.nan
         )
     if isinstance(node, sp.ITE):
         return np.where(*(_value(part, columns) for part in node.args))
@@ -132,19 +145,53 @@ def _value(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
     parts = [_value(part, columns) for part in arguments]
     if node.is_Not:
         return ~parts[0]
-    if in_doubles := any(part.dtype.kind == "f" for part in parts):
-        parts = [part.astype(float, copy=False) if is_numeric(part) else part for part in parts]
+    if in_doubles := any(map(_is_double, parts)):
+        parts = [_to_doubles(part) if is_numeric(part) else part for part in parts]
     if node.is_Relational:
         left, right = parts
         holds = _RELATIONS[node.rel_op](left, right)  # NaN fails every test but one.
         return holds & (left == left) & (right == right) if node.rel_op == "!=" else holds
+    if in_doubles:
+        return _on_doubles(function, parts, node, columns)
     if function in _FOLDS:
         if math.prod(int(abs(part).max()) + 2 for part in parts if part.dtype.kind == "i") > 2**62:
             parts = [part.astype(object) for part in parts]  # Python's integers do not overflow.
         return reduce(_FOLDS[function], parts)
     rough, exact = _FUNCTIONS[function]
-    each = rough if in_doubles else np.frompyfunc(exact, rough.nin, 1)
+    each = np.frompyfunc(exact, rough.nin, 1)
     return each(*parts) if rough.nin == 1 else reduce(each, parts)
+
+
+def _is_double(values: np.ndarray) -> bool:
+    return values.dtype.kind == "f"
+
+
+def _to_doubles(values: np.ndarray) -> np.ndarray:
+    try:
+        return values.astype(float, copy=False)
+    except OverflowError:  # As for 200!, which is still more than any double.
+        return np.array([math.inf if v > 1e308 else -math.inf if v < -1e308 else v for v in values], float)
+
+
+def _is_typed(node: Any, columns: Mapping[Any, np.ndarray]) -> bool:
+    """Long decimals were computed in doubles, and the same arithmetic gives them again."""
+    return all(are_short(columns[x]) for x in node.free_symbols if _is_double(columns[x]))
+
+
+def _on_doubles(function: Any, parts: list[np.ndarray], node: Any, columns: Mapping) -> np.ndarray:
+    each = _FOLDS.get(function) or _FUNCTIONS[function][0]
+    if each.nin == 1:
+        return each(*parts)
+    is_arithmetic = function not in (sp.Max, sp.Min)
+    found = reduce(partial(on_decimals, each) if is_arithmetic and _is_typed(node, columns) else each, parts)
+    if each is np.divide or each is np.power:
+        return _without_poles(found, parts[each is np.divide])
+    return found
+
+
+def _without_poles(found: np.ndarray, argument: np.ndarray) -> np.ndarray:
+    """1/0 and ln 0 have no value, whereas an overflow stands for a great one."""
+    return found if argument.all() else np.where(np.isinf(found) & (argument == 0), math.nan, found)
 
 
 def _operation(node: Any) -> tuple[Any, Sequence[Any]]:
@@ -160,9 +207,8 @@ def _by_sympy(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
     """Other functions are exact where their value is rational, so that sin(πx) is 0 and not 1e-16."""
     symbols = list(node.free_symbols)
     arrays = np.broadcast_arrays(*(columns[x] for x in symbols))
-    rough = np.atleast_1d(as_function(node, symbols)(*arrays))
-    if any(array.dtype.kind == "f" for array in arrays):
-        return rough
+    if any(map(_is_double, arrays)):
+        return _roughly(node, symbols, arrays)
     groups, members = grouped(arrays or [np.zeros(1, dtype=int)])
     # A power with a vast exponent would be multiplied out in one call, which no deadline can stop.
     inner = [
@@ -174,13 +220,31 @@ def _by_sympy(node: Any, columns: Mapping[Any, np.ndarray]) -> np.ndarray:
         for part in inner
         if isinstance(part, sp.Expr)
     ):
-        return rough
+        return _roughly(node, symbols, arrays)
     exact = [
         node.xreplace({x: sp.Rational(array[row] * 1) for x, array in zip(symbols, arrays, strict=True)})
         for row in members
     ]
-    values = [
-        Fraction(value.p, value.q) if value.is_Rational else float(value) if value.is_real else math.nan
-        for value in exact
-    ]
+    if any(value.is_real and not value.is_Rational for value in exact):
+        return np.array([float(value) if value.is_real else math.nan for value in exact])[groups]
+    values = [Fraction(value.p, value.q) if value.is_Rational else math.nan for value in exact]
     return np.array(values, dtype=object)[groups]
+
+
+def _roughly(node: Any, symbols: list[Any], arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """A function in doubles, of arguments that are worked out as any formula is."""
+    if not (node.is_Function or node.is_Pow) or not all(isinstance(part, sp.Expr) for part in node.args):
+        return np.atleast_1d(as_function(node, symbols)(*arrays))
+    columns = {x: array.astype(float, copy=False) for x, array in zip(symbols, arrays, strict=True)}
+    parts = [_to_doubles(_value(part, columns)) for part in node.args]
+    if node.func is sp.binomial:  # SymPy's code divides factorials, which overflow from 171.
+        from scipy.special import binom
+
+        return binom(*parts)
+    slots = [sp.Dummy(real=True) for _part in parts]
+    found = _without_poles(as_function(node.func(*slots), slots)(*parts), parts[0])
+    if not _is_typed(node, columns):
+        return found
+    is_wave = node.func in (sp.sin, sp.cos, sp.tan) and node.has(sp.pi)  # It has its angle's rounding.
+    found = snapped(found, abs(parts[0]) if is_wave else 0.0)
+    return np.where(abs(found * parts[0]) > 2**50, math.nan, found) if is_wave else found

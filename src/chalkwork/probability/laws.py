@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from chalkwork.errors import InputError
+from chalkwork.io.exact import as_fraction
 from chalkwork.language import _
 from chalkwork.probability.averages import Sums
+from chalkwork.probability.decimals import snapped
 from chalkwork.probability.outcomes import Outcomes
 from chalkwork.probability.sources import as_outcomes, distribution_in
 from chalkwork.probability.variables import Variable, as_numeric
@@ -26,6 +28,7 @@ class NamedLaw:
         moments = distribution.moments()
         self.mean, self.variance, self.least = moments.mean, moments.variance, distribution.support[0]
         self.source, self.label = distribution, distribution.written()
+        self.centre = self.mean
 
     def chance(self, span: Span) -> Any:
         return self.source.probability(*span).value
@@ -44,6 +47,13 @@ class ListedLaw:
         self.variance = sums.mean(*[(values, self.mean)] * 2).value
         self.least = values.values[self.space.weights > 0].min()
         self.label, self.floats = found.label, space.floats
+
+    @property
+    def centre(self) -> Any:
+        """The mean without the rounding of its sum, which would decide the values on a tail's edge."""
+        if not isinstance(self.mean, float):
+            return self.mean
+        return as_fraction(float(snapped(self.mean, 100 * math.sqrt(self.variance))), "mean")
 
     def chance(self, span: Span) -> Any:
         values = self.space.only

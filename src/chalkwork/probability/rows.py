@@ -11,7 +11,8 @@ from chalkwork.io import columns as tables
 from chalkwork.io.arrays import as_matrix
 from chalkwork.io.labels import numbered_labels
 from chalkwork.language import _
-from chalkwork.probability.chances import MOST_HAND_TYPED, as_doubles, rounded
+from chalkwork.probability.chances import MOST_HAND_TYPED
+from chalkwork.probability.decimals import are_short, as_doubles
 from chalkwork.probability.outcomes import Levels, Outcomes, as_values, grouped
 from chalkwork.probability.reading import as_names
 from chalkwork.probability.variables import parameters
@@ -108,6 +109,6 @@ def _values(cells: np.ndarray, labels: list[Any] | None, name: str) -> tuple[Lev
     if labels is not None:
         return Levels(as_values(labels, name), cells), float in map(type, labels)
     cells = as_doubles(cells)
-    if len(cells) > MOST_HAND_TYPED or 2 * np.count_nonzero(rounded(cells, 12) == cells) < len(cells):
+    if len(cells) > MOST_HAND_TYPED or not are_short(cells):
         return Levels(cells.copy()), True
     return Levels(as_values(cells.tolist(), name)), True

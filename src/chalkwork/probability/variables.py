@@ -67,7 +67,7 @@ def as_variable(space: Outcomes, given: Any, name: str, letter: str) -> Variable
 
         formulas, meanings = read_formulas(given, {key: space.levels(key) for key in names}, name)
         formula = formulas[0] if len(formulas) == 1 else parse("0, 0", name)  # The grammar's own refusal.
-        values = evaluate(formula, meanings, len(space))
+        values = evaluate(formula, meanings, space)
         return Variable(str(given), _checked(space, values, name), Formula(formula))
     if callable(given):
         label = getattr(given, "__name__", "")
