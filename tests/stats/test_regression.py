@@ -292,3 +292,14 @@ def test_commands(chalkwork):
     found = chalkwork("apply line.cw rows.csv --target y --output out.csv --json")
     assert found["r_squared"] == pytest.approx(peer.rsquared) and found["n_dropped"] == 2
     assert_allclose(pd.read_csv("out.csv").predicted, peer.predict(frame))
+
+
+def test_a_response_that_hardly_varies_is_no_perfect_fit():
+    for y, r_squared in ([0.3, 0.3, 0.3, 0.1 + 0.2], 0.6), (2.0**52 + np.array([0, 2, 2, 0]), 0):
+        fit = cw.stats.regress({"x": [1, 2, 3, 4], "y": y}, "y", "x")
+        assert fit.r_squared == pytest.approx(r_squared, abs=1e-9) and fit.p_value > 0.2
+
+
+def test_a_constant_response_has_a_slope_of_0():
+    fit = cw.stats.regress({"x": [0.1, 0.9, 1.3], "y": [0.3] * 3}, "y", "x")
+    assert fit.coefficients.tolist() == [0.3, 0] and fit.explain().check()

@@ -20,6 +20,7 @@ from chalkwork.stats.linear.design import Design, Survey
 
 _EPSILON = float(np.finfo(float).eps)
 _CELLS_PER_BLOCK = 2**16
+_NEGLIGIBLE = 1e-6  # of the explained squares, for a residual that may be rounding to count as 0
 _MOST_INFLATION = 1e4  # of any column's variance by the others, which costs as many rounding errors
 
 
@@ -149,8 +150,10 @@ class Reduced:
         inverse = np.zeros((last, rank))
         inverse[kept] = lapack.dtrtri(root[:rank, :rank])[0]
         scaled = inverse @ root[:rank, rank] * unit
-        misfit = 0.0 if is_exact else float(root[rank, rank] * unit) ** 2
+        misfit = float(root[rank, rank] * unit) ** 2
         explained = float(root[1:rank, rank] @ root[1:rank, rank]) * unit**2
+        if is_exact and misfit <= _NEGLIGIBLE * explained:  # Or else what is explained may be rounding too.
+            misfit = 0.0
         return Solution(self, prior, kept, scaled, inverse, explained, misfit)
 
     def _noise(self) -> np.ndarray:
@@ -271,6 +274,8 @@ class Solution:
 
     def refined(self, columns: Sequence[Column]) -> "Solution":
         """Fit the residuals too, in long doubles and from the decimals as written, to win the last digits."""
+        if not (self.explained or self.misfit):  # A constant response would only gain slopes of rounding.
+            return self
         matrix = self.reduced.design.matrix([_lengthened(column) for column in columns], np.longdouble)
         matrix, response = matrix[:, :-1], matrix[:, -1] * self.reduced.design.frame[1, -1]
         left = response - matrix @ self.scaled
