@@ -102,3 +102,7 @@ def test_the_gamma_estimate_is_scipy_s(shape):
         stats.gamma.fit(x, floc=0),
     )
     assert_allclose([fitted.shape, fitted.rate], [expected_shape, 1 / scale], rtol=1e-8)
+
+
+def test_a_density_of_one_has_a_logarithm_with_no_minus_sign():
+    assert not np.signbit([d.Uniform().log_prob(0.5), *d.Uniform().log_prob([0.2, 1])]).any()

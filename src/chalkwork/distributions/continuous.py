@@ -54,7 +54,7 @@ class Uniform(Continuous):
         return math.log(self.high - self.low)
 
     def _log_density(self, x: Any) -> Any:
-        return -self.entropy if isinstance(x, float) else np.full(x.shape, -self.entropy)
+        return 0 - self.entropy if isinstance(x, float) else np.full(x.shape, 0 - self.entropy)
 
     def _tail(self, x: Any, upper: bool) -> Tail:
         return KnownTail((self.high - x if upper else x - self.low) / (self.high - self.low))
