@@ -39,18 +39,32 @@ def are_short(doubles: np.ndarray) -> bool:
     return bool(2 * np.count_nonzero(_nearest(some, abs(some))[1]) >= len(some))
 
 
+def _greatest(doubles: Any) -> float:
+    return float(max(np.max(doubles), -np.min(doubles)))
+
+
 def snapped(doubles: Any, sizes: Any = 0.0) -> np.ndarray:
     """Each becomes a short decimal if it misses one only by rounding, at its own size or at ``sizes``."""
+    if (_rounded(doubles, _unit(max(_greatest(doubles), np.max(sizes)), _DIGITS)) == doubles).all():
+        return doubles
     short, are_near = _nearest(doubles, np.maximum(abs(doubles), sizes))
     return np.where(are_near, short, doubles)
+
+
+def _in_units(function: Any, a: np.ndarray, b: np.ndarray, sizes: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The results, and whether each is sound because both numbers are whole in its unit."""
+    unit = _unit(sizes, 15)
+    first, second = np.rint(a * unit), np.rint(b * unit)
+    are_whole = (first / unit == a) & (second / unit == b)
+    return first / second if function is np.divide else function(first, second) / unit, are_whole
 
 
 def on_decimals(function: Any, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """A sum, remainder or quotient is worked in whole numbers, and so is rounded only once."""
     if function not in (np.add, np.mod, np.divide):
         return snapped(function(a, b))
-    unit = _unit(np.maximum(abs(a), abs(b)), 15)
-    first, second = np.rint(a * unit), np.rint(b * unit)
-    exact = first / second if function is np.divide else function(first, second) / unit
-    are_whole = (first / unit == a) & (second / unit == b)
-    return exact if are_whole.all() else np.where(are_whole, exact, snapped(function(a, b)))
+    exact, are_whole = _in_units(function, a, b, max(_greatest(a), _greatest(b)))
+    if are_whole.all():  # One unit for all the rows is quicker, and usually serves.
+        return exact
+    exact, are_whole = _in_units(function, a, b, np.maximum(abs(a), abs(b)))
+    return np.where(are_whole, exact, snapped(function(a, b)))
