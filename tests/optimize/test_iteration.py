@@ -91,6 +91,21 @@ def test_what_is_no_minimum_is_named(f, start, status, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_a_corner_on_a_line_is_a_minimum_and_a_pole_is_not(method):
+    for f, start in (abs, 0.5), (abs, 3), (abs, 2.7), (lambda x: abs(x) ** 0.5, 1):
+        found = minimize(f, start, method)
+        assert found.status == "minimum" and abs(found.x) < 1e-12
+    assert minimize(lambda x: np.log(abs(x)), 3, method).status == "unbounded"
+
+
+@pytest.mark.parametrize("start", [[3, -4], [0.5, 0.5, 0.5], [1, 2, 3, 4]])
+def test_a_sum_of_absolute_values_soon_ends_at_its_corner(start):
+    for centre in 0, np.array([0.3, -1.7, 2.2, 0.9])[: len(start)]:
+        found = minimize(lambda x, centre=centre: np.abs(x - centre).sum(), start)
+        assert found.status == "rough" and found.value < 1e-6 and found.iterations < 500
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_a_level_floor_is_a_minimum(method):
     for f, start in ("max(x, 0)^2", 1), ("max(x, 0)^3 + (y - 1)^2", [2, 3]), ("max(1 - x, 0)", 0):
         found = minimize(f, start, method)

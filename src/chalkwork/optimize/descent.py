@@ -14,6 +14,8 @@ PLAIN_STEPS = 500
 # A step must give this share of the fall that the slope promises (Armijo's condition).
 SUFFICIENT = 0.1
 _IDLE_STEPS = 3
+# Across a crease Newton's step is cut to a sliver every time, and f can creep down for ever.
+_SLIVER, _SLIVERS = 1e-3, 50
 _FEW = 6  # With more variables no Hessian is shown, and one from differences is dear.
 
 
@@ -142,6 +144,7 @@ class Descent:
 
     def __init__(self) -> None:
         self.length, self.idle, self.lowest, self.shortest = 0.0, 0, math.inf, math.inf
+        self.slivers = 0
         self.hessian: np.ndarray | None = None  # the last step's, if the next may update it
 
     def __call__(self, run: Run) -> Iterate | None:
@@ -149,12 +152,14 @@ class Descent:
         if run.rate:
             x = here.x - run.rate * here.gradient
             return None if (x == here.x).all() else run.at(x, None, "fixed", -here.gradient, run.rate)
-        if self.idle > _IDLE_STEPS:
-            self.idle, self.shortest = 0, math.inf
+        if self.idle > _IDLE_STEPS or self.slivers > _SLIVERS:
+            self.idle, self.slivers, self.shortest = 0, 0, math.inf
             return None
         point = self._curved(run) if run.method in ("newton", "secant") else self._straight(run)
         if point is None or not (size := np.abs(point.x - here.x).max()):
             return None
+        is_sliver = point.length < _SLIVER and point.kind not in ("gradient", "steepest")
+        self.slivers = self.slivers + 1 if is_sliver and len(here.x) > 1 else 0
         # Once f is too flat to show a fall, only steps that keep shrinking count as progress.
         if point.value < self.lowest - 64 * noise(here):
             self.idle, self.lowest, self.shortest = 0, point.value, size

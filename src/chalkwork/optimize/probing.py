@@ -127,6 +127,10 @@ class Probe:
     def _bending(self, offset: np.ndarray) -> float:
         return self._change(offset) + self._change(-offset)
 
+    def _rises_close_by(self, axis: np.ndarray) -> bool:
+        step = 1e-3 * self.length * axis / np.abs(axis).max()
+        return all(self._change(way * step) > 1e-9 * self.fall + 1e4 * self.noise for way in (1, -1))
+
     def _remeasured(self, basis: np.ndarray) -> Curvature | None:
         """Truer axes, from differences over steps that are known to show in f, if the old ones were askew."""
         own = np.array([self._bending(step) for step in basis])
@@ -145,12 +149,15 @@ class Probe:
         """A status, or the offset of a lower point."""
         if self._is_bowl():
             return "minimum"
-        _hessian, bends, axes = self.curvature
-        walls, weak, rising = [], [], []
+        hessian, bends, axes = self.curvature
+        walls, weak, rising, creases = [], [], [], []
         for j, axis in enumerate(axes.T):
             outcome, radius, offset = self._both_sides(axis, [])
             if outcome == "falls":
                 return offset
+            if outcome == "level" and abs(bends[j]) > WEAK and hessian.any() and self._rises_close_by(axis):
+                # Differences across a corner give a vast curvature, whose rounding would hide any rise.
+                return Probe(self.run, self.curvature._replace(hessian=0 * hessian)).look(retries)
             if outcome == "rises":
                 rising.append(radius * axis)
                 wide = max(radius, 1e-6 * self.length / np.abs(axis).max())
@@ -160,8 +167,10 @@ class Probe:
                 # Along a crease f may fall though it rises along every axis.
                 step = 16 * radius * axis
                 if len(bends) > 1 and 0 < self._bending(4 * step) < 6 * self._bending(step):
-                    return "rough" if np.abs(step).max() < 0.1 * self.length else "unreached"
+                    creases.append(np.abs(step).max())
             weak.append(axis * (radius if outcome == "rises" else self.length / np.abs(axis).max()))
+        if creases:
+            return "rough" if min(creases) < 0.1 * self.length else "unreached"
         is_doubtful = weak and len(rising) == len(bends) > 1 and not self.run.objective.given_hessian
         if is_doubtful and retries and (truer := self._remeasured(np.array(rising))):
             return Probe(self.run, truer).look(retries - 1)
