@@ -29,6 +29,8 @@ class FitWarning(UserWarning):
 
 def chosen_language(lang: str | None) -> str:
     """The code for a ``lang=`` argument."""
+    if hasattr(lang, "__len__") and not isinstance(lang, str):
+        raise InputError(_("Data was given in the place of lang: give it by name, as in y=… or lengths=…"))
     code = default_language() if lang is None else language_code(str(lang))
     if code not in LANGUAGES:
         raise InputError(_("There is no language “{lang}”: choose en or zh.", lang=lang))

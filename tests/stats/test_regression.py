@@ -303,3 +303,16 @@ def test_a_response_that_hardly_varies_is_no_perfect_fit():
 def test_a_constant_response_has_a_slope_of_0():
     fit = cw.stats.regress({"x": [0.1, 0.9, 1.3], "y": [0.3] * 3}, "y", "x")
     assert fit.coefficients.tolist() == [0.3, 0] and fit.explain().check()
+
+
+@pytest.mark.parametrize("origins", [(1e12, 0), (1e6, 1e12), (1e9, 1e9)])
+def test_the_working_holds_for_decimals_far_from_their_origin(origins):
+    frame = pd.DataFrame({"x": [2.04, -2.56, 0.42], "y": [3.51, -5.57, 0.62]}) + origins
+    fit = cw.stats.regress(frame, "y", ["x"])
+    assert fit.explain().check() > 5
+
+
+def test_a_response_given_in_the_place_of_the_language_is_named_as_such():
+    X, y = np.arange(4.0)[:, None], [1, 3, 2, 5]
+    with pytest.raises(cw.InputError, match="give it by name"):
+        cw.LinearRegression().fit(X, y).explain(X, y)

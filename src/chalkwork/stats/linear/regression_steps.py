@@ -129,7 +129,11 @@ def _solving(fitted: Fitted) -> list[Step]:
     if solution.prior is not None:
         pull = solution.prior @ change[:-1, slopes]
         S, name = S + pull.T @ pull, "(X^{T}X + P)"
-    blur = 1e-9 * float((abs(S) @ abs(b)).max() + np.linalg.norm(X) * np.linalg.norm(y))
+    across, up = np.linalg.norm(X), np.linalg.norm(y)
+    # The slopes are from the decimals as written, and these sums from doubles, which a far origin coarsens.
+    coarse = 1e-15 * abs(root[0])
+    blur = 1e-9 * ((abs(S) @ abs(b)).max() + across * up)
+    blur += across * (coarse[-1] + coarse[slopes] @ abs(b)) + up * coarse[slopes].max()
     if len(b) == 1:
         rule = symbol("X^{T}y / " + name)
         solved = Equation(symbol("b_{1}"), Number(X[:, 0] @ y) / S[0, 0], b[0], rule, blur=blur / S[0, 0])
@@ -137,7 +141,7 @@ def _solving(fitted: Fitted) -> list[Step]:
         product, rule = Matrix(S) * b[:, None], symbol("X^{T}y")
         solved = Equation(symbol(name + "b"), product, (X.T @ y)[:, None], rule, blur=blur)
     shift = [Number(slope) * mean for slope, mean in zip(b, means[slopes], strict=True)]
-    blur = 1e-9 * (abs(b) @ abs(means[slopes]) + np.linalg.norm(y))
+    blur = 1e-9 * (abs(b) @ abs(means[slopes]) + up)
     return [
         Step(why, None if solution.prior is None else _("The prior adds its precision, P."), solved, how),
         Step(
