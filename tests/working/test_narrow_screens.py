@@ -146,3 +146,24 @@ def test_no_picture_leans_on_another_that_may_be_hidden():
     page = cw.Working(_("The working"), [Step(_("The answer"), Frames([Picture(draw)] * 2))]).html()
     used = set(re.findall(r'(?:url\(|href=")#(\w+)', page))
     assert page.count("<svg") == 4 and used and all(page.count(f'id="{name}"') == 1 for name in used)
+
+
+def test_broken_names_stay_with_their_bars_when_the_user_chooses_other_ticks():
+    names = [f"{letter} is a rather long name for one of the categories" for letter in "ABCD"]
+    with drawing("en", 3) as figure:
+        axes = figure.subplots()
+        axes.barh(range(4), range(4), tick_label=names)
+    axes.set_yticks([2, 3])
+    shown = [label.get_text() for label in axes.get_yticklabels()]
+    assert "\n" in shown[0] and [" ".join(name.split()) for name in shown] == names[2:]
+
+
+def test_names_that_differ_only_in_the_middle_are_not_cut_there():
+    names = [f"household income in {year} thousands of $ a year" for year in range(2001, 2013)]
+    with drawing("en", 3) as figure:
+        axes = figure.subplots()
+        axes.bar(range(12), range(12), tick_label=[*map(figure.words, names)])
+    for write in inline_svg, narrow_svg:
+        write(figure)
+        shown = [label.get_text().replace(r"\$", "$") for label in axes.get_xticklabels()]
+        assert [" ".join(name.split()) for name in shown] == names

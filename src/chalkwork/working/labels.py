@@ -12,7 +12,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
-from matplotlib.ticker import FixedFormatter, FixedLocator
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import offset_copy
 from rich.cells import cell_len, set_cell_size
 
@@ -38,6 +38,11 @@ def is_labelled(axis: Axis) -> bool:
 def _inches(text: Text) -> float:
     letters = max(map(cell_len, text.get_text().split("\n")))
     return letters * _LETTER * text.get_fontproperties().get_size_in_points() / 72
+
+
+def _cells(text: Text, room: float) -> int:
+    """How many letters fit on a line."""
+    return max(int(room * 72 / _LETTER / text.get_fontproperties().get_size_in_points()), 2)
 
 
 def _share(ratios: Any, span: range) -> float:
@@ -98,7 +103,7 @@ class Labels:
         text.set_text(given := self._as_given.get(text.get_text(), text.get_text()))
         if _inches(text) <= room or "$" in given.replace(r"\$", ""):
             return 0
-        cells = max(int(cell_len(given) * room / _inches(text)), 2)
+        cells = _cells(text, room)
         words = elided(given.replace(r"\$", "$"), cells * most_lines)
         letters = max(cells * len(words) // cell_len(words), 1)
         count = len(textwrap.wrap(words, letters))
@@ -120,7 +125,8 @@ class Labels:
             ticks = list(axis.get_majorticklocs())
             words = axis.get_major_formatter().format_ticks(ticks)
             axis.set_major_locator(FixedLocator(ticks))
-            axis.set_major_formatter(FixedFormatter([changed.get(word, word) for word in words]))
+            # These stay with their places, where a FixedFormatter's would move if the user chose other ticks.
+            axis.set_ticklabels([changed.get(word, word) for word in words])
         return added
 
     def _fit_ticks(self, axes: Axes, room: float) -> float:
@@ -141,15 +147,19 @@ class Labels:
         crowding = 1.1 * labels[0].get_fontproperties().get_size_in_points() / 72 / slot
         for at, label in enumerate(labels):
             label.set_visible(at % math.ceil(crowding) == 0)
+        reach = min(widest, _LONG)
         if widest > _LONG:
             lines = max(int(0.8 * slot / _LINE), 1)
-            self._relabel(axes.xaxis, labels, lambda label: self._wrap(label, _LONG, lines))
+            names = {label.get_text().replace(r"\$", "$") for label in labels}
+            if len({elided(name, lines * _cells(labels[0], reach)) for name in names}) < len(names):
+                reach, lines = widest / lines, lines + 1  # Names that a cut would make alike stay whole.
+            self._relabel(axes.xaxis, labels, lambda label: self._wrap(label, reach, lines))
         elif labels[0].get_rotation():
             return 0
         angle = 90 if crowding > 0.6 or widest > _LONG else 40
         for label in labels:
             label.set(rotation=angle, ha="right", va="center", rotation_mode="anchor")
-        return min(widest, _LONG) * math.sin(math.radians(angle))
+        return reach * math.sin(math.radians(angle))
 
     def _width(self, legend: Legend) -> float:
         return legend.get_window_extent().width / self.figure.dpi
