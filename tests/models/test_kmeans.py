@@ -67,3 +67,13 @@ def test_rows_with_no_value_leave_the_choice_of_k_and_its_history_alone():
     birds = cw.examples.load("penguins")[["bill_length_mm", "bill_depth_mm"]]
     gappy, whole = (cw.KMeans("auto", random_state=0).fit(X) for X in (birds, birds.dropna()))
     assert gappy.n_iter_ > 1 and gappy.history_ == pytest.approx(whole.history_)
+
+
+def test_the_working_shows_the_distance_to_the_centre_that_wins_among_many():
+    centres = 10.0 * np.arange(50)[:, None]
+    X = np.concatenate([centres[::-1] + 2, centres])
+    working = cw.KMeans(50, init=centres).fit(X).explain(X)
+    lines = [" ".join(line.split()) for line in str(working).splitlines()]
+    assert working.check() and "d₄₉² = (492 - 490)² = 4" in lines
+    assert f"1 {' '.join(str(gap**2) for gap in (52, 42, 32, 22, 12))} *4 49" in lines
+    assert "These are the distances to 6 of the 50 centres." in lines

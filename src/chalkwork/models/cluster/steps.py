@@ -9,7 +9,7 @@ from chalkwork.models.cluster.distance_steps import UNITS, picture
 from chalkwork.models.cluster.lloyd import Lloyd, assign
 from chalkwork.models.cluster.replay import stepping
 from chalkwork.models.cluster.silhouette.steps import reading
-from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, part_shown
+from chalkwork.working.cells import MOST_COLUMNS, MOST_ROWS, leading, part_shown
 from chalkwork.working.equations import Equation, Rising
 from chalkwork.working.expressions import Number, abridged, resolving, symbol, total
 from chalkwork.working.later import later
@@ -108,12 +108,20 @@ def fitting(model: "KMeans") -> list[Section]:
     return [*_choice(model), Section(_("Convergence"), steps, numbered=False)]
 
 
-def _assignments(rows: np.ndarray, squared: np.ndarray, labels: np.ndarray) -> Table:
-    return Table(
-        [_("row"), *(symbol("d_{#}^{2}", c) for c in range(len(squared))), _("cluster")],
-        [[int(i) + 1, *cells, int(labels[i])] for i, cells in zip(rows, squared.T, strict=True)],
-        frozenset((at, 1 + int(c)) for at, c in enumerate(labels[rows]) if 0 <= c < len(squared)),
+def _assignments(rows: np.ndarray, squared: dict[int, np.ndarray], labels: np.ndarray, k: int) -> list[Any]:
+    won = labels[rows].tolist()
+    tabled = _with_winners(won, k, MOST_COLUMNS)
+    table = Table(
+        [_("row"), *(symbol("d_{#}^{2}", c) for c in tabled), _("cluster")],
+        [[int(i) + 1, *(squared[c][at] for c in tabled), won[at]] for at, i in enumerate(rows)],
+        frozenset((at, 1 + tabled.index(c)) for at, c in enumerate(won) if c in tabled),
     )
+    some = _("These are the distances to {shown} of the {whole} centres.", shown=len(tabled), whole=k)
+    return [table, some if len(tabled) < k else None]
+
+
+def _with_winners(won: Any, k: int, most: int) -> list[int]:
+    return leading(np.isin(np.arange(k), won), most)
 
 
 def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]:
@@ -133,17 +141,18 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
     ]
     if len(usable := np.flatnonzero(~np.isnan(first.values[0]) & (first.weights > 0))):
         shown = usable[: len(usable) if len(usable) <= _ROWS_TABLED else _ROWS_TABLED // 2]
-        squared = np.array([assign(first, centre[None]).distances[shown] for centre in start[:MOST_ROWS]])
+        listed = _with_winners(labels[shown], len(start), MOST_ROWS)
+        squared = {c: assign(first, start[c, None]).distances[shown] for c in listed}
         # A row that is itself a centre would show nothing.
-        place = int((squared.min(axis=0) > 0).argmax())
-        i, distances = int(shown[place]), squared[:, place]
+        place = int((np.min([*squared.values()], axis=0) > 0).argmax())
+        i = int(shown[place])
         j, row = int(labels[i]), first.values[:, i]
 
         def distance(c: int) -> Equation:
             squares = [
                 (Number(x) - centre) ** 2 for x, centre in zip(row, start[c], strict=True) if not np.isnan(x)
             ]
-            return Equation(symbol("d_{#}^{2}", c), abridged(squares, 4), distances[c])
+            return Equation(symbol("d_{#}^{2}", c), abridged(squares, 4), squared[c][place])
 
         members = usable[labels[usable] == j][:3]
         values, weights = first.values[0, members], first.weights[members]
@@ -160,8 +169,8 @@ def working(model: "KMeans", X: Any, sample_weight: Any = None) -> list[Section]
                     row=i + 1,
                     cluster=j,
                 ),
-                *(distance(int(c)) for c in np.sort(distances.argsort(kind="stable")[:4])),
-                _assignments(shown, squared[:MOST_COLUMNS], labels),
+                *map(distance, sorted(sorted(listed, key=lambda c: squared[c][place])[:4])),
+                *_assignments(shown, squared, labels, len(start)),
                 part_shown(len(shown), chunks[-1].stop),
             ),
             Step(
