@@ -292,3 +292,10 @@ def test_pandas_labels_say_which_state_is_which():
         pd.Series({"Sunny": 0.4, "Rainy": 0.6}), transition, emissions, ["Rainy", "Sunny"]
     )
     assert typed.to_dict() == weather().to_dict()
+
+
+def test_a_state_that_a_label_rules_out_is_not_given_a_density_beside_its_factor_of_zero():
+    emissions = [cw.distributions.Normal(0, 1), cw.distributions.Normal(1, 1)]
+    model = cw.HMM.from_parameters([0.5, 0.5], [[0.5, 0.5]] * 2, emissions)
+    text = str(model.explain([0.0, 1.0], states=[1, -1]))
+    assert "p(x₁ | 1) =" in text and "p(x₁ | 0) =" not in text and "α₁(0) = 0.5·0 = 0" in text

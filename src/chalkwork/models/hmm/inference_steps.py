@@ -93,16 +93,18 @@ def _arrivals(model: "HMM", logs: np.ndarray, j: int) -> list[Expression]:
 def forward(model: "HMM", trace: Trace) -> list[Step]:
     head, logs, names = trace.head, trace.log_forward, model._states
     worked, last = leading(logs[0], _STATES_WORKED), len(logs) - 1
+    # A state that a known one rules out has a factor of 0, whatever its density.
+    emitting = [j for j in worked if not head.labelled or head.log_emissions[0, j] > -np.inf]
     densities = [
         equation
-        for j in worked
+        for j in emitting
         for equation in density_equations(
             model._family,
             model._components,
             j,
             head.values[0],
             symbol("p(x_{1} | #)", names[j]),
-            with_rule=j == worked[0],
+            with_rule=j == emitting[0],
         )
     ]
     steps = [
