@@ -61,30 +61,40 @@ class _Watch:
         self.clock: Callable[[], float] = time.process_time
         if hasattr(time, "pthread_getcpuclockid"):  # macOS and Windows show no thread's clock to another.
             self.clock = partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
-        self.lock, self.process, self.is_running = threading.Lock(), os.getpid(), False
+        self.process, self.is_running, self.is_looking = os.getpid(), False, False
 
     def _run(self, thread: ctypes.c_ulong) -> None:
-        is_running = True
-        while is_running:
+        again: dict[tuple[type[_Expired], float], float] = {}
+        while True:
             time.sleep(_TICK)
-            with self.lock:
-                self.is_running = is_running = bool(self.deadlines)
-                if late := [error for error, due in self.deadlines.items() if due <= self.clock()]:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(late[0]))
-                    # Again, in case a finaliser or a bare except took it.
-                    self.deadlines[late[0]] = self.clock() + 0.25
+            self.is_looking = True
+            deadlines = list(self.deadlines.copy().items())
+            self.is_running = bool(deadlines)
+            if late := [item for item in deadlines if again.get(item, item[1]) <= self.clock()]:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(late[0][0]))
+                again[late[0]] = self.clock() + 0.25  # In case a finaliser or a bare except took it.
+            self.is_looking = False
+            if not deadlines:
+                return
+
+    def _let_it_finish(self) -> None:
+        """After this the watcher has acted on all that it saw before. A lock would not do: from Python 3.14,
+        a deadline can strike just as ``with`` has taken one, and leave it held."""
+        while self.is_looking:
+            time.sleep(0)
 
     def begin(self, error: type[_Expired], seconds: float) -> None:
-        with self.lock:
-            if not self.is_running:
-                caller = ctypes.c_ulong(threading.get_ident())
-                threading.Thread(target=self._run, args=[caller], daemon=True).start()
-            self.is_running, self.deadlines[error] = True, self.clock() + seconds
+        self.deadlines[error] = self.clock() + seconds
+        self._let_it_finish()
+        if not self.is_running:
+            caller = ctypes.c_ulong(threading.get_ident())
+            threading.Thread(target=self._run, args=[caller], daemon=True).start()
+            self.is_running = True
 
     def end(self, depth: int) -> None:
-        with self.lock:
-            while len(self.deadlines) > depth:
-                self.deadlines.popitem()
+        while len(self.deadlines) > depth:
+            self.deadlines.popitem()
+        self._let_it_finish()
 
 
 def attempt(work: Callable[[], R], seconds: float = SECONDS, *, strict: bool = False) -> R | None:
