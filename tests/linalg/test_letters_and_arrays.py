@@ -174,3 +174,8 @@ def test_a_gap_in_a_vector_is_named(gap):
 def test_a_singular_array_flattens_space_whatever_its_determinant_rounds_to():
     found = la.linear_map(np.arange(1, 10).reshape(3, 3) / 10)
     assert found.determinant == 0 and "flattens" in str(found.summary())
+
+
+def test_real_eigenvalues_of_a_float_matrix_are_not_complex_numbers():
+    found = la.eig(np.array([[2.0, 1.0], [0.0, 3.0]]))
+    assert found.values.tolist() == [3, 2] and found.values.dtype == found.vectors.dtype == float

@@ -165,3 +165,9 @@ def signs(columns: np.ndarray) -> np.ndarray:
     for j in np.flatnonzero(np.abs(first) < 1e-9):
         first[j] = values[(np.abs(values[:, j]) >= 1e-9).argmax(), j]
     return np.where(first < 0, -1, 1)
+
+
+def eigenpairs(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Real where all the eigenvalues are. From 2.5, NumPy's are always complex."""
+    values, vectors = np.linalg.eig(A)
+    return (values, vectors) if values.imag.any() else (values.real, vectors.real)

@@ -11,6 +11,7 @@ from chalkwork.linalg import inputs
 from chalkwork.linalg.arithmetic import (
     diagonal,
     doubles,
+    eigenpairs,
     has_letters,
     in_cases,
     is_exact,
@@ -56,7 +57,7 @@ def spectrum(A: np.ndarray, *, with_vectors: bool = True) -> Spectrum:
     symmetric = is_symmetric(A)
     if not is_exact(A):
         with serial_blas(when=not symmetric and 2**13 < A.size <= 2**17):
-            values, vectors = np.linalg.eigh(A) if symmetric else np.linalg.eig(A)
+            values, vectors = np.linalg.eigh(A) if symmetric else eigenpairs(A)
         return Spectrum(*in_order(values, vectors), symmetric)
     from chalkwork.linalg.characteristic import characteristic, eigenspace, eigenvalues
 

@@ -8,7 +8,7 @@ from chalkwork.errors import InputError
 from chalkwork.io.arrays import as_count, as_tolerance
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import MOST_WITHOUT_SCIPY, doubles, is_zero, norm, signs, unit
+from chalkwork.linalg.arithmetic import MOST_WITHOUT_SCIPY, doubles, eigenpairs, is_zero, norm, signs, unit
 from chalkwork.linalg.results import Found, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Claim, Value, column, given, quoted, weighted
 from chalkwork.linalg.threads import sparing_threads
@@ -59,7 +59,7 @@ def _run(times_m: Any, x: np.ndarray, shift: float | None, tol: float, most: int
         x, before = y / size, value
     plane = np.linalg.qr(np.column_stack([x, times_m(x)]))[0]
     inner = plane.T @ (moved := times_m(plane))
-    leaders = np.linalg.eigvals(inner)
+    leaders = eigenpairs(inner)[0]
     closed = norm(moved - plane @ inner) <= 1e-6 * norm(inner)
     is_tie = closed and np.ptp(np.abs(leaders)) < 1e-8 * norm(leaders) < 1e-4 * abs(leaders[0] - leaders[-1])
     return _Run(first, quotients, residuals, x, False, leaders, bool(is_tie))

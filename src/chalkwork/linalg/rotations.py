@@ -8,7 +8,7 @@ import numpy as np
 from chalkwork.io.arrays import as_count, as_tolerance
 from chalkwork.language import Message, _
 from chalkwork.linalg import inputs
-from chalkwork.linalg.arithmetic import doubles, is_symmetric, norm, unit
+from chalkwork.linalg.arithmetic import doubles, eigenpairs, is_symmetric, norm, unit
 from chalkwork.linalg.eigen import in_order, pairs_step, pairs_table, spectrum, spectrum_steps
 from chalkwork.linalg.orthogonal import householder
 from chalkwork.linalg.powers import MOST_ITERATIONS, history_table
@@ -177,7 +177,7 @@ def qr_iteration(A: Any, *, shifts: bool = False, tol: float = 1e-12, max_iter: 
     T = np.triu(B)
     for block in blocks:
         T[block, block] = B[block, block]
-    values, W = (B.diagonal().copy(), one) if is_symmetric(F) else np.linalg.eig(T)  # Only back-substitution.
+    values, W = (B.diagonal().copy(), one) if is_symmetric(F) else eigenpairs(T)  # Only back-substitution.
     vectors = V @ W
     if is_rescaled := (scales != 1).any():
         vectors = np.array([unit(v) for v in vectors.T * scales]).T
