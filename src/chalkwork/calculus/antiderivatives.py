@@ -50,10 +50,10 @@ def antiderivative(
         return Primitive(claim.sides[-1], cache(lambda: (rule and attempt(steps, 3)) or bare))
 
     def by_steps() -> Primitive | None:
-        _forget("_parts_u_cache")  # SymPy refuses a u that it has used three times, in any integrals.
+        manual._parts_u_cache.clear()  # SymPy refuses a u that it has used three times, in any integrals.
         rules = [_partial_fractions(f, x) or _steps(f, x)]
         if isinstance(rules[0], _BY_FORMULA):
-            rules.insert(0, _by(manual.trig_substitution_rule, f, x))
+            rules.insert(0, manual.trig_substitution_rule(manual.IntegralInfo(f, x)))
         for rule in (rule for rule in rules if rule and not rule.contains_dont_know()):
             _mend(rule, f)
             if found := checked(rule.eval(), rule):
@@ -66,18 +66,8 @@ def antiderivative(
     with _ALONE:
         if not (found := attempt(by_steps, seconds / 2)):
             found = attempt(outright, seconds / 2)
-            _forget("_integral_cache")  # Integrands that were cut short would be taken for loops ever after.
+            manual._integral_cache.clear()  # What was cut short would be taken for a loop ever after.
     return found
-
-
-def _forget(guard: str) -> None:
-    """SymPy's guards against loops are private, and it plans to drop them."""
-    getattr(manual, guard, {}).clear()
-
-
-def _by(method: Callable[[Any], Any], f: Any, x: Any) -> Any:
-    """The steps by one of SymPy's methods, or None if that gives no finished rule."""
-    return rule if isinstance(rule := method(manual.IntegralInfo(f, x)), manual.Rule) else None
 
 
 def _steps(f: Any, x: Any) -> Any:
@@ -93,7 +83,7 @@ def _steps(f: Any, x: Any) -> Any:
     is_by_parts = is_wave and base == x and exponent.is_Integer and exponent > 0
     is_logarithm = other == 1 and exponent == -1 and base.is_Add and (base.as_coeff_Add()[1] / x).is_Integer
     plain = manual.parts_rule if is_by_parts else manual.substitution_rule if is_logarithm else None
-    return (plain and _by(plain, f, x)) or manual.integral_steps(f, x)
+    return (plain and plain(manual.IntegralInfo(f, x))) or manual.integral_steps(f, x)
 
 
 def _partial_fractions(f: Any, x: Any) -> Any:
