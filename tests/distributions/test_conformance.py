@@ -9,7 +9,7 @@ import pytest
 import sympy as sp
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import special, stats
 
 import chalkwork as cw
 from chalkwork import distributions as d
@@ -88,7 +88,11 @@ def test_density_and_tails_inside_at_the_ends_and_outside(ours, theirs):
 @single
 def test_summaries_and_quantiles(ours, theirs):
     assert_allclose([ours.mean, ours.variance], theirs.stats(), rtol=1e-12)
-    assert_allclose(ours.entropy, theirs.entropy(), rtol=1e-7)
+    if hasattr(theirs, "pmf"):  # SciPy's own sum stops too soon on wide ones.
+        entropy = special.entr(theirs.pmf(np.arange(theirs.ppf(1e-15), theirs.isf(1e-15) + 1))).sum()
+    else:
+        entropy = theirs.entropy()
+    assert_allclose(ours.entropy, entropy, rtol=1e-7)
     shares = [1e-9, 0.025, 0.31, 0.55, 0.999]
     assert_allclose(ours.quantile(shares), theirs.ppf(shares), rtol=1e-7)
     assert (ours.quantile(0), ours.quantile(1)) == ours.support == theirs.support()

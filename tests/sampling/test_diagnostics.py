@@ -37,7 +37,8 @@ DRAWS = {
 @pytest.mark.parametrize("name", DRAWS)
 def test_the_diagnostics_agree_with_arviz(arviz, name):
     found = diagnose(draws := DRAWS[name])
-    expected = arviz.rhat(draws), arviz.ess(draws), arviz.ess(draws, method="tail"), arviz.mcse(draws)
+    tail = arviz.ess(draws, method="tail", prob=(0.05, 0.95))
+    expected = arviz.rhat(draws), arviz.ess(draws), tail, arviz.mcse(draws)
     assert_allclose(
         np.ravel([found.r_hat, found.ess, found.ess_tail, found.standard_error]), np.hstack(expected)
     )
@@ -47,8 +48,8 @@ def test_the_diagnostics_agree_with_arviz(arviz, name):
 def test_results_go_to_arviz_and_back(arviz):
     run = metropolis("-a^2 - (b - a)^2", 0, 300, rng=0)
     data = run.to_arviz()
-    assert_allclose(arviz.rhat(data).to_array(), run.r_hat)
-    assert_allclose(arviz.ess(data).to_array(), run.ess)
+    assert_allclose([arviz.rhat(data)[name] for name in run.names], run.r_hat)
+    assert_allclose([arviz.ess(data)[name] for name in run.names], run.ess)
     assert_array_equal(diagnose(data).draws, run.draws)
     plain = inverse_cdf("exponential(1)", rng=0)
     assert plain.ess == pytest.approx(float(arviz.ess(plain.to_arviz())["x"]))
@@ -56,6 +57,8 @@ def test_results_go_to_arviz_and_back(arviz):
 
 def test_the_tail_shape_agrees_with_arviz(arviz):
     weights = np.random.default_rng(0).pareto(1.5, 5000)
+    if not hasattr(arviz, "psislw"):
+        pytest.skip("ArviZ 1 has no psislw")
     assert tail_shape(weights) == pytest.approx(float(arviz.psislw(np.log(weights))[1]))
 
 

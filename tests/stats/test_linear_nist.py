@@ -103,7 +103,7 @@ def test_regression(name, degree, least, shared_path):
     for method in "pinv", "qr":
         peer = sm.OLS(y, X).fit(method)
         theirs = np.r_[peer.params, peer.bse, peer.scale**0.5, peer.rsquared, peer.ess, peer.ssr]
-        assert (ours >= digits(theirs, truth)).all()
+        assert (ours >= np.nan_to_num(digits(theirs, truth))).all()  # On Filip, some versions give NaN.
         assert fit.statistic == explained[3] or digits(fit.statistic, explained[3]) >= digits(
             peer.fvalue, explained[3]
         )

@@ -57,7 +57,13 @@ def diagnose(n: int) -> Job:
     def peer() -> list[list[float]]:
         parts = draws.transpose(2, 0, 1)
         return [
-            [arviz.ess(x), arviz.ess(x, method="tail"), arviz.rhat(x), arviz.mcse(x).item()] for x in parts
+            [
+                arviz.ess(x),
+                arviz.ess(x, method="tail", prob=(0.05, 0.95)),
+                arviz.rhat(x),
+                arviz.mcse(x).item(),
+            ]
+            for x in parts
         ]
 
     return Job(
