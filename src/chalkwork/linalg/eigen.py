@@ -1,10 +1,10 @@
 """Eigenvalues and eigenvectors."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.engine.blas import serial_blas
 from chalkwork.errors import InputError
 from chalkwork.language import _
 from chalkwork.linalg import inputs
@@ -21,6 +21,7 @@ from chalkwork.linalg.arithmetic import (
 )
 from chalkwork.linalg.results import Conditional, picture
 from chalkwork.linalg.shown import MOST_SHOWN, Value, checked, given, quoted, the_rest
+from chalkwork.linalg.threads import factoring
 from chalkwork.working.later import later
 from chalkwork.working.result import Pictured
 from chalkwork.working.steps import Conclusion, Step, Table
@@ -56,7 +57,7 @@ def spectrum(A: np.ndarray, *, with_vectors: bool = True) -> Spectrum:
     """Exact work may be spared the vectors, and A then stands in for them."""
     symmetric = is_symmetric(A)
     if not is_exact(A):
-        with serial_blas(when=not symmetric and 2**13 < A.size <= 2**17):
+        with nullcontext() if symmetric else factoring(A):  # Threads can speed up the symmetric one.
             values, vectors = np.linalg.eigh(A) if symmetric else eigenpairs(A)
         return Spectrum(*in_order(values, vectors), symmetric)
     from chalkwork.linalg.characteristic import characteristic, eigenspace, eigenvalues

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkwork.engine.blas import serial_blas
 from chalkwork.io.arrays import as_count
 from chalkwork.language import _
 from chalkwork.linalg import inputs
@@ -39,6 +38,7 @@ from chalkwork.linalg.shown import (
     length_claims,
     quoted,
 )
+from chalkwork.linalg.threads import factoring
 from chalkwork.working.expressions import symbol
 from chalkwork.working.result import Pictured, Valued
 from chalkwork.working.steps import Conclusion, Step
@@ -87,7 +87,7 @@ def _factors(A: np.ndarray, *, vectors: bool = True) -> _Factors:
     if vectors:
         # SciPy copies less than NumPy, but only a large matrix repays its import.
         library = import_module("scipy.linalg") if A.size > 10_000 else np.linalg
-        with serial_blas(when=2**14 < A.size <= 2**17):
+        with factoring(A):
             u, values, vt = library.svd(doubles(A), full_matrices=False)
         flips = signs(vt.T)
         u *= flips

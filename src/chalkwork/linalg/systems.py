@@ -24,7 +24,7 @@ from chalkwork.linalg.shown import (
     quoted,
     verified,
 )
-from chalkwork.linalg.threads import sparing_threads
+from chalkwork.linalg.threads import factoring, sparing_threads
 from chalkwork.working.cells import first_few
 from chalkwork.working.expressions import Symbol, symbol, total
 from chalkwork.working.result import Pictured
@@ -211,7 +211,8 @@ def inverse(A: Any) -> Inverse:
 
 
 def _inverse(A: np.ndarray) -> Inverse:
-    found, X = inverted(A)
+    with factoring(A):
+        found, X = inverted(A)
 
     def working() -> Any:
         why = _("Put I beside A. The row operations that turn A into I turn I into the inverse.")

@@ -11,6 +11,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 _FEWEST_ENTRIES, _MOST_ENTRIES = 2**14, 2**19
 
 
+def factoring(A: Any) -> Any:
+    """The context for one of LAPACK's decompositions, which repay threads sooner than our own steps do."""
+    return serial_blas(when=2**13 < A.size <= 2**17)
+
+
 def sparing_threads(function: F) -> F:
     @wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
