@@ -35,7 +35,8 @@ def least_time(work: Callable[[], Any], warm: bool) -> tuple[float, Any]:
     if not warm:
         work()
     least, spent, runs = math.inf, 0.0, 0
-    while spent < WINDOW or (runs < 2 and spent < 5 * WINDOW):
+    while spent < WINDOW or (runs < 3 and spent < 10 * WINDOW):
+        result = None  # Its memory is then used again: a virtual machine is slow to give new pages.
         start = time.perf_counter()
         result = work()
         taken = time.perf_counter() - start

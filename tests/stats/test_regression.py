@@ -307,7 +307,7 @@ def test_a_constant_response_has_a_slope_of_0():
 
 @pytest.mark.parametrize("origins", [(1e12, 0), (1e6, 1e12), (1e9, 1e9)])
 def test_the_working_holds_for_decimals_far_from_their_origin(origins):
-    frame = pd.DataFrame({"x": [2.04, -2.56, 0.42], "y": [3.51, -5.57, 0.62]}) + origins
+    frame = pd.DataFrame({"x": [2.04, -2.56, 0.42], "y": [3.51, -5.57, 0.62]}) + list(origins)
     fit = cw.stats.regress(frame, "y", ["x"])
     assert fit.explain().check() > 5
 
