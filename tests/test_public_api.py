@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import pickle
 import re
 from types import ModuleType
 
@@ -210,6 +211,8 @@ def test_a_function(name):
     *arguments, keywords = arguments if has_keywords else [*arguments, {}]
     result = getattr(getattr(cw, topic) if topic else cw, function)(*arguments, **keywords)
     assert_sound(result.explain, result.to_dict())
+    twin = pickle.loads(pickle.dumps(result))
+    assert twin.to_dict() == result.to_dict() and twin.explain().check() == result.explain().check()
 
 
 @pytest.mark.parametrize("name", DISTRIBUTIONS)

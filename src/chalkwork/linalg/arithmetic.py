@@ -69,9 +69,14 @@ def exactly(work: Callable[..., R], *arrays: Any) -> R:
     if given == {"O"} and (result := if_tidy(lambda: work(*arrays))) is not None:
         return result
     kinds = [A.dtype for A in arrays if np.ndim(A) == 2 and A.dtype in (np.float16, np.float32)]
-    token = NOISE.set(max((4 * float(np.finfo(kind).eps) for kind in kinds), default=0.0))
+    noise = max((4 * float(np.finfo(kind).eps) for kind in kinds), default=0.0)
+    return allowing(noise, work, *(None if A is None else doubles(A) for A in arrays))
+
+
+def allowing(noise: float, work: Callable[..., R], *arrays: Any) -> R:
+    token = NOISE.set(noise)
     try:
-        return work(*(None if A is None else doubles(A) for A in arrays))
+        return work(*arrays)
     finally:
         NOISE.reset(token)
 

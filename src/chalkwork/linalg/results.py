@@ -1,14 +1,14 @@
 """What users get back: exact numbers that mix with Python's and NumPy's."""
 
 from collections.abc import Callable
-from contextvars import copy_context
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import Any, dataclass_transform
 
 import numpy as np
 
-from chalkwork.linalg.arithmetic import MOST_COPIED, doubles
+from chalkwork.linalg.arithmetic import MOST_COPIED, NOISE, allowing, doubles
 from chalkwork.working.later import later
 from chalkwork.working.result import Result
 
@@ -64,10 +64,11 @@ class Found(Result):
         dataclass(frozen=True, eq=False)(cls)
 
     def __post_init__(self) -> None:
-        held, context, working = vars(self), copy_context(), self._working
+        held = vars(self)
         for name, x in held.items():
             held[name] = _outward(x)
-        held["_working"] = lambda: context.copy().run(working)  # Its checks allow for the input's precision.
+        # Its checks allow for the input's precision.
+        held["_working"] = partial(allowing, NOISE.get(), self._working)
 
 
 class Conditional(Found):

@@ -80,7 +80,8 @@ def metropolis(
         draws, taken = walkers.run(moves, n_draws, record)
         draws = opening.closed(draws)[0]
         decisions = [_in_own_coordinates(decision, opening) for decision in record]
-    run = move_steps.Run(target, moves, learning, bool(opening), thrown_away, decisions, taken.mean(axis=1))
+    sd, rates = moves[0].sd if isinstance(moves[0], Walk) else None, taken.mean(axis=1)
+    run = move_steps.Run(target, sd, len(moves) > 1, learning, bool(opening), thrown_away, decisions, rates)
     return judged(draws, target.names, lambda: move_steps.metropolis(run), float(taken.mean()), target)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalkwork.language import Message, _
-from chalkwork.sampling.moves import Decision, Move, Walk
+from chalkwork.sampling.moves import Decision
 from chalkwork.sampling.targets import Target
 from chalkwork.working.cells import first_few, nats
 from chalkwork.working.equations import Equation
@@ -28,7 +28,8 @@ _WORKED = 3
 
 class Run(NamedTuple):
     target: Target
-    moves: Sequence[Move]
+    step_sd: np.ndarray | None  # in each variable, if the proposal is a normal step
+    jumps: bool
     learnt: bool
     opened: bool
     thrown_away: int
@@ -101,9 +102,8 @@ def metropolis(run: Run) -> tuple[Message, list[Step]]:
 
 
 def _proposal(run: Run) -> Step:
-    first, parts = run.moves[0], []
-    if isinstance(first, Walk):
-        sd = first.scale * (np.linalg.norm(first.shape, axis=0) if first.shape.ndim == 2 else first.shape)
+    parts = []
+    if (sd := run.step_sd) is not None:
         parts.append(_("A normal step is proposed, whose sd in each variable is {sd}.", sd=cells(sd)))
     elif run.decisions[0].log_forward is None:
         parts.append(
@@ -115,7 +115,7 @@ def _proposal(run: Run) -> Step:
         )
     if run.learnt and run.thrown_away:
         parts.append(_("One such step in ten is stretched or shrunk at random, to reach tails and corners."))
-    if len(run.moves) > 1:
+    if run.jumps:
         parts.append(
             _("These steps take turns with fresh points from a Student's t that was fitted to the target.")
         )

@@ -84,6 +84,10 @@ class Walk:
 
         self._steps = walkers.supply(draw)
 
+    @property
+    def sd(self) -> np.ndarray:
+        return self.scale * (np.linalg.norm(self.shape, axis=0) if self.shape.ndim == 2 else self.shape)
+
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, None, None]:
         return x + self.scale * next(self._steps), None, None
 

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from chalkwork.language import Message, _
+from chalkwork.working.later import later
 from chalkwork.working.steps import Conclusion, Picture, Section, Step, Working
 
 if TYPE_CHECKING:
@@ -44,6 +46,19 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         return {item.name: plain(getattr(self, item.name)) for item in fields(self) if item.repr}
+
+    def __reduce_ex__(self, _protocol: Any) -> Any:
+        return later("working.pickling.reduced")(self)
+
+    def __copy__(self) -> Self:
+        """Copies share the closures, which may hold the user's data or functions."""
+        vars(twin := object.__new__(type(self))).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = self.__copy__()
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
 
 @dataclass(frozen=True, eq=False)
