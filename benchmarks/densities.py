@@ -45,9 +45,9 @@ NAMES = {"cdf": ("cdf", "cdf"), "log_survival": ("logsf", "logccdf"), "quantile"
 
 
 def least_time(function: Callable[[Any], Any], x: Any, calls: int) -> tuple[float, Any]:
-    """A call on one value is too short to time alone."""
+    """A call on one value is too short to time alone, and the first two on many wait for fresh memory."""
     times: list[float] = []
-    while len(times) < 2 or sum(times) < harness.window / 10:
+    while len(times) < 4 or sum(times) < harness.window / 10:
         start = perf_counter()
         for _call in range(calls):
             result = function(x)
