@@ -41,6 +41,9 @@ class Exponential(Continuous):
     def _tail(self, x: Any, upper: bool) -> Tail:
         return decaying(-self.rate * x, upper)
 
+    def _log_tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
+        return 0.0 - self.rate * np.maximum(x, 0.0) if upper else super()._log_tails(x, upper)
+
     def _quantile(self, q: np.ndarray) -> np.ndarray:
         return -np.log1p(-q) / self.rate
 
