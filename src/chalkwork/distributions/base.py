@@ -215,7 +215,9 @@ def in_blocks(function: Callable[[Any], Any], rows: np.ndarray, is_cheap: bool =
     if 0 < rows.size <= _CELLS_PER_BLOCK:
         with np.errstate(all="ignore"):
             return function(rows)
-    out, size = np.empty(len(rows)), max(_CELLS_PER_BLOCK // math.prod(rows.shape[1:]), 256)
+    # Threads take turns at the interpreter between blocks, so a long array has larger ones.
+    cells = min(max(rows.size // 8, _CELLS_PER_BLOCK), 4 * _CELLS_PER_BLOCK)
+    out, size = np.empty(len(rows)), max(cells // math.prod(rows.shape[1:]), 256)
 
     def work(start: int) -> None:
         with np.errstate(all="ignore"):
