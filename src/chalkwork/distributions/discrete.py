@@ -9,8 +9,8 @@ from scipy import special
 
 from chalkwork.distributions.base import MOST_COUNT, distribution
 from chalkwork.distributions.special import log_beta_density, log_gamma_density, times_log
-from chalkwork.distributions.tails import GammaTail, KnownTail, Tail, beta_tail, decaying
-from chalkwork.distributions.univariate import MOST_TERMS, Discrete
+from chalkwork.distributions.tails import GammaTail, KnownTail, Tail, beta_tail
+from chalkwork.distributions.univariate import MOST_TERMS, Decaying, Discrete
 from chalkwork.io.arrays import as_count
 from chalkwork.language import _
 
@@ -73,7 +73,7 @@ class Binomial(Discrete):
 
 
 @distribution
-class Geometric(Discrete):
+class Geometric(Decaying, Discrete):
     p: float
 
     title, letters, support, mode = _("geometric"), ("p",), (1, math.inf), 1
@@ -92,8 +92,8 @@ class Geometric(Discrete):
     def _log_density(self, x: Any) -> Any:
         return special.xlog1py(x - 1, -self.p) + math.log(self.p)
 
-    def _tail(self, x: Any, upper: bool) -> Tail:
-        return decaying(special.xlog1py(x, -self.p), upper)
+    def _log_survival(self, x: Any) -> Any:
+        return special.xlog1py(x, -self.p)
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
         failures = np.floor(np.log1p(-q) / (log := np.log1p(-self.p)))

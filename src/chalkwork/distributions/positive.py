@@ -13,13 +13,13 @@ from chalkwork.distributions.special import (
     log_beta_density,
     log_gamma_density,
 )
-from chalkwork.distributions.tails import GammaTail, Tail, beta_quantile, beta_tail, decaying
-from chalkwork.distributions.univariate import Continuous
+from chalkwork.distributions.tails import GammaTail, Tail, beta_quantile, beta_tail
+from chalkwork.distributions.univariate import Continuous, Decaying
 from chalkwork.language import _
 
 
 @distribution
-class Exponential(Continuous):
+class Exponential(Decaying, Continuous):
     rate: float
 
     title, letters, mode = _("exponential"), ("λ",), 0.0
@@ -38,11 +38,8 @@ class Exponential(Continuous):
     def _log_density(self, x: Any) -> Any:
         return math.log(self.rate) - self.rate * x
 
-    def _tail(self, x: Any, upper: bool) -> Tail:
-        return decaying(-self.rate * x, upper)
-
-    def _log_tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
-        return 0.0 - self.rate * np.maximum(x, 0.0) if upper else super()._log_tails(x, upper)
+    def _log_survival(self, x: Any) -> Any:
+        return -self.rate * x
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
         return -np.log1p(-q) / self.rate
@@ -206,7 +203,7 @@ class F(Continuous):
 
 
 @distribution
-class Lomax(Continuous):
+class Lomax(Decaying, Continuous):
     shape: float
     scale: float
 
@@ -227,8 +224,8 @@ class Lomax(Continuous):
     def _log_density(self, x: Any) -> Any:
         return math.log(self.shape / self.scale) - (self.shape + 1) * np.log1p(x / self.scale)
 
-    def _tail(self, x: Any, upper: bool) -> Tail:
-        return decaying(-self.shape * np.log1p(x / self.scale), upper)
+    def _log_survival(self, x: Any) -> Any:
+        return -self.shape * np.log1p(x / self.scale)
 
     def _quantile(self, q: np.ndarray) -> np.ndarray:
         return self.scale * np.expm1(np.log1p(-q) / -self.shape)

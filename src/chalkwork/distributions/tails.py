@@ -134,7 +134,3 @@ class KnownTail(NamedTuple):
 
     def far_log(self) -> Any:
         return np.log(self.probability) if self.log is None else self.log
-
-
-def decaying(log_survival: Any, upper: bool) -> KnownTail:
-    return KnownTail(np.exp(log_survival), log_survival) if upper else KnownTail(0.0 - np.expm1(log_survival))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from chalkwork.distributions.base import Distribution, as_points, extremes, in_blocks
-from chalkwork.distributions.tails import FAR, Tail
+from chalkwork.distributions.tails import FAR, KnownTail, Tail
 from chalkwork.io.arrays import as_count, as_number
 from chalkwork.language import _
 
@@ -165,6 +165,23 @@ class Univariate(Distribution):
         from chalkwork.distributions.questions import critical_value
 
         return critical_value(self, q)
+
+
+class Decaying(Univariate):
+    """A family with no negative values, whose upper tail is simplest as a logarithm."""
+
+    @abstractmethod
+    def _log_survival(self, x: Any) -> Any:
+        """For x of 0 or more."""
+
+    def _tail(self, x: Any, upper: bool) -> Tail:
+        logs = self._log_survival(x)
+        return KnownTail(np.exp(logs), logs) if upper else KnownTail(0.0 - np.expm1(logs))
+
+    def _log_tails(self, x: np.ndarray, upper: bool) -> np.ndarray:
+        if not upper:
+            return super()._log_tails(x, upper)
+        return 0.0 + self._log_survival(np.maximum(np.floor(x) if self.discrete else x, 0.0))
 
 
 class Continuous(Univariate):
